@@ -1,7 +1,6 @@
 //! The engine's entry point: two snapshots in, a report out.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use crate::gate::adoption;
 use crate::interruption::{self, Reasons};
@@ -9,7 +8,7 @@ use crate::migration::ManifestReader;
 use crate::pairing::{Diff, FilePair, Pairing};
 use crate::program::{FileId, Program};
 use crate::report::{Edit, Fix, FixKind};
-use crate::{Finding, RepoPath, Report, Reviewer, Snapshot, Text, check, restore};
+use crate::{Cancelled, Finding, Options, Report, Reviewer, Snapshot, Text, check, restore};
 
 /// Keeps parsed files and results from one change to the next.
 pub struct Engine {
@@ -45,72 +44,6 @@ pub(crate) struct Sides {
 impl Sides {
     pub fn diff(&self) -> Diff<'_> {
         Diff { old: &self.old, new: &self.new, pairing: &self.pairing }
-    }
-}
-
-#[derive(Default, Clone)]
-pub struct Options<'a> {
-    /// Check every file, and let old findings affect the verdict.
-    pub all: bool,
-    /// Report only findings in these files and folders, and do only the work that they need. Empty means all.
-    pub paths: &'a [RepoPath],
-    pub approval: Approval,
-    /// Runs `verify` commands. Without it they are `not-run`.
-    pub runner: Option<&'a dyn CommandRunner>,
-    /// What traces show about [`Change::trace_clauses`]. Without it they are `not-run`.
-    pub traces: Option<&'a crate::traces::TraceOutcomes>,
-    /// Set it from another thread to end the check early.
-    pub cancel: Option<&'a Arc<AtomicBool>>,
-    /// Leave out the rules that would first have to read the whole repository. A full check must follow.
-    pub is_provisional: bool,
-    /// Use the last check's guesses about unresolved calls, and do not search again. A full check must follow.
-    pub is_hasty: bool,
-}
-
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub enum Approval {
-    #[default]
-    Nothing,
-    Everything,
-    /// Everything, if it has exactly this digest.
-    Digest(String),
-}
-
-pub trait CommandRunner: Sync {
-    /// Runs a shell command at the root of the new state.
-    fn run(&self, command: &str) -> CommandOutcome;
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum CommandOutcome {
-    Succeeded,
-    /// `reason` completes "the command …", such as "exited with status 2". `output` is the end of what it printed.
-    Failed {
-        reason: String,
-        output: String,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Cancelled;
-
-impl Options<'_> {
-    pub(crate) fn wants(&self, path: &str) -> bool {
-        let covers = |wanted: &RepoPath| {
-            path.strip_prefix(wanted.as_str())
-                .is_some_and(|rest| wanted.is_empty() || rest.is_empty() || rest.starts_with('/'))
-        };
-        self.paths.is_empty() || self.paths.iter().any(covers)
-    }
-
-    /// The files that `paths` name.
-    pub(crate) fn wanted_files(&self, program: &Program) -> Vec<FileId> {
-        let exact: Option<Vec<FileId>> = self.paths.iter().map(|path| program.file(path)).collect();
-        exact.unwrap_or_else(|| program.files().filter(|&file| self.wants(program.path(file))).collect())
-    }
-
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.cancel.is_some_and(|cancel| cancel.load(std::sync::atomic::Ordering::Relaxed))
     }
 }
 
@@ -245,7 +178,7 @@ fn text(program: &Program, path: &str) -> Option<Arc<Text>> {
 #[cfg(test)]
 mod tests {
     use std::io;
-    use std::sync::atomic::Ordering;
+    use std::sync::atomic::{AtomicBool, Ordering};
 
     use super::*;
     use crate::ContentId;

@@ -4,21 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use uphold_contract::{Clause, Settings};
+use uphold_contract::Spanned;
 
 use crate::affected::Bounds;
 use crate::change::Sides;
-use crate::gate::contracts::Contracts;
-use crate::gate::rules::{self, Rules};
-use crate::gate::{adoption, anchors, approval, waivers};
-use crate::interruption;
+use crate::enforce::Enforcer;
+use crate::gate::rules::{Rule, Rules};
+use crate::gate::{Gate, anchors, approval, waivers};
 use crate::migration::{Migrations, ratchet};
 use crate::pairing::Diff;
 use crate::program::FileId;
-use crate::report::{ContractState, Location, Removed, Status};
+use crate::report::{ContractState, Location, Status};
 use crate::{
-    Approval, Cancelled, CommandOutcome, Finding, Options, Report, Review, Roles, Severity, Verdict, affected, enforce,
-    parallel,
+    Approval, Cancelled, Finding, Options, Report, Review, Roles, Severity, Verdict, affected, interruption, parallel,
+    traces, verify,
 };
 
 /// What all the rules of one check share.
@@ -32,7 +31,19 @@ pub struct Check<'a> {
     alters_bindings: OnceLock<bool>,
 }
 
-impl Check<'_> {
+impl<'a> Check<'a> {
+    fn new(sides: &'a Sides, roles: &'a Roles, options: &'a Options<'a>) -> Self {
+        Check {
+            diff: sides.diff(),
+            has_baseline: sides.has_baseline,
+            roles,
+            options,
+            dependents: OnceLock::new(),
+            alters_imports: OnceLock::new(),
+            alters_bindings: OnceLock::new(),
+        }
+    }
+
     /// The unchanged files that the change could affect. `None` means any.
     pub fn dependents(&self) -> Option<&BTreeSet<FileId>> {
         self.dependents.get().and_then(Option::as_ref)
@@ -44,6 +55,53 @@ impl Check<'_> {
 
     pub fn alters_bindings(&self) -> bool {
         *self.alters_bindings.get_or_init(|| affected::alters_bindings(self.diff))
+    }
+
+    /// Checks the anchors of the rules in wanted files, and gives the ids of those that have lost one.
+    fn anchor<'r>(&self, rules: &'r [Rule<'a>], outcome: &mut Outcome) -> Vec<&'r Spanned<String>> {
+        let is_wanted = |rule: &&Rule<'_>| rule.written.is_some_and(|written| self.options.wants(&written.source.path));
+        let (wanted, mut unanchored) = (Vec::from_iter(rules.iter().filter(is_wanted)), Vec::new());
+        for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(rule, self.diff, self.roles)))
+        {
+            unanchored.extend(own.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
+            outcome.findings.extend(own);
+        }
+        unanchored
+    }
+
+    fn enforce(
+        &self,
+        rules: &[Rule<'a>],
+        unanchored: &[&Spanned<String>],
+        outcome: &mut Outcome,
+    ) -> Vec<ContractState> {
+        let (diff, mut states) = (self.diff, Vec::new());
+        let enforcers: Vec<_> = rules.iter().map(|rule| Enforcer::new(self, rule)).collect();
+        let narrowed: Vec<_> = enforcers.iter().filter(|it| it.needs_dependents()).map(|it| it.coverage()).collect();
+        if !narrowed.is_empty() && !diff.pairing.files.is_empty() {
+            self.dependents.get_or_init(|| affected::dependents(diff, &Bounds::of(diff.new, &narrowed)));
+        }
+        for (enforcer, rule) in enforcers.iter().zip(rules) {
+            let Some((mut own, mut state)) = interruption::postponable(|| enforcer.run()) else { continue };
+            verify::report(rule, self.options, &mut own.findings, &mut state);
+            traces::report(rule, self.options.traces, &mut own.findings, &mut state);
+            if unanchored.contains(&&rule.contract.id) {
+                state.status = state.status.max(Status::Unknown);
+            }
+            own.findings.iter_mut().for_each(|finding| finding.why.clone_from(&rule.contract.why));
+            outcome.findings.extend(own.findings);
+            outcome.used_waivers.extend(own.used_waivers);
+            states.push(state);
+        }
+        states
+    }
+
+    fn find_unused_waivers(&self, outcome: &mut Outcome) {
+        let new = self.diff.new;
+        let is_wanted = |path: &str| self.options.wants(path) && !self.roles.is_ignored(path);
+        let changed = self.diff.pairing.files.iter().filter_map(|pair| pair.new);
+        let sources = changed.filter(|&file| new.language(file).is_some() && is_wanted(new.path(file)));
+        outcome.findings.extend(sources.flat_map(|file| waivers::unused(self.diff, file, &outcome.used_waivers)));
     }
 }
 
@@ -88,126 +146,34 @@ pub fn run(sides: &Sides, options: &Options<'_>) -> Result<Report, Cancelled> {
 
 fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Result<Report, Cancelled> {
     let diff = sides.diff();
-    let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
-    let (settings, mut findings) = rules::settings(diff, &old, &new, is_approved || !sides.has_baseline);
-    findings.retain(|_| sides.has_baseline);
-    let mut roles = Roles::new(&settings);
-    if sides.has_baseline {
-        adoption::adopt(diff, &mut roles);
-    }
-    let Rules { rules, unusable, amendments } = Rules::new(diff, &old, &new, &settings, &roles, is_approved);
-    findings.extend(amendments);
+    let gate = Gate::new(diff, sides.has_baseline, is_approved);
+    let (Gate { old, new, settings, .. }, roles) = (&gate, gate.roles());
+    let Rules { rules, unusable, amendments } = gate.rules(&roles);
+    let findings = [gate.amendments.clone(), amendments].concat();
+    let check = Check::new(sides, &roles, options);
+    let mut outcome = Outcome { findings, used_waivers: Vec::new() };
     let mut unanchored = Vec::new();
     if new.sources.iter().any(|source| options.wants(&source.path)) {
-        findings.extend(new.mistakes(diff.new, &roles, &old));
-        let wanted: Vec<_> = rules
-            .iter()
-            .filter(|rule| rule.written.is_some_and(|written| options.wants(&written.source.path)))
-            .collect();
-        for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(rule, diff, &roles))) {
-            unanchored.extend(own.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
-            findings.extend(own);
-        }
+        outcome.findings.extend(new.mistakes(diff.new, &roles, old));
+        unanchored = check.anchor(&rules, &mut outcome);
     }
-
-    let check = Check {
-        diff,
-        has_baseline: sides.has_baseline,
-        roles: &roles,
-        options,
-        dependents: OnceLock::new(),
-        alters_imports: OnceLock::new(),
-        alters_bindings: OnceLock::new(),
-    };
-    let enforcers: Vec<_> = rules.iter().map(|rule| enforce::Enforcer::new(&check, rule)).collect();
-    let narrowed: Vec<_> = enforcers.iter().filter(|it| it.needs_dependents()).map(|it| it.coverage()).collect();
-    if !narrowed.is_empty() && !diff.pairing.files.is_empty() {
-        check.dependents.get_or_init(|| affected::dependents(diff, &Bounds::of(diff.new, &narrowed)));
-    }
-    let mut outcome = Outcome { findings, used_waivers: Vec::new() };
-    let mut contracts: Vec<ContractState> =
-        unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 }).collect();
-    for (enforcer, rule) in enforcers.iter().zip(&rules) {
-        let Some((mut own, mut state)) = interruption::postponable(|| enforcer.run()) else { continue };
-        verify(rule, options, &mut own.findings, &mut state);
-        if unanchored.contains(&&rule.contract.id) {
-            state.status = state.status.max(Status::Unknown);
-        }
-        crate::traces::report(rule, options.traces, &mut own.findings, &mut state);
-        own.findings.iter_mut().for_each(|finding| finding.why.clone_from(&rule.contract.why));
-        outcome.findings.extend(own.findings);
-        outcome.used_waivers.extend(own.used_waivers);
-        contracts.push(state);
-    }
-    let migrations = Migrations::new(diff, &old, &new, is_approved, None);
+    let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
+    let mut contracts: Vec<ContractState> = unusable.chain(check.enforce(&rules, &unanchored, &mut outcome)).collect();
+    let migrations = Migrations::new(diff, old, new, is_approved, None);
     let migrations = ratchet::run(&check, migrations, sides.plugins.manifests, &mut outcome, &mut contracts)?;
     if sides.has_baseline {
-        let review = Review { diff, roles: &roles, settings: &settings, options };
-        let found =
-            (sides.plugins.reviewer)(&review).into_iter().filter_map(|finding| configured(finding, &settings, &roles));
-        let found: Vec<Finding> = found.filter(|finding| !repeats_a_contract(finding, &outcome.findings)).collect();
+        let review = Review { diff, roles: &roles, settings, options };
+        let found = review.findings(sides.plugins.reviewer, &outcome.findings);
         found.into_iter().for_each(|finding| outcome.add_fresh(diff, finding));
     }
     if options.is_cancelled() {
         return Err(Cancelled);
     }
-    let changed =
-        diff.pairing.files.iter().filter_map(|pair| pair.new).filter(|&file| diff.new.language(file).is_some());
-    let with_waivers: Vec<FileId> = changed
-        .filter(|&file| {
-            !options.is_provisional && options.wants(diff.new.path(file)) && !roles.is_ignored(diff.new.path(file))
-        })
-        .collect();
-    outcome
-        .findings
-        .extend(with_waivers.into_iter().flat_map(|file| waivers::unused(diff, file, &outcome.used_waivers)));
+    if !options.is_provisional {
+        check.find_unused_waivers(&mut outcome);
+    }
     contracts.sort_by(|left, right| left.id.cmp(&right.id));
     Ok(Report { migrations, ..report(sides, options, outcome.findings, contracts, is_approved) })
-}
-
-/// A review check's finding, as `settings` want it.
-fn configured(finding: Finding, settings: &Settings, roles: &Roles) -> Option<Finding> {
-    let severity = settings.severity_of(&finding.rule).filter(|_| !roles.is_ignored(&finding.location.path))?;
-    let is_usual =
-        finding.severity == uphold_contract::default_severity(&finding.rule) && finding.kind != Finding::UNKNOWN;
-    Some(Finding { severity: if is_usual { severity } else { finding.severity.min(severity) }, ..finding })
-}
-
-/// One cause gives one finding, and a contract says better than the review why a guard was there.
-fn repeats_a_contract(finding: &Finding, of_contracts: &[Finding]) -> bool {
-    let Some(guard) = finding.removed.as_ref().filter(|_| finding.rule == "guard-removed") else { return false };
-    let holds_the_guard = |removed: &Removed| {
-        let lines = removed.line..removed.line + removed.text.lines().count() as u32;
-        removed.path == guard.path && lines.contains(&guard.line)
-    };
-    of_contracts.iter().any(|other| {
-        other.location.path == finding.location.path
-            && other.severity >= finding.severity
-            && other.removed.as_ref().is_some_and(holds_the_guard)
-    })
-}
-
-fn verify(rule: &rules::Rule<'_>, options: &Options<'_>, findings: &mut Vec<Finding>, state: &mut ContractState) {
-    for (clause, place) in rule.contract.clauses.iter().zip(&rule.clause_places) {
-        let Clause::Verify(command) = &clause.value else { continue };
-        let status = match options.runner.map(|runner| runner.run(command)) {
-            None => Status::NotRun,
-            Some(CommandOutcome::Succeeded) => Status::Held,
-            Some(CommandOutcome::Failed { reason, output }) => {
-                let message = format!("the command {command:?} {reason}\n{output}").trim_end().to_owned();
-                findings.push(Finding::new(
-                    &state.id,
-                    clause.keyword(),
-                    rule.contract.severity,
-                    place.location.clone(),
-                    message,
-                ));
-                Status::Violated
-            }
-        };
-        state.status = state.status.max(status);
-        state.sites += usize::from(status != Status::NotRun);
-    }
 }
 
 fn report(

@@ -7,9 +7,9 @@ use uphold_contract::Clause;
 
 use crate::coverage::Coverage;
 use crate::facts::function;
-use crate::gate::adoption;
+use crate::gate::Gate;
 use crate::gate::contracts::Contracts;
-use crate::gate::rules::{self, Rule, Rules};
+use crate::gate::rules::Rule;
 use crate::program::{FileId, Place, View};
 use crate::report::Location;
 use crate::{Change, Roles, Severity};
@@ -56,33 +56,25 @@ pub struct Covering {
 impl Change {
     /// Which files of the new state are tests, and which are ignored, by the settings in force.
     pub fn roles(&self) -> Roles {
-        let diff = self.diff();
-        let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
-        Roles::new(&rules::settings(diff, &old, &new, !self.has_baseline()).0)
+        Roles::new(&Gate::new(self.diff(), self.has_baseline(), false).settings)
     }
 
     /// The contracts that cover a file of the new state, or that would if it were created. It evaluates no clause.
     pub fn contracts_covering(&self, path: &str) -> Covering {
-        let (diff, has_baseline) = (self.diff(), self.has_baseline());
-        let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
-        let (settings, _) = rules::settings(diff, &old, &new, !has_baseline);
-        let mut roles = Roles::new(&settings);
-        if has_baseline {
-            adoption::adopt(diff, &mut roles);
-        }
-        let mut rules = Rules::new(diff, &old, &new, &settings, &roles, false).rules;
+        let (diff, gate) = (self.diff(), Gate::new(self.diff(), self.has_baseline(), false));
+        let roles = gate.roles();
+        let mut rules = gate.rules(&roles).rules;
         rules.sort_by(|left, right| left.contract.id.value.cmp(&right.contract.id.value));
 
         let (view, file) = (diff.new.view(), diff.new.file(path));
         let mut covering = Covering::default();
         let mut functions: BTreeMap<Place, Vec<usize>> = BTreeMap::new();
         for rule in &rules {
-            let before = Coverage::new(&rule.for_baseline.scope, &roles, diff.old);
-            let coverage = Coverage::new(&rule.contract.scope, &roles, diff.new).keeping(&before, diff);
+            let (_, coverage) = rule.coverages(&roles, diff);
             let is_listed = file.map_or_else(|| coverage.lists(path), |file| coverage.has_file(file));
             let is_whole = !coverage.is_selective() && (is_listed || judges_every_file(rule, &roles, path));
             let roots = file.map(|file| covered_functions(&view, &coverage, file)).unwrap_or_default();
-            let Some(contract) = (is_whole || !roots.is_empty()).then(|| describe(rule, &old)).flatten() else {
+            let Some(contract) = (is_whole || !roots.is_empty()).then(|| describe(rule, &gate.old)).flatten() else {
                 continue;
             };
             let index = covering.contracts.len();
@@ -92,7 +84,7 @@ impl Change {
         }
         covering.functions.extend(functions.into_iter().map(|(place, contracts)| {
             let code = view.code(place);
-            let location = Location::new(path, code.node.file().text(), function::name_span(code.node));
+            let location = code.name_location();
             CoveredFunction { name: function::label(code.node), location, extent: code.location(), contracts }
         }));
         covering.functions.sort_by(|left, right| left.location.cmp(&right.location));

@@ -6,10 +6,9 @@ use std::ops::Range;
 use uphold_contract::Clause;
 
 use crate::clauses::Evaluator;
-use crate::coverage::Coverage;
 use crate::gate::contracts::Contracts;
-use crate::gate::rules::{self, Rule, Rules};
-use crate::gate::{adoption, waivers};
+use crate::gate::rules::Rule;
+use crate::gate::{Gate, waivers};
 use crate::interruption;
 use crate::pairing::Diff;
 use crate::program::{FileId, Program};
@@ -53,26 +52,21 @@ impl Change {
     /// Looks at every file, so it costs as much as a check of them all.
     pub fn evidence(&self, is_approved: bool) -> Evidence {
         let diff = self.diff();
-        let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
-        let (settings, _) = rules::settings(diff, &old, &new, is_approved || !self.has_baseline());
-        let mut roles = Roles::new(&settings);
-        if self.has_baseline() {
-            adoption::adopt(diff, &mut roles);
-        }
-        let rules = Rules::new(diff, &old, &new, &settings, &roles, is_approved).rules;
+        let gate = Gate::new(diff, self.has_baseline(), is_approved);
+        let roles = gate.roles();
+        let rules = gate.rules(&roles).rules;
         let with_id = |rule: &Rule<'_>| (rule.contract.id.value.clone(), self.clauses(rule, &roles));
         Evidence {
             clauses: rules.iter().map(with_id).collect(),
-            baseline_blocks: blocks(&old),
-            blocks: blocks(&new),
+            baseline_blocks: blocks(&gate.old),
+            blocks: blocks(&gate.new),
             waivers: all_waivers(diff, &roles),
         }
     }
 
     fn clauses(&self, rule: &Rule<'_>, roles: &Roles) -> Vec<ClauseEvidence> {
         let diff = self.diff();
-        let before = Coverage::new(&rule.for_baseline.scope, roles, diff.old);
-        let after = Coverage::new(&rule.contract.scope, roles, diff.new).keeping(&before, diff);
+        let (_, after) = rule.coverages(roles, diff);
         let evaluator = Evaluator::new(&rule.contract, &rule.fails, &rule.followed.parameters, after, diff.new, None);
         let (view, mut files) = (diff.new.view(), Vec::new());
         if evaluator.reads_code() {
@@ -103,7 +97,7 @@ fn blocks(contracts: &Contracts) -> BTreeMap<String, Block> {
     for source in &contracts.sources {
         let block = |span: &Range<usize>| Block {
             location: source.location(span),
-            text: source.text.as_str()[span.clone()].replace("\r\n", "\n").replace('\r', "\n"),
+            text: source.text.as_str()[span.clone()].to_owned(),
         };
         let contracts = source.parsed.contracts.iter().map(|contract| (&contract.id, &contract.span));
         for (id, span) in contracts.chain(source.parsed.migrations.iter().map(|each| (&each.id, &each.span))) {

@@ -5,8 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::Cancelled;
-
 /// Reading the words of this many files takes about as long as a person can notice.
 const NOTICEABLE_FILES: usize = 500;
 
@@ -21,6 +19,10 @@ pub(crate) struct Reasons {
 thread_local! {
     static REASONS: RefCell<Reasons> = RefCell::default();
 }
+
+/// The check was ended through [`crate::Options::cancel`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cancelled;
 
 /// Unwinds from work that would have to wait for the index.
 struct Postponed;

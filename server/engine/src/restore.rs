@@ -1,16 +1,13 @@
-//! Finds the baseline's code whose loss caused a finding, and the smallest edit that puts it back.
+//! The smallest edit that puts back the baseline's code and so removes a finding.
 
 use std::ops::Range;
 
-use uphold_contract::{Clause, Patterns, Permission, Requirement};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
-use crate::clauses::Violation;
 use crate::hunks::{self, Hunk};
-use crate::matching::Matcher;
 use crate::pairing::{Diff, FilePair};
 use crate::program::FileId;
-use crate::report::{Edit, Fix, FixKind, Location, Removed};
+use crate::report::{Edit, Fix, FixKind, Location};
 use crate::{Change, Finding, Options, Position, Report, Severity};
 
 /// How many changed files are searched, and how many candidate edits are checked.
@@ -18,7 +15,7 @@ const MAX_FILES: usize = 20;
 const MAX_TRIALS: usize = 60;
 
 /// The edited source files, those that a finding mentions first.
-fn suspects(diff: Diff<'_>, finding: &Finding) -> Vec<(FileId, FileId)> {
+pub fn suspects(diff: Diff<'_>, finding: &Finding) -> Vec<(FileId, FileId)> {
     let mut pairs: Vec<_> = diff
         .pairing
         .files
@@ -32,45 +29,8 @@ fn suspects(diff: Diff<'_>, finding: &Finding) -> Vec<(FileId, FileId)> {
     pairs
 }
 
-fn hunks_of(diff: Diff<'_>, (old, new): (FileId, FileId)) -> Vec<Hunk> {
+pub fn hunks_of(diff: Diff<'_>, (old, new): (FileId, FileId)) -> Vec<Hunk> {
     hunks::of_pair(diff, FilePair { old: Some(old), new: Some(new) })
-}
-
-/// The edited lines of the baseline that held what a clause relies on.
-pub fn removed_protection(diff: Diff<'_>, clause: &Clause, violation: &Violation) -> Option<Removed> {
-    let protection: &Patterns = match clause {
-        Clause::Require(Requirement { required, .. })
-        | Clause::RequireAfter { required, .. }
-        | Clause::RequireDeclared(required) => required,
-        Clause::Allow {
-            permission: Permission::After(guard) | Permission::If { guard, .. } | Permission::Inside(guard),
-            ..
-        } => guard,
-        _ => return None,
-    };
-    let (view, matcher) = (diff.old.view(), Matcher::of(protection));
-    let owner = diff.old_function(violation.owner).map(|owner| view.code(owner))?;
-    let lines = owner.line()..owner.node.file().text().line_of(owner.span().end) + 1;
-    let overlaps = |hunk: &Hunk, lines: &Range<u32>| {
-        hunk.old.start < lines.end && lines.start < hunk.old.end && !hunk.old.is_empty()
-    };
-    let mut candidates = Vec::new();
-    for (old, new) in suspects(diff, &violation.finding) {
-        let is_mentioned = old == owner.file
-            || violation.finding.related.iter().any(|related| related.location.path == *diff.new.path(new));
-        let held: Vec<u32> = view
-            .module(old)
-            .iter()
-            .flat_map(|module| matcher.find_in(&view, *module))
-            .map(|code| code.line())
-            .collect();
-        for hunk in if is_mentioned || !held.is_empty() { hunks_of(diff, (old, new)) } else { Vec::new() } {
-            let (is_own, held_it) =
-                (old == owner.file && overlaps(&hunk, &lines), held.iter().any(|line| hunk.old.contains(line)));
-            candidates.extend((is_own || held_it).then_some(((!(is_own && held_it), !is_own), old, hunk)));
-        }
-    }
-    candidates.into_iter().min_by_key(|(rank, ..)| *rank).and_then(|(_, file, hunk)| hunk.removed(diff.old, file))
 }
 
 /// Puts some lines of the baseline in the place of some lines of the new state.
@@ -140,17 +100,16 @@ fn parts(diff: Diff<'_>, revert: &Revert) -> Vec<Revert> {
         return Vec::new();
     };
     let Hunk { old: old_lines, new: new_lines } = &revert.lines;
-    let lines_of = |node: uphold_syntax::Node<'_>| node.line()..node.file().text().line_of(node.span().end) + 1;
-    let is_inside = |node: uphold_syntax::Node<'_>, lines: &Range<u32>| {
-        lines.start <= lines_of(node).start && lines_of(node).end <= lines.end
-    };
-    let is_part = |node: uphold_syntax::Node<'_>, lines: &Range<u32>| {
+    let lines_of = |node: Node<'_>| node.line()..node.file().text().line_of(node.span().end) + 1;
+    let is_inside =
+        |node: Node<'_>, lines: &Range<u32>| lines.start <= lines_of(node).start && lines_of(node).end <= lines.end;
+    let is_part = |node: Node<'_>, lines: &Range<u32>| {
         (crate::facts::is_statement(node) || node.is(Kind::Decorator)) && is_inside(node, lines)
     };
     let arrivals: Vec<_> =
         new.descendants_until(|node| is_part(node, new_lines)).filter(|node| is_part(*node, new_lines)).collect();
     // A statement that was only edited is reverted with its hunk, or it would be there twice.
-    let has_a_successor = |node: uphold_syntax::Node<'_>| {
+    let has_a_successor = |node: Node<'_>| {
         arrivals
             .iter()
             .any(|each| each.kind() == node.kind() && strsim::sorensen_dice(each.source(), node.source()) > 0.5)

@@ -2,9 +2,11 @@
 
 use uphold_contract::Settings;
 
+use crate::gate::Gate;
 use crate::pairing::Diff;
+use crate::report::Removed;
 use crate::roles::Roles;
-use crate::{Finding, Options};
+use crate::{Change, Finding, Options};
 
 /// Finds what a reviewer would object to. The engine applies `settings`, waivers and the choice of paths to the
 /// result: a warning takes the check's configured severity, while an info or an `unknown` stays as it is.
@@ -18,6 +20,12 @@ pub struct Review<'a> {
 }
 
 impl Review<'_> {
+    /// The reviewer's findings, without those that say again what a contract's do.
+    pub(crate) fn findings(&self, reviewer: Reviewer, of_contracts: &[Finding]) -> Vec<Finding> {
+        let found = reviewer(self).into_iter().filter_map(|finding| configured(finding, self.settings, self.roles));
+        found.filter(|finding| !repeats_a_contract(finding, of_contracts)).collect()
+    }
+
     /// Whether `settings` leave a check on.
     pub fn is_on(&self, check: &str) -> bool {
         self.settings.severity_of(check).is_some()
@@ -32,4 +40,35 @@ impl Review<'_> {
     pub fn is_cancelled(&self) -> bool {
         self.options.is_cancelled()
     }
+}
+
+impl Change {
+    /// Calls `look` with what a check under these options would hand to the reviewer, if nothing were approved.
+    pub fn with_review<T>(&self, options: &Options<'_>, look: impl FnOnce(&Review<'_>) -> T) -> T {
+        let diff = self.diff();
+        let gate = Gate::new(diff, diff.old.files().next().is_some(), false);
+        look(&Review { diff, roles: &gate.roles(), settings: &gate.settings, options })
+    }
+}
+
+/// A review check's finding, as `settings` want it.
+fn configured(finding: Finding, settings: &Settings, roles: &Roles) -> Option<Finding> {
+    let severity = settings.severity_of(&finding.rule).filter(|_| !roles.is_ignored(&finding.location.path))?;
+    let is_usual =
+        finding.severity == uphold_contract::default_severity(&finding.rule) && finding.kind != Finding::UNKNOWN;
+    Some(Finding { severity: if is_usual { severity } else { finding.severity.min(severity) }, ..finding })
+}
+
+/// One cause gives one finding, and a contract says better than the review why a guard was there.
+fn repeats_a_contract(finding: &Finding, of_contracts: &[Finding]) -> bool {
+    let Some(guard) = finding.removed.as_ref().filter(|_| finding.rule == "guard-removed") else { return false };
+    let holds_the_guard = |removed: &Removed| {
+        let lines = removed.line..removed.line + removed.text.lines().count() as u32;
+        removed.path == guard.path && lines.contains(&guard.line)
+    };
+    of_contracts.iter().any(|other| {
+        other.location.path == finding.location.path
+            && other.severity >= finding.severity
+            && other.removed.as_ref().is_some_and(holds_the_guard)
+    })
 }

@@ -47,4 +47,9 @@ impl Roles {
     pub fn is_product(&self, path: &str) -> bool {
         Language::of_path(path).is_some() && !self.is_test(path) && !self.is_ignored(path)
     }
+
+    /// The same, and faster for a file that is asked about again.
+    pub fn is_product_file(&self, program: &Program, file: FileId) -> bool {
+        program.language(file).is_some() && !self.is_test_file(program, file) && !self.is_ignored(program.path(file))
+    }
 }

@@ -10,6 +10,7 @@ mod contract;
 mod document;
 mod input;
 mod outbox;
+mod output;
 mod position;
 mod protocol;
 mod server;

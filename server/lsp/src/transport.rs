@@ -11,6 +11,7 @@ use tower_lsp::LspService;
 use tower_lsp::jsonrpc::Request;
 
 use crate::input::Input;
+use crate::output::Output;
 use crate::server::Server;
 
 /// Requests that wait for the analysis must leave room for the edits behind them.
@@ -20,13 +21,10 @@ const PARENT_POLL: Duration = Duration::from_secs(2);
 /// Serves one editor on standard input and output.
 pub fn serve() -> io::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let status = runtime.block_on(run(Input::start()?));
-    // Dropping the runtime would wait for a write that the editor is no longer reading.
-    runtime.shutdown_background();
-    Ok(status)
+    Ok(runtime.block_on(run(Input::start()?, Output::start()?)))
 }
 
-async fn run(input: Input) -> ExitCode {
+async fn run(input: Input, output: Output) -> ExitCode {
     let (service, socket) = LspService::build(Server::new)
         .custom_method("uphold/review", Server::review)
         .custom_method("uphold/baselineText", Server::baseline_text)
@@ -52,7 +50,7 @@ async fn run(input: Input) -> ExitCode {
         }
         mend(request)
     });
-    let server = tower_lsp::Server::new(input, tokio::io::stdout(), socket);
+    let server = tower_lsp::Server::new(input, output, socket);
     let mut serving = std::pin::pin!(server.concurrency_level(CONCURRENT_HANDLERS).serve(service));
     tokio::select! {
         () = &mut serving => ended.try_recv().unwrap_or(ExitCode::SUCCESS),

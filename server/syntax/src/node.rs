@@ -163,6 +163,12 @@ impl<'a> Node<'a> {
         std::iter::successors(self.parent(), |node| node.parent())
     }
 
+    /// This node, then its ancestors.
+    #[inline]
+    pub fn lineage(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
     /// Whether `other` is this node or lies below it.
     #[inline]
     pub fn contains(self, other: Node<'_>) -> bool {

@@ -1,5 +1,6 @@
 //! Decoded text, and places in it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -49,12 +50,16 @@ pub struct Text {
 
 impl Text {
     pub fn new(content: &str) -> Self {
+        Text { content: Text::normalize(content).into_owned(), line_starts: OnceLock::new() }
+    }
+
+    /// What a text that is made from `content` holds.
+    pub fn normalize(content: &str) -> Cow<'_, str> {
         let content = content.strip_prefix('\u{feff}').unwrap_or(content);
-        let content = match memchr::memchr(b'\r', content.as_bytes()) {
-            Some(_) => content.replace("\r\n", "\n").replace('\r', "\n"),
-            None => content.to_owned(),
-        };
-        Text { content, line_starts: OnceLock::new() }
+        match memchr::memchr(b'\r', content.as_bytes()) {
+            Some(_) => content.replace("\r\n", "\n").replace('\r', "\n").into(),
+            None => content.into(),
+        }
     }
 
     /// Reads UTF-8, or UTF-16 with a byte-order mark. Stray bytes are taken as Latin-1. `None` for binary data.

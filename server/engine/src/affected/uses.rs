@@ -25,9 +25,8 @@ pub fn find<'a, 'q>(
 ) -> Vec<(Code<'a>, &'q str)> {
     let mut wanted = FxHashMap::<SmolStr, Vec<&Altered>>::default();
     let (mut found, renamed) = (Vec::new(), Aliases::in_all_of(module));
-    let imports: Vec<(Code<'a>, Option<SmolStr>)> = (module.outline.imports.iter().map(|&id| module.at_id(id)))
-        .map(|import| (import, module.language().module_parts(import.text()).pop()))
-        .collect();
+    let imports: Vec<(Code<'a>, Option<SmolStr>)> =
+        (module.imports()).map(|import| (import, module.language().module_parts(import.text()).pop())).collect();
     for each in altered {
         let mut names: Vec<SmolStr> = renamed.of(&each.name).chain([each.name.clone()]).collect();
         // A module's name stands in its import, and the code uses what that binds.
@@ -75,7 +74,7 @@ fn declarations_around<'a>(code: Code<'a>, name: &str) -> Vec<Code<'a>> {
         return vec![code.at(unit)];
     }
     let outermost = code.ancestors().filter(|each| each.is(Kind::Function)).last().unwrap_or(code.node);
-    let holders = std::iter::once(outermost).chain(outermost.ancestors());
+    let holders = outermost.lineage();
     let depends = |holder: &Node<'a>| match holder.kind() {
         Kind::Class => !holder.child(2).contains(code.node),
         // The search for a name also finds the files that get it from here.

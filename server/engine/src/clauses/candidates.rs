@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::analysis::Analysis;
-use super::context::{Context, Guesses, Interest, Sought};
+use super::context::{Guesses, Interest, Sought};
 use super::evaluator::Evaluator;
 use super::flow::{FlowRule, Source};
 use crate::affected::{self, Bounds};
@@ -24,13 +24,13 @@ impl<'a> Evaluator<'a> {
         let may_be_caller = |file: &&FileId| self.coverage.has_file(**file) || !self.coverage.is_test_file(**file);
         let modules = || files.iter().filter(may_be_caller).map(|&file| view.module(file));
         let units = |module: Code<'a>| {
-            let functions = module.outline.functions.iter().map(move |&id| module.at_id(id));
+            let functions = module.functions();
             functions.filter(|each| function::is_unit(each.node)).chain([module])
         };
         self.deferring_subjects().any(|subject| {
             let interest = Interest { matchers: &[subject], kind: Sought::Either };
             let reaches = |guesses: &Guesses| {
-                let context = Context { view, coverage: &self.coverage, diff: self.diff, guesses };
+                let context = self.context(view, guesses);
                 modules().flatten().flat_map(units).any(|unit| context.reaches(interest, unit.place()))
             };
             let guessed = (0..self.analyses.len()).filter(|&index| self.analyses[index].defers_to_callers());
@@ -95,11 +95,10 @@ impl<'a> Evaluator<'a> {
     fn files_that_may_run(&self, view: &View<'a>, subject: &Matcher, in_scope: usize) -> Option<BTreeSet<FileId>> {
         const SMALL_SCOPE: usize = 200;
         const SCOPE_FOR_EACH_MATCH: usize = 10;
-        let is_sound = |file: &FileId| view.module(*file).is_ok_and(|module| module.node.file().errors().is_empty());
         // A changed file that does not parse may hide any match.
         let changed = self.diff.iter().flat_map(|diff| &diff.pairing.files).filter_map(|pair| pair.new);
         if in_scope <= SMALL_SCOPE
-            || !changed.filter(|&file| self.program.language(file).is_some()).all(|it| is_sound(&it))
+            || !changed.filter(|&file| self.program.language(file).is_some()).all(|it| view.is_sound(it))
         {
             return None;
         }
@@ -112,7 +111,7 @@ impl<'a> Evaluator<'a> {
         let mut targets = Vec::new();
         for file in holders {
             let (module, found) = (view.module(file).ok()?, subject.find(view, file));
-            let hidden = module.outline.functions.iter().filter(|_| !is_sound(&file));
+            let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
             targets.extend(found.sure.iter().chain(&found.conditional).chain(hidden).map(|&id| module.at_id(id)));
         }
         affected::runners(self.program, &Bounds::of(self.program, &[&self.coverage]), &targets)

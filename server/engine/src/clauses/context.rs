@@ -100,7 +100,7 @@ impl<'a> Context<'_, 'a> {
             (interest.kind != Sought::Conditional && any(&found.sure))
                 || (interest.kind != Sought::Sure && any(&found.conditional))
         });
-        let is_broken = !function.is(Kind::Module) && function.node.file().error_in(function.span()).is_some();
+        let is_broken = !function.is(Kind::Module) && function.is_broken();
         has_match || (is_broken && self.may_hide(interest, function.file, Some(function)))
     }
 

@@ -48,13 +48,13 @@ pub(super) fn violations<'a>(
     );
     selected.sort_by_key(|each| each.id());
     selected.dedup();
-    let is_readable = |each: &Code<'a>| each.is(Kind::Class) || each.node.file().error_in(each.span()).is_none();
+    let is_readable = |each: &Code<'a>| each.is(Kind::Class) || !each.is_broken();
     let lacking = selected.into_iter().filter(|each| is_readable(each) && !declares(view, patterns, *each, 0));
     lacking
         .map(|each| {
             let message = format!("{} does not declare {patterns}", wording::named(each));
             let finding =
-                evaluator.finding(Some(clause), wording::name_location(each), message, format!("add {patterns} to it"));
+                evaluator.finding(Some(clause), each.name_location(), message, format!("add {patterns} to it"));
             let fingerprint = if each.is(Kind::Class) { crate::program::hash_of(each.text()) } else { 0 };
             Violation { fingerprint, ..Violation::new(Some(index), finding, each, each) }
         })

@@ -120,6 +120,10 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    pub(super) fn context<'c>(&'c self, view: &'c View<'a>, guesses: &'c Guesses) -> Context<'c, 'a> {
+        Context { view, coverage: &self.coverage, diff: self.diff, guesses }
+    }
+
     pub(super) fn guesses(&self, index: usize) -> Arc<Guesses> {
         let view = &self.program.view();
         let context = Context { view, coverage: &self.coverage, diff: self.diff, guesses: &Guesses::new() };
@@ -170,7 +174,7 @@ impl<'a> Evaluator<'a> {
         let is_readable = |root: &&Code<'a>| analysis.is_about_matches_alone() || error_in(**root).is_none();
         let has_paths = |root: &&Code<'a>| analysis.subject().is_some() || !root.is(Kind::Module);
         let run = |guesses: &Guesses| -> Vec<(Code<'a>, Breach)> {
-            let context = Context { view, coverage: &self.coverage, diff: self.diff, guesses };
+            let context = self.context(view, guesses);
             roots
                 .iter()
                 .filter(is_readable)

@@ -65,7 +65,7 @@ impl<'a> Evaluator<'a> {
                 .skip(1)
                 .map(|&link| view.code(link))
                 .filter(|link| !root.contains(link.node) && self.coverage.covers(view, *link));
-            later.map(|link| link.at(function::unit_of(link.node))).collect()
+            later.map(|link| link.unit()).collect()
         };
         if self.coverage.is_selective() {
             // A selected function that calls another does not repeat that one's findings.
@@ -155,7 +155,7 @@ impl<'a> Evaluator<'a> {
         let mut callers = Vec::new();
         for reference in self.coverage.references(view, function.place()).iter() {
             let at = view.code(reference.place());
-            let caller = at.at(function::unit_of(at.node));
+            let caller = at.unit();
             if self.coverage.is_test(at) || caller == function {
                 continue;
             }

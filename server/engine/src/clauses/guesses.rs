@@ -55,10 +55,8 @@ impl<'a> Context<'_, 'a> {
                 .collect();
             let (mut seen, mut searched) = (rustc_hash::FxHashSet::default(), 0);
             for round in 1..=ROUNDS {
-                for holder in std::mem::take(&mut found)
-                    .into_iter()
-                    .map(|code| code.at(function::unit_of(code.node)))
-                    .filter(|holder| seen.insert(*holder))
+                for holder in
+                    std::mem::take(&mut found).into_iter().map(|code| code.unit()).filter(|holder| seen.insert(*holder))
                 {
                     let Some(name) =
                         function::name(holder.node).filter(|name| view.mentioning(name).len() <= MAX_FILES / 5)

@@ -15,6 +15,7 @@ mod placement;
 mod places;
 mod reach;
 mod region;
+mod rewrite;
 pub(crate) mod stability;
 mod syntax_errors;
 mod violation;

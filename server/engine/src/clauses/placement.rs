@@ -5,8 +5,10 @@ use uphold_syntax::Kind;
 
 use super::breach::Breach;
 use super::evaluator::Evaluator;
-use super::violation::{Violation, owner_of};
+use super::rewrite::rewrite;
+use super::violation::Violation;
 use super::wording;
+use crate::pairing::owner_of;
 use crate::program::{Code, View};
 use crate::report::Location;
 use crate::{Finding, Severity};
@@ -33,7 +35,7 @@ impl<'a> Evaluator<'a> {
         };
         let spot = |link: Code<'a>| {
             if is_about_the_function && !holder(link).is(Kind::Module) {
-                wording::name_location(holder(link))
+                holder(link).name_location()
             } else {
                 link.location()
             }
@@ -52,7 +54,7 @@ impl<'a> Evaluator<'a> {
             .map(|each| (owner_of(each.1), is_in_scope(each).then(|| spot(each.1))))
             .collect();
         let placed = stations.iter().find_map(|(function, location)| Some((*function, location.clone()?)));
-        let (function, location) = placed.unwrap_or_else(|| (root, wording::name_location(root)));
+        let (function, location) = placed.unwrap_or_else(|| (root, root.name_location()));
         let exit = breach.exit.map(|exit| view.code(exit));
         let leaver =
             if self.coverage.is_selective() || links.is_empty() { root } else { exit.map_or(function, owner_of) };
@@ -68,9 +70,7 @@ impl<'a> Evaluator<'a> {
         if let (Clause::Forbid { fix: Some(template), .. }, Some(subject), Some(&code), None) =
             (clause, self.analyses[index].subject(), links.last(), breach.doubt)
         {
-            finding
-                .fixes
-                .extend(subject.solve(view, code).first().map(|found| wording::rewrite(template, code, found)));
+            finding.fixes.extend(subject.solve(view, code).first().map(|found| rewrite(template, code, found)));
         }
         let at_fault = links
             .first()

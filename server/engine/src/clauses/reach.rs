@@ -79,7 +79,7 @@ impl<'a> Reach<'_, 'a> {
             }
         };
 
-        if !visit.chain.is_empty() && function.node.file().error_in(function.span()).is_some() {
+        if !visit.chain.is_empty() && function.is_broken() {
             Breach::doubtful(visit.chain.clone(), Doubt::Unparsed(function.file)).add_to(breaches);
         }
         for &code in &matches {

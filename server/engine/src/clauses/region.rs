@@ -38,7 +38,7 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn contains(self, function: Code<'a>, code: Code<'a>) -> bool {
-        let mut lineage = std::iter::once(code.node).chain(code.ancestors()).take_while(|each| *each != function.node);
+        let mut lineage = code.lineage().take_while(|each| *each != function.node);
         let is_enclosed = |child: Node<'a>| {
             let is_anonymous_class = child.is(Kind::Call) && child.children().any(|part| part.is(Kind::Class));
             let is_callback = child.is(Kind::Function)

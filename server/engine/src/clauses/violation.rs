@@ -4,7 +4,7 @@ use uphold_syntax::{Kind, Node};
 
 use crate::Finding;
 use crate::facts::shape;
-use crate::pairing::is_paired_kind;
+use crate::pairing::{is_paired_kind, owner_of};
 use crate::program::{Code, Place, hash_of};
 use crate::report::Location;
 
@@ -49,16 +49,8 @@ impl Violation {
     }
 }
 
-/// The nearest function that the matcher pairs, or else the module.
-pub fn owner_of(code: Code<'_>) -> Code<'_> {
-    std::iter::once(code.node)
-        .chain(code.ancestors())
-        .find(|each| is_paired_kind(*each))
-        .map_or(code.root(), |owner| code.at(owner))
-}
-
 fn surroundings(code: Code<'_>) -> u64 {
-    let lineage = std::iter::once(code.node).chain(code.ancestors()).take_while(|each| !is_paired_kind(*each));
+    let lineage = code.lineage().take_while(|each| !is_paired_kind(*each));
     let branch = |child: Node<'_>| {
         let parent = child
             .parent()

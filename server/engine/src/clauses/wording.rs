@@ -6,9 +6,10 @@ use uphold_syntax::Kind;
 use super::breach::{Breach, Doubt, Hint};
 use super::context::MAX_CHAIN;
 use crate::facts::{excerpt, function};
-use crate::matching::{Match, Matcher};
+use crate::matching::Matcher;
+use crate::pairing::owner_of;
 use crate::program::{Code, View};
-use crate::report::{Edit, Fix, FixKind, Location, Related};
+use crate::report::{Location, Related};
 
 pub fn quoted(patterns: &Patterns) -> String {
     Matcher::of(patterns).to_string()
@@ -24,10 +25,6 @@ pub fn named(function: Code<'_>) -> String {
         }
         _ => "a closure".to_owned(),
     }
-}
-
-pub fn name_location(function: Code<'_>) -> Location {
-    Location::new(function.path, function.node.file().text(), function::name_span(function.node))
 }
 
 /// The first line of some code, or the last of a function that is left at its end.
@@ -164,10 +161,7 @@ pub fn evidence(view: &View<'_>, breach: &Breach, shown: &Location) -> Vec<Relat
     for (index, &place) in breach.chain.iter().enumerate() {
         let code = view.code(place);
         let verb = if index + 1 == breach.chain.len() && breach.doubt.is_none() { "runs" } else { "calls" };
-        related.push((
-            code.location(),
-            format!("{} {verb} `{}`", named(super::violation::owner_of(code)), excerpt(code.node)),
-        ));
+        related.push((code.location(), format!("{} {verb} `{}`", named(owner_of(code)), excerpt(code.node))));
     }
     related.extend(breach.exit.map(|exit| (exit_location(view.code(exit)), "the path leaves here".to_owned())));
     related.dedup_by(|later, earlier| {
@@ -189,46 +183,4 @@ fn reassignments(call: Code<'_>) -> impl Iterator<Item = (Location, String)> {
         let write = call.outline.writes(variable).skip(1).take_while(|write| write.id() < call.id()).last()?;
         Some((exit_location(call.at(write.parent()?)), format!("`{}` gets another value here", write.text())))
     })
-}
-
-/// A contract's `fix`, with its variables and each `...` filled in from a match.
-pub fn rewrite(template: &str, code: Code<'_>, found: &Match<'_>) -> Fix {
-    let (mut text, mut rest, mut runs) = (String::new(), template, found.runs.iter());
-    while let Some(first) = rest.chars().next() {
-        let name = rest[first.len_utf8()..]
-            .split(|each: char| !each.is_alphanumeric() && each != '_')
-            .next()
-            .unwrap_or_default();
-        if let Some(value) = found.variable(name).filter(|_| first == '$') {
-            let after = &rest[1 + name.len()..];
-            let binds_loosely = matches!(
-                value.kind(),
-                Kind::Binary | Kind::And | Kind::Or | Kind::Not | Kind::If | Kind::Await | Kind::Unary | Kind::Function
-            );
-            let stands_alone = (text.is_empty() || text.trim_end().ends_with(['(', ',', '[', '=', ':']))
-                && (after.is_empty() || after.trim_start().starts_with([')', ',', ']', '}']));
-            text += &if binds_loosely && !stands_alone {
-                format!("({})", value.source())
-            } else {
-                value.source().to_owned()
-            };
-            rest = after;
-        } else if let Some((after, run)) = rest.strip_prefix("...").and_then(|after| Some((after, runs.next()?))) {
-            let run = code.node.file().text().slice(*run);
-            // An empty run takes one of the commas beside it along.
-            rest = if run.is_empty() { after.strip_prefix(',').map_or(after, str::trim_start) } else { after };
-            if run.is_empty() && rest.len() == after.len() {
-                text.truncate(text.trim_end().trim_end_matches(',').len());
-            }
-            text += run;
-        } else {
-            text.push(first);
-            rest = &rest[first.len_utf8()..];
-        }
-    }
-    Fix {
-        kind: FixKind::Rewrite,
-        title: format!("Replace with `{}`", text.lines().next().unwrap_or_default()),
-        edits: vec![Edit { location: code.location(), text }],
-    }
 }

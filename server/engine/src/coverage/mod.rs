@@ -124,9 +124,7 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn is_product(&self, file: FileId) -> bool {
-        self.program.language(file).is_some()
-            && !self.is_test_file(file)
-            && !self.roles.is_ignored(self.program.path(file))
+        self.roles.is_product_file(self.program, file)
     }
 
     pub fn is_test_file(&self, file: FileId) -> bool {
@@ -201,7 +199,7 @@ impl<'a> Coverage<'a> {
             }
             _ => false,
         };
-        let mut holders = std::iter::once(code.node).chain(code.ancestors());
+        let mut holders = code.lineage();
         let is_kept = self.kept_files.contains(&code.file)
             || holders.clone().any(|each| self.kept_functions.contains(&code.at(each).place()));
         let is_test = self.scope.within.is_empty() && self.is_test(code);
@@ -218,12 +216,7 @@ impl<'a> Coverage<'a> {
             if self.is_selective() {
                 roots.extend((0..self.scope.on.len()).flat_map(|selector| self.selected_by(view, selector, file)));
             } else if let Some(module) = self.has_file(file).then(|| view.module(file).ok()).flatten() {
-                let units = module
-                    .outline
-                    .functions
-                    .iter()
-                    .map(|&id| module.at_id(id))
-                    .filter(|each| function::is_unit(each.node));
+                let units = module.functions().filter(|each| function::is_unit(each.node));
                 roots.extend(units.chain([module]).filter(|root| !self.excepts(*root)).map(Code::place));
             }
             roots.into_iter().collect()
@@ -234,12 +227,9 @@ impl<'a> Coverage<'a> {
     pub fn covers(&self, view: &View<'_>, code: Code<'_>) -> bool {
         if self.is_selective() {
             let roots = self.roots(view, code.file);
-            return std::iter::once(code.node)
-                .chain(code.ancestors())
-                .any(|each| roots.binary_search(&code.at(each).place()).is_ok());
+            return code.lineage().any(|each| roots.binary_search(&code.at(each).place()).is_ok());
         }
-        (self.has_file(code.file) && !self.excepts(code))
-            || self.kept_functions.contains(&code.at(function::unit_of(code.node)).place())
+        (self.has_file(code.file) && !self.excepts(code)) || self.kept_functions.contains(&code.unit().place())
     }
 
     /// Those of some source files in which a matcher could match: they mention its key words, or aliases of them.

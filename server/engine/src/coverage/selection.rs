@@ -49,10 +49,7 @@ impl Coverage<'_> {
                 .any(|mark| self.matchers[selector].matches_decorator(view, each.at(mark)))
         };
         let classes: Vec<Code<'v>> = module
-            .outline
-            .classes
-            .iter()
-            .map(|&id| module.at_id(id))
+            .classes()
             .filter(|class| match entry {
                 Selector::Class(name) => name.matches(None, class.text()),
                 Selector::ClassExtends(name) => extends(view, *class, name, 0),
@@ -60,7 +57,7 @@ impl Coverage<'_> {
                 _ => false,
             })
             .collect();
-        let functions = module.outline.functions.iter().map(|&id| module.at_id(id)).filter(|each| {
+        let functions = module.functions().filter(|each| {
             let is_public =
                 || function::holder(each.node).unwrap_or(each.node).has(Flags::PUBLIC) && !each.has(Flags::CONSTRUCTS);
             let owner = || function::owner(each.node).filter(|_| is_public());

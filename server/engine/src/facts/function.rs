@@ -16,7 +16,7 @@ pub fn is_unit(function: Node<'_>) -> bool {
 
 /// The unit that holds a node, or else the module. Closures belong to what holds them.
 pub fn unit_of(node: Node<'_>) -> Node<'_> {
-    let outermost = std::iter::once(node).chain(node.ancestors()).filter(|each| each.is(Kind::Function)).last();
+    let outermost = node.lineage().filter(|each| each.is(Kind::Function)).last();
     outermost.filter(|function| name(*function).is_some()).unwrap_or_else(|| node.file().root())
 }
 
@@ -115,19 +115,25 @@ pub fn owner(function: Node<'_>) -> Option<&str> {
 
 /// `Refunds.issue`, or for a callback the call that takes it, such as `router.post("/carts")`.
 pub fn label(function: Node<'_>) -> String {
-    match (owner(function), name(function)) {
-        (Some(owner), Some(name)) if !owner.is_empty() => format!("{owner}.{name}"),
-        (_, Some(name)) => name.to_owned(),
-        _ => match function.parent() {
-            None => "the top level".to_owned(),
-            Some(call) if call.is(Kind::Call) && call.child(0) != function => {
-                let title = Some(call.child(1)).filter(|first| first.is(Kind::String));
-                let title = title.map_or("…".to_owned(), |title| format!("{:?}", title.text()));
-                let callee = if call.child(0).is(Kind::Call) { call.child(0).child(0) } else { call.child(0) };
-                format!("{}({title})", call::dotted(callee))
-            }
-            Some(_) => "a closure".to_owned(),
-        },
+    let mut label = String::new();
+    push_label(function, &mut label);
+    label
+}
+
+pub(crate) fn push_label(function: Node<'_>, label: &mut String) {
+    match (name(function), function.parent()) {
+        (Some(name), _) => {
+            label.extend(owner(function).filter(|owner| !owner.is_empty()).into_iter().flat_map(|owner| [owner, "."]));
+            label.push_str(name);
+        }
+        (None, None) => label.push_str("the top level"),
+        (None, Some(call)) if call.is(Kind::Call) && call.child(0) != function => {
+            let title = Some(call.child(1)).filter(|first| first.is(Kind::String));
+            let title = title.map_or("…".to_owned(), |title| format!("{:?}", title.text()));
+            let callee = if call.child(0).is(Kind::Call) { call.child(0).child(0) } else { call.child(0) };
+            label.extend([&call::dotted(callee), "(", &title, ")"]);
+        }
+        (None, Some(_)) => label.push_str("a closure"),
     }
 }
 
@@ -172,7 +178,7 @@ pub fn wrappers(function: Node<'_>) -> Vec<Node<'_>> {
 
 /// Whether a node lies in code that exists only for tests, inside a file of any kind.
 pub fn is_test_only(node: Node<'_>) -> bool {
-    std::iter::once(node).chain(node.ancestors()).any(|each| each.has(Flags::TEST))
+    node.lineage().any(|each| each.has(Flags::TEST))
 }
 
 /// The `Return`s of a function, without those of its closures.

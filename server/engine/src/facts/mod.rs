@@ -20,7 +20,7 @@ pub fn is_statement(node: Node<'_>) -> bool {
 
 /// The statement that holds a node.
 pub fn statement_of(node: Node<'_>) -> Node<'_> {
-    std::iter::once(node).chain(node.ancestors()).find(|each| is_statement(*each)).unwrap_or(node)
+    node.lineage().find(|each| is_statement(*each)).unwrap_or(node)
 }
 
 /// Looks through what does not matter to a match: `await`, `?`, and the marker of a block's value.

@@ -80,7 +80,10 @@ pub(crate) fn declarer(name: Node<'_>) -> Option<Node<'_>> {
 
 impl Outline {
     pub fn of(file: &SourceFile) -> Outline {
+        /// A low guess, which spares a large file most of the table's growth.
+        const NODES_FOR_EACH_NAME: usize = 48;
         let (mut outline, mut names) = (Outline::default(), Names::default());
+        names.written.reserve(file.root().size() as usize / NODES_FOR_EACH_NAME);
         for node in file.root().descendants() {
             match node.kind() {
                 Kind::Name if node.has(Flags::BINDS) => names.note_write(node),

@@ -20,7 +20,7 @@ fn new_imports<'a>(old: &Program, new: &'a Program, file: FileId) -> Vec<Code<'a
         .iter()
         .flat_map(|before| before.outline.imports.iter().map(|&id| before.at_id(id).fingerprint()))
         .collect();
-    let imports = module.outline.imports.iter().map(|&id| module.at_id(id));
+    let imports = module.imports();
     imports.filter(|import| !known.contains(&import.fingerprint()) && !function::is_test_only(import.node)).collect()
 }
 

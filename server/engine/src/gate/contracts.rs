@@ -7,9 +7,10 @@ use uphold_contract::{Contract, ContractFile, Problem, Settings};
 
 use crate::coverage::Coverage;
 use crate::matching::compile;
+use crate::pairing::Diff;
 use crate::program::{Program, View};
-use crate::report::Location;
-use crate::{Finding, Language, RepoPath, Roles, Severity, Text};
+use crate::report::{Location, Removed};
+use crate::{Finding, Language, RepoPath, Roles, Severity, Text, hunks};
 
 pub struct Source {
     pub path: RepoPath,
@@ -20,6 +21,13 @@ pub struct Source {
 impl Source {
     pub fn location(&self, span: &Range<usize>) -> Location {
         Location::new(&self.path, &self.text, span.clone().into())
+    }
+
+    /// For a block of the baseline that is gone: where it would be in the new state, and its lines.
+    pub fn removal(&self, diff: Diff<'_>, block: &Range<usize>) -> (Location, Removed) {
+        let lines = self.location(block);
+        let removed = hunks::removed_lines(&self.path, &self.text, lines.line..lines.end_line + 1);
+        (diff.old.file(&self.path).map_or(lines.clone(), |file| diff.where_it_was(file, lines.line)), removed)
     }
 
     pub fn invalid(&self, problem: &Problem) -> Finding {

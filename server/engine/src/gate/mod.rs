@@ -9,3 +9,44 @@ mod moves;
 mod renames;
 pub(crate) mod rules;
 pub(crate) mod waivers;
+
+use uphold_contract::Settings;
+
+use self::contracts::Contracts;
+use self::rules::Rules;
+use crate::pairing::Diff;
+use crate::{Finding, Roles};
+
+/// The contract files of both states, and the settings that are in force between them.
+pub struct Gate<'a> {
+    diff: Diff<'a>,
+    has_baseline: bool,
+    is_approved: bool,
+    pub old: Contracts,
+    pub new: Contracts,
+    pub settings: Settings,
+    /// To the settings. Those to contracts come with [`Gate::rules`].
+    pub amendments: Vec<Finding>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(diff: Diff<'a>, has_baseline: bool, is_approved: bool) -> Self {
+        let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
+        let (settings, mut amendments) = rules::settings(diff, &old, &new, is_approved || !has_baseline);
+        amendments.retain(|_| has_baseline);
+        Gate { diff, has_baseline, is_approved, old, new, settings, amendments }
+    }
+
+    /// The roles that the settings give, but for the files that the change has made ordinary source.
+    pub fn roles(&self) -> Roles {
+        let mut roles = Roles::new(&self.settings);
+        if self.has_baseline {
+            adoption::adopt(self.diff, &mut roles);
+        }
+        roles
+    }
+
+    pub fn rules(&self, roles: &Roles) -> Rules<'_> {
+        Rules::new(self.diff, &self.old, &self.new, &self.settings, roles, self.is_approved)
+    }
+}

@@ -9,7 +9,7 @@ use crate::coverage::Coverage;
 use crate::matching::same_pattern;
 use crate::pairing::Diff;
 use crate::report::{Location, Related};
-use crate::{Finding, Roles, Severity, hunks};
+use crate::{Finding, Roles, Severity};
 
 pub struct Rule<'a> {
     /// What is evaluated on the new state.
@@ -92,9 +92,11 @@ impl<'a> Rules<'a> {
         roles: &Roles,
         is_approved: bool,
     ) -> Rules<'a> {
-        let renames = if new.sources.is_empty() && old.sources.is_empty() { None } else { Some(Renames::of(diff)) };
         let mut rules = Rules { rules: Vec::new(), unusable: Vec::new(), amendments: Vec::new() };
-        let Some(renames) = renames else { return rules };
+        if new.sources.is_empty() && old.sources.is_empty() {
+            return rules;
+        }
+        let renames = Renames::of(diff);
         let mut newcomers: Vec<Written<'a>> = new.all().collect();
         let mut pairs: Vec<(Option<Written<'a>>, Option<Written<'a>>)> = Vec::new();
         for before in old.all().filter(|before| !before.contract.has_invalid_scope()) {
@@ -164,12 +166,8 @@ fn amendments(diff: Diff<'_>, before: Written<'_>, after: Option<Written<'_>>, f
         ..amended(&subject, before.contract.severity, location, description)
     };
     let Some(after) = after else {
-        let lines = before.source.location(&before.contract.span);
-        let location =
-            diff.old.file(&before.source.path).map_or(lines.clone(), |file| diff.where_it_was(file, lines.line));
-        let removed =
-            Some(hunks::removed_lines(&before.source.path, &before.source.text, lines.line..lines.end_line + 1));
-        return vec![Finding { removed, ..finding(location, "it was removed") }];
+        let (location, removed) = before.source.removal(diff, &before.contract.span);
+        return vec![Finding { removed: Some(removed), ..finding(location, "it was removed") }];
     };
     if before.contract == after.contract {
         return Vec::new();
@@ -188,6 +186,13 @@ fn amendments(diff: Diff<'_>, before: Written<'_>, after: Option<Written<'_>>, f
 }
 
 impl<'a> Rule<'a> {
+    /// What it is about in the baseline, and in the new state.
+    pub fn coverages<'c>(&'c self, roles: &'c Roles, diff: Diff<'c>) -> (Coverage<'c>, Coverage<'c>) {
+        let before = Coverage::new(&self.for_baseline.scope, roles, diff.old);
+        let after = Coverage::new(&self.contract.scope, roles, diff.new).keeping(&before, diff);
+        (before, after)
+    }
+
     fn new(
         (contract, sides): (Contract, Vec<Side<'a>>),
         before: Option<Written<'a>>,

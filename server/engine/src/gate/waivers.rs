@@ -102,14 +102,14 @@ pub fn unused(diff: Diff<'_>, file: FileId, used: &[Location]) -> Vec<Finding> {
     let before = diff.old_file(file).map(|old| waivers(diff.old, old)).unwrap_or_default();
     let idle = waivers(diff.new, file);
     let finding = |waiver: &Waiver| {
-        let (message, help) = match waiver.reason.is_empty() {
-            true => (format!("this waiver of `{}` gives no reason, so it waives nothing", waiver.rule), "remove it"),
-            false => (format!("this waiver of `{}` silences nothing", waiver.rule), "remove it"),
+        let message = match waiver.reason.is_empty() {
+            true => format!("this waiver of `{}` gives no reason, so it waives nothing", waiver.rule),
+            false => format!("this waiver of `{}` silences nothing", waiver.rule),
         };
         let new = !before.iter().any(|old| (&old.rule, &old.reason) == (&waiver.rule, &waiver.reason));
         Finding {
             new,
-            help: Some(help.to_owned()),
+            help: Some("remove it".to_owned()),
             ..Finding::new("waiver-unused", "waiver", Severity::Info, waiver.location.clone(), message)
         }
     };

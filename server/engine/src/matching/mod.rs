@@ -1,5 +1,6 @@
 //! Matches patterns against the neutral form, with names resolved.
 
+mod call_index;
 mod lists;
 mod search;
 mod unify;

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, name_fits};
 use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
+use super::call_index::calls_by_name;
 use super::{Arguments, Matcher, unify};
 use crate::facts::{self, call};
 use crate::program::{Code, FileId, View};
@@ -72,8 +71,7 @@ impl Matcher {
     /// Whether a file has a match, or code that does not parse and may hide one.
     pub(crate) fn may_match_in(&self, view: &View<'_>, file: FileId) -> bool {
         let Matches { sure, conditional } = &*self.find(view, file);
-        let is_broken = || view.module(file).map_or(true, |module| !module.node.file().errors().is_empty());
-        !sure.is_empty() || !conditional.is_empty() || is_broken()
+        !sure.is_empty() || !conditional.is_empty() || !view.is_sound(file)
     }
 
     /// The matches within some code.
@@ -122,43 +120,4 @@ impl Matcher {
         };
         self.patterns(view, language).map(word_of).collect()
     }
-}
-
-/// A file's calls, under the last name of the callee as it is written and as it resolves.
-fn calls_by_name(view: &View<'_>, file: FileId) -> Arc<FxHashMap<SmolStr, SmallVec<[NodeId; 4]>>> {
-    view.memo(("calls by name", file), || {
-        let mut calls = FxHashMap::<SmolStr, SmallVec<[NodeId; 4]>>::default();
-        let Ok(module) = view.module(file) else { return calls };
-        let reexports = module.language().data().reexports;
-        for &id in &module.outline.calls {
-            let call = module.at_id(id);
-            let callback = call.child(1 + usize::from(call.child(1).is(Kind::Null)));
-            if let Some(name) = facts::last_name(callback).filter(|_| unify::is_called_back(callback)) {
-                calls.entry(name.into()).or_default().push(callback.id());
-            }
-            let callee = call::callee(module.at_id(id).node);
-            let (written, root) = (facts::last_name(callee), facts::root_of(callee));
-            // Resolving can parse other files, so it is done only where the name could turn out to be another.
-            let may_be_renamed = match callee.kind() {
-                Kind::Name => module.outline.variable(callee).is_some_and(|variable| {
-                    let is_import = variable.declaration.parent().is_some_and(|parent| parent.is(Kind::Import));
-                    variable.parameter().is_none() && (reexports || !is_import)
-                }),
-                Kind::Call => true,
-                _ => {
-                    reexports
-                        && (root.is(Kind::Load) || (root.is(Kind::Name) && module.outline.is_imported(root.text())))
-                }
-            };
-            let spellings = if may_be_renamed { view.spellings(module.at(callee)) } else { Vec::new() };
-            let resolved = spellings.iter().filter_map(|spelling| spelling.parts.last()).map(SmolStr::as_str);
-            for name in written.into_iter().chain(resolved) {
-                let ids = calls.entry(name.into()).or_default();
-                if ids.last() != Some(&id) {
-                    ids.push(id);
-                }
-            }
-        }
-        calls
-    })
 }

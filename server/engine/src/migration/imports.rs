@@ -3,8 +3,9 @@
 use uphold_contract::{Migration, Subject};
 use uphold_syntax::{Flags, Kind, Node};
 
-use crate::clauses::imports::{Dependency, Forbidden, dependencies};
+use crate::clauses::imports::Forbidden;
 use crate::facts::call;
+use crate::names::{Dependency, dependencies};
 use crate::program::{Code, View};
 
 /// One place for each imported name, in source order, with the module as it is spelled there.
@@ -63,7 +64,7 @@ fn for_types(view: &View<'_>, root: Code<'_>, module: &str) -> Vec<Dependency> {
         parts: language.module_parts(spelled),
         files: Vec::new(),
     };
-    let imports = root.outline.imports.iter().map(|&id| root.at_id(id)).filter(|import| {
+    let imports = root.imports().filter(|import| {
         import.has(Flags::INERT)
             && !import.has(Flags::WILDCARD)
             && !import.text().starts_with('.')

@@ -7,7 +7,7 @@ use crate::gate::rules::amended;
 use crate::matching::same_pattern;
 use crate::pairing::Diff;
 use crate::report::{Location, Related};
-use crate::{Finding, Severity, hunks};
+use crate::{Finding, Severity};
 
 #[derive(Debug, Clone)]
 pub struct InForce {
@@ -151,10 +151,8 @@ fn amendments(diff: Diff<'_>, before: Written<'_>, after: Option<Written<'_>>) -
         ..amended(&subject, Severity::Error, location, description)
     };
     let Some(after) = after else {
-        let (Source { path, text, .. }, lines) = (before.source, before.source.location(&before.migration.span));
-        let location = diff.old.file(path).map_or(lines.clone(), |file| diff.where_it_was(file, lines.line));
-        let removed = Some(hunks::removed_lines(path, text, lines.line..lines.end_line + 1));
-        return vec![Finding { removed, ..finding(location, "it was removed") }];
+        let (location, removed) = before.source.removal(diff, &before.migration.span);
+        return vec![Finding { removed: Some(removed), ..finding(location, "it was removed") }];
     };
     let same = |left: &str, right: &str| same_pattern(&view, left, right);
     let found = uphold_contract::migration_amendments(before.migration, after.migration, &same);

@@ -14,7 +14,7 @@ pub(crate) use in_force::Migrations;
 pub use survey::{Survey, Use};
 
 use crate::gate::contracts::Contracts;
-use crate::gate::{approval, rules, waivers};
+use crate::gate::{Gate, approval, waivers};
 use crate::{Change, Finding, Roles};
 
 /// One migration, as the gate of a change enforces it.
@@ -40,9 +40,8 @@ impl Change {
     /// `None` when neither state has it, or its removal is approved.
     pub fn migration(&self, id: &str, is_approved: bool) -> Option<Gated> {
         let diff = self.diff();
-        let (old, new) = (Contracts::of(diff.old), Contracts::of(diff.new));
-        let (settings, mut findings) = rules::settings(diff, &old, &new, is_approved || !self.has_baseline());
-        findings.retain(|_| self.has_baseline());
+        let Gate { old, new, settings, amendments: mut findings, .. } =
+            Gate::new(diff, self.has_baseline(), is_approved);
         let migrations = Migrations::new(diff, &old, &new, is_approved, Some(id));
         findings.extend(migrations.findings);
         findings.extend(in_force::invalid_lines(&new, id));

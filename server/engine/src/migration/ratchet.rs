@@ -7,7 +7,7 @@ use super::{InForce, ManifestReader, Migrations, Survey, Use};
 use crate::check::{Check, Outcome};
 use crate::facts::function;
 use crate::gate::waivers;
-use crate::pairing::{Diff, Matching, is_paired_kind};
+use crate::pairing::{Diff, Matching, owner_of};
 use crate::program::{Code, FileId, Place, Program};
 use crate::report::{ContractState, Progress, Remainder, Status};
 use crate::{Cancelled, Finding};
@@ -133,13 +133,7 @@ fn pair(diff: Diff<'_>, subject: &Subject, old: &[Use], new: &[Use]) -> Matching
 }
 
 fn owner(program: &Program, each: &Use) -> Option<Place> {
-    Some(holder(program.view().code(*each.code.first()?)).place())
-}
-
-/// The paired function or the module that holds some code.
-fn holder(code: Code<'_>) -> Code<'_> {
-    let function = code.ancestors().find(|each| each.is(Kind::Function) && is_paired_kind(*each));
-    function.map_or(code.root(), |function| code.at(function))
+    Some(owner_of(program.view().code(*each.code.first()?)).place())
 }
 
 /// Whether an import statement brings in only names that its file already imported, as when a list is split.
@@ -180,7 +174,7 @@ fn follows_moved_code(diff: Diff<'_>, each: &Use, before: &[Use]) -> bool {
     }
     let had_it = |file: FileId| diff.new_file(file) != Some(each.file) && before.iter().any(|old| old.file == file);
     let has_moved = |need: &Code<'_>| {
-        let function = holder(*need).place();
+        let function = owner_of(*need).place();
         !diff.alters(function) && diff.old_function(function).is_some_and(|old| had_it(old.file))
     };
     !needs.is_empty() && needs.iter().all(has_moved)

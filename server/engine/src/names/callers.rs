@@ -130,7 +130,7 @@ impl<'a> View<'a> {
             let mut functions = searched
                 .filter_map(|&file| self.module(file).ok())
                 .flat_map(|module| {
-                    let named = module.outline.functions.iter().map(move |&id| module.at_id(id));
+                    let named = module.functions();
                     named.filter(|function| {
                         function::name(function.node) == Some(name) && !function::is_test_only(function.node)
                     })

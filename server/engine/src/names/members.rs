@@ -46,7 +46,7 @@ impl<'a> View<'a> {
             let is_worth_parsing =
                 self.mentions(file, class.text()) && name.is_none_or(|name| self.mentions(file, name));
             let Some(module) = is_worth_parsing.then(|| self.module(file).ok()).flatten() else { return Vec::new() };
-            let functions = module.outline.functions.iter().map(|&id| module.at_id(id));
+            let functions = module.functions();
             let methods = functions.filter(|function| {
                 name.is_none_or(|name| function.text() == name)
                     && function::owner(function.node) == Some(class.text())
@@ -178,7 +178,7 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn bases(&mut self, class: Code<'a>) -> Vec<Code<'a>> {
-        let extensions = class.outline.classes.iter().map(|&id| class.at_id(id));
+        let extensions = class.classes();
         let extensions =
             extensions.filter(|each| each.has(Flags::EXTENSION) && each.text() == class.text() && *each != class);
         let declared = std::iter::once(class).chain(extensions).flat_map(|each| each.child(1).children());

@@ -3,6 +3,7 @@
 mod aliases;
 mod callers;
 mod calls;
+mod dependencies;
 mod member_table;
 mod members;
 mod modules;
@@ -13,6 +14,7 @@ pub use aliases::Aliases;
 pub use callers::{Reference, module_word};
 pub(crate) use calls::is_handed_on;
 pub use calls::{Callee, Edge, EdgeKind};
+pub(crate) use dependencies::{Dependency, dependencies};
 pub use modules::Imported;
 pub(crate) use resolve::is_receiver;
 pub use resolve::{Definition, Spelling};

@@ -138,7 +138,7 @@ impl<'a> Resolver<'_, 'a> {
         if let Some(export) = export(name) {
             return Some(self.value_of_export(export));
         }
-        let mut imports = module.outline.imports.iter().map(|&id| module.at_id(id));
+        let mut imports = module.imports();
         let is_passed_on = |import: &Code<'a>| {
             import.is(Kind::Import) && import.child(0).text() == name && !import.child(0).has(Flags::BINDS)
         };
@@ -163,7 +163,7 @@ impl<'a> Resolver<'_, 'a> {
 
     /// A name that one of a file's wildcard imports brings in. With `passed_on`, only those that it re-exports.
     pub fn through_wildcards(&mut self, at: Code<'a>, name: &str, passed_on: bool) -> Option<Definition<'a>> {
-        let imports = at.outline.imports.iter().map(|&id| at.at_id(id));
+        let imports = at.imports();
         let wildcards =
             imports.filter(|import| import.has(Flags::WILDCARD) && (!passed_on || import.has(Flags::PUBLIC)));
         wildcards.into_iter().find_map(|import| {

@@ -2,13 +2,15 @@
 
 mod files;
 mod functions;
+mod labels;
 mod similarity;
 
-use rustc_hash::FxHashMap;
+use std::hash::Hash;
 
-pub use functions::{is_paired_kind, qualified_label};
-pub use similarity::Features;
-pub use similarity::Matching;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+pub use labels::{is_paired_kind, owner_of, qualified_label};
+pub use similarity::{Features, Matching};
 
 use crate::RepoPath;
 use crate::program::{FileId, Place, Program};
@@ -54,15 +56,21 @@ impl Pairing {
         let (functions, touched) =
             functions::pair(old, new, &files.iter().copied().filter(is_read).collect::<Vec<_>>());
         Pairing {
-            old_files: files.iter().filter_map(|pair| Some((pair.old?, pair.new))).collect(),
-            new_files: files.iter().filter_map(|pair| Some((pair.new?, pair.old))).collect(),
-            old_functions: functions.iter().filter_map(|pair| Some((pair.old?, pair.new))).collect(),
-            new_functions: functions.iter().filter_map(|pair| Some((pair.new?, pair.old))).collect(),
+            old_files: partners(files.iter().map(|pair| (pair.old, pair.new))),
+            new_files: partners(files.iter().map(|pair| (pair.new, pair.old))),
+            old_functions: partners(functions.iter().map(|pair| (pair.old, pair.new))),
+            new_functions: partners(functions.iter().map(|pair| (pair.new, pair.old))),
             files,
             functions,
             touched,
         }
     }
+}
+
+fn partners<T: Eq + Hash>(pairs: impl ExactSizeIterator<Item = (Option<T>, Option<T>)>) -> FxHashMap<T, Option<T>> {
+    let mut partners = FxHashMap::with_capacity_and_hasher(pairs.len(), FxBuildHasher);
+    partners.extend(pairs.filter_map(|(own, other)| Some((own?, other))));
+    partners
 }
 
 /// A change: its two programs, and how they correspond.

@@ -1,6 +1,7 @@
 //! How alike two pieces of code are, and pairing by that.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use uphold_syntax::{Kind, Node};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -91,8 +92,9 @@ impl Matching {
         old_key: impl Fn(usize) -> Option<K>,
         new_key: impl Fn(usize) -> Option<K>,
     ) {
-        let mut waiting = FxHashMap::<K, Vec<usize>>::default();
-        for old in self.unpaired_old().into_iter().rev() {
+        let olds = self.unpaired_old();
+        let mut waiting = FxHashMap::<K, SmallVec<[usize; 1]>>::with_capacity_and_hasher(olds.len(), FxBuildHasher);
+        for old in olds.into_iter().rev() {
             old_key(old).into_iter().for_each(|key| waiting.entry(key).or_default().push(old));
         }
         for new in self.unpaired_new() {

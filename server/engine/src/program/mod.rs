@@ -1,5 +1,6 @@
 //! One state of the repository, with everything that has been worked out about it so far.
 
+mod code;
 mod content;
 mod listing;
 mod memo;
@@ -8,10 +9,11 @@ mod words;
 
 use std::sync::Arc;
 
+pub use code::{Code, Place};
 pub use content::Unexamined;
 pub use listing::FileId;
 pub(crate) use memo::hash_of;
-pub use view::{Code, Place, View};
+pub use view::View;
 
 use self::content::Content;
 use self::listing::Listing;

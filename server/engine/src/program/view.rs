@@ -2,92 +2,16 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use uphold_syntax::{Language, Node, NodeId};
 
 use super::memo::{Input, Reads};
 use super::words::{Word, Words};
-use super::{FileId, Program, Unexamined, hash_of};
-use crate::facts::Outline;
-use crate::report::Location;
+use super::{Code, FileId, Place, Program, Unexamined, hash_of};
 use crate::{Text, interruption, parallel};
-
-/// A node that can be stored. It belongs to one [`Program`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place {
-    pub file: FileId,
-    pub node: NodeId,
-}
-
-/// A node, and the file that it is in.
-#[derive(Clone, Copy)]
-pub struct Code<'a> {
-    pub file: FileId,
-    pub path: &'a str,
-    pub outline: &'a Outline,
-    pub node: Node<'a>,
-}
-
-impl<'a> Code<'a> {
-    /// Another node of the same file.
-    pub fn at(self, node: Node<'a>) -> Code<'a> {
-        Code { node, ..self }
-    }
-
-    pub fn at_id(self, id: NodeId) -> Code<'a> {
-        self.at(self.node.file().node(id))
-    }
-
-    pub fn root(self) -> Code<'a> {
-        self.at(self.node.file().root())
-    }
-
-    pub fn place(self) -> Place {
-        Place { file: self.file, node: self.id() }
-    }
-
-    pub fn language(self) -> Language {
-        self.node.file().language()
-    }
-
-    pub fn location(self) -> Location {
-        Location::new(self.path, self.node.file().text(), self.span())
-    }
-}
-
-impl<'a> Deref for Code<'a> {
-    type Target = Node<'a>;
-
-    fn deref(&self) -> &Node<'a> {
-        &self.node
-    }
-}
-
-impl PartialEq for Code<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.node == other.node
-    }
-}
-
-impl Eq for Code<'_> {}
-
-impl Hash for Code<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.node.hash(state);
-    }
-}
-
-impl fmt::Debug for Code<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{} {:?}", self.path, self.line(), self.kind())
-    }
-}
 
 /// One thread's access to a [`Program`]. Views are cheap: make one for each task.
 pub struct View<'a> {
@@ -118,6 +42,11 @@ impl<'a> View<'a> {
         }
         let parsed = self.program.contents[file.index()].parsed(&self.program.snapshot, path)?;
         Ok(Code { file, path, outline: &parsed.outline, node: parsed.source.root() })
+    }
+
+    /// Whether a file can be examined and has no syntax error, so that it hides nothing.
+    pub fn is_sound(&self, file: FileId) -> bool {
+        self.module(file).is_ok_and(|module| module.node.file().errors().is_empty())
     }
 
     pub fn code(&self, place: Place) -> Code<'a> {

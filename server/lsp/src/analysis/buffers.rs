@@ -95,7 +95,7 @@ impl Buffer {
         }
         self.content.get_or_insert_with(|| {
             let raw = String::from(&self.document.rope);
-            match Text::new(&raw) {
+            match Text::normalize(&raw) {
                 text if saved.has(&text) => Content::Saved,
                 text if baseline.has(&text) => Content::Reverted,
                 _ => Content::Unsaved(raw.as_bytes().into()),
@@ -115,7 +115,7 @@ impl Version {
         has_changed
     }
 
-    fn has(&self, text: &Text) -> bool {
-        self.text.as_ref().is_some_and(|own| own.as_str() == text.as_str())
+    fn has(&self, text: &str) -> bool {
+        self.text.as_ref().is_some_and(|own| own.as_str() == text)
     }
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 use uphold_engine::report::Location;
-use uphold_engine::{Change, Finding, Language, Text};
-use uphold_syntax::{Kind, SourceFile, Span};
+use uphold_engine::{Change, Finding, Text};
+use uphold_syntax::{Kind, Span};
 
 /// A paste of unrelated text must not stall typing. Past this, findings are shifted less exactly.
 const DIFF_BUDGET: Duration = Duration::from_millis(20);
@@ -40,7 +40,7 @@ impl Steady {
         is_unsaved: bool,
     ) -> (Steady, bool) {
         let Some(text) = change.new_text(path) else { return (Steady::closed(fresh), false) };
-        let broken = broken_code(path, &text, &fresh);
+        let broken = broken_code(path, change, &fresh);
         let (Some(Steady { findings: earlier, text: Some(old_text), broken: old_broken }), false) =
             (previous, broken.is_empty())
         else {
@@ -69,12 +69,11 @@ impl Steady {
     }
 }
 
-fn broken_code(path: &str, text: &Arc<Text>, fresh: &[Finding]) -> Vec<Span> {
-    let language = Language::of_path(path).filter(|_| fresh.iter().any(|finding| finding.kind == Finding::UNKNOWN));
-    let Some(file) = language.and_then(|it| SourceFile::parse(it, text.clone(), None).ok()) else { return Vec::new() };
-    if file.errors().is_empty() {
-        return Vec::new();
-    }
+fn broken_code(path: &str, change: &Change, fresh: &[Finding]) -> Vec<Span> {
+    let program = change.diff().new;
+    let undecided = program.file(path).filter(|_| fresh.iter().any(|finding| finding.kind == Finding::UNKNOWN));
+    let file = undecided.and_then(|file| program.view().module(file).ok()).map(|module| module.node.file());
+    let Some(file) = file.filter(|file| !file.errors().is_empty()) else { return Vec::new() };
     let outermost = file.root().descendants_until(|node| node.is(Kind::Function));
     let functions = outermost.filter(|node| node.is(Kind::Function)).map(|node| node.span());
     functions.filter(|span| file.error_in(*span).is_some()).chain(file.errors().iter().copied()).collect()

@@ -30,13 +30,9 @@ pub fn selected(view: &View<'_>, scope: &Scope, entries: Range<usize>) -> Vec<Lo
     for entry in entries {
         let names_classes = matches!(scope.on[entry].value, Selector::Class(_) | Selector::ClassExtends(_));
         let declarations = files.iter().flat_map(|&file| coverage.declarations(&program, entry, file));
-        found.extend(declarations.filter(|code| !names_classes || code.is(Kind::Class)).map(name_of));
+        found.extend(declarations.filter(|code| !names_classes || code.is(Kind::Class)).map(Code::name_location));
     }
     found.into_iter().collect()
-}
-
-fn name_of(code: Code<'_>) -> Location {
-    Location::new(code.path, code.node.file().text(), function::name_span(code.node))
 }
 
 /// Where the entry of an `on` or `except on` line at a byte of a contract file leads.
@@ -75,7 +71,7 @@ pub fn complete(view: &View<'_>, path: &str, typed: &TypedName) -> (Vec<Completi
     program.prefetch(&files);
     let mut names = BTreeMap::new();
     for module in files.into_iter().filter_map(|file| program.module(file).ok()) {
-        let declared = module.outline.classes.iter().chain(&module.outline.functions).map(|&id| module.at_id(id));
+        let declared = module.classes().chain(module.functions());
         for code in declared.filter(|code| !function::is_test_only(code.node)) {
             for (name, kind) in names_for(code, typed.wanted) {
                 names.entry(name).or_insert((kind, code.path));

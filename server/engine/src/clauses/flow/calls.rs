@@ -2,8 +2,9 @@
 
 use uphold_syntax::{Flags, Kind, Meaning};
 
+use super::Tracer;
 use super::marks::{Holder, Marks, Store};
-use super::{Tracer, append, assign, holder};
+use super::targets::{append, assign, holder};
 use crate::clauses::breach::{Breach, Doubt};
 use crate::clauses::context::{Interest, MAX_CHAIN, Sought};
 use crate::facts::{self, call, function};

@@ -5,22 +5,24 @@
 //! path, and a sink must get nothing else.
 
 mod calls;
+mod expressions;
 mod marks;
+mod targets;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use self::marks::{Holder, Marks, Store};
+use self::targets::assign;
 use super::breach::{Breach, Doubt};
 use super::context::{Context, Interest, Sought};
 use crate::facts::cfg::{Cfg, End, Step};
-use crate::facts::{self, call, function};
+use crate::facts::{call, function};
 use crate::interruption::leave_if_cancelled;
-use crate::matching::{Matcher, initial_value};
-use crate::names::is_receiver;
+use crate::matching::Matcher;
 use crate::program::{Code, Place};
 
 pub enum Source {
@@ -195,141 +197,12 @@ impl<'a> Tracer<'_, 'a> {
             Breach { trail: trail.unwrap_or_default(), ..Breach::at(vec![code.place()]) }.add_to(breaches);
         }
     }
-
-    /// The marks of an expression whose calls have been evaluated. `depth` counts the constants that led here.
-    fn value(&self, code: Code<'a>, store: &Store, depth: usize) -> Marks {
-        const MAX_CONSTANTS: usize = 8;
-        let is_source = match &self.rule.source {
-            Source::Pattern(source) => self.is_match(source, code),
-            Source::Text(text) => code.is(Kind::String) && code.text().contains(text.as_str()),
-            Source::Parameter(_) => false,
-        };
-        if self.is_match(&self.rule.cleaner, code) {
-            return Marks::default();
-        }
-        if is_source {
-            return Marks::from_source(code.place());
-        }
-        let of = |part: Node<'a>| self.value(code.at(part), store, depth);
-        let constant = || {
-            let is_local = code.outline.variable(facts::root_of(code.node)).is_some_and(|variable| variable.is_local())
-                && !is_receiver(code.at(facts::root_of(code.node)));
-            let is_wanted = depth < MAX_CONSTANTS && !is_local && !matches!(self.rule.source, Source::Parameter(_));
-            let value = is_wanted.then(|| initial_value(self.context.view, code)).flatten();
-            value.map(|value| self.value(value, &Store::default(), depth + 1)).unwrap_or_default()
-        };
-        match code.kind() {
-            Kind::Name => holder(code).map(|holder| store.get(holder)).unwrap_or_default().or_else(constant),
-            Kind::Member | Kind::Index => match facts::member(code.node) {
-                Some((object, name)) => of(object).field(name).or_else(constant),
-                None => of(code.child(0)).merged(),
-            },
-            Kind::Call if depth > 0 => {
-                Marks::any(call::receiver(code.node).into_iter().chain(call::arguments(code.node)).map(of))
-            }
-            Kind::If | Kind::Or | Kind::And if depth > 0 => Marks::any(code.children().map(of)),
-            Kind::Call | Kind::Function | Kind::If | Kind::Switch | Kind::Block | Kind::Loop | Kind::And | Kind::Or => {
-                store.get(Holder::Temporary(code.id()))
-            }
-            Kind::Await | Kind::Propagate | Kind::Tail | Kind::Spread => of(code.child(0)),
-            Kind::Pair => of(code.child(1)),
-            Kind::Not | Kind::Fits | Kind::Type => Marks::default(),
-            Kind::Binary if matches!(code.text(), "==" | "<" | ">" | "<=" | ">=" | "in" | "instanceof") => {
-                Marks::default()
-            }
-            Kind::Assign if code.text().is_empty() => of(code.child(1)),
-            Kind::Record | Kind::List => {
-                let mut marks = Marks::default();
-                for (index, entry) in code.children().enumerate().filter(|(index, _)| code.is(Kind::List) || *index > 0)
-                {
-                    match entry.kind() {
-                        Kind::Pair if entry.child(0).is(Kind::String) => {
-                            marks.set_field(entry.child(0).text(), of(entry))
-                        }
-                        Kind::Pair => marks.add(&Marks::any(entry.children().map(of))),
-                        Kind::Spread if code.is(Kind::Record) => marks.add(&of(entry)),
-                        _ if code.is(Kind::List)
-                            && code.parent().is_some_and(|parent| {
-                                matches!(parent.kind(), Kind::Return | Kind::Let | Kind::Assign)
-                            })
-                            && !entry.is(Kind::Spread) =>
-                        {
-                            marks.set_field(&index.to_string(), of(entry));
-                        }
-                        _ => marks.add(&of(entry).merged()),
-                    }
-                }
-                marks
-            }
-            _ => Marks::any(code.children().map(of)),
-        }
-    }
 }
 
 /// `return "", err` and `Err(…)` give the caller no value to use.
 fn returns_only_an_error(value: Node<'_>) -> bool {
     let has_error = value.is(Kind::List) && value.children().last().is_some_and(|last| !last.is(Kind::Null));
-    let is_fallible = function::enclosing(value).is_some_and(|function| function.has(uphold_syntax::Flags::FALLIBLE));
-    call::meaning(value) == Some(uphold_syntax::Meaning::Error)
+    let is_fallible = function::enclosing(value).is_some_and(|function| function.has(Flags::FALLIBLE));
+    call::meaning(value) == Some(Meaning::Error)
         || (is_fallible && has_error && value.child(0).size() == 1 && !value.child(0).is(Kind::Name))
-}
-
-fn holder(name: Code<'_>) -> Option<Holder> {
-    if is_receiver(name) {
-        return Some(Holder::Receiver);
-    }
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
-    Some(Holder::Variable(name.at(variable.declaration).place()))
-}
-
-/// Overwrites a variable or one of its fields. Storing under an unknown key only adds.
-fn assign(target: Code<'_>, marks: Marks, store: &mut Store) {
-    let marks = marks.through(target.place());
-    match target.kind() {
-        Kind::Name => holder(target).into_iter().for_each(|holder| store.set(holder, marks.clone())),
-        Kind::Member | Kind::Index => {
-            match facts::member(target.node).and_then(|(object, name)| Some((holder(target.at(object))?, name))) {
-                Some((holder, name)) => {
-                    let mut object = store.get(holder);
-                    object.set_field(name, marks);
-                    store.set(holder, object);
-                }
-                None => append(target.at(target.child(0)), &marks, store),
-            }
-        }
-        Kind::Pair => assign(target.at(target.child(1)), marks.field(target.child(0).text()), store),
-        Kind::List => {
-            for (index, part) in target.children().enumerate() {
-                // What stands beside a result is its error, which says what went wrong and not what the value was.
-                let is_error =
-                    index > 0 && target.language().data().error_values && matches!(part.text(), "err" | "ok");
-                let own = if part.is(Kind::Spread) { marks.merged() } else { marks.field(&index.to_string()) };
-                assign(target.at(part), if is_error { Marks::default() } else { own }, store);
-            }
-        }
-        Kind::Assign => assign(target.at(target.child(0)), marks, store),
-        _ => target
-            .children()
-            .skip(usize::from(matches!(target.kind(), Kind::Call | Kind::Record)))
-            .for_each(|part| assign(target.at(part), marks.clone(), store)),
-    }
-}
-
-/// Adds to a container, which may be a field, or the result of an earlier call on a builder.
-fn append(container: Code<'_>, marks: &Marks, store: &mut Store) {
-    let (mut inner, mut field) = (facts::peel(container.node), None);
-    while let Some(outer) = if inner.is(Kind::Call) {
-        call::receiver(inner)
-    } else {
-        matches!(inner.kind(), Kind::Member | Kind::Index).then(|| inner.child(0))
-    } {
-        (field, inner) = (facts::member(inner).map(|(_, name)| name), facts::peel(outer));
-    }
-    let Some(holder) = holder(container.at(inner)).filter(|_| marks.trail().is_some()) else { return };
-    let mut held = store.get(holder);
-    match field {
-        Some(name) => held.set_field(name, marks.merged()),
-        None => held.add(&marks.merged()),
-    }
-    store.set(holder, held);
 }

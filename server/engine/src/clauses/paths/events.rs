@@ -7,7 +7,7 @@ use uphold_syntax::{Kind, Node};
 use super::state::{Leaving, State};
 use super::value::{Mark, Truth, Value};
 use super::walk::Frame;
-use super::{Goal, Walker, evidence};
+use super::{Goal, Walker, evidence, is_hollowed};
 use crate::clauses::breach::{Breach, Hint};
 use crate::facts::{self, peel};
 use crate::matching::{Arguments, Match, Matcher, Matches, initial_value};
@@ -129,7 +129,7 @@ impl<'a> Walker<'_, 'a> {
             Goal::OnlyAfter | Goal::OnlyIf(_) => (&event.protector, true),
         };
         let Some(first) = found.first() else { return vec![state] };
-        if is_guard && evidence::is_hollowed(self.context, code) {
+        if is_guard && is_hollowed(self.context, code) {
             state.hint = Some((code.place(), Hint::Hollowed));
             return vec![state];
         }
@@ -184,7 +184,7 @@ impl<'a> Walker<'_, 'a> {
             given.any(|(_, value)| value.file == code.file && state.value(*value).mark == Mark::Argument)
         };
         let hint = match &self.rule.goal {
-            _ if evidence::is_hollowed(self.context, code) => Hint::Hollowed,
+            _ if is_hollowed(self.context, code) => Hint::Hollowed,
             Goal::Require { unchanged, .. } if !unchanged.is_empty() && !gets_the_argument(unchanged) => Hint::Altered,
             Goal::Require { checked: true, .. } => {
                 let is_promised = evidence::is_async(self.context, &self.rule.protector, code);

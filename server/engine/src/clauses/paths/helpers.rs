@@ -100,7 +100,7 @@ impl<'a> Walker<'_, 'a> {
         if helpers.len() > MAX_CHAIN + 1 || self.active.len() > MAX_CHAIN * 8 {
             return give_up(Doubt::TooDeep);
         }
-        if !self.active.is_empty() && function.node.file().error_in(function.span()).is_some() {
+        if !self.active.is_empty() && function.is_broken() {
             return give_up(Doubt::Unparsed(function.file));
         }
         let Some(graph) =

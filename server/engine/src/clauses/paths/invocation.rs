@@ -4,7 +4,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::helpers::Callable;
 use super::state::State;
-use super::value::{Mark, Truth, Value};
+use super::value::{BARE, Mark, Truth, Value};
 use super::walk::Frame;
 use super::{Goal, Helpers, Walker, unpaid};
 use crate::clauses::context::{Interest, MAX_CHAIN, Sought};
@@ -35,7 +35,7 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn function_value(&self, frame: &Frame<'a>, code: Code<'a>, state: &State) -> Option<Callable<'a>> {
         match (frame.edge(code.node), code.kind()) {
             (Some(EdgeKind::Value(target)), _) => Some((self.context.view.code(target), 0)),
-            (_, Kind::Function) => Some((code, if function::name(code.node).is_some() { 0 } else { u8::MAX })),
+            (_, Kind::Function) => Some((code, if function::name(code.node).is_some() { 0 } else { BARE })),
             (_, Kind::Name) if !state.slots.is_empty() => match state.value(code).mark {
                 Mark::Function { function, unwrapped } => Some((self.context.view.code(function), unwrapped)),
                 _ => None,
@@ -86,7 +86,7 @@ impl<'a> Walker<'_, 'a> {
         for (argument, parameter) in call::bind(call.node, function.node) {
             let given = call.at(call::value_of(argument));
             let callback = self.function_value(frame, given, state).filter(|(callback, unwrapped)| {
-                (self.matters(*callback) || (1..u8::MAX).contains(unwrapped)) && self.takes_callbacks(frame, call)
+                (self.matters(*callback) || (1..BARE).contains(unwrapped)) && self.takes_callbacks(frame, call)
             });
             let value = match callback {
                 Some((callback, unwrapped)) => {

@@ -6,11 +6,15 @@
 //! contradict them. So `not`, `and`, variables, early exits, error values and helpers need no rules of their own.
 //! States in which the same has happened are merged once there are too many, which keeps the work near linear.
 
+mod branches;
 mod calls;
 mod events;
 mod evidence;
 mod helpers;
+mod hollowing;
 mod invocation;
+mod promises;
+mod returns;
 mod state;
 mod value;
 mod walk;
@@ -20,7 +24,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-pub use evidence::is_hollowed;
+pub use hollowing::is_hollowed;
 
 use self::helpers::{Entry, Summary};
 use self::state::{Leaving, State};
@@ -86,7 +90,7 @@ impl PathRule {
         let holds = |matcher, code| context.holds(Interest { matchers: &[matcher], kind: Sought::Either }, code);
         let is_unbalanced = |code: Code<'a>| match (holds(&self.subject, code), holds(&self.protector, code)) {
             _ if holds(&self.fails, code) => true,
-            (true, true) if code.node.file().error_in(code.span()).is_some() => true,
+            (true, true) if code.is_broken() => true,
             (true, true) => !self.walk(context, code, Helpers::Closures).is_empty(),
             (owes, pays) => owes || pays,
         };

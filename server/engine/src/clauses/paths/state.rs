@@ -6,7 +6,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use uphold_syntax::{Kind, Meaning, Node, NodeId};
 
-use super::value::{Mark, Truth, Value};
+use super::value::{BARE, Mark, Truth, Value};
 use crate::clauses::breach::Hint;
 use crate::facts::{call, function};
 use crate::program::{Code, Place};
@@ -129,7 +129,7 @@ impl State {
             Kind::String | Kind::Template => Truth::Truthy.into(),
             Kind::Record if code.children().nth(1).is_some() => Truth::Truthy.into(),
             Kind::Function => {
-                Value { truth: Truth::Truthy, mark: Mark::Function { function: code.place(), unwrapped: u8::MAX } }
+                Value { truth: Truth::Truthy, mark: Mark::Function { function: code.place(), unwrapped: BARE } }
             }
             Kind::Not => part(0).derived(part(0).truth.is_true().map(|truth| !truth).into()),
             Kind::Tail | Kind::Spread | Kind::Await => part(0),

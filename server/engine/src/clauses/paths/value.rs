@@ -5,6 +5,9 @@ use uphold_syntax::{Kind, Meaning, Node};
 use crate::facts::call;
 use crate::program::Place;
 
+/// As a count of the wrappers that have been entered: all of them, so that the function itself runs.
+pub const BARE: u8 = u8::MAX;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Value {
     pub truth: Truth,

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use uphold_syntax::{Flags, Kind, Meaning, Node, Scoping};
+use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
 use super::Walker;
 use super::events::Roles;
 use super::helpers::Summary;
+use super::promises::joined;
 use super::state::{Fact, Leaving, Slot, State};
-use super::value::{Mark, Truth, Value};
+use super::value::{Truth, Value};
 use crate::clauses::breach::Breach;
-use crate::facts::cfg::{BlockId, Cfg, End, Step, Test};
-use crate::facts::{self, call, function};
+use crate::facts::cfg::{BlockId, Cfg, End, Step};
+use crate::facts::{self, call};
 use crate::interruption::leave_if_cancelled;
 use crate::names::{Edge, EdgeKind};
 use crate::program::Code;
@@ -128,7 +129,7 @@ impl<'a> Walker<'_, 'a> {
                     && call::meaning(facts::peel(code(value).node)) == Some(Meaning::Joins) =>
             {
                 let (target, value) = (code(target), code(value));
-                for (part, operand) in target.children().zip(super::calls::joined(facts::peel(value.node))) {
+                for (part, operand) in target.children().zip(joined(facts::peel(value.node))) {
                     let own = state.value(value.at(operand));
                     let own = if value.is(Kind::Propagate) { own.derived(own.truth.payload()) } else { own };
                     state.bind(target.at(part), own);
@@ -187,122 +188,6 @@ impl<'a> Walker<'_, 'a> {
             _ => self.events(frame, code, state),
         }
     }
-
-    fn leave(&mut self, frame: &mut Frame<'a>, at: Code<'a>, value: Option<Code<'a>>, state: State) -> Vec<State> {
-        let leaving = state.leaving;
-        // Whoever awaits the function awaits what it returns.
-        let settled = match value {
-            Some(value) => self.settle(frame, value, value, state),
-            None => vec![state],
-        };
-        let mut states = Vec::new();
-        for state in settled {
-            if state.leaving != leaving {
-                states.push(state);
-                continue;
-            }
-            let mut result = value.map_or(Truth::Null.into(), |value| self.returned(frame, &state, at, value));
-            for mut state in if at == frame.function { vec![state] } else { self.events(frame, at, state) } {
-                if state.leaving == Leaving::Failed && self.rule.needs_completion() && self.active.len() > 1 {
-                    // A helper that returns a refusal protects nothing unless its caller acts on it.
-                    (state.leaving, result) = (leaving, Truth::Truthy.into());
-                }
-                if state.leaving == leaving {
-                    if self.active.len() == 1 || at.is(Kind::Propagate) {
-                        self.check(result, &mut state);
-                    }
-                    (state.leaving, state.result) = (Leaving::Returned(at.place()), result);
-                    state.slots.retain(|(slot, _)| !matches!(slot, Slot::Temporary(_)));
-                }
-                states.push(state);
-            }
-        }
-        states
-    }
-
-    /// What a caller gets, with any returned error as [`Truth::Err`].
-    fn returned(&self, frame: &Frame<'a>, state: &State, at: Code<'a>, value: Code<'a>) -> Value {
-        let (whole, is_fallible) = (state.value(value), frame.function.has(Flags::FALLIBLE));
-        if at.is(Kind::Propagate) {
-            return whole.derived(if is_fallible || frame.function.child(2).present().is_none() {
-                Truth::Err
-            } else {
-                Truth::Null
-            });
-        }
-        let has_several = value.is(Kind::List) && value.language().data().error_values;
-        let last = value.children().last().filter(|_| has_several).map_or(value, |last| value.at(last));
-        if !is_fallible {
-            return if has_several { whole.derived(state.value(last).truth) } else { whole };
-        }
-        let held = has_several.then(|| state.value(value.at(value.child(0))).truth.is_true()).flatten();
-        whole.derived(match state.value(last).truth {
-            Truth::Ok(inner) => Truth::Ok(held.or(inner)),
-            Truth::Null | Truth::No => Truth::Ok(held),
-            Truth::Err | Truth::NotNull | Truth::Truthy => Truth::Err,
-            _ if looks_like_an_error(state, last) => Truth::Err,
-            _ => Truth::Unknown,
-        })
-    }
-
-    fn test(&mut self, frame: &mut Frame<'a>, test: Test, mut state: State) -> Vec<(bool, State)> {
-        let code = |id| frame.function.at_id(id);
-        let (tested, known) = match test {
-            Test::Truth(node) => (Some(code(node)), state.value(code(node)).truth.is_true()),
-            Test::Failed(node) => {
-                (Some(code(node)), state.value(code(node)).truth.succeeded().map(|succeeded| !succeeded))
-            }
-            Test::Fits { value, pattern } => {
-                (Some(code(value)), state.value(code(value)).truth.fits(code(pattern).node))
-            }
-            Test::More => (None, None),
-            Test::Deferred(node) => (None, Some(state.get(Slot::Deferred(node)).is_some())),
-            Test::Catches(catch) => (None, self.catches(code(catch), &state)),
-        };
-        if let Some(tested) = tested {
-            self.check(state.value(tested), &mut state);
-        }
-        let outcomes = [true, false].into_iter().filter(|outcome| known.is_none_or(|known| known == *outcome));
-        outcomes
-            .map(|outcome| {
-                let mut state = state.clone();
-                match test {
-                    Test::Truth(node) => {
-                        state.learn(code(node), outcome);
-                        // The left side of `a or b` may still become its value.
-                        if !code(node).parent().is_some_and(|parent| matches!(parent.kind(), Kind::And | Kind::Or)) {
-                            state.discard(code(node).node);
-                        }
-                    }
-                    Test::Fits { value, pattern } => {
-                        if outcome && call::meaning(code(pattern).node) == Some(Meaning::Error) {
-                            state.refine(code(value), Truth::Err);
-                        }
-                        self.compared(code(value), code(pattern), outcome, &mut state);
-                    }
-                    _ => {}
-                }
-                (outcome, state)
-            })
-            .collect()
-    }
-
-    /// Whether a handler takes what is being thrown, if that can be told.
-    fn catches(&self, catch: Code<'a>, state: &State) -> Option<bool> {
-        let caught: Vec<&str> = catch.child(0).children().filter_map(|each| facts::last_name(each.child(0))).collect();
-        let thrown = match state.leaving {
-            Leaving::Failed => return Some(false),
-            Leaving::Thrown(place) => {
-                Some(self.context.view.code(place)).filter(|throw| throw.is(Kind::Throw)).map(|throw| throw.child(0))
-            }
-            _ => None,
-        };
-        let thrown =
-            thrown.and_then(|value| facts::last_name(if value.is(Kind::Call) { value.child(0) } else { value }));
-        let takes =
-            |name: &&str| Some(*name) == thrown || catch.language().data().catch_all.iter().any(|each| each == name);
-        (catch.child(0).size() == 1 || caught.iter().any(takes)).then_some(true)
-    }
 }
 
 /// What a variable holds that is declared without a value.
@@ -317,29 +202,4 @@ fn before_assignment(target: Code<'_>) -> Value {
 
 fn is_same(left: &State, right: &State) -> bool {
     (&left.facts, left.leaving, left.result, &left.slots) == (&right.facts, right.leaving, right.result, &right.slots)
-}
-
-/// Whether an error value of unknown truth is surely not null: a sentinel, a literal, or a call that makes or wraps one.
-fn looks_like_an_error(state: &State, value: Code<'_>) -> bool {
-    let is_local =
-        |name: Node<'_>| value.outline.variable(facts::root_of(name)).is_some_and(|variable| variable.is_local());
-    let names_an_error = |name: &str| name.to_lowercase().contains("err");
-    match value.kind() {
-        Kind::Record => true,
-        Kind::Name | Kind::Member => !is_local(value.node) && function::enclosing(value.node).is_some(),
-        Kind::Call => {
-            let is_error = |argument: Node<'_>| {
-                names_an_error(argument.text()) && state.value(value.at(argument)).truth.is_null() == Some(false)
-            };
-            let callee = call::callee(value.node);
-            let makes_one = !is_local(callee)
-                && value.child(1).present().is_some()
-                && names_an_error(&call::dotted(callee))
-                && callee.text() != "Join";
-            let wraps_unknown = call::meaning(value.node) == Some(Meaning::Preserves);
-            call::arguments(value.node).any(is_error)
-                || (makes_one && !wraps_unknown && state.value(value).mark == Mark::None)
-        }
-        _ => false,
-    }
 }

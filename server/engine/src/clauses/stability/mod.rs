@@ -1,5 +1,7 @@
 //! The clauses that compare the new state with the baseline.
 
+mod data;
+mod departure;
 mod extent;
 mod freeze;
 mod layout;

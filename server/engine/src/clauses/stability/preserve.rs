@@ -33,7 +33,7 @@ fn habit<'a>(
     function: Code<'a>,
     guesses: &Guesses,
 ) -> Habit {
-    let context = Context { view, coverage: &evaluator.coverage, diff: evaluator.diff, guesses };
+    let context = evaluator.context(view, guesses);
     let reach = Reach {
         context,
         subject: &rule.protector,
@@ -97,15 +97,10 @@ impl<'a> Comparison<'_, 'a> {
                     .map(|reference| old.code(reference.place()))
                     .filter(|at| !self.old.coverage.is_test(*at))
                     .collect::<Vec<_>>();
-                pending.extend(
-                    callers
-                        .into_iter()
-                        .map(|at| at.at(function::unit_of(at.node)).place())
-                        .filter(|caller| seen.insert(*caller)),
-                );
+                pending.extend(callers.into_iter().map(|at| at.unit().place()).filter(|caller| seen.insert(*caller)));
                 continue;
             };
-            if !after.is(Kind::Module) && after.node.file().error_in(after.span()).is_some() {
+            if !after.is(Kind::Module) && after.is_broken() {
                 continue;
             }
             lost.extend(self.judge(&rule, &before, after).map(|finding| (place, example, finding)));
@@ -117,7 +112,7 @@ impl<'a> Comparison<'_, 'a> {
                 .chain
                 .iter()
                 .map(|&link| old.code(link))
-                .map(|link| link.at(function::unit_of(link.node)).place())
+                .map(|link| link.unit().place())
                 .any(|unit| unit != place && losers.contains(&unit))
         };
         let findings = lost.into_iter().filter(|(place, example, _)| !through_a_loser(*place, example)).map(
@@ -133,7 +128,7 @@ impl<'a> Comparison<'_, 'a> {
     fn runs_no_changed_file(&self, function: Place) -> bool {
         let stays_clear = |evaluator: &Evaluator<'a>, function: Place, changed: Vec<FileId>| {
             let (view, guesses) = (&evaluator.program.view(), &Guesses::new());
-            let context = Context { view, coverage: &evaluator.coverage, diff: evaluator.diff, guesses };
+            let context = evaluator.context(view, guesses);
             let (key, nothing) = (hash_of(("runs a file", &changed)), Interest { matchers: &[], kind: Sought::Sure });
             !context.reaches_one_that(key, nothing, function, &|code| changed.contains(&code.file))
         };
@@ -156,7 +151,7 @@ impl<'a> Comparison<'_, 'a> {
             Context { view: &view, coverage: &self.new.coverage, diff: self.new.diff, guesses: &Guesses::new() };
         let guesses = context.possible_guesses(Interest { matchers: &[&rule.protector], kind: Sought::Sure });
         let rests_on_a_guess = !guesses.is_empty() && !loses(&habit(self.new, &view, rule, function, &guesses));
-        let location = wording::name_location(function);
+        let location = function.name_location();
         let doubt = after
             .skip
             .as_ref()

@@ -11,7 +11,7 @@ use crate::{Finding, hunks};
 
 impl<'a> Comparison<'_, 'a> {
     pub(super) fn preserve_signature(&self) -> Compared {
-        let (diff, old, new) = (self.diff, self.diff.old.view(), self.diff.new.view());
+        let (diff, old) = (self.diff, self.diff.old.view());
         let coverage = &self.old.coverage;
         let is_promised = |function: &Code<'a>| match coverage.is_selective() {
             true => coverage.roots(&old, function.file).contains(&function.place()),
@@ -24,63 +24,60 @@ impl<'a> Comparison<'_, 'a> {
         };
         let promised: Vec<Code<'a>> =
             diff.pairing.functions.iter().filter_map(|pair| Some(old.code(pair.old?))).filter(is_promised).collect();
-        let mut findings = Vec::new();
-        for &before in &promised {
-            let label = function::label(before.node);
-            let paired = diff.new_function(before.place()).map(|place| new.code(place));
-            let module =
-                paired.map(|after| after.file).or(diff.new_file(before.file)).and_then(|file| new.module(file).ok());
-            // An overload, or an alias under the old name, keeps the promise as well as the function itself does.
-            let namesakes =
-                module.into_iter().flat_map(|module| module.outline.functions.iter().map(move |&id| module.at_id(id)));
-            let mut candidates: Vec<Code<'a>> =
-                namesakes.filter(|each| function::is_unit(each.node) && function::label(each.node) == label).collect();
-            let own_module = diff.new_file(before.file).and_then(|file| new.module(file).ok());
-            let alias = own_module
-                .filter(|_| candidates.is_empty() && function::owner(before.node).is_none())
-                .and_then(|module| new.top_level_function(module, &label));
-            let class = function::class_of(before.node).zip(own_module).and_then(|(class, module)| {
-                module.outline.classes.iter().map(|&id| module.at_id(id)).find(|each| each.text() == class.text())
-            });
-            let inherited = class
-                .filter(|_| candidates.is_empty())
-                .zip(function::name(before.node))
-                .and_then(|(class, name)| new.method(class, name));
-            let alias = alias.or(inherited);
-            candidates.extend(alias);
-            let faults: Vec<_> = candidates
-                .iter()
-                .map(|after| (*after, fault(before, *after, !coverage.is_selective() && alias.is_none())))
-                .collect();
-            if faults.iter().any(|(_, fault)| fault.is_none())
-                || module.is_some_and(|module| !module.node.file().errors().is_empty())
-            {
-                continue;
-            }
-            let (location, fault) =
-                match (faults.iter().find(|(after, _)| Some(*after) == paired).or(faults.first()), paired) {
-                    (Some((after, fault)), _) => (wording::name_location(*after), fault.clone().unwrap_or_default()),
-                    (None, Some(after)) => {
-                        (wording::name_location(after), format!("was renamed to {}", wording::named(after)))
-                    }
-                    (None, None) => (self.where_it_was(before), "was removed".to_owned()),
-                };
-            let finding = self.finding(location, format!("`{label}` {fault}"), "keep the old signature working");
-            findings.push(Finding {
-                removed: Some(hunks::removed_lines(before.path, before.node.file().text(), header_lines(before))),
-                ..finding
-            });
+        Compared {
+            sites: promised.len(),
+            findings: promised.iter().filter_map(|&it| self.broken_promise(it)).collect(),
         }
-        Compared { sites: promised.len(), findings }
+    }
+
+    fn broken_promise(&self, before: Code<'a>) -> Option<Finding> {
+        let (diff, new, label) = (self.diff, self.diff.new.view(), function::label(before.node));
+        let paired = diff.new_function(before.place()).map(|place| new.code(place));
+        let module =
+            paired.map(|after| after.file).or(diff.new_file(before.file)).and_then(|file| new.module(file).ok());
+        // An overload, or an alias under the old name, keeps the promise as well as the function itself does.
+        let namesakes = module.into_iter().flat_map(Code::functions);
+        let mut candidates: Vec<Code<'a>> =
+            namesakes.filter(|each| function::is_unit(each.node) && function::label(each.node) == label).collect();
+        let stand_in = candidates.is_empty().then(|| self.stand_in(before, &label)).flatten();
+        candidates.extend(stand_in);
+        let must_be_exported = !self.old.coverage.is_selective() && stand_in.is_none();
+        let faults = candidates.iter().map(|&after| Some((after, fault(before, after, must_be_exported)?)));
+        let faults: Vec<_> = faults.collect::<Option<_>>()?;
+        if module.is_some_and(|module| !new.is_sound(module.file)) {
+            return None;
+        }
+        let (location, fault) =
+            match (faults.iter().find(|(after, _)| Some(*after) == paired).or(faults.first()), paired) {
+                (Some((after, fault)), _) => (after.name_location(), fault.clone()),
+                (None, Some(after)) => (after.name_location(), format!("was renamed to {}", wording::named(after))),
+                (None, None) => (self.where_it_was(before), "was removed".to_owned()),
+            };
+        let removed = Some(hunks::removed_lines(before.path, before.node.file().text(), header_lines(before)));
+        Some(Finding {
+            removed,
+            ..self.finding(location, format!("`{label}` {fault}"), "keep the old signature working")
+        })
+    }
+
+    /// The function that callers now get under the old name, through an alias or by inheritance.
+    fn stand_in(&self, before: Code<'a>, label: &str) -> Option<Code<'a>> {
+        let new = self.diff.new.view();
+        let module = new.module(self.diff.new_file(before.file)?).ok()?;
+        if function::owner(before.node).is_none() {
+            return new.top_level_function(module, label);
+        }
+        let class = function::class_of(before.node)?;
+        new.method(module.classes().find(|each| each.text() == class.text())?, function::name(before.node)?)
     }
 
     pub(super) fn where_it_was(&self, removed: Code<'a>) -> Location {
-        self.diff.where_it_was(removed.file, wording::name_location(removed).line)
+        self.diff.where_it_was(removed.file, removed.name_location().line)
     }
 }
 
 fn header_lines(function: Code<'_>) -> std::ops::Range<u32> {
-    let first = wording::name_location(function).line;
+    let first = function.name_location().line;
     first..function.node.file().text().line_of(function.child(1).span().end).max(first) + 1
 }
 
@@ -176,8 +173,7 @@ fn fault(before: Code<'_>, after: Code<'_>, must_be_exported: bool) -> Option<St
 }
 
 fn is_default_export(function: Code<'_>) -> bool {
-    let mut defaults =
-        function.outline.exports.iter().map(|&id| function.at_id(id)).filter(|export| export.text() == "default");
+    let mut defaults = function.exports().filter(|export| export.text() == "default");
     defaults.any(|export| {
         export.child(0) == function.node
             || (export.child(0).is(Kind::Name) && Some(export.child(0).text()) == function::name(function.node))

@@ -1,12 +1,14 @@
 //! The state of one repository's analysis, and the steps that bring it up to date.
 
+mod disk;
+
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 
 use uphold_engine::{Approval, Engine, Finding, Options, RepoPath, Severity};
-use uphold_workspace::{BaselineChoice, DiskChanges, LiveTree};
+use uphold_workspace::{DiskChanges, LiveTree};
 
 use super::buffers::Buffers;
 use super::diagnostics::Places;
@@ -14,7 +16,7 @@ use super::shown::Shown;
 use super::view::{Current, View};
 use super::{Event, Needs, Next, Question, Reply, Setup};
 use crate::outbox::{Outgoing, Working};
-use crate::protocol::{BRANCH_POINT, DEFAULT_BASELINE, Status};
+use crate::protocol::{DEFAULT_BASELINE, Status};
 
 pub struct Checker {
     setup: Setup,
@@ -124,7 +126,10 @@ impl Checker {
             return Next::AtEvent;
         }
         let (edited, closed) = (take(&mut self.pending.edited), take(&mut self.pending.closed));
-        let has_changed = self.prepare_change();
+        let fresh = self.fresh_change();
+        let has_changed = fresh.is_some();
+        // Freeing the change that this one replaces can wait until the diagnostics are out.
+        let replaced = fresh.and_then(|fresh| self.current.replace(fresh));
         if has_changed || !closed.is_empty() {
             self.is_half_typed = false;
         }
@@ -135,6 +140,7 @@ impl Checker {
             // Edits that came meanwhile go first.
             return Next::AfterPause;
         }
+        drop(replaced);
         self.answer(Needs::Edits);
         let is_wanted = !self.pending.approvals.is_empty()
             || self.pending.questions.iter().any(|question| question.needs == Needs::Report);
@@ -178,64 +184,16 @@ impl Checker {
         }
     }
 
-    fn read_disk(&mut self) -> uphold_workspace::Result<()> {
-        let tree = match &mut self.tree {
-            Some(tree) => tree,
-            None => {
-                let events = self.events.clone();
-                self.tree
-                    .insert(LiveTree::open(&self.setup.root, move |changes| _ = events.send(Event::Disk(changes)))?)
-            }
-        };
-        let warn = |message: String| self.setup.outbox.send(Outgoing::Warning(message));
-        if let Some(cause) = self.pending.disk.blind.take() {
-            warn(format!("Uphold will miss changes made outside the editor: {cause}."));
-        }
-        for (revision, reply) in take(&mut self.pending.baselines) {
-            let outcome = tree.set_baseline(baseline_choice(&revision)).map_err(|error| error.to_string());
-            if outcome.is_ok() {
-                self.baseline = revision;
-                self.current = None;
-            }
-            match (reply, outcome) {
-                (Some(reply), outcome) => _ = reply.send(outcome),
-                (None, Err(error)) => warn(format!("Uphold keeps {} as its baseline: {error}", self.baseline)),
-                (None, Ok(())) => {}
-            }
-        }
-        if self.pending.disk != DiskChanges::default() {
-            // After a failure the changes stay pending, for the next event to try again.
-            if let Err(error) = tree.update(&self.pending.disk) {
-                // The likeliest cause is that the baseline's branch is gone.
-                if self.baseline == DEFAULT_BASELINE || tree.set_baseline(BaselineChoice::Head).is_err() {
-                    return Err(error);
-                }
-                warn(format!("Uphold goes back to {DEFAULT_BASELINE} as its baseline: {error}"));
-                (self.baseline, self.current) = (DEFAULT_BASELINE.to_owned(), None);
-                tree.update(&self.pending.disk)?;
-            }
-            self.pending.disk = DiskChanges::default();
-            if self.engine.forget_failed_reads(tree.work_tree()) {
-                self.current = None;
-            }
-            self.buffers.forget_what_is_ignored();
-        }
-        Ok(())
-    }
-
-    /// Hands the engine the present state, and says whether that differs from the last.
-    fn prepare_change(&mut self) -> bool {
-        let Some(tree) = &self.tree else { return false };
+    /// Hands the engine the present state, unless that is the same as the last.
+    fn fresh_change(&mut self) -> Option<Current> {
+        let tree = self.tree.as_ref()?;
         let (snapshot, base) = (self.buffers.overlay(tree), tree.baseline().map(|baseline| baseline.commit.clone()));
         if self.current.as_ref().is_some_and(|old| old.base == base && old.snapshot.differences(&snapshot).is_empty()) {
-            return false;
+            return None;
         }
-        // The engine can reuse more of the old change when nothing else holds it.
-        self.current = None;
         let change = self.engine.change(tree.baseline().map(|baseline| &baseline.snapshot), &snapshot);
         tree.close_packs();
-        self.current = Some(Current { base, snapshot, change, report: None });
-        true
+        Some(Current { base, snapshot, change, report: None })
     }
 
     fn check_files(&mut self, paths: &[RepoPath]) {
@@ -330,13 +288,5 @@ impl Checker {
             }
         }
         true
-    }
-}
-
-fn baseline_choice(revision: &str) -> BaselineChoice {
-    match revision {
-        DEFAULT_BASELINE => BaselineChoice::Head,
-        BRANCH_POINT => BaselineChoice::DefaultBranch,
-        _ => BaselineChoice::MergeBase(revision.to_owned()),
     }
 }

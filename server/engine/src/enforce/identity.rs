@@ -3,7 +3,7 @@
 use uphold_syntax::{Kind, Node};
 
 use crate::clauses::Violation;
-use crate::facts::{call, function};
+use crate::facts::call;
 use crate::pairing::{Diff, Matching};
 use crate::program::{Code, Place, View};
 
@@ -77,7 +77,7 @@ fn same_import(diff: Diff<'_>, old: Code<'_>, new: Code<'_>) -> bool {
 
 fn calls(view: &View<'_>, caller: Place, callee: Place) -> bool {
     let callee = view.code(callee);
-    let unit = callee.at(function::unit_of(callee.node)).place();
+    let unit = callee.unit().place();
     view.code(caller).contains(callee.node) || view.edges(caller).iter().any(|edge| edge.target() == Some(unit))
 }
 

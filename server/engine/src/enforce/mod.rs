@@ -1,5 +1,9 @@
 //! Enforces one contract on a change: where to evaluate it, and which of its violations are new.
 
+mod extent;
+mod identity;
+mod protection;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -11,7 +15,7 @@ use crate::gate::rules::Rule;
 use crate::gate::waivers;
 use crate::program::{FileId, Unexamined};
 use crate::report::{ContractState, Location, Status};
-use crate::{Finding, identity, interruption, parallel, restore};
+use crate::{Finding, interruption, parallel};
 
 /// Extensions of code that Uphold cannot read. Other files are taken for data, which clauses about code pass over.
 pub(crate) const UNSUPPORTED: [&str; 27] = [
@@ -29,8 +33,7 @@ pub struct Enforcer<'a> {
 impl<'a> Enforcer<'a> {
     pub fn new(check: &'a Check<'a>, rule: &'a Rule<'a>) -> Self {
         let (diff, aliases) = (check.diff, &rule.followed.parameters);
-        let before = Coverage::new(&rule.for_baseline.scope, check.roles, diff.old);
-        let after = Coverage::new(&rule.contract.scope, check.roles, diff.new).keeping(&before, diff);
+        let (before, after) = rule.coverages(check.roles, diff);
         Enforcer {
             check,
             rule,
@@ -48,77 +51,6 @@ impl<'a> Enforcer<'a> {
 
     pub fn coverage(&self) -> &Coverage<'a> {
         &self.new.coverage
-    }
-
-    fn is_everywhere(&self) -> bool {
-        self.check.options.all || self.rule.is_new
-    }
-
-    /// Whether the files to evaluate are those that depend on the change.
-    pub fn needs_dependents(&self) -> bool {
-        let is_narrowed = self.check.options.paths.is_empty() && (!self.is_everywhere() || self.new.preserves());
-        is_narrowed && self.new.reads_code() && self.new.depends_on_helpers()
-    }
-
-    fn changed_files(&self) -> impl Iterator<Item = FileId> {
-        self.check.diff.pairing.files.iter().filter_map(|pair| pair.new)
-    }
-
-    /// The files whose findings the change could alter, among those that are wanted.
-    fn affected_files(&self) -> Vec<FileId> {
-        let (diff, options, view) = (self.check.diff, self.check.options, self.check.diff.new.view());
-        let coverage = &self.new.coverage;
-        if !self.new.reads_code() || (diff.pairing.files.is_empty() && !self.is_everywhere()) {
-            return Vec::new();
-        }
-        let wanted = options.wanted_files(diff.new);
-        let outlying = coverage.outlying_files(&view);
-        let mut files: BTreeSet<FileId> = self.changed_files().filter(|_| self.check.has_baseline).collect();
-        let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());
-        if !options.paths.is_empty() {
-            files.extend(&wanted);
-        } else if everywhere || (self.new.follows_imports() && self.check.alters_imports()) {
-            files.extend(self.new.candidates(&view));
-        } else if self.needs_dependents() {
-            files.extend(self.check.dependents().into_iter().flatten());
-        } else if self.check.alters_bindings() {
-            files.extend(self.new.candidates(&view));
-        }
-        let touches_source = diff.pairing.files.iter().any(|pair| {
-            pair.new
-                .and_then(|file| diff.new.language(file))
-                .or(pair.old.and_then(|file| diff.old.language(file)))
-                .is_some()
-        });
-        if touches_source || everywhere {
-            let is_whole = options.paths.is_empty();
-            if everywhere && is_whole || self.may_alter_callers(&Vec::from_iter(files.iter().copied()), &wanted) {
-                files.extend(self.new.files_that_defer(&view));
-            }
-            files.extend(outlying.iter().filter(|_| is_whole));
-        }
-        let may_have_roots = |file: FileId| match coverage.is_selective() {
-            true => {
-                (0..self.rule.contract.scope.on.len()).any(|selector| coverage.may_select(&view, selector, file))
-                    || (self.new.follows_imports() && coverage.has_file(file))
-            }
-            false => coverage.has_file(file),
-        };
-        files
-            .into_iter()
-            .filter(|&file| diff.new.language(file).is_some() && (may_have_roots(file) || outlying.contains(&file)))
-            .collect()
-    }
-
-    /// Whether the change may decide what becomes of a breach that a helper leaves to its callers.
-    fn may_alter_callers(&self, affected: &[FileId], wanted: &[FileId]) -> bool {
-        let diff = self.check.diff;
-        if !self.check.options.paths.is_empty() {
-            return self.new.calls_what_defers(&diff.new.view(), wanted);
-        }
-        let replaced = diff.pairing.files.iter().filter_map(|pair| pair.old);
-        let before: Vec<FileId> = replaced.chain(affected.iter().filter_map(|&file| diff.old_file(file))).collect();
-        self.new.calls_what_defers(&diff.new.view(), affected) || self.old.calls_what_defers(&diff.old.view(), &before)
     }
 
     fn evaluate(evaluator: &Evaluator<'a>, files: &[FileId]) -> Vec<Result<Arc<FileResult>, Unexamined>> {
@@ -221,7 +153,7 @@ impl<'a> Enforcer<'a> {
             if is_touched || (!violation.is_echo && (finding.new || self.check.options.all)) {
                 if finding.new && self.check.options.wants(&finding.location.path) {
                     finding.removed = violation.clause.and_then(|clause| {
-                        restore::removed_protection(diff, &self.rule.contract.clauses[clause], violation)
+                        protection::removed_protection(diff, &self.rule.contract.clauses[clause], violation)
                     });
                 }
                 findings.push((violation.subject, finding));

@@ -1,0 +1,73 @@
+//! Which way a branch goes.
+
+use uphold_syntax::{Kind, Meaning};
+
+use super::Walker;
+use super::state::{Leaving, Slot, State};
+use super::value::Truth;
+use super::walk::Frame;
+use crate::facts::cfg::Test;
+use crate::facts::{self, call};
+use crate::program::Code;
+
+impl<'a> Walker<'_, 'a> {
+    /// The ways that a branch can go in a state, each with what that shows.
+    pub(super) fn test(&mut self, frame: &mut Frame<'a>, test: Test, mut state: State) -> Vec<(bool, State)> {
+        let code = |id| frame.function.at_id(id);
+        let (tested, known) = match test {
+            Test::Truth(node) => (Some(code(node)), state.value(code(node)).truth.is_true()),
+            Test::Failed(node) => {
+                (Some(code(node)), state.value(code(node)).truth.succeeded().map(|succeeded| !succeeded))
+            }
+            Test::Fits { value, pattern } => {
+                (Some(code(value)), state.value(code(value)).truth.fits(code(pattern).node))
+            }
+            Test::More => (None, None),
+            Test::Deferred(node) => (None, Some(state.get(Slot::Deferred(node)).is_some())),
+            Test::Catches(catch) => (None, self.catches(code(catch), &state)),
+        };
+        if let Some(tested) = tested {
+            self.check(state.value(tested), &mut state);
+        }
+        let outcomes = [true, false].into_iter().filter(|outcome| known.is_none_or(|known| known == *outcome));
+        outcomes
+            .map(|outcome| {
+                let mut state = state.clone();
+                match test {
+                    Test::Truth(node) => {
+                        state.learn(code(node), outcome);
+                        // The left side of `a or b` may still become its value.
+                        if !code(node).parent().is_some_and(|parent| matches!(parent.kind(), Kind::And | Kind::Or)) {
+                            state.discard(code(node).node);
+                        }
+                    }
+                    Test::Fits { value, pattern } => {
+                        if outcome && call::meaning(code(pattern).node) == Some(Meaning::Error) {
+                            state.refine(code(value), Truth::Err);
+                        }
+                        self.compared(code(value), code(pattern), outcome, &mut state);
+                    }
+                    _ => {}
+                }
+                (outcome, state)
+            })
+            .collect()
+    }
+
+    /// Whether a handler takes what is being thrown, if that can be told.
+    fn catches(&self, catch: Code<'a>, state: &State) -> Option<bool> {
+        let caught: Vec<&str> = catch.child(0).children().filter_map(|each| facts::last_name(each.child(0))).collect();
+        let thrown = match state.leaving {
+            Leaving::Failed => return Some(false),
+            Leaving::Thrown(place) => {
+                Some(self.context.view.code(place)).filter(|throw| throw.is(Kind::Throw)).map(|throw| throw.child(0))
+            }
+            _ => None,
+        };
+        let thrown =
+            thrown.and_then(|value| facts::last_name(if value.is(Kind::Call) { value.child(0) } else { value }));
+        let takes =
+            |name: &&str| Some(*name) == thrown || catch.language().data().catch_all.iter().any(|each| each == name);
+        (catch.child(0).size() == 1 || caught.iter().any(takes)).then_some(true)
+    }
+}

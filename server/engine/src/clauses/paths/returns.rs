@@ -1,0 +1,101 @@
+//! How a function is left, and what its caller gets.
+
+use uphold_syntax::{Flags, Kind, Meaning, Node};
+
+use super::Walker;
+use super::state::{Leaving, Slot, State};
+use super::value::{Mark, Truth, Value};
+use super::walk::Frame;
+use crate::facts::{self, call, function};
+use crate::program::Code;
+
+impl<'a> Walker<'_, 'a> {
+    /// The states in which a `return`, or the end of the body, leaves the function.
+    pub(super) fn leave(
+        &mut self,
+        frame: &mut Frame<'a>,
+        at: Code<'a>,
+        value: Option<Code<'a>>,
+        state: State,
+    ) -> Vec<State> {
+        let leaving = state.leaving;
+        // Whoever awaits the function awaits what it returns.
+        let settled = match value {
+            Some(value) => self.settle(frame, value, value, state),
+            None => vec![state],
+        };
+        let mut states = Vec::new();
+        for state in settled {
+            if state.leaving != leaving {
+                states.push(state);
+                continue;
+            }
+            let mut result = value.map_or(Truth::Null.into(), |value| self.returned(frame, &state, at, value));
+            for mut state in if at == frame.function { vec![state] } else { self.events(frame, at, state) } {
+                if state.leaving == Leaving::Failed && self.rule.needs_completion() && self.active.len() > 1 {
+                    // A helper that returns a refusal protects nothing unless its caller acts on it.
+                    (state.leaving, result) = (leaving, Truth::Truthy.into());
+                }
+                if state.leaving == leaving {
+                    if self.active.len() == 1 || at.is(Kind::Propagate) {
+                        self.check(result, &mut state);
+                    }
+                    (state.leaving, state.result) = (Leaving::Returned(at.place()), result);
+                    state.slots.retain(|(slot, _)| !matches!(slot, Slot::Temporary(_)));
+                }
+                states.push(state);
+            }
+        }
+        states
+    }
+
+    /// What a caller gets, with any returned error as [`Truth::Err`].
+    fn returned(&self, frame: &Frame<'a>, state: &State, at: Code<'a>, value: Code<'a>) -> Value {
+        let (whole, is_fallible) = (state.value(value), frame.function.has(Flags::FALLIBLE));
+        if at.is(Kind::Propagate) {
+            return whole.derived(if is_fallible || frame.function.child(2).present().is_none() {
+                Truth::Err
+            } else {
+                Truth::Null
+            });
+        }
+        let has_several = value.is(Kind::List) && value.language().data().error_values;
+        let last = value.children().last().filter(|_| has_several).map_or(value, |last| value.at(last));
+        if !is_fallible {
+            return if has_several { whole.derived(state.value(last).truth) } else { whole };
+        }
+        let held = has_several.then(|| state.value(value.at(value.child(0))).truth.is_true()).flatten();
+        whole.derived(match state.value(last).truth {
+            Truth::Ok(inner) => Truth::Ok(held.or(inner)),
+            Truth::Null | Truth::No => Truth::Ok(held),
+            Truth::Err | Truth::NotNull | Truth::Truthy => Truth::Err,
+            _ if looks_like_an_error(state, last) => Truth::Err,
+            _ => Truth::Unknown,
+        })
+    }
+}
+
+/// Whether an error value of unknown truth is surely not null: a sentinel, a literal, or a call that makes or wraps one.
+fn looks_like_an_error(state: &State, value: Code<'_>) -> bool {
+    let is_local =
+        |name: Node<'_>| value.outline.variable(facts::root_of(name)).is_some_and(|variable| variable.is_local());
+    let names_an_error = |name: &str| name.to_lowercase().contains("err");
+    match value.kind() {
+        Kind::Record => true,
+        Kind::Name | Kind::Member => !is_local(value.node) && function::enclosing(value.node).is_some(),
+        Kind::Call => {
+            let is_error = |argument: Node<'_>| {
+                names_an_error(argument.text()) && state.value(value.at(argument)).truth.is_null() == Some(false)
+            };
+            let callee = call::callee(value.node);
+            let makes_one = !is_local(callee)
+                && value.child(1).present().is_some()
+                && names_an_error(&call::dotted(callee))
+                && callee.text() != "Join";
+            let wraps_unknown = call::meaning(value.node) == Some(Meaning::Preserves);
+            call::arguments(value.node).any(is_error)
+                || (makes_one && !wraps_unknown && state.value(value).mark == Mark::None)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,154 @@
+//! The anchors in a contract's `in`, `on` and `except` lines.
+
+use uphold_contract::{Contract, NamePattern, Selector};
+
+use super::Anchors;
+use crate::coverage::Coverage;
+use crate::facts::function;
+use crate::gate::moves::{exempting_globs, moved_files};
+use crate::program::{FileId, Place, View};
+
+impl Anchors<'_, '_> {
+    /// Checks the `in` globs, and tells whether any file is left in scope.
+    pub(super) fn globs(&mut self, undone: &Contract) -> bool {
+        let (old, new) = (self.diff.old, self.diff.new);
+        for (glob, before) in self.contract().scope.within.iter().zip(&undone.scope.within) {
+            let matches_now = self.new.files().chain(new.files()).any(|file| glob.matches(new.path(file)));
+            let escaped = moved_files(self.diff)
+                .map(|(from, to)| (old.path(from), new.path(to)))
+                .filter(|(from, to)| {
+                    glob.matches(from) && !glob.matches(to) && !self.new.lists(to) && self.old.lists(from)
+                })
+                .map(|(from, to)| (from.clone(), to.clone()))
+                .next();
+            match (escaped, self.rule.followed.globs.iter().find(|(old, _)| *old == glob.value)) {
+                (Some((from, to)), followed) if !matches_now => {
+                    self.moved(
+                        &glob.span,
+                        format!("{from} moved to {to}"),
+                        format!("{:?}", followed.map_or(to.as_str(), |(_, new)| new.as_str())),
+                    );
+                }
+                (Some((from, to)), _) => self.moved(
+                    &glob.span,
+                    format!("{from} moved out of scope, to {to}"),
+                    format!("{}, {:?}", self.source_of(&glob.span), to.as_str()),
+                ),
+                (None, _) if !matches_now => {
+                    let matched_before = old.files().any(|file| before.matches(old.path(file)));
+                    self.lost(&glob.span, format!("`in {}`", self.source_of(&glob.span)), matched_before, None);
+                }
+                (None, _) => {}
+            }
+        }
+        self.new.files().next().is_some()
+            || self.contract().scope.within.is_empty()
+            || self.diff.pairing.files.iter().any(|pair| pair.old.is_some() && pair.new.is_some())
+    }
+
+    pub(super) fn selector(&mut self, index: usize) {
+        let (old, new, selector) = (self.diff.old.view(), self.diff.new.view(), &self.contract().scope.on[index]);
+        let changed = self.diff.pairing.files.iter().filter_map(|pair| pair.old);
+        let survivors: Vec<(Place, Place)> = changed
+            .flat_map(|file| self.old.selected_by(&old, index, file))
+            .filter_map(|before| Some((before, self.diff.new_function(before)?)))
+            .collect();
+        let selects_now = selects_any(&self.new, &new, index);
+        let (Selector::Function(name) | Selector::Class(name)) = &selector.value else {
+            if !selects_now && survivors.is_empty() {
+                self.lost(&selector.span, format!("on {}", selector.value), selects_any(&self.old, &old, index), None);
+            }
+            return;
+        };
+        for (before, after) in survivors
+            .iter()
+            .filter(|(_, after)| !self.new.roots(&new, after.file).contains(after))
+            .map(|&(before, after)| (old.code(before), new.code(after)))
+            .collect::<Vec<_>>()
+        {
+            let (was, is) = (function::label(before.node), function::label(after.node));
+            let owner = function::owner(after.node).map(str::to_owned);
+            let respelled = match selector.value {
+                Selector::Class(_) => NamePattern { owner: None, name: owner.unwrap_or_default() },
+                _ => NamePattern {
+                    owner: name.owner.as_ref().and(owner),
+                    name: function::name(after.node).unwrap_or_default().to_owned(),
+                },
+            };
+            if !name.matches(respelled.owner.as_deref(), &respelled.name) && !respelled.name.is_empty() {
+                let kept = if selects_now { format!("{}, ", self.source_of(&selector.span)) } else { String::new() };
+                self.moved(&selector.span, format!("`{was}` is now `{is}`"), format!("{kept}{respelled}"));
+            }
+            let left_its_file = self.diff.new_file(before.file) != Some(after.file) && !self.new.lists(after.path);
+            if let Some(glob) = self.contract().scope.within.last().filter(|_| left_its_file) {
+                self.moved(
+                    &glob.span,
+                    format!("`{was}` moved to {}", after.path),
+                    format!("{}, {:?}", self.source_of(&glob.span), after.path),
+                );
+            }
+        }
+        self.findings.dedup_by(|later, earlier| later.fixes == earlier.fixes && later.location == earlier.location);
+        // What a syntax error hides is unknown, and not lost.
+        let is_hidden = |file: FileId| self.new.may_select(&new, index, file) && !new.is_sound(file);
+        if !selects_now && survivors.is_empty() && !self.new.files().any(is_hidden) {
+            self.lost(
+                &selector.span,
+                format!("`on {}`", selector.value),
+                selects_any(&self.old, &old, index),
+                closest_function(&self.new, &new, &name.name),
+            );
+        }
+    }
+
+    pub(super) fn exceptions(&mut self) {
+        let (contract, followed) = (self.contract(), &self.rule.followed);
+        let scope = &contract.scope;
+        for glob in exempting_globs(contract) {
+            if let Some((old, new)) = followed
+                .globs
+                .iter()
+                .find(|(old, new)| *old == glob.value && !exempting_globs(contract).any(|each| each.value == *new))
+            {
+                self.moved(
+                    &glob.span,
+                    format!("{} moved to {}", old.as_str(), new.as_str()),
+                    format!("{:?}", new.as_str()),
+                );
+            }
+        }
+        for name in &scope.except_on {
+            if let Some((old, new)) = followed
+                .names
+                .iter()
+                .find(|(old, new)| *old == name.value && !scope.except_on.iter().any(|each| each.value == *new))
+            {
+                self.moved(&name.span, format!("`{old}` is now `{new}`"), new.to_string());
+            }
+        }
+    }
+}
+
+fn selects_any(coverage: &Coverage<'_>, view: &View<'_>, selector: usize) -> bool {
+    *view.memo(("selects any", coverage.key(), selector), || {
+        view.index(&coverage.files().collect::<Vec<_>>());
+        coverage
+            .outlying_files(view)
+            .into_iter()
+            .chain(coverage.files())
+            .any(|file| !coverage.declarations(view, selector, file).is_empty())
+    })
+}
+
+fn closest_function(coverage: &Coverage<'_>, view: &View<'_>, wanted: &str) -> Option<String> {
+    const MAX_FILES: usize = 200;
+    let modules = coverage.files().take(MAX_FILES).filter_map(|file| view.module(file).ok());
+    let names = modules.flat_map(|module| {
+        module.outline.functions.iter().filter_map(move |&id| function::name(module.at_id(id).node))
+    });
+    names
+        .map(|name| (strsim::damerau_levenshtein(name, wanted), name))
+        .min()
+        .filter(|(distance, _)| (1..=2).contains(distance))
+        .map(|(_, name)| name.to_owned())
+}

@@ -1,0 +1,56 @@
+//! What a front end asks of one check.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::program::{FileId, Program};
+use crate::traces::TraceOutcomes;
+use crate::{CommandRunner, RepoPath};
+
+#[derive(Default, Clone)]
+pub struct Options<'a> {
+    /// Check every file, and let old findings affect the verdict.
+    pub all: bool,
+    /// Report only findings in these files and folders, and do only the work that they need. Empty means all.
+    pub paths: &'a [RepoPath],
+    pub approval: Approval,
+    /// Runs `verify` commands. Without it they are `not-run`.
+    pub runner: Option<&'a dyn CommandRunner>,
+    /// What traces show about [`Change::trace_clauses`]. Without it they are `not-run`.
+    pub traces: Option<&'a TraceOutcomes>,
+    /// Set it from another thread to end the check early.
+    pub cancel: Option<&'a Arc<AtomicBool>>,
+    /// Leave out the rules that would first have to read the whole repository. A full check must follow.
+    pub is_provisional: bool,
+    /// Use the last check's guesses about unresolved calls, and do not search again. A full check must follow.
+    pub is_hasty: bool,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub enum Approval {
+    #[default]
+    Nothing,
+    Everything,
+    /// Everything, if it has exactly this digest.
+    Digest(String),
+}
+
+impl Options<'_> {
+    pub(crate) fn wants(&self, path: &str) -> bool {
+        let covers = |wanted: &RepoPath| {
+            path.strip_prefix(wanted.as_str())
+                .is_some_and(|rest| wanted.is_empty() || rest.is_empty() || rest.starts_with('/'))
+        };
+        self.paths.is_empty() || self.paths.iter().any(covers)
+    }
+
+    /// The files that `paths` name.
+    pub(crate) fn wanted_files(&self, program: &Program) -> Vec<FileId> {
+        let exact: Option<Vec<FileId>> = self.paths.iter().map(|path| program.file(path)).collect();
+        exact.unwrap_or_else(|| program.files().filter(|&file| self.wants(program.path(file))).collect())
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+    }
+}
