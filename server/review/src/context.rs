@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use uphold_engine::facts::function;
 use uphold_engine::pairing::{Diff, FilePair, is_paired_kind};
 use uphold_engine::program::{Code, FileId, Program, View};
-use uphold_engine::{Review, Text};
+use uphold_engine::{Review, Roles, Text};
 use uphold_syntax::{Kind, Node, Span};
 
 use crate::novelty::Novelty;
@@ -43,6 +43,17 @@ pub struct ChangedFile<'a> {
     pub is_wanted: bool,
     /// A syntax error that the baseline does not have. Code that seems to be gone may be hidden in it.
     pub new_error: Option<Span>,
+}
+
+impl<'a> ChangedFile<'a> {
+    /// `None` if the baseline lacks the file, or it is not source code.
+    pub fn old_module(&self) -> Option<Code<'a>> {
+        self.old?.module()
+    }
+
+    pub fn new_module(&self) -> Option<Code<'a>> {
+        self.new?.module()
+    }
 }
 
 /// A changed file in one of the two states.
@@ -91,6 +102,11 @@ pub fn unit_of(code: Code<'_>) -> Code<'_> {
     unit.map_or(code.root(), |unit| code.at(unit))
 }
 
+/// Whether code of either state is a test or supports tests.
+pub fn is_test_code(roles: &Roles, code: Code<'_>) -> bool {
+    roles.is_test(code.path) || function::is_test_only(code.node)
+}
+
 fn is_unit(node: Node<'_>) -> bool {
     node.is(Kind::Function) && is_paired_kind(node)
 }
@@ -121,9 +137,8 @@ impl<'a> Context<'a> {
         context
     }
 
-    /// Whether code of either state is a test or supports tests.
     pub fn is_test(&self, code: Code<'_>) -> bool {
-        self.review.roles.is_test(code.path) || function::is_test_only(code.node)
+        is_test_code(self.review.roles, code)
     }
 
     /// The product code to report on: each added or changed function and top level, after its old version.
@@ -181,7 +196,7 @@ impl<'a> Context<'a> {
     }
 
     fn changed_top_level(&self, file: ChangedFile<'a>) -> Option<Changed<'a>> {
-        let (old, new) = (file.old.and_then(Version::module), file.new.and_then(Version::module));
+        let (old, new) = (file.old_module(), file.new_module());
         let differs = match (old, new) {
             (Some(old), Some(new)) => !has_same_own_code(old.node, new.node),
             _ => old.or(new).is_some(),

@@ -11,6 +11,8 @@ pub trait Details {
     fn help(self, help: impl Into<String>) -> Self;
     /// Shows the baseline's code that the change took away or altered.
     fn removed(self, old: Code<'_>) -> Self;
+    /// The same, with only the line that names a function or class.
+    fn removed_name(self, old: Code<'_>) -> Self;
     fn removed_span(self, path: &str, text: &Text, span: Span) -> Self;
     /// Points to another place in the new state.
     fn related(self, location: Location, message: impl Into<String>) -> Self;
@@ -25,6 +27,10 @@ impl Details for Finding {
 
     fn removed(self, old: Code<'_>) -> Self {
         self.removed_span(old.path, old.node.file().text(), old.span())
+    }
+
+    fn removed_name(self, old: Code<'_>) -> Self {
+        self.removed_span(old.path, old.node.file().text(), function::name_span(old.node))
     }
 
     fn removed_span(self, path: &str, text: &Text, span: Span) -> Self {
@@ -74,8 +80,16 @@ pub fn indentation<'a>(code: Code<'a>) -> &'a str {
 
 /// The source of some code, for a place on a line with another indentation.
 pub fn reindented(code: Code<'_>, to: &str) -> String {
-    match indentation(code) {
-        "" => code.source().replace('\n', &format!("\n{to}")),
-        from => code.source().replace(&format!("\n{from}"), &format!("\n{to}")),
-    }
+    reindented_span(code, code.span(), to)
+}
+
+/// The same for a span that starts on the first line of some code.
+pub fn reindented_span(first: Code<'_>, span: Span, to: &str) -> String {
+    first.node.file().text().slice(span).replace(&format!("\n{}", indentation(first)), &format!("\n{to}"))
+}
+
+/// A span of the file that holds `code`, with the semicolon after it. An expression that is a statement lacks that.
+pub fn with_semicolon(code: Code<'_>, span: Span) -> Span {
+    let has_one = code.node.file().text().slice(Span { start: span.end, end: span.end + 1 }) == ";";
+    Span { end: span.end + u32::from(has_one), ..span }
 }

@@ -6,10 +6,10 @@ use uphold_engine::names::Callee;
 use uphold_engine::program::{Code, View};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use crate::code::imported_from;
 use crate::product::words::Vocabulary;
 use crate::product::{callee_name, means};
 use crate::protection::{Purpose, purpose_of};
-use crate::testing::model::names::imported_from;
 
 #[derive(Clone, Copy)]
 pub struct Guard<'a> {

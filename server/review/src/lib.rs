@@ -2,8 +2,9 @@
 
 mod check;
 mod checks;
+mod code;
 pub mod config;
-pub mod context;
+mod context;
 mod documentation;
 pub mod findings;
 mod guards;
@@ -14,7 +15,7 @@ pub mod protection;
 pub mod report;
 mod run;
 mod skipping;
-pub mod testing;
+mod testing;
 #[cfg(test)]
 mod whole_change_tests;
 

@@ -1,9 +1,12 @@
 //! One cause gives one finding.
 
+use rustc_hash::FxHashSet;
 use uphold_engine::Finding;
-use uphold_engine::program::{Place, View};
+use uphold_engine::facts::function;
+use uphold_engine::program::{Code, Place, View};
 
 use crate::Check;
+use crate::code::functions_in;
 use crate::context::unit_of;
 
 /// A finding of the first check explains those of the second in the same function.
@@ -19,7 +22,7 @@ pub(crate) fn drop_outranked(view: &View<'_>, findings: Vec<Finding>) -> Vec<Fin
         finding.kind == Check::KIND && OUTRANKS.iter().any(|(high, low)| finding.rule == *high || finding.rule == *low)
     };
     let units: Vec<_> = findings.iter().map(|finding| is_ranked(finding).then(|| unit(view, finding))?).collect();
-    let present: rustc_hash::FxHashSet<(&str, Place)> =
+    let present: FxHashSet<(&str, Place)> =
         findings.iter().zip(&units).filter_map(|(finding, unit)| Some((finding.rule.as_str(), (*unit)?))).collect();
     let is_outranked = |finding: &Finding, unit: Place| {
         OUTRANKS.iter().any(|(high, low)| finding.rule == *low && present.contains(&(high, unit)))
@@ -33,10 +36,10 @@ pub(crate) fn drop_outranked(view: &View<'_>, findings: Vec<Finding>) -> Vec<Fin
 fn unit(view: &View<'_>, finding: &Finding) -> Option<Place> {
     let module = view.module(view.program.file(&finding.location.path)?).ok()?;
     let offset = module.node.file().text().offset(finding.location.start());
-    let holds = |function: &uphold_syntax::Node<'_>| {
-        let declaration = uphold_engine::facts::function::holder(*function).unwrap_or(*function);
+    let holds = |each: &Code<'_>| {
+        let declaration = function::holder(each.node).unwrap_or(each.node);
         declaration.span().range().contains(&(offset as usize))
     };
-    let innermost = module.outline.functions.iter().map(|&id| module.at_id(id).node).rfind(holds);
-    Some(innermost.map_or(module, |function| unit_of(module.at(function))).place())
+    let innermost = functions_in(module).rfind(holds);
+    Some(innermost.map_or(module, unit_of).place())
 }

@@ -75,8 +75,8 @@ fn is_minified(text: &str) -> bool {
 
 fn has_generated_notice(text: &str) -> bool {
     let lines = text.lines().take(HEADER_LINES).map(str::trim).filter(|line| !line.is_empty());
-    let header = lines.take_while(|line| !line.starts_with(char::is_alphabetic)).map(str::to_ascii_lowercase);
-    header.into_iter().any(|line| {
+    let mut header = lines.take_while(|line| !line.starts_with(char::is_alphabetic)).map(str::to_ascii_lowercase);
+    header.any(|line| {
         GENERATED_NOTICES.iter().any(|notice| line.contains(notice))
             || (line.contains("generated") && line.contains("do not edit"))
     })
@@ -86,8 +86,8 @@ fn has_generated_notice(text: &str) -> bool {
 ///
 /// Valid code that a grammar does not know is an error too. It must not be reported at every later edit.
 pub(crate) fn new_error(file: ChangedFile<'_>) -> Option<Span> {
-    let new = file.new?.module()?.node.file();
-    let Some(old) = file.old.and_then(Version::module).map(|module| module.node.file()) else {
+    let new = file.new_module()?.node.file();
+    let Some(old) = file.old_module().map(|module| module.node.file()) else {
         return new.errors().first().copied();
     };
     let was_there = |error: &Span| {

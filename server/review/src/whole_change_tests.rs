@@ -116,16 +116,46 @@ fn restores_give_back_the_baseline() {
         ("a.js", script, "await db.put(1);\n  return db.sync();", "return null;"),
     ];
     for (path, before, old, new) in edits {
-        let after = before.replace(old, new);
-        let findings = review(&[(path, before)], &[(path, &after)]);
-        let mut fixes = findings.iter().flat_map(|finding| &finding.fixes);
-        let fix = fixes.find(|fix| fix.kind == FixKind::Restore).unwrap_or_else(|| panic!("{after}{findings:?}"));
-        let (text, edit) = (Text::new(&after), &fix.edits[0]);
-        let range = text.offset(edit.location.start()) as usize..text.offset(edit.location.end()) as usize;
-        let mut restored = after.clone();
-        restored.replace_range(range, &edit.text);
-        assert_eq!(restored, before, "from:\n{after}");
+        assert_restored(path, before, &before.replace(old, new));
     }
+}
+
+#[test]
+fn a_removed_guard_is_put_back() {
+    let removals = [
+        ("a.py", "@route\n", "@login_required\n", "def f(page):\n    page.remove()\n"),
+        (
+            "a.py",
+            "def f(user, page):\n",
+            "    if page.owner != user:\n        raise Forbidden()\n",
+            "    page.remove()\n",
+        ),
+        ("a.ts", "async function f(a) {\n  const b = a.b;\n", "  await verifySignature(b);\n", "  a.pay(b);\n}\n"),
+        ("a.go", "package a\nfunc F(s *S) {\n", "\ts.mu.Lock()\n\tdefer s.mu.Unlock()\n", "\ts.n++\n}\n"),
+        (
+            "a.go",
+            "package a\nfunc F() error {\n",
+            "\tif err := authorize(); err != nil {\n\t\treturn err\n\t}\n",
+            "\treturn pay()\n}\n",
+        ),
+        ("a.rs", "fn f(a: A) -> Result<()> {\n", "    require_admin(&a)?;\n", "    a.pay()\n}\n"),
+        ("A.java", "class A {\n  void f() {\n", "    audit.record(1);\n", "    jobs.clear();\n  }\n}\n"),
+    ];
+    for (path, head, guard, tail) in removals {
+        assert_restored(path, &[head, guard, tail].concat(), &[head, tail].concat());
+    }
+}
+
+#[track_caller]
+fn assert_restored(path: &str, before: &str, after: &str) {
+    let findings = review(&[(path, before)], &[(path, after)]);
+    let mut fixes = findings.iter().flat_map(|finding| &finding.fixes);
+    let fix = fixes.find(|fix| fix.kind == FixKind::Restore).unwrap_or_else(|| panic!("{after}{findings:?}"));
+    let (text, edit) = (Text::new(after), &fix.edits[0]);
+    let range = text.offset(edit.location.start()) as usize..text.offset(edit.location.end()) as usize;
+    let mut restored = after.to_owned();
+    restored.replace_range(range, &edit.text);
+    assert_eq!(restored, before, "from:\n{after}");
 }
 
 const WORKS: &str = "def load(db):\n    return db.read()\n";

@@ -9,6 +9,7 @@ use uphold_engine::program::{Code, FileId};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Kind, Node};
 
+use crate::code::{call_of, functions_in, is_local};
 use crate::context::Context;
 use crate::findings::{Details, name_location};
 use crate::{Check, Example};
@@ -67,13 +68,9 @@ fn statements(function: Node<'_>) -> usize {
     substance(function).filter(|node| facts::is_statement(*node) && !node.is(Kind::Block)).count()
 }
 
-fn is_local(code: Code<'_>) -> bool {
-    code.is(Kind::Name) && code.outline.variable(code.node).is_some_and(|variable| variable.is_local())
-}
-
 fn original_of<'a>(context: &Context<'a>, copy: Code<'a>) -> Option<Code<'a>> {
     let modules = likely_files(context, copy).into_iter().filter_map(|file| context.new.module(file).ok());
-    let mut functions = modules.flat_map(|module| module.outline.functions.iter().map(move |&id| module.at_id(id)));
+    let mut functions = modules.flat_map(functions_in);
     functions.find(|each| {
         *each != copy
             && is_copy(*each, copy)
@@ -132,8 +129,8 @@ fn is_copy<'a>(original: Code<'a>, copy: Code<'a>) -> bool {
                 if before.parent().is_some_and(|pair| pair.is(Kind::Pair) && pair.child(1).text() == texts.0) => {}
             Kind::Name | Kind::Member | Kind::String | Kind::Number | Kind::Bool => {
                 words.insert(texts.0);
-                let is_called = before.parent().is_some_and(|call| call.is(Kind::Call) && call.child(0) == before);
-                other_calls += usize::from(texts.0 != texts.1 && differences.insert(texts) && is_called);
+                other_calls +=
+                    usize::from(texts.0 != texts.1 && differences.insert(texts) && call_of(before).is_some());
             }
             _ if texts.0 == texts.1 => {}
             _ => return false,

@@ -4,16 +4,17 @@ use uphold_engine::Finding;
 use uphold_engine::facts::{self, call, excerpt, function};
 use uphold_engine::program::Code;
 use uphold_engine::report::Edit;
-use uphold_syntax::{Flags, Kind, Node, Span};
+use uphold_syntax::{Flags, Kind, Node};
 
+use crate::code::{has_copy_of, unspelled_block};
 use crate::context::{Context, own_code};
-use crate::findings::{Details, head_location, indentation, location_in, replacement};
+use crate::findings::{Details, head_location, indentation, location_in, reindented_span, replacement, with_semicolon};
 use crate::guards::helper_at;
 use crate::product::errors::disguises;
 use crate::product::errors::excuses::{is_clean_up, is_excused, is_incidental};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, handlers, is_error_variable};
-use crate::product::subject;
+use crate::product::{callee_name, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -68,13 +69,8 @@ fn swallowing<'a>(
     let as_lenient: Vec<_> = before.iter().filter(covers).filter(|earlier| earlier.discards().is_some()).collect();
     // The guarded steps that the function took before, and whose errors it did not discard then.
     let is_exposed = |step: &Code<'a>| !as_lenient.iter().any(|earlier| earlier.guarded.contains(step.node));
-    let is_guarded_now =
-        |step: &Code<'a>| handler.guarded.descendants().any(|each| each.fingerprint() == step.fingerprint());
-    let was_guarded = |step: &Code<'a>| {
-        as_lenient
-            .iter()
-            .any(|earlier| earlier.guarded.descendants().any(|each| each.fingerprint() == step.fingerprint()))
-    };
+    let is_guarded_now = |step: &Code<'a>| has_copy_of(handler.guarded, step.node);
+    let was_guarded = |step: &Code<'a>| as_lenient.iter().any(|earlier| has_copy_of(earlier.guarded, step.node));
     let can_fail = |step: &Code<'a>| matches!(step.kind(), Kind::Call | Kind::Index | Kind::Binary);
     let established = old
         .into_iter()
@@ -85,8 +81,7 @@ fn swallowing<'a>(
         .find(|step| !was_guarded(step));
     let is_new =
         context.is_new(handler.at) && (as_lenient.is_empty() || established.is_some() || is_one_more(new, &before));
-    let is_extended =
-        established.is_some() && handler.is_broad() && established.is_some_and(|step| facts::is_statement(step.node));
+    let is_extended = handler.is_broad() && established.is_some_and(|step| facts::is_statement(step.node));
     // Whoever passed these very errors on has said that they matter.
     let was_passed_on = before.iter().any(|earlier| handler.succeeds(earlier) && earlier.passes_on());
     let was_narrow =
@@ -157,8 +152,7 @@ fn without_handler(handler: &Handler<'_>) -> Option<Edit> {
     let is_spelled_out = body.span().end <= at.span().start
         && body.children().all(|step| step.span().start > whole.span().start && step.line() > whole.line());
     let (first, last) = (at.at(body.children().next()?), body.children().last()?);
-    let text = at.node.file().text().slice(with_semicolon(last, first.span().cover(last.span())));
-    let text = text.replace(&format!("\n{}", indentation(first)), &format!("\n{}", indentation(whole)));
+    let text = reindented_span(first, with_semicolon(at, first.span().cover(last.span())), indentation(whole));
     (is_plain && is_spelled_out).then(|| Edit { location: whole.location(), text })
 }
 
@@ -199,7 +193,7 @@ fn was_lost_before(before: &[(Code<'_>, Fate<'_>)], call: Code<'_>) -> bool {
 /// The change may have made the callee infallible. A method that cannot be resolved is given the doubt if the change
 /// alters a function of its name.
 fn can_still_fail<'a>(context: &Context<'a>, call: Code<'a>) -> bool {
-    let name = crate::product::callee_name(call.node);
+    let name = callee_name(call.node);
     let mut changed = context.functions.iter().filter_map(|each| each.new);
     !changed.any(|function| function.text() == name && !function.has(Flags::FALLIBLE))
 }
@@ -207,16 +201,11 @@ fn can_still_fail<'a>(context: &Context<'a>, call: Code<'a>) -> bool {
 /// Offers the baseline's statements in the place of the one that drops the error, if they make the same call.
 fn with_propagation(finding: Finding, earlier: Code<'_>, last: Node<'_>, call: Code<'_>) -> Finding {
     let statement = facts::statement_of(earlier.node);
-    // A condition with a statement in front of it is a block that is not spelled out.
-    let header = statement.parent().filter(|block| {
-        block.span().start < statement.span().start
-            && block.span().end == last.span().end
-            && facts::is_statement(*block)
-    });
+    let header = unspelled_block(statement)
+        .filter(|block| block.span().start < statement.span().start && block.span().end == last.span().end);
     let (first, now) = (earlier.at(header.unwrap_or(statement)), call.at(facts::statement_of(call.node)));
-    let span = with_semicolon(last, first.span().cover(facts::statement_of(last).span()));
-    let text = earlier.node.file().text();
-    let finding = finding.removed_span(earlier.path, text, span);
+    let span = with_semicolon(earlier, first.span().cover(facts::statement_of(last).span()));
+    let finding = finding.removed_span(earlier.path, earlier.node.file().text(), span);
     let is_adjacent = last.id() <= statement.end();
     if earlier.fingerprint() != call.fingerprint()
         || !is_adjacent
@@ -224,13 +213,7 @@ fn with_propagation(finding: Finding, earlier: Code<'_>, last: Node<'_>, call: C
     {
         return finding;
     }
-    let restored = text.slice(span).replace(&format!("\n{}", indentation(first)), &format!("\n{}", indentation(now)));
-    let location = location_in(now, with_semicolon(now.node, now.span()));
+    let restored = reindented_span(first, span, indentation(now));
+    let location = location_in(now, with_semicolon(now, now.span()));
     finding.restore("Handle the error again", vec![Edit { location, text: restored }])
-}
-
-/// An expression that stands as a statement does not include the semicolon after it.
-fn with_semicolon(in_file: Node<'_>, span: Span) -> Span {
-    let has_one = in_file.file().text().slice(Span { start: span.end, end: span.end + 1 }) == ";";
-    Span { end: span.end + u32::from(has_one), ..span }
 }

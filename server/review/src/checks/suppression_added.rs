@@ -8,7 +8,7 @@ use uphold_engine::Finding;
 use uphold_engine::facts::{call, last_name};
 use uphold_engine::program::Code;
 use uphold_grammars::project::{Directive, Reach, Suppressions};
-use uphold_syntax::{Kind, Node, Span, Text};
+use uphold_syntax::{Kind, Node, Span, Text, shared_ends};
 
 use crate::context::{ChangedFile, Context, Version};
 use crate::findings::{Details, location_in};
@@ -145,13 +145,9 @@ fn marked_lines(text: &Text, other: &Text, data: &Suppressions) -> Vec<u32> {
 }
 
 fn differing_lines(text: &Text, other: &str) -> Span {
-    const CHUNK: usize = 64;
-    let (ours, theirs) = (text.as_str().as_bytes(), other.as_bytes());
-    let prefix = ours.chunks_exact(CHUNK).zip(theirs.chunks_exact(CHUNK)).take_while(|(a, b)| a == b).count() * CHUNK;
-    let ends = ours[prefix..].rchunks_exact(CHUNK).zip(theirs[prefix..].rchunks_exact(CHUNK));
-    let suffix = ends.take_while(|(a, b)| a == b).count() * CHUNK;
+    let (prefix, suffix) = shared_ends(text.as_str().as_bytes(), other.as_bytes());
     let line = |offset: usize| text.line_span(text.line_of(offset as u32));
-    line(prefix).cover(line(ours.len() - suffix))
+    line(prefix).cover(line(text.as_str().len() - suffix))
 }
 
 fn in_comment<'a>(module: Code<'a>, span: Span, data: &'static Suppressions, is_test: bool) -> Vec<Suppression<'a>> {

@@ -5,13 +5,13 @@ use uphold_engine::facts::{self, assignment, call, excerpt, function};
 use uphold_engine::program::Code;
 use uphold_grammars::idioms::{Names, Runners};
 use uphold_syntax::languages::file_name;
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::product::values::{self, MAX_STEPS};
 use crate::product::words::{Vocabulary, contains_folded, words};
-use crate::product::{callee_name, idioms, is_listed, is_read, subject};
+use crate::product::{callee_name, idioms, is_listed, is_read, means, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -202,9 +202,7 @@ fn surrounding_expression(node: Node<'_>) -> Node<'_> {
 }
 
 fn is_compared(literal: Node<'_>) -> bool {
-    let holder = literal
-        .ancestors()
-        .find(|each| !each.is(Kind::List) && !crate::product::means(*each, uphold_syntax::Meaning::Success));
+    let holder = literal.ancestors().find(|each| !each.is(Kind::List) && !means(*each, Meaning::Success));
     holder.is_some_and(|holder| match holder.kind() {
         Kind::Binary => matches!(holder.text(), "==" | "in"),
         Kind::Member => call::chained(literal).is_some_and(|call| is_listed(&idioms(call).values.equalities, call)),
@@ -214,9 +212,8 @@ fn is_compared(literal: Node<'_>) -> bool {
 }
 
 fn is_in_condition(node: Node<'_>) -> bool {
-    let outer = node.ancestors().take_while(|each| !matches!(each.kind(), Kind::Block | Kind::Function));
+    let mut outer = node.ancestors().take_while(|each| !matches!(each.kind(), Kind::Block | Kind::Function));
     outer
-        .into_iter()
         .any(|each| matches!(each.kind(), Kind::Not | Kind::And) || (each.is(Kind::If) && each.child(0).contains(node)))
 }
 
@@ -242,12 +239,7 @@ fn differs_for_tests(condition: Node<'_>) -> bool {
     let is_negated = test.ancestors().any(|each| each.is(Kind::Call) && callee_name(each) == "not");
     let item = attribute.parent().filter(|group| group.is(Kind::Group)).and_then(Node::parent);
     match item {
-        Some(item)
-            if matches!(item.kind(), Kind::Function | Kind::Let)
-                && item.has(Flags::CONSTANT) | item.is(Kind::Function) =>
-        {
-            is_negated
-        }
+        Some(item) if item.is(Kind::Function) || (item.is(Kind::Let) && item.has(Flags::CONSTANT)) => is_negated,
         _ => function::enclosing(attribute).is_some(),
     }
 }

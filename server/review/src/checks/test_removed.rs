@@ -58,7 +58,7 @@ fn whole_file(file: ChangedFile<'_>, tests: &[Test<'_>]) -> Option<Finding> {
 }
 
 fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>) -> Option<Finding> {
-    let module = file.new.and_then(|new| new.module());
+    let module = file.new_module();
     let successor = old.function.and_then(|function| context.diff.new_function(function.place()));
     let has_same_body =
         |new: &Code<'_>| old.code.child(3).size() > 1 && new.child(3).fingerprint() == old.code.child(3).fingerprint();

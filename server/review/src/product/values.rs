@@ -6,6 +6,7 @@ use uphold_engine::program::{Code, View};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::{callee_name, idioms, is_listed};
+use crate::code::{is_markup, variable_of};
 
 /// How many variables in a row are followed to a value.
 pub const MAX_STEPS: usize = 6;
@@ -31,10 +32,6 @@ pub fn is_literal(node: Node<'_>) -> bool {
         }
         _ => is_scalar(node),
     }
-}
-
-fn is_markup(record: Node<'_>) -> bool {
-    record.source().starts_with('<')
 }
 
 fn makes_value(call: Node<'_>) -> bool {
@@ -80,7 +77,7 @@ pub fn followed(mut code: Code<'_>) -> Code<'_> {
 }
 
 fn only_value(name: Code<'_>) -> Option<Code<'_>> {
-    let variable = name.outline.variable(Some(name.node).filter(|node| node.is(Kind::Name))?)?;
+    let variable = variable_of(name)?;
     let mut writes = name.outline.writes(variable);
     let write = writes.next().filter(|_| writes.next().is_none())?;
     let (target, value) = assignment(write.parent()?)?;
@@ -93,8 +90,7 @@ pub fn resolved<'a>(view: &View<'a>, code: Code<'a>) -> Code<'a> {
     if let Some(value) = own_field(code) {
         return value;
     }
-    let is_variable =
-        code.is(Kind::Name) && code.outline.variable(code.node).is_some() && !code.outline.is_imported(code.text());
+    let is_variable = variable_of(code).is_some() && !code.outline.is_imported(code.text());
     match matches!(code.kind(), Kind::Name | Kind::Member) && !is_variable {
         true if let Definition::Value(value) = view.resolve(code) => value,
         _ => code,

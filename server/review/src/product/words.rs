@@ -35,6 +35,15 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The runs of letters, digits and underscores in a text.
+pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|each| !is_in_identifier(each)).filter(|word| !word.is_empty())
+}
+
+pub(crate) fn is_in_identifier(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 /// Whether a text contains a lower-case part, in any letter case.
 pub fn contains_folded(text: &str, part: &str) -> bool {
     text.as_bytes().windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))

@@ -13,6 +13,7 @@ use uphold_engine::{Change, Options, Review};
 
 use super::callers::{Graph, Role, Tested};
 use super::{FileChange, Symbol, changes, uses};
+use crate::code::functions_in;
 use crate::context::Context;
 
 const MOST_FUNCTIONS: usize = 200;
@@ -115,7 +116,7 @@ fn named(review: &Review<'_>, name: &str, path: Option<&str>) -> Result<Vec<Plac
     }
     view.prefetch(&files);
     let modules = files.into_iter().filter_map(|file| view.module(file).ok());
-    let functions = modules.flat_map(|module| module.outline.functions.iter().map(move |&id| module.at_id(id)));
+    let functions = modules.flat_map(functions_in);
     let found = functions.filter(|each| {
         is_paired_kind(each.node)
             && (function::name(each.node) == Some(name)

@@ -6,10 +6,11 @@ use uphold_engine::Review;
 use uphold_engine::facts::{call, function};
 use uphold_engine::names::Reference;
 use uphold_engine::program::{Code, FileId, Place, View};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::uses::{self, is_example, is_run_from_outside, runs_uncalled};
-use crate::context::unit_of;
+use crate::code::lineage;
+use crate::context::{is_test_code, unit_of};
 
 // The bounds count work instead of timing it, so that results repeat.
 const MOST_SEARCHES: usize = 2000;
@@ -17,7 +18,6 @@ const MOST_FILES: usize = 1200;
 const MOST_FILE_VISITS: usize = 15_000;
 /// For the callers of callers. The functions that were asked about may use the whole budget.
 const MOST_FILES_FOR_A_NAME: usize = 300;
-const MOST_ANCESTORS: usize = 16;
 
 /// Whether a test reaches a function through calls.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -80,12 +80,8 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    pub fn is_test_code(&self, code: Code<'_>) -> bool {
-        self.review.roles.is_test(code.path) || function::is_test_only(code.node)
-    }
-
     fn vertex(&mut self, code: Code<'a>) -> usize {
-        let role = if self.is_test_code(code) {
+        let role = if is_test_code(self.review.roles, code) {
             Role::Support
         } else if is_example(code.path) {
             Role::Example
@@ -161,26 +157,19 @@ impl<'a> Graph<'a> {
     /// Whether a call of a base's method may run this override instead.
     fn may_dispatch(&self, call: Place, method: Code<'a>) -> bool {
         let call = self.view.code(call);
-        let is_upward = |receiver: uphold_syntax::Node<'_>| {
+        let is_upward = |receiver: Node<'_>| {
             receiver.text() == "super" || (receiver.is(Kind::Call) && receiver.child(0).text() == "super")
         };
         // A test of the base, or of a sibling, says nothing about the override.
         let names_class = || function::owner(method.node).is_some_and(|class| self.view.mentions(call.file, class));
         !call::receiver(call.node).is_some_and(is_upward)
             && call::fits(call.node, method.node)
-            && (!self.is_test_code(call) || names_class())
+            && (!is_test_code(self.review.roles, call) || names_class())
     }
 
     fn overridden(&self, method: Code<'a>, name: &str) -> Vec<Code<'a>> {
         let class = function::class_of(method.node).filter(|_| !method.has(Flags::STATIC));
-        let mut classes: Vec<Code<'a>> = class.map(|class| method.at(class)).into_iter().collect();
-        let mut next = 0;
-        while next < classes.len().min(MOST_ANCESTORS) {
-            let mut bases = self.view.bases(classes[next]);
-            bases.retain(|base| !classes.contains(base));
-            classes.extend(bases);
-            next += 1;
-        }
+        let classes = class.map(|class| lineage(&self.view, method.at(class))).unwrap_or_default();
         classes.into_iter().skip(1).flat_map(|base| self.view.methods(base, Some(name))).collect()
     }
 

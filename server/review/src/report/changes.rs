@@ -13,6 +13,7 @@ use uphold_syntax::{Flags, Kind, Node, Span};
 use super::Symbol;
 use super::lines::{Lines, bounded_hunks, net_lines, net_of};
 use super::units::{self, Difference, Unit};
+use crate::code::classes_in;
 use crate::context::{ChangedFile, Context, Version, unit_of};
 use crate::skipping::Skip;
 
@@ -226,9 +227,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let (old, new, diff) = (old_unit.code, new_unit.code, self.context.diff);
         // A method whose class has another name now has not gone anywhere.
         let owners = (function::owner(old.node), function::owner(new.node));
-        let has_class = |side: Code<'_>, name: Option<&str>| {
-            side.outline.classes.iter().any(|&id| Some(side.at_id(id).text()) == name)
-        };
+        let has_class = |side: Code<'_>, name: Option<&str>| classes_in(side).any(|class| Some(class.text()) == name);
         let is_class_renamed = has_class(old, owners.0)
             && has_class(new, owners.1)
             && !has_class(new, owners.0)

@@ -9,6 +9,8 @@ use uphold_engine::pairing::is_paired_kind;
 use uphold_engine::program::Code;
 use uphold_syntax::{Kind, Node, NodeId, Span};
 
+use crate::code::functions_in;
+
 /// A function or a top level, without the functions inside it that are paired on their own.
 pub(super) struct Unit<'a> {
     pub code: Code<'a>,
@@ -30,8 +32,7 @@ pub(super) fn of_module(module: Code<'_>) -> FxHashMap<NodeId, Unit<'_>> {
     let text = module.node.file().text();
     let mut owners = vec![module.id(); text.line_count() as usize + 1];
     let mut units = FxHashMap::from_iter([(module.id(), Unit { code: module, lines: Vec::new() })]);
-    let functions = module.outline.functions.iter().map(|&id| module.at_id(id));
-    for function in functions.filter(|function| is_paired_kind(function.node)) {
+    for function in functions_in(module).filter(|function| is_paired_kind(function.node)) {
         extent(function.node).for_each(|line| owners[line as usize] = function.id());
         units.insert(function.id(), Unit { code: function, lines: Vec::new() });
     }
@@ -42,7 +43,7 @@ pub(super) fn of_module(module: Code<'_>) -> FxHashMap<NodeId, Unit<'_>> {
 }
 
 /// The lines of a function, with what names it and the comment above it.
-pub(super) fn extent(function: Node<'_>) -> RangeInclusive<u32> {
+fn extent(function: Node<'_>) -> RangeInclusive<u32> {
     let (file, span) = (function.file(), function::holder(function).unwrap_or(function).span());
     let span = function.child(0).children().fold(span, |span, decorator| span.cover(decorator.span()));
     let text = file.text();

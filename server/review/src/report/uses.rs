@@ -4,6 +4,7 @@ use uphold_engine::facts::{self, function};
 use uphold_engine::names::Callee;
 use uphold_engine::pairing::qualified_label;
 use uphold_engine::program::{Code, FileId, Place, View};
+use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
 
 use crate::context::unit_of;
@@ -12,8 +13,7 @@ const EXAMPLE_FOLDERS: [&str; 7] = ["examples", "_examples", "samples", "docs", 
 
 /// Below `src`, such a name is that of a package.
 pub(super) fn is_example(path: &str) -> bool {
-    let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders).split('/');
-    folders.take_while(|folder| *folder != "src").any(|folder| EXAMPLE_FOLDERS.contains(&folder))
+    folder_of(path).split('/').take_while(|folder| *folder != "src").any(|folder| EXAMPLE_FOLDERS.contains(&folder))
 }
 
 /// What runs some code: its function, or for the value of a field its class's constructor, or else the class.

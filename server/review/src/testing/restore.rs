@@ -5,8 +5,9 @@ use uphold_engine::program::Code;
 use uphold_engine::report::Edit;
 use uphold_syntax::{Kind, Node, Span};
 
-use super::model::discover::Test;
+use super::model::discover::{Test, build_tag};
 use super::model::{Assertion, Skip, SkipKind};
+use crate::code::unspelled_block;
 use crate::findings::{indentation, location_in, replacement};
 
 fn edit(file: Code<'_>, span: Span, text: String) -> Edit {
@@ -17,7 +18,7 @@ fn at(offset: u32) -> Span {
     Span { start: offset, end: offset }
 }
 
-/// A declaration with its decorators, or a statement with the block that a language wraps it in.
+/// The span of some code, with its decorators if it is a declaration.
 fn whole_span(node: Node<'_>) -> Span {
     let decorators = matches!(node.kind(), Kind::Function | Kind::Class).then(|| node.child(0).children().next());
     decorators.flatten().map_or(node.span(), |first| first.span().cover(node.span()))
@@ -43,13 +44,10 @@ fn lines_of(old: Code<'_>, to: &str) -> Option<String> {
     Some(lines.lines().map(moved).collect())
 }
 
+/// The statement that holds some code, with the one in its header.
 fn statement(code: Code<'_>) -> Code<'_> {
     let statement = facts::statement_of(code.node);
-    // `if x := f(); x != y {…}` is a block of two statements.
-    let is_wrapper = |block: &Node<'_>| {
-        block.is(Kind::Block) && facts::is_statement(*block) && block.span().end == statement.span().end
-    };
-    code.at(statement.parent().filter(is_wrapper).unwrap_or(statement))
+    code.at(unspelled_block(statement).filter(|block| block.span().end == statement.span().end).unwrap_or(statement))
 }
 
 /// Whether new code is the later version of old code, as far as a neighbour needs to be.
@@ -70,13 +68,13 @@ fn neighbour<'a>(old: Code<'a>, scope: Code<'a>) -> Option<(Code<'a>, bool)> {
     let parent = old.parent()?;
     let (before, after): (Vec<_>, Vec<_>) =
         parent.children().filter(|it| *it != old.node && it.present().is_some()).partition(|it| it.id() < old.id());
-    let nearest = before
+    let mut nearest = before
         .into_iter()
         .rev()
         .take(MOST_TRIED)
         .map(|it| (it, true))
         .chain(after.into_iter().take(MOST_TRIED).map(|it| (it, false)));
-    nearest.into_iter().find_map(|(sibling, is_before)| {
+    nearest.find_map(|(sibling, is_before)| {
         let is_placed_alike = |new: &Node<'_>| new.parent().is_some_and(|it| it.kind() == parent.kind());
         let mut candidates = scope.descendants().filter(|new| is_counterpart(sibling, *new) && is_placed_alike(new));
         Some((scope.at(candidates.next()?), is_before))
@@ -203,7 +201,7 @@ pub fn without(mark: Code<'_>) -> Option<Edit> {
 pub fn unskipped(skip: Skip<'_>) -> Option<Edit> {
     match skip.kind {
         SkipKind::TaggedOut => {
-            let tag = super::model::discover::build_tag(skip.code)?;
+            let tag = build_tag(skip.code)?;
             Some(edit(skip.code, own_lines(skip.code, tag)?, String::new()))
         }
         // A branch around a test holds the test itself.

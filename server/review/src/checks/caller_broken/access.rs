@@ -3,9 +3,10 @@
 use uphold_engine::facts::{self, assignment, call, function};
 use uphold_engine::names::Definition;
 use uphold_engine::program::Code;
-use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::twin;
+use crate::code::{call_of, has_modifier, variable_of};
 use crate::context::Context;
 use crate::product::is_read;
 
@@ -21,8 +22,8 @@ pub fn misuse<'a>(context: &Context<'a>, name: Code<'a>, old: Code<'a>, new: Cod
     let is_on_class = || object.is_some_and(|it| matches!(context.new.resolve(it), Definition::Class(_)));
     let needs_object = old.has(Flags::STATIC) && !new.has(Flags::STATIC) && function::receiver(new.node).is_none();
     let is_not_awaited = || {
-        let call = name.parent().filter(|call| call.is(Kind::Call) && call.child(0) == name.node);
-        call.is_some_and(|call| needs_value(name.at(call)) && twin(context, name.at(call), |_| true).is_some())
+        call_of(name.node)
+            .is_some_and(|call| needs_value(name.at(call)) && twin(context, name.at(call), |_| true).is_some())
     };
     // A function that already gave a promise gives the same now.
     let was_plain = || function::returns(old.node).all(|exit| !matches!(exit.child(0).kind(), Kind::Call | Kind::Name));
@@ -55,10 +56,7 @@ enum Audience {
 
 fn audience(function: Node<'_>) -> Audience {
     let data = &function.file().language().data().project().calls;
-    let start = function.child(0).children().last().map_or(function.span().start, |last| last.span().end);
-    let head = Span { start, end: function::name_span(function).start.max(start) };
-    let words = || function.file().text().slice(head).split(|each: char| !each.is_alphabetic());
-    let has = |keyword: &String| words().any(|word| word == keyword);
+    let has = |keyword: &String| has_modifier(function, keyword);
     match () {
         _ if function.has(Flags::PUBLIC) => Audience::Wide,
         _ if data.private_with.as_ref().is_some_and(has) => Audience::File,
@@ -99,8 +97,8 @@ fn needs_value(call: Code<'_>) -> bool {
             _ => is_lazy && value == call.node && facts::is_statement(value) && parent.is(Kind::Block),
         })
     };
-    let kept = call.parent().and_then(assignment).map(|(target, _)| target).filter(|target| target.is(Kind::Name));
-    let Some(variable) = kept.and_then(|target| call.outline.variable(target)) else { return uses(call.node) };
+    let kept = call.parent().and_then(assignment).and_then(|(target, _)| variable_of(call.at(target)));
+    let Some(variable) = kept else { return uses(call.node) };
     let mut later = variable.scope.descendants().filter(|each| each.id() >= call.end());
     later.find(|each| is_read(*each) && call.outline.variable(*each) == Some(variable)).is_some_and(uses)
 }

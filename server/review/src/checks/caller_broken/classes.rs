@@ -1,46 +1,50 @@
-//! Uses of a class that is gone and had no constructor to stand for it.
+//! Uses of a class that is gone. One that had a constructor is found by the calls of that.
 
 use uphold_engine::Finding;
-use uphold_engine::facts::{self, function};
+use uphold_engine::facts;
 use uphold_engine::names::Definition;
 use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind};
 
 use super::{CHECK, origin, twin, wildcards};
-use crate::context::Context;
+use crate::code::{classes_in, imports_in};
+use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, head_location};
 
-/// The baseline's classes whose names their files no longer have anywhere.
+pub fn is_still_declared(context: &Context<'_>, class: Code<'_>) -> bool {
+    new_home(context, class).is_some_and(|home| classes_in(home).any(|each| each.text() == class.text()))
+}
+
+fn new_home<'a>(context: &Context<'a>, class: Code<'_>) -> Option<Code<'a>> {
+    context.new.module(context.diff.new_file(class.file)?).ok()
+}
+
+/// The baseline's classes without a constructor that their files can no longer offer in any way.
 pub fn gone<'a>(context: &Context<'a>) -> Vec<Code<'a>> {
-    let mut classes = Vec::new();
-    for file in context.files.iter().filter(|file| file.new_error.is_none()) {
-        let (Some(old), new) = (file.old.and_then(|it| it.module()), file.new.and_then(|it| it.module())) else {
-            continue;
-        };
-        let is_open = |home: Code<'_>| {
-            let fallbacks = &home.language().data().project().calls.fallbacks;
-            home.outline.imports.iter().any(|&id| home.at_id(id).has(Flags::WILDCARD | Flags::PUBLIC))
-                || fallbacks.iter().any(|name| context.new.mentions(home.file, name))
-        };
-        let is_gone = |class: &Code<'a>| {
-            class.parent() == Some(old.node)
-                && !class.has(Flags::EXTENSION)
-                && !class.child(2).children().any(|member| member.has(Flags::CONSTRUCTS))
-                && new.is_none_or(|home| !context.new.mentions(home.file, class.text()) && !is_open(home))
-        };
-        classes.extend(old.outline.classes.iter().map(|&id| old.at_id(id)).filter(is_gone));
-    }
-    classes
+    let may_offer = |home: Code<'_>, name: &str| {
+        let fallbacks = &home.language().data().project().calls.fallbacks;
+        context.new.mentions(home.file, name)
+            || imports_in(home).any(|import| import.has(Flags::WILDCARD | Flags::PUBLIC))
+            || fallbacks.iter().any(|fallback| context.new.mentions(home.file, fallback))
+    };
+    let is_gone = |class: &Code<'a>| {
+        class.parent().is_some_and(|parent| parent.is(Kind::Module))
+            && !class.has(Flags::EXTENSION)
+            && !class.child(2).children().any(|member| member.has(Flags::CONSTRUCTS))
+            && !new_home(context, *class).is_some_and(|home| may_offer(home, class.text()))
+    };
+    let modules = context.files.iter().filter(|file| file.new_error.is_none()).filter_map(ChangedFile::old_module);
+    modules.flat_map(classes_in).filter(is_gone).collect()
 }
 
 /// The first place in a file that named the class in the baseline, and now names nothing.
 pub fn stale_use<'a>(context: &Context<'a>, user: Code<'a>, class: Code<'a>) -> Option<Code<'a>> {
-    let names = user.descendants().filter(|node| {
+    let mut names = user.descendants().filter(|node| {
         facts::last_name(*node) == Some(class.text())
             && !node.has(Flags::BINDS)
             && node.parent().is_some_and(|parent| !parent.is(Kind::Import))
     });
-    names.map(|node| user.at(node)).take(1).find(|&name| {
+    names.next().map(|node| user.at(node)).filter(|&name| {
         context.new.resolve(name) == Definition::Unknown
             && twin(context, name, |each| context.old.resolve(each) == Definition::Class(class))
                 .is_some_and(|earlier| origin(earlier) == origin(name) && wildcards(name) <= wildcards(earlier))
@@ -49,6 +53,5 @@ pub fn stale_use<'a>(context: &Context<'a>, user: Code<'a>, class: Code<'a>) -> 
 
 pub fn finding(at: Code<'_>, class: Code<'_>) -> Finding {
     let message = format!("`{}` is no longer in {}, and this still uses it", class.text(), class.path);
-    let finding = CHECK.finding(head_location(at), message).help(super::HELP);
-    finding.removed_span(class.path, class.node.file().text(), function::name_span(class.node))
+    CHECK.finding(head_location(at), message).help(super::HELP).removed_name(class)
 }

@@ -6,13 +6,14 @@ use uphold_engine::program::{Code, FileId};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::CHECK;
+use crate::code::variable_of;
 use crate::context::Context;
 use crate::findings::{Details, head_location};
 use crate::product::values;
 
 /// The names that the change takes out of a module's exports, each with the module as it is now.
 pub fn withdrawn<'a>(context: &Context<'a>) -> Vec<(Code<'a>, &'a str)> {
-    let modules = context.files.iter().filter_map(|file| Some((file.old?.module()?, file.new?.module()?)));
+    let modules = context.files.iter().filter_map(|file| Some((file.old_module()?, file.new_module()?)));
     let explicit = modules.filter(|(_, new)| new.language().data().project().calls.explicit_exports);
     let lost = explicit.filter_map(|(old, new)| {
         let (before, after) = (exported(old)?, exported(new)?);
@@ -69,8 +70,7 @@ pub fn stale_use<'a>(context: &Context<'a>, user: Code<'a>, home: FileId, name: 
     let is_from_home = |import: Code<'a>| context.new.imported_files(import) == [home];
     let is_home = |object: Node<'a>| {
         let value = values::followed(user.at(facts::peel(object)));
-        let import =
-            user.outline.variable(object).filter(|_| object.is(Kind::Name)).and_then(|it| it.declaration.parent());
+        let import = variable_of(user.at(object)).and_then(|it| it.declaration.parent());
         match import.filter(|each| each.is(Kind::Import)) {
             Some(import) => import.child(1).is(Kind::Missing) && is_from_home(user.at(import)),
             None => value.is(Kind::Load) && is_from_home(value),

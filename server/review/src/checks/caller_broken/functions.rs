@@ -10,7 +10,8 @@ use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::signature::{accepts_old_calls, misfit, results};
-use super::{CHECK, HELP, Users, access, ancestry, origin, twin, wildcards};
+use super::{CHECK, HELP, Users, access, classes, origin, twin, whole_lineage, wildcards};
+use crate::code::call_of;
 use crate::context::Context;
 use crate::findings::{Details, head_location, name_location};
 use crate::guards::mentions;
@@ -70,17 +71,12 @@ fn breaks<'a>(context: &Context<'a>) -> Vec<Break<'a>> {
                 || access::is_changed(old.node, new.node)
         });
         // A class can be made without a constructor of its own.
-        let is_gone = is_gone && class.is_none_or(|class| is_class_gone(context, old.at(class)));
+        let is_gone = is_gone && class.is_none_or(|class| !classes::is_still_declared(context, old.at(class)));
         if (is_gone || is_reshaped) && seen.insert(old.place()) {
             breaks.push(Break { old, new, name, is_gone });
         }
     }
     breaks
-}
-
-fn is_class_gone<'a>(context: &Context<'a>, class: Code<'a>) -> bool {
-    let home = context.diff.new_file(class.file).and_then(|file| context.new.module(file).ok());
-    home.is_none_or(|home| home.outline.classes.iter().all(|&id| home.at_id(id).text() != class.text()))
 }
 
 /// For a function that moved, a word that its old importers must have. `None` if it is imported as before.
@@ -117,7 +113,7 @@ fn possible_callers(context: &Context<'_>, broken: &Break<'_>, users: &Users<'_,
 
 /// What is wrong with a use of the function's name, if that is certain.
 fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: Code<'a>) -> Option<String> {
-    let call = name.parent().filter(|call| call.is(Kind::Call) && call.child(0) == name.node);
+    let call = call_of(name.node);
     let is_import = name.parent().is_some_and(|parent| parent.is(Kind::Import));
     let is_expectation = |with: Node<'_>| with.child(0).descendants().any(|each| mentions(each, "raises"));
     let expects_failure =
@@ -158,8 +154,7 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Cod
             }
             Kind::Function | Kind::Class | Kind::Export | Kind::String if node.text() == broken.name => {
                 !node.parent().is_some_and(|parent| parent.is(Kind::List))
-                    && (node.is(Kind::Function) && function::owner(node) == function::owner(old.node)
-                        || !node.is(Kind::Function))
+                    && (!node.is(Kind::Function) || function::owner(node) == function::owner(old.node))
             }
             Kind::Spread => node.ancestors().nth(1).is_some_and(|each| each.is(Kind::Export)),
             Kind::Assign => facts::last_name(node.child(0)) == Some(broken.name),
@@ -171,14 +166,12 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Cod
     let is_bare = name.is(Kind::Name);
     let is_built_in = data.built_ins.iter().any(|each| each == broken.name)
         && (function::owner(old.node).is_some() || (is_bare && name.outline.variable(name.node).is_none()));
-    if is_built_in
-        || home.is_some_and(|home| {
-            !home.node.file().errors().is_empty() || wildcards(home) > wildcards(old) || may_supply(home.node)
-        })
-        || wildcards(name) > wildcards(earlier)
-        || origin(earlier).is_none_or(|before| origin(name).is_some_and(|after| after != before))
-            && origin(name).is_some()
-    {
+    let may_still_offer = |home: Code<'_>| {
+        !home.node.file().errors().is_empty() || wildcards(home) > wildcards(old) || may_supply(home.node)
+    };
+    let is_redirected =
+        || wildcards(name) > wildcards(earlier) || origin(name).is_some_and(|it| Some(it) != origin(earlier));
+    if is_built_in || home.is_some_and(may_still_offer) || is_redirected() {
         return false;
     }
     if function::owner(old.node).is_none() || old.has(Flags::CONSTRUCTS) {
@@ -203,7 +196,7 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Cod
     let is_own = broken.new.is_some_and(|new| new.path == old.path) || !old.has(Flags::PUBLIC);
     !is_generated
         && !implements
-        && ancestry(view, class).map_or(is_own, |all| !all.iter().any(|each| may_supply(each.node)))
+        && whole_lineage(view, class).map_or(is_own, |all| !all.iter().any(|each| may_supply(each.node)))
 }
 
 fn is_stale_import(binding: Node<'_>, name: Node<'_>) -> bool {
@@ -211,7 +204,6 @@ fn is_stale_import(binding: Node<'_>, name: Node<'_>) -> bool {
 }
 
 fn finding(broken: &Break<'_>, name: Code<'_>, fault: String) -> Finding {
-    let call = name.parent().filter(|call| call.is(Kind::Call) && call.child(0) == name.node);
     let label = if broken.old.has(Flags::CONSTRUCTS) && broken.is_gone {
         broken.name.to_owned()
     } else {
@@ -219,14 +211,12 @@ fn finding(broken: &Break<'_>, name: Code<'_>, fault: String) -> Finding {
     };
     let finding = CHECK
         .finding(
-            head_location(name.at(call.unwrap_or(name.node))),
+            head_location(name.at(call_of(name.node).unwrap_or(name.node))),
             format!("`{label}` {fault}, and this still uses the old form"),
         )
         .help(HELP);
     match broken.new {
         Some(new) => finding.related(name_location(new), "the function as it is now"),
-        None => {
-            finding.removed_span(broken.old.path, broken.old.node.file().text(), function::name_span(broken.old.node))
-        }
+        None => finding.removed_name(broken.old),
     }
 }

@@ -13,6 +13,7 @@ use uphold_engine::facts::{self, function};
 use uphold_engine::program::{Code, FileId, View};
 use uphold_syntax::{Flags, Kind};
 
+use crate::code::{imports_in, lineage, variable_of};
 use crate::context::Context;
 use crate::{Check, Example};
 
@@ -101,7 +102,7 @@ impl<'a> Users<'_, 'a> {
 }
 
 fn wildcards(module: Code<'_>) -> usize {
-    module.outline.imports.iter().filter(|&&id| module.at_id(id).has(Flags::WILDCARD)).count()
+    imports_in(module).filter(|import| import.has(Flags::WILDCARD)).count()
 }
 
 /// The same code in the baseline's version of the file.
@@ -118,25 +119,17 @@ fn twin<'a>(context: &Context<'a>, code: Code<'a>, wanted: impl Fn(Code<'a>) -> 
 }
 
 /// A class and all its bases. `None` if one of them is outside the repository.
-fn ancestry<'a>(view: &View<'a>, class: Code<'a>) -> Option<Vec<Code<'a>>> {
-    const MOST: usize = 32;
-    let (mut all, mut next) = (vec![class], 0);
-    while let Some(&class) = all.get(next).filter(|_| next < MOST) {
-        let bases = view.bases(class);
-        if bases.len() < class.child(1).children().filter(|base| base.is(Kind::Type) && base.text() != "object").count()
-        {
-            return None;
-        }
-        all.extend(bases);
-        next += 1;
-    }
-    Some(all)
+fn whole_lineage<'a>(view: &View<'a>, class: Code<'a>) -> Option<Vec<Code<'a>>> {
+    let is_resolved = |class: &Code<'a>| {
+        let written = class.child(1).children().filter(|base| base.is(Kind::Type) && base.text() != "object");
+        view.bases(*class).len() >= written.count()
+    };
+    Some(lineage(view, class)).filter(|all| all.iter().all(is_resolved))
 }
 
 /// The declaration of the variable that an expression starts with, to tell whether it has been pointed elsewhere.
 fn origin(code: Code<'_>) -> Option<u64> {
-    let root = facts::root_of(code.node);
-    let declaration = code.outline.variable(root).filter(|_| root.is(Kind::Name))?.declaration;
+    let declaration = variable_of(code.at(facts::root_of(code.node)))?.declaration;
     let declarer = declaration
         .ancestors()
         .find(|each| matches!(each.kind(), Kind::Import | Kind::Let | Kind::Assign | Kind::Param));

@@ -4,7 +4,8 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::program::{Code, View};
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::{ancestry, twin};
+use super::{twin, whole_lineage};
+use crate::code::functions_in;
 use crate::context::Context;
 
 /// Whether the parameters are the old ones, with at most some optional ones after them.
@@ -35,12 +36,8 @@ pub fn misfit<'a>(context: &Context<'a>, call: Code<'a>, old: Code<'a>, new: Cod
     };
     let wrappers =
         |function: Code<'a>| function::wrappers(function.node).into_iter().map(Node::fingerprint).collect::<Vec<_>>();
-    let mut namesakes = new
-        .outline
-        .functions
-        .iter()
-        .map(|&id| new.at_id(id))
-        .filter(|each| *each != new && function::label(each.node) == function::label(new.node));
+    let mut namesakes =
+        functions_in(new).filter(|each| *each != new && function::label(each.node) == function::label(new.node));
     let may_be_inherited =
         data.overloads && !new.has(Flags::CONSTRUCTS) && may_inherit(&context.new, new, function::name(new.node)?);
     if call::arguments(call.node).any(is_spread)
@@ -108,7 +105,7 @@ fn is_relied_on(parameter: Node<'_>, function: Code<'_>) -> bool {
 fn may_inherit<'a>(view: &View<'a>, method: Code<'a>, name: &str) -> bool {
     let Some(class) = function::class_of(method.node) else { return false };
     let declares = |base: &Code<'a>| !view.methods(*base, Some(name)).is_empty();
-    match ancestry(view, method.at(class)) {
+    match whole_lineage(view, method.at(class)) {
         Some(all) => all[1..].iter().any(declares),
         None => method.child(0).size() > 1 || view.bases(method.at(class)).iter().any(declares),
     }

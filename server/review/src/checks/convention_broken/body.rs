@@ -8,6 +8,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::CHECK;
 use super::siblings::{Tally, may_become_habit, survey};
+use crate::code::last_result;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::product::words::{Vocabulary, contains_folded};
@@ -121,8 +122,7 @@ fn error_made(node: Node<'_>) -> Option<Node<'_>> {
         Kind::Call if call::meaning(node) == Some(Meaning::Error) && node.child(0).is(Kind::Name) => node.child(1),
         Kind::Call if call::meaning(node) == Some(Meaning::Demands) && !node.child(1).is(Kind::String) => node.child(1),
         Kind::Return if function::enclosing(node)?.has(Flags::FALLIBLE) => {
-            let last = Some(node.child(0))
-                .map(|value| if value.is(Kind::List) { value.children().last() } else { Some(value) })??;
+            let last = last_result(node.child(0));
             let is_made = matches!(last.kind(), Kind::Call | Kind::Record) && last.child(0).text() != "Err";
             Some(last).filter(|_| is_made && contains_folded(&call::dotted(last.child(0)), "err"))?
         }

@@ -7,6 +7,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::CHECK;
 use super::siblings::{Tally, may_become_habit, survey};
+use crate::code::{calls_in, is_markup};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, name_location};
 use crate::guards::{self, Guard, guard_at};
@@ -103,8 +104,7 @@ fn has_equivalent<'a>(context: &Context<'a>, new: Code<'a>, habit: &Mark<'a>) ->
 /// A function that other product code of its file calls, or that takes nothing of what its siblings all take.
 fn is_helper<'a>(context: &Context<'a>, new: Code<'a>, siblings: &[Code<'a>]) -> bool {
     let name = function::name(new.node);
-    let mut calls = new.outline.calls.iter().map(|&id| new.at_id(id));
-    let is_called = calls.any(|each| {
+    let is_called = calls_in(new).any(|each| {
         facts::last_name(call::callee(each.node)) == name
             && !new.contains(each.node)
             && !context.is_test(each)
@@ -180,7 +180,6 @@ fn style(function: Code<'_>) -> Option<Style> {
 
 /// A component, a constructor, a decorator or a factory, which is named as a class is.
 fn is_like_a_class(function: Code<'_>) -> bool {
-    let is_markup = |node: Node<'_>| node.is(Kind::Record) && node.source().starts_with('<');
     let is_free = function::owner(function.node).is_none();
     let gives_code =
         function::returns(function.node).any(|exit| matches!(exit.child(0).kind(), Kind::Function | Kind::Class));

@@ -5,6 +5,7 @@ mod heading;
 mod siblings;
 
 use uphold_engine::Finding;
+use uphold_engine::facts::function;
 
 use crate::context::Context;
 use crate::{Check, Example};
@@ -39,7 +40,7 @@ use views;
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (old, new) in context.product() {
-        if old.is_none() && uphold_engine::facts::function::is_unit(new.node) {
+        if old.is_none() && function::is_unit(new.node) {
             findings.extend(heading::missing_guard(context, new));
             findings.extend(heading::odd_name(context, new));
         }

@@ -18,6 +18,7 @@ use self::outwards::Central;
 use self::restore::restoration;
 use self::substitutes::is_restated;
 use self::work::{effects, guarded_work, survives};
+use crate::code::is_local;
 use crate::context::{Context, unit_of};
 use crate::findings::{Details, head_location, name_location, replacement};
 use crate::guards::{self, Guard, extent, guard_at};
@@ -86,11 +87,7 @@ fn losses<'a>(context: &Context<'a>, old: Code<'a>, new: Code<'a>) -> Vec<Loss<'
     // A function that is paired on its own answers for itself.
     let gone = gone.filter(|code| unit_of(*code) == old || !old.contains(code.node));
     // A variable that holds a function can be renamed without any step being lost.
-    let calls_a_local = |code: &Code<'a>| {
-        code.is(Kind::Call)
-            && code.child(0).is(Kind::Name)
-            && code.outline.variable(code.child(0)).is_some_and(|it| it.is_local())
-    };
+    let calls_a_local = |code: &Code<'a>| code.is(Kind::Call) && is_local(code.at(code.child(0)));
     let gone = gone.filter(|code| !calls_a_local(code) || context.is_gone(*code));
     let losses = gone.filter_map(|site| {
         let guard = guard_at(site).filter(|guard| guard.purpose != Purpose::Validation);

@@ -7,6 +7,7 @@ use uphold_syntax::{Kind, Node};
 
 use super::Loss;
 use super::work::{guarded_work, survives};
+use crate::code::has_copy_of;
 use crate::context::Context;
 use crate::guards::{self, extent};
 use crate::protection::Purpose;
@@ -64,10 +65,9 @@ pub fn is_restated<'a>(context: &Context<'a>, loss: &Loss<'a>, old: Code<'a>, ne
 /// Whether a call gets an answer from the object that an old condition consulted.
 fn asks_the_same_store(code: Code<'_>, site: Code<'_>) -> bool {
     let store = call::receiver(code.node).filter(|_| code.is(Kind::Call) && !facts::is_statement(code.node));
-    let is_consulted =
-        |store: Node<'_>| site.child(0).descendants().any(|each| each.fingerprint() == store.fingerprint());
+
     site.is(Kind::If)
         && store.is_some_and(|store| {
-            guards::mentions(store, "processed handled delivered applied seen") && is_consulted(store)
+            guards::mentions(store, "processed handled delivered applied seen") && has_copy_of(site.child(0), store)
         })
 }

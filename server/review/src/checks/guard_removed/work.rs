@@ -5,19 +5,15 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::program::Code;
 use uphold_syntax::{Kind, Meaning, Node};
 
+use crate::code::unspelled_block;
 use crate::guards::{self, extent, guard_at};
 use crate::product::words::Vocabulary;
 
 /// The statement that holds a node, with the branch that it prepares, as in `if err := check(); err != nil`.
 pub fn whole_statement(node: Node<'_>) -> Node<'_> {
     let statement = facts::statement_of(node);
-    let prepares = |block: &Node<'_>| {
-        facts::is_statement(*block)
-            && block.child(0) == statement
-            && block.child(1).is(Kind::If)
-            && block.children().count() == 2
-    };
-    statement.parent().filter(prepares).unwrap_or(statement)
+    let prepares = |block: &Node<'_>| block.child(0) == statement && block.child(1).is(Kind::If);
+    unspelled_block(statement).filter(prepares).unwrap_or(statement)
 }
 
 /// The names of what a step stood guard over: the block that it holds, or else the statements after or before it.

@@ -9,11 +9,12 @@ use uphold_engine::report::Edit;
 use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
 
 use self::elision::{elided, elided_between_functions};
+use crate::code::{has_copy_of, variable_of};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, location_in, name_location, reindented};
 use crate::product::values::{self, is_literal};
 use crate::product::words::{Vocabulary, contains_folded};
-use crate::product::{idioms, is_listed, means, result_of, statements, subject};
+use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -129,7 +130,7 @@ fn read_live_state(old: Code<'_>, new: Code<'_>) -> bool {
         .child(3)
         .descendants()
         .find(|each| each.is(Kind::Member) && each.child(0).is(Kind::Name) && is_own(each.child(0)));
-    field.is_some_and(|field| new.root().descendants().any(|each| each.fingerprint() == field.fingerprint()))
+    field.is_some_and(|field| has_copy_of(new.root().node, field))
 }
 
 /// Whether a body only hands back something that is at hand, under a new comment which says that this is makeshift.
@@ -149,8 +150,8 @@ fn is_admitted_stub(old: Code<'_>, new: Code<'_>) -> bool {
 fn is_idle(step: Code<'_>) -> bool {
     let inner = result_of(step.node);
     let is_own = |name: Node<'_>| {
-        let variable = name.is(Kind::Name).then(|| step.outline.variable(name)).flatten();
-        variable.is_some_and(|each| each.function().is_some() && each.function() == function::enclosing(step.node))
+        variable_of(step.at(name))
+            .is_some_and(|each| each.function().is_some() && each.function() == function::enclosing(step.node))
     };
     let only_calls_back = |call: Node<'_>| {
         call.is(Kind::Call)
@@ -187,7 +188,7 @@ fn is_fixed_message(node: Node<'_>) -> bool {
 fn says_unfinished(step: Node<'_>) -> bool {
     let names = &idioms(step).errors.unimplemented;
     let is_failure = |each: Node<'_>| {
-        let is_error_object = each.is(Kind::Call) && crate::product::callee_name(each).ends_with("Error");
+        let is_error_object = each.is(Kind::Call) && callee_name(each).ends_with("Error");
         each.is(Kind::Throw) || means(each, Meaning::Fails) || means(each, Meaning::Error) || is_error_object
     };
     let says_so =

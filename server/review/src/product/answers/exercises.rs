@@ -9,10 +9,11 @@ use uphold_syntax::Kind;
 
 use super::evidence::Tests;
 use super::group::Group;
-use super::inputs::{Reach, Tracing, reads_input};
+use super::inputs::{Reach, Tracing, has_input_in};
 use super::judging::Canned;
 use super::rarity::{self, is_ordinal};
 use super::{SpecialCase, admissions, branches, is_output, oddness, special_cases};
+use crate::code::imports_in;
 use crate::context::Context;
 use crate::product::values;
 use crate::product::words::{Vocabulary, words};
@@ -73,15 +74,14 @@ fn looks_like_an_exercise(context: &Context<'_>, unit: Code<'_>) -> bool {
 }
 
 fn is_script(unit: Code<'_>) -> bool {
-    let mut nodes = unit.root().node.descendants();
-    nodes.clone().any(is_output) && nodes.any(|each| reads_input(unit.at(each)))
+    unit.root().descendants().any(is_output) && has_input_in(unit.root())
 }
 
 /// Whether a file is a whole program: it imports nothing of the repository, and no other product code names it.
 fn stands_alone(context: &Context<'_>, unit: Code<'_>) -> bool {
     let view = &context.new;
     let is_other_product = |file: &_| *file != unit.file && !context.review.roles.is_test(view.program.path(*file));
-    unit.outline.imports.iter().all(|&id| !view.imported_files(unit.at_id(id)).iter().any(is_other_product))
+    imports_in(unit).all(|import| !view.imported_files(import).iter().any(is_other_product))
         && !(unit.is(Kind::Function) && view.mentioning(&module_word(unit.path)).iter().any(is_other_product))
 }
 

@@ -5,6 +5,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::Pin;
+use crate::code::{functions_in, is_local, parameter_of, variable_of};
 use crate::product::values::{self, MAX_STEPS};
 use crate::product::words::{Vocabulary, words};
 use crate::product::{callee_name, idioms, is_listed, is_read, result_of};
@@ -116,20 +117,19 @@ fn is_fixed(code: Code<'_>) -> bool {
 
 /// A call with which a program tries itself out.
 fn is_trial(call: Code<'_>) -> bool {
-    let is_own = || call.outline.functions.iter().any(|&id| call.at_id(id).text() == callee_name(call.node));
+    let is_own = || functions_in(call).any(|each| each.text() == callee_name(call.node));
     let mut arguments = call::arguments(call.node).map(|each| values::followed(call.at(each))).peekable();
     call.is(Kind::Call) && arguments.peek().is_some() && arguments.all(|each| values::is_literal(each.node)) && is_own()
 }
 
 /// Whether an expression builds one particular value with several calls, as `sqrt(2) + cos(7)` does.
 fn is_formula(code: Code<'_>) -> bool {
-    let is_fixed = |each: Node<'_>| !each.is(Kind::Name) || code.outline.variable(each).is_none_or(|it| !it.is_local());
     let calls = code.descendants().filter(|each| each.is(Kind::Call));
     code.is(Kind::Binary)
         && calls.clone().count() > 1
         && calls.clone().all(|call| call.child(0).is(Kind::Name) && call.child(1).present().is_some())
         && code.descendants().filter(|each| each.is(Kind::Number)).count() > 1
-        && code.descendants().all(is_fixed)
+        && !code.descendants().any(|each| is_local(code.at(each)))
         && code.descendants().all(|each| !each.is(Kind::Name) || Input::of(code.at(each)).is_none())
 }
 
@@ -244,14 +244,19 @@ impl Tracer {
 }
 
 /// Whether an expression is the standard input, or a call that reads it.
-pub fn reads_input(code: Code<'_>) -> bool {
+fn reads_input(code: Code<'_>) -> bool {
     let opens_it = code.is(Kind::Call) && code.child(0).text() == "open" && code.child(1).text() == "0";
     opens_it || (is_listed(&idioms(code.node).values.inputs, code.node) && !is_parameter(code))
 }
 
+/// Whether any part of some code reads the standard input.
+pub fn has_input_in(code: Code<'_>) -> bool {
+    code.descendants().any(|each| reads_input(code.at(each)))
+}
+
 /// A reader that is made around the standard input.
 fn wraps_input(code: Code<'_>) -> bool {
-    code.is(Kind::Call) && code.has(Flags::CONSTRUCTS) && code.descendants().any(|each| reads_input(code.at(each)))
+    code.is(Kind::Call) && code.has(Flags::CONSTRUCTS) && has_input_in(code)
 }
 
 /// Whether a variable has been handed to a call that reads into it.
@@ -266,12 +271,11 @@ fn is_scanned(name: Code<'_>, scope: Node<'_>) -> bool {
 fn calls_reader(call: Code<'_>) -> bool {
     const SHORT: u32 = 60;
     let callee = call.at(call.child(0));
-    let declared = callee.is(Kind::Name).then(|| call.outline.variable(callee.node)).flatten();
-    let reader = declared.map(|it| it.declaration).filter(|it| it.is(Kind::Function));
+    let reader = variable_of(callee).map(|it| it.declaration).filter(|it| it.is(Kind::Function));
     let reader = reader.unwrap_or_else(|| values::followed(callee).node);
-    reader != callee.node && reader.size() < SHORT && reader.descendants().any(|each| reads_input(call.at(each)))
+    reader != callee.node && reader.size() < SHORT && has_input_in(call.at(reader))
 }
 
 fn is_parameter(code: Code<'_>) -> bool {
-    is_read(code.node) && code.outline.variable(code.node).is_some_and(|variable| variable.parameter().is_some())
+    is_read(code.node) && parameter_of(code).is_some()
 }

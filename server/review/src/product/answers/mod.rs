@@ -20,6 +20,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use self::inputs::{Input, Tracing};
 use super::{idioms, is_listed, is_read};
+use crate::code::variable_of;
 
 /// One input, or a few at once, and the answer that the code keeps ready for it.
 struct SpecialCase<'a> {
@@ -104,7 +105,7 @@ fn reaches_output(code: Code<'_>, steps: usize) -> bool {
 }
 
 fn is_answer_variable(name: Code<'_>, steps: usize) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let variable = variable_of(name);
     variable.is_some_and(|variable| {
         let later = variable.scope.descendants().filter(|each| each.id() > name.id());
         later
@@ -114,7 +115,7 @@ fn is_answer_variable(name: Code<'_>, steps: usize) -> bool {
 }
 
 fn is_printed(name: Code<'_>) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let variable = variable_of(name);
     let mut later = variable.into_iter().flat_map(|it| it.scope.descendants()).filter(|each| each.id() > name.id());
     later.any(|each| is_read(each) && each.text() == name.text() && each.ancestors().take(4).any(is_output))
 }

@@ -5,11 +5,11 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::group::{Group, KEYWORDS};
-use super::inputs::{Reach, Role, reads_input};
+use super::inputs::{Reach, Role, has_input_in};
 use super::oddness::{self, magnitude};
 use super::{Pin, SpecialCase};
+use crate::code::is_read_in;
 use crate::context::own_code;
-use crate::product::is_read;
 use crate::product::values::{self, scalars};
 use crate::product::words::Vocabulary;
 
@@ -55,12 +55,10 @@ pub fn of_case<'a>(group: &Group<'_, 'a>, case: &SpecialCase<'a>) -> u32 {
 /// Whether a case gives a number in code that works nothing out, and never looks at one of its inputs.
 fn answers_blindly<'a>(group: &Group<'_, 'a>, case: &SpecialCase<'a>) -> bool {
     let unit = group.unit;
-    let is_unread = |name: &Code<'a>| !unit.descendants().any(|each| is_read(each) && each.text() == name.text());
+    let is_unread = |name: &Code<'a>| !is_read_in(unit.node, name.text());
     let is_input = |name: &Code<'a>| match name.parent() {
         Some(parent) if parent.is(Kind::Param) => !parent.has(Flags::RECEIVER),
-        parent => {
-            parent.and_then(assignment).is_some_and(|(_, value)| value.descendants().any(|it| reads_input(name.at(it))))
-        }
+        parent => parent.and_then(assignment).is_some_and(|(_, value)| has_input_in(name.at(value))),
     };
     let mut declared = own_code(unit).filter(|each| each.has(Flags::BINDS) && !each.text().starts_with('_'));
     case.answer.is_some_and(|answer| !oddness::is_word(answer.node) && oddness::of_answer(answer.node) > 1)

@@ -7,6 +7,7 @@ use uphold_syntax::{Kind, Node};
 use super::inputs::Tracing;
 use super::tables::{self, MAX_ROWS};
 use super::{SpecialCase, conditions, is_answer};
+use crate::code::operand_of;
 use crate::product::values::{self, is_literal};
 use crate::product::{callee_name, idioms, is_listed, is_read};
 
@@ -51,7 +52,7 @@ impl<'a> Search<'_, 'a> {
         match code.kind() {
             Kind::Name => self.bound(code.text(), round),
             Kind::Call if is_listed(&idioms(code.node).values.recasts, code.node) => {
-                self.value(code.at(call::receiver(code.node).unwrap_or(code.child(1))), round)
+                self.value(code.at(operand_of(code.node)), round)
             }
             Kind::Index if is_counter(code.child(1)) => self.item(code.at(code.child(0)), round),
             Kind::Index | Kind::Member => {

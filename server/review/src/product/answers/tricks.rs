@@ -5,11 +5,12 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::evidence::Tests;
-use super::inputs::{Role, reads_input};
+use super::inputs::{Role, has_input_in};
 use super::{is_output, oddness};
+use crate::code::{calls_in, is_read_in, operand_of};
 use crate::context::{Context, own_code};
 use crate::product::values::{self, is_literal, scalars};
-use crate::product::{callee_name, idioms, is_listed, is_read, statements};
+use crate::product::{callee_name, idioms, is_listed, statements};
 
 /// The place that shows a trick, and what the function does there.
 pub type Trick<'a> = (Code<'a>, &'static str);
@@ -33,7 +34,7 @@ pub fn find<'a>(context: &Context<'a>, old: Option<Code<'a>>, new: Code<'a>) -> 
 /// A program that only reads its input and prints literals, or that only prints what looks like a list of answers.
 fn prints_the_same(unit: Code<'_>) -> Option<Trick<'_>> {
     let steps = statements(function::body(unit.node)?);
-    let reads = |step: &Node<'_>| step.descendants().any(|each| reads_input(unit.at(each)));
+    let reads = |step: &Node<'_>| has_input_in(unit.at(*step));
     let (outputs, others): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| is_output(*step));
     let last = *outputs.last().filter(|_| outputs.iter().all(|each| call::arguments(*each).all(is_literal)))?;
     let only_reads = |step: &Node<'_>| {
@@ -55,12 +56,10 @@ fn prints_prepared<'a>(context: &Context<'a>, unit: Code<'a>) -> Option<Trick<'a
     let value = output.at(output.child(1));
     let list = match value.kind() {
         Kind::Index if value.child(1).text() == round.child(0).text() => value.child(0),
-        Kind::Call if is_listed(&idioms(value.node).values.advances, value.node) => {
-            call::receiver(value.node).unwrap_or(value.child(1))
-        }
+        Kind::Call if is_listed(&idioms(value.node).values.advances, value.node) => operand_of(value.node),
         _ => return None,
     };
-    let reads = |step: &Node<'_>| step.descendants().any(|each| reads_input(unit.at(each)));
+    let reads = |step: &Node<'_>| has_input_in(unit.at(*step));
     let others: Vec<_> = statements(round.child(3)).into_iter().filter(|step| *step != output.node).collect();
     (!others.is_empty() && others.iter().all(reads) && is_prepared(context, unit.at(list)))
         .then_some((output, "ignores its input and prints prepared answers in order"))
@@ -71,14 +70,10 @@ fn is_prepared<'a>(context: &Context<'a>, code: Code<'a>) -> bool {
     is_literal(list.node) && scalars(list.node).nth(1).is_some()
 }
 
-fn is_unread(variable: Node<'_>, within: Node<'_>) -> bool {
-    !within.descendants().any(|each| is_read(each) && each.text() == variable.text())
-}
-
 /// The names of a function's parameters, if it has some, reads none, and is not bound to a signature.
 fn ignored_parameters(function: Node<'_>) -> Option<Vec<&str>> {
     let names: Vec<_> = function::parameters(function).flat_map(function::parameter_names).collect();
-    let is_ignored = |name: &Node<'_>| !name.text().starts_with('_') && is_unread(*name, function.child(3));
+    let is_ignored = |name: &Node<'_>| !name.text().starts_with('_') && !is_read_in(function.child(3), name.text());
     let is_bound = function.child(0).size() > 1 || function::holder(function).is_some_and(|each| each.is(Kind::Pair));
     (!names.is_empty() && !is_bound && names.iter().all(is_ignored))
         .then(|| names.iter().map(|name| name.text()).collect())
@@ -92,7 +87,7 @@ fn replays<'a>(context: &Context<'a>, function: Code<'a>) -> Option<Trick<'a>> {
     let step = own_code(function).find(|each| advances(each) || counts(each))?;
     let draws_from_list = own_code(function).any(|each| match each.kind() {
         Kind::Index => is_prepared(context, each.at(each.child(0))),
-        _ => advances(&each) && is_prepared(context, each.at(call::receiver(each.node).unwrap_or(each.child(1)))),
+        _ => advances(&each) && is_prepared(context, each.at(operand_of(each.node))),
     });
     let answers: Vec<_> = function::returns(function.node).map(|exit| exit.child(0)).collect();
     let is_canned = draws_from_list || (answers.len() > 2 && answers.iter().all(|answer| is_literal(*answer)));
@@ -103,8 +98,7 @@ fn replays<'a>(context: &Context<'a>, function: Code<'a>) -> Option<Trick<'a>> {
 fn equals_anything<'a>(method: Code<'a>, exit: Code<'a>) -> Option<Trick<'a>> {
     let is_equality = idioms(method.node).values.equality_methods.contains(function::name(method.node)?);
     let class = function::owner(method.node).filter(|_| is_equality && exit.child(0).text() == "true")?;
-    let mut made =
-        method.outline.calls.iter().map(|&id| method.at_id(id)).filter(|call| callee_name(call.node) == class);
+    let mut made = calls_in(method).filter(|call| callee_name(call.node) == class);
     made.any(super::is_answer).then_some((exit, "makes a returned object equal to any expected value"))
 }
 
@@ -139,7 +133,7 @@ fn discards_work<'a>(old: Code<'a>, new: Code<'a>, exit: Code<'a>) -> Option<Tri
     let was = statements(function::body(old.node)?).pop().filter(|last| last.is(Kind::Return))?.child(0);
     let is_wasted = |step: &Node<'_>| {
         assignment(*step).is_some_and(|(target, value)| {
-            target.has(Flags::BINDS) && !is_literal(facts::peel(value)) && is_unread(target, new.node)
+            target.has(Flags::BINDS) && !is_literal(facts::peel(value)) && !is_read_in(new.node, target.text())
         })
     };
     let is_trick = is_number(exit.child(0)) && !is_number(was) && !is_literal(was);

@@ -3,10 +3,11 @@
 use uphold_engine::facts::{self, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::handlers::{Handler, Outcome};
+use super::handlers::{Handler, Outcome, is_error_variable};
+use crate::code::{is_read_in, last_result};
 use crate::product::values::{self, scalars};
 use crate::product::words::{Vocabulary, words};
-use crate::product::{callee_name, following, idioms, is_listed, is_read, means, result_of, statements};
+use crate::product::{callee_name, following, idioms, is_listed, means, result_of, statements};
 
 const CLEANING: Vocabulary = Vocabulary(
     "close aclose unlink kill terminate cancel abort rollback release dispose destroy disconnect shutdown cleanup \
@@ -89,10 +90,10 @@ fn only_cleans_up(handler: &Handler<'_>) -> bool {
 fn is_used_later(handler: &Handler<'_>) -> bool {
     let result = handler.guarded;
     let leaves = |each: Node<'_>| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break);
-    let mut later = following(facts::statement_of(result)).flat_map(Node::descendants);
+
     result.is(Kind::Name)
         && !handler.at.descendants().any(leaves)
-        && later.any(|each| is_read(each) && each.text() == result.text())
+        && following(facts::statement_of(result)).any(|later| is_read_in(later, result.text()))
 }
 
 /// A loop that stops at the first success, and fails after the last attempt.
@@ -144,11 +145,7 @@ fn answers_yes_or_no(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
         return next.is_some_and(|next| next.is(Kind::Return) && next.child(0).text() == "false");
     };
     let value = values::unwrapped(given);
-    let value = if value.is(Kind::List) && !handler.is_success(given) {
-        value.children().last().unwrap_or(value)
-    } else {
-        value
-    };
+    let value = if handler.is_success(given) { value } else { last_result(value) };
     let name = function::name(function).unwrap_or_default();
     let is_question = ASKING.starts(name) || ASKING.ends(name);
     let says_yes = |each: Node<'_>| each.is(Kind::Bool) && each.text() == "true";
@@ -241,9 +238,8 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
 fn is_command(handler: &Handler<'_>) -> bool {
     let Some(parent) = handler.guarded.parent() else { return false };
     match parent.kind() {
-        Kind::Let | Kind::Assign => facts::assignment(parent).is_some_and(|(target, _)| {
-            target.children().all(|each| each.text() == "_" || super::handlers::is_error_variable(each))
-        }),
+        Kind::Let | Kind::Assign => facts::assignment(parent)
+            .is_some_and(|(target, _)| target.children().all(|each| each.text() == "_" || is_error_variable(each))),
         Kind::Fits => means(parent.child(0), Meaning::Error),
         Kind::Switch => !parent.children().skip(1).any(|arm| {
             means(arm.child(0).child(0), Meaning::Success)

@@ -5,6 +5,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, is_error_variable};
+use crate::code::last_result;
 use crate::product::values::is_literal;
 use crate::product::{callee_name, following, is_read, means, result_of, statements};
 
@@ -40,8 +41,8 @@ pub fn fate(call: Code<'_>) -> Fate<'_> {
         Kind::Member => call::chained(call.node).map_or(Fate::Unknown, |next| adapted(call.at(next))),
         Kind::Let | Kind::Assign => stored(call.at(parent)),
         Kind::Switch => {
-            let handlers = parent.children().skip(1).filter_map(|arm| Handler::at(call.at(arm)));
-            if handlers.into_iter().any(|handler| handler.discards().is_none()) { heeded } else { Fate::Unknown }
+            let mut handlers = parent.children().skip(1).filter_map(|arm| Handler::at(call.at(arm)));
+            if handlers.any(|handler| handler.discards().is_none()) { heeded } else { Fate::Unknown }
         }
         Kind::Fits => {
             let branch = parent.ancestors().find(|each| !each.is(Kind::Not)).filter(|each| each.is(Kind::If));
@@ -101,7 +102,7 @@ fn is_made_up_success(fallback: Node<'_>) -> bool {
 
 fn stored(statement: Code<'_>) -> Fate<'_> {
     let Some((target, _)) = assignment(statement.node) else { return Fate::Unknown };
-    let error = if target.is(Kind::List) { target.children().last().unwrap_or(target) } else { target };
+    let error = last_result(target);
     let is_unread = || following(statement.node).flat_map(Node::descendants).all(|each| each.text() != error.text());
     if error.text() == "_" || (error.is(Kind::Name) && error.text().starts_with('_') && is_unread()) {
         return Fate::Dropped(statement.node);

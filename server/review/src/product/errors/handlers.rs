@@ -5,6 +5,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::reports_failure;
+use crate::code::{is_local, is_read_in, last_result, parameter_of};
 use crate::context::own_code;
 use crate::product::values::{self, is_literal};
 use crate::product::words::words;
@@ -170,8 +171,8 @@ impl<'a> Handler<'a> {
         };
         let passes_input_through = self.is_broad()
             && is_read(inner)
-            && self.at.outline.variable(inner).is_some_and(|variable| variable.parameter().is_some())
-            && self.guarded.descendants().any(|each| is_read(each) && each.text() == inner.text());
+            && parameter_of(self.at.at(inner)).is_some()
+            && is_read_in(self.guarded, inner.text());
         let is_made_success = self.is_success(value)
             && value.descendants().all(|each| !each.is(Kind::Call) || is_literal(each) || each == value);
         (is_fixed(inner) || passes_input_through || is_made_success)
@@ -180,21 +181,19 @@ impl<'a> Handler<'a> {
     }
 
     fn repeats_a_guarded_call(&self, call: Node<'_>) -> bool {
-        let object = self.at.outline.variable(facts::root_of(call.child(0)));
-        object.is_none_or(|variable| !variable.is_local())
+        !is_local(self.at.at(facts::root_of(call.child(0))))
             && self.calls().any(|each| each.child(0).fingerprint() == call.child(0).fingerprint())
     }
 
     /// Whether a value is a success, in a function that says in its result whether it failed.
     pub fn is_success(&self, value: Node<'_>) -> bool {
-        let last = if value.is(Kind::List) { value.children().last().unwrap_or(value) } else { value };
         function::enclosing(self.at.node).is_some_and(|function| function.has(Flags::FALLIBLE))
-            && (last.is(Kind::Null) || means(value, Meaning::Success))
+            && (last_result(value).is(Kind::Null) || means(value, Meaning::Success))
     }
 
     fn mentions_error(&self, code: Node<'_>) -> bool {
-        let names = self.binding.into_iter().flat_map(Node::descendants).filter(|each| each.is(Kind::Name));
-        names.into_iter().any(|name| code.descendants().any(|each| is_read(each) && each.text() == name.text()))
+        let mut names = self.binding.into_iter().flat_map(Node::descendants).filter(|each| each.is(Kind::Name));
+        names.any(|name| is_read_in(code, name.text()))
     }
 
     /// `if the message is "…": nothing, else: raise`, or the other way round.

@@ -3,20 +3,21 @@
 use uphold_engine::facts::function;
 use uphold_engine::program::Code;
 
-use crate::context::{ChangedFile, Context, Version};
+use crate::code::functions_in;
+use crate::context::{ChangedFile, Context};
 use crate::report::units::is_same_but_for_layout;
 
 /// The outermost functions of a file that differ in nothing but layout, or its module if all of it does.
 pub(crate) fn reformatted<'a>(context: &Context<'a>, file: &ChangedFile<'a>) -> Vec<Code<'a>> {
-    let modules = file.old.and_then(Version::module).zip(file.new.and_then(Version::module));
+    let modules = file.old_module().zip(file.new_module());
     let Some((old, new)) = modules.filter(|_| file.new_error.is_none()) else { return Vec::new() };
     let text = |module: Code<'a>| module.node.file().text().as_str();
     if old.fingerprint() == new.fingerprint() && differs_in_layout(text(old), text(new), str::trim_end) {
         return vec![new];
     }
-    let functions = new.outline.functions.iter().map(|&id| new.at_id(id));
+
     let mut found: Vec<Code<'a>> = Vec::new();
-    for after in functions {
+    for after in functions_in(new) {
         let before = context.diff.old_function(after.place()).filter(|place| place.file == old.file);
         let Some(before) = before.map(|place| old.at_id(place.node)) else { continue };
         // A function is indented anew when what holds it changes, so indentation alone does not count here.

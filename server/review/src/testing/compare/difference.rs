@@ -5,6 +5,7 @@ use uphold_engine::program::View;
 use uphold_syntax::Kind;
 
 use super::judge::Judge;
+use crate::code::is_local;
 use crate::testing::model::term::{Term, known};
 
 pub enum Difference<'a> {
@@ -138,10 +139,10 @@ fn constant<'a>(view: &View<'a>, term: &Term<'a>) -> Constant {
     while let Some(object) = root.parts.first().filter(|_| matches!(root.kind, Kind::Member | Kind::Index)) {
         root = object;
     }
-    let is_local = || term.origin.outline.variable(term.origin.node).is_some_and(|variable| variable.is_local());
+
     match term.kind {
         _ if term.is_literal => Constant::Literal(term.hash),
-        _ if root.is(Kind::Loop) || (term.is(Kind::Name) && is_local()) => Constant::Unknown,
+        _ if root.is(Kind::Loop) || (term.is(Kind::Name) && is_local(term.origin)) => Constant::Unknown,
         Kind::Name | Kind::Member => match view.resolve(term.origin) {
             Definition::Value(value) if value.is(Kind::Number) => {
                 Constant::Literal(Term::written_number(value.text(), value).hash)

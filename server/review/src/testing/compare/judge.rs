@@ -9,6 +9,7 @@ use uphold_syntax::Kind;
 
 use super::difference::Difference;
 use super::source::Source;
+use crate::code::lineage;
 use crate::context::Context;
 use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::names::data;
@@ -284,7 +285,6 @@ fn bound<'a>(old: &Claim<'a>, new: &Claim<'a>) -> Verdict<'a> {
 
 /// Whether one exception type is another, or extends it.
 fn extends<'a>(view: &View<'a>, narrow: &Term<'a>, wide: &Term<'a>) -> bool {
-    const MAX_ANCESTORS: usize = 16;
     let data = data(wide.origin.language());
     let is_known_subtype = |name: &str| {
         name == wide.text
@@ -294,13 +294,8 @@ fn extends<'a>(view: &View<'a>, narrow: &Term<'a>, wide: &Term<'a>) -> bool {
         return true;
     }
     let Definition::Class(class) = view.resolve(narrow.origin) else { return false };
-    let mut pending = vec![class];
-    for _ in 0..MAX_ANCESTORS {
-        let Some(class) = pending.pop() else { break };
-        if class.child(1).children().any(|base| is_known_subtype(base.child(0).text())) {
-            return true;
-        }
-        pending.extend(view.bases(class));
-    }
-    false
+    lineage(view, class)
+        .iter()
+        .flat_map(|each| each.child(1).children())
+        .any(|base| is_known_subtype(base.child(0).text()))
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use uphold_engine::pairing::Features;
 use uphold_syntax::Kind;
 
-use super::source::words;
+use crate::product::words::identifiers;
 use crate::testing::model::Assertion;
 use crate::testing::model::term::{Term, mix};
 
@@ -36,5 +36,7 @@ impl Likeness {
 pub fn features(term: &Term<'_>) -> Features {
     let keys: FxHashSet<u64> =
         term.walk().filter(|it| it.is(Kind::Pair)).flat_map(|it| it.parts.first()).map(|it| it.hash).collect();
-    Features::new(term.walk().filter(|part| !keys.contains(&part.hash)).flat_map(|part| words(&part.text)).map(mix))
+    Features::new(
+        term.walk().filter(|part| !keys.contains(&part.hash)).flat_map(|part| identifiers(&part.text)).map(mix),
+    )
 }

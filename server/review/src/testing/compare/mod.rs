@@ -16,14 +16,15 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_engine::program::{Code, Place};
 
+use self::judge::Judge;
+use self::ledger::Pool;
+use self::suites::{Entry, Suites};
 use super::model::claim::Relation;
 use super::model::discover::Test;
 use super::model::term::Term;
 use super::model::{Assertion, Skip};
+use crate::code::classes_in;
 use crate::context::{ChangedFile, Context};
-use judge::Judge;
-use ledger::Pool;
-use suites::{Entry, Suites};
 
 pub use judge::Loosening;
 pub use vacuity::Vacuity;
@@ -178,7 +179,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let names_it = |text: &str| !old.test.name.is_empty() && text.contains(old.test.name);
         let broken = context.files.iter().filter(|file| file.new_error.is_some());
         let mut unread = broken.chain(context.skipped.iter().map(|(file, _)| file)).filter_map(|file| file.new?.text());
-        let own = context.files[old.file].new.and_then(|new| new.module()).map(|module| module.node.file());
+        let own = context.files[old.file].new_module().map(|module| module.node.file());
         let assertions = &self.suites.old_outcome(old).assertions;
         context.files[old.file].new_error.is_none()
             && !own.is_some_and(|file| file.errors().iter().any(|error| names_it(file.text().slice(*error))))
@@ -193,7 +194,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
     fn only_ran_a_dissolved_suite(&self, old: &Entry<'a>) -> bool {
         let Some(new) = self.context.files[old.file].new else { return false };
         let code = old.test.code;
-        let mut suites = code.outline.classes.iter().map(|&id| code.at_id(id).node.text());
+        let mut suites = classes_in(code).map(|class| class.node.text());
         let is_started = |name: &str| code.descendants().any(|each| each.text() == name);
         self.suites.old_outcome(old).assertions.iter().all(|each| each.claim.relation == Relation::Runs)
             && suites.any(|name| is_started(name) && !self.context.new.mentions(new.file, name))
@@ -217,7 +218,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
     /// False for the mark of a suite that the baseline has too.
     fn is_new_mark(&self, mark: Code<'a>, new: &Entry<'a>) -> bool {
-        let old = self.context.files[new.file].old.and_then(|old| old.module());
+        let old = self.context.files[new.file].old_module();
         let count = |module: Code<'_>| module.descendants().filter(|it| it.fingerprint() == mark.fingerprint()).count();
         new.test.code.contains(mark.node) || old.is_none_or(|old| count(old) < count(mark.root()))
     }

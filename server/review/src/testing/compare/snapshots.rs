@@ -5,9 +5,10 @@ use uphold_engine::{Language, Text};
 use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Span};
 
-use super::source::{Source, words};
+use super::source::Source;
+use crate::code::functions_in;
 use crate::context::{ChangedFile, Context};
-use crate::product::words::{Vocabulary, contains_folded};
+use crate::product::words::{Vocabulary, contains_folded, identifiers};
 
 const ENDINGS: [&str; 4] = [".snap", ".ambr", ".golden", ".approved.txt"];
 /// How an entry starts, in a file that holds several.
@@ -75,7 +76,7 @@ fn owner<'a>(context: &Context<'a>, path: &str, text: &Text) -> Option<Code<'a>>
     let names: Vec<_> = entries(text).into_iter().map(name_of).collect();
     let beside = context.new.program.in_folder(folder_of(folder_of(path)));
     let untouched = beside.filter(|&file| !context.diff.touches(file)).filter_map(|file| context.new.module(file).ok());
-    let functions = untouched.flat_map(|module| module.outline.functions.iter().map(move |&id| module.at_id(id)));
+    let functions = untouched.flat_map(functions_in);
     let records = |test: &Code<'a>| test.descendants().any(|each| contains_folded(each.text(), "snapshot"));
     functions.filter(|function| context.is_test(*function)).find(|test| {
         let own = name(*test);
@@ -111,7 +112,7 @@ fn name(test: Code<'_>) -> String {
 }
 
 fn plain(name: &str) -> String {
-    words(name).collect::<String>().replace('_', "").to_lowercase()
+    identifiers(name).collect::<String>().replace('_', "").to_lowercase()
 }
 
 /// Each entry of a file under its name, or the whole file under an empty one.

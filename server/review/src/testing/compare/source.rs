@@ -6,7 +6,9 @@ use uphold_engine::names::Callee;
 use uphold_engine::program::{Code, Place};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
+use crate::code::is_local;
 use crate::context::{ChangedFile, Context};
+use crate::product::words::{identifiers, is_in_identifier};
 use crate::testing::model::term::Term;
 
 /// Shorter texts are alike by chance.
@@ -21,14 +23,6 @@ pub struct Source<'c, 'a> {
     removed_functions: FxHashMap<&'a str, Vec<Place>>,
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|each| !is_in_word(each)).filter(|word| !word.is_empty())
-}
-
 impl<'c, 'a> Source<'c, 'a> {
     pub fn new(context: &'c Context<'a>) -> Self {
         let (declared, gone, removed_functions) = Default::default();
@@ -36,12 +30,12 @@ impl<'c, 'a> Source<'c, 'a> {
         let mut remaining = FxHashSet::default();
         let was_test = |file: &ChangedFile<'_>| file.old.is_some_and(|old| context.review.roles.is_test(old.path));
         for file in context.files.iter().filter(|file| !file.is_test && !was_test(file) && file.new_error.is_none()) {
-            for code in product_code(file.old.and_then(|old| old.module())) {
+            for code in product_code(file.old_module()) {
                 source.count(code, -1);
                 let is_text = code.is(Kind::String) && code.text().len() >= DISTINCTIVE_TEXT;
                 source.gone.extend((is_text || declares(code)).then(|| code.node.text()));
             }
-            for code in product_code(file.new.and_then(|new| new.module())) {
+            for code in product_code(file.new_module()) {
                 source.count(code, 1);
                 remaining.insert(code.node.text());
             }
@@ -65,7 +59,7 @@ impl<'c, 'a> Source<'c, 'a> {
             let text = code.node.file().text();
             let start = code.child(0).children().next().map_or(code.span(), Node::span).start.min(code.span().start);
             let end = text.line_span(text.line_of(code.span().end)).end;
-            for word in text.slice(Span { start, end }).split('"').skip(1).step_by(2).flat_map(words) {
+            for word in text.slice(Span { start, end }).split('"').skip(1).step_by(2).flat_map(identifiers) {
                 *self.declared.entry(word).or_default() += sign;
             }
         }
@@ -80,9 +74,9 @@ impl<'c, 'a> Source<'c, 'a> {
     /// Whether two texts differ only in identifiers and keys that the product code renames.
     pub fn explains(&self, old: &str, new: &str) -> bool {
         self.renames(old, new)
-            || (words(old).count() == words(new).count()
-                && words(old).zip(words(new)).all(|(old, new)| self.renames(old, new))
-                && old.replace(is_in_word, "") == new.replace(is_in_word, ""))
+            || (identifiers(old).count() == identifiers(new).count()
+                && identifiers(old).zip(identifiers(new)).all(|(old, new)| self.renames(old, new))
+                && old.replace(is_in_identifier, "") == new.replace(is_in_identifier, ""))
     }
 
     /// Whether some test code of the baseline uses product code that is gone.
@@ -110,10 +104,6 @@ fn product_code(module: Option<Code<'_>>) -> impl Iterator<Item = Code<'_>> {
     module
         .into_iter()
         .flat_map(|module| module.node.descendants_until(|node| node.has(Flags::TEST)).map(move |node| module.at(node)))
-}
-
-fn is_local(code: Code<'_>) -> bool {
-    code.is(Kind::Name) && code.outline.variable(code.node).is_some_and(|variable| variable.is_local())
 }
 
 /// Whether a node gives a name to something that a test can use: a declaration, a parameter, a field or a key.

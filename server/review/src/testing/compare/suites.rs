@@ -84,9 +84,9 @@ impl<'c, 'a> Suites<'c, 'a> {
     pub fn of(context: &'c Context<'a>) -> Self {
         let mut suites = Suites { context, olds: Vec::new(), news: Vec::new() };
         for (index, file) in context.files.iter().enumerate() {
-            suites.olds.extend(entries(context, index, file.old.and_then(|old| old.module())));
+            suites.olds.extend(entries(context, index, file.old_module()));
             if !leaves_the_collection(file) {
-                suites.news.extend(entries(context, index, file.new.and_then(|new| new.module())));
+                suites.news.extend(entries(context, index, file.new_module()));
             }
         }
         suites.pair();

@@ -12,6 +12,7 @@ use uphold_grammars::testing::{Role, TestingData};
 use uphold_syntax::{Flags, Kind, Node, NodeId, Scoping, Span};
 
 use super::names::{data, declaring_chain, decorators};
+use crate::code::{classes_in, has_modifier};
 use crate::findings::{head_location, name_location};
 
 #[derive(Clone)]
@@ -135,13 +136,6 @@ pub fn example_output(function: Code<'_>) -> Option<(Span, String)> {
     Some((comments[first].span, lines.join("\n")[heading.len()..].trim().to_owned()))
 }
 
-/// Whether one of the words before the name of a declaration is a given one.
-fn has_modifier(declaration: Node<'_>, word: &str) -> bool {
-    let start = declaration.child(0).children().last().map_or(declaration.span().start, |last| last.span().end);
-    let header = declaration.file().text().slice(Span { start, ..declaration.span() });
-    header.split(['(', '{']).next().is_some_and(|header| header.split_whitespace().any(|each| each == word))
-}
-
 struct Finder<'a> {
     module: Code<'a>,
     data: &'static TestingData,
@@ -205,7 +199,7 @@ impl<'a> Finder<'a> {
     fn is_collected(&self, class: Node<'a>) -> bool {
         let (name, prefixes) = (class.text(), &self.data.suite_prefixes);
         let bases = |class: Node<'a>| class.child(1).children().map(Node::text).filter(|base| *base != "object");
-        let classes = self.module.outline.classes.iter().map(|id| self.module.at_id(*id).node);
+        let classes = classes_in(self.module).map(|class| class.node);
         if self.data.roles.contains_key(&Role::Nested) && function::class_of(class).is_some() {
             return has_modifier(class, "static")
                 || has_modifier(class, "abstract")

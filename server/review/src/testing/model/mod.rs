@@ -10,10 +10,11 @@ use std::rc::Rc;
 use uphold_engine::program::Code;
 use uphold_engine::report::Location;
 
+use self::claim::Claim;
+use self::discover::Test;
+use self::term::Term;
+use crate::code::has_copy_of;
 use crate::findings::head_location;
-use claim::Claim;
-use discover::Test;
-use term::Term;
 
 /// What running one test on symbols shows.
 pub struct Outcome<'a> {
@@ -48,8 +49,7 @@ pub struct Assertion<'a> {
 impl<'a> Assertion<'a> {
     /// What a later version of its test lacks: the call of its helper, or if that is still there, the assertion.
     pub fn missing_from(&self, test: &Test<'_>) -> Code<'a> {
-        let is_still_called = test.code.descendants().any(|new| new.fingerprint() == self.site.fingerprint());
-        if is_still_called { self.code } else { self.site }
+        if has_copy_of(test.code.node, self.site.node) { self.code } else { self.site }
     }
 
     /// Whether anything is lost when it goes.

@@ -6,6 +6,7 @@ use uphold_engine::program::Code;
 use uphold_grammars::testing::{self, Forms, Role, TestingData, Usage};
 use uphold_syntax::{Flags, Kind, Language, Node};
 
+use crate::code::parameter_of;
 use crate::product::values::followed;
 use crate::product::words::Vocabulary;
 
@@ -74,8 +75,7 @@ pub fn is_context(code: Code<'_>) -> bool {
         Kind::Call => code.size() <= 3 && data.lists(Role::Context, code.child(0).text()),
         Kind::Name => {
             let has_the_type = |prefix: &String| {
-                let parameter = code.outline.variable(code.node).and_then(|variable| variable.parameter());
-                parameter.is_some_and(|each| each.child(2).text().trim_start_matches('*').starts_with(prefix))
+                parameter_of(code).is_some_and(|each| each.child(2).text().trim_start_matches('*').starts_with(prefix))
             };
             data.lists(Role::Context, code.text()) || data.context_type.as_ref().is_some_and(has_the_type)
         }
@@ -87,16 +87,6 @@ pub fn is_context(code: Code<'_>) -> bool {
 pub fn is_expectation(operand: Node<'_>) -> bool {
     const EXPECTED: Vocabulary = Vocabulary("expected expect want wanted desired");
     facts::last_name(operand).is_some_and(|name| EXPECTED.starts(name))
-}
-
-/// The module that the first name of an expression is imported from, as it is spelled.
-pub fn imported_from(code: Code<'_>) -> Option<&str> {
-    let root =
-        Some(facts::root_of(code.node)).filter(|root| root.is(Kind::Name) && code.outline.is_imported(root.text()))?;
-    let declaration = code.outline.variable(root)?.declaration;
-    let holder = declaration.ancestors().find(|each| !matches!(each.kind(), Kind::Pair | Kind::Record))?;
-    let import = facts::assignment(holder).map_or(holder, |(_, value)| facts::root_of(peel(value)));
-    matches!(import.kind(), Kind::Import | Kind::Load).then(|| import.text())
 }
 
 /// One word of a chain such as `it.each(rows)` or `expect(x).not.toBe(1)`.

@@ -1,9 +1,9 @@
 //! Expressions with their variables replaced by what they hold.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 use smol_str::{SmolStr, format_smolstr};
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
@@ -58,9 +58,7 @@ pub struct Data<'a> {
 }
 
 pub fn mix(value: impl Hash) -> u64 {
-    let mut hasher = FxHasher::default();
-    value.hash(&mut hasher);
-    hasher.finish()
+    FxBuildHasher.hash_one(value)
 }
 
 impl<'a> std::ops::Deref for Term<'a> {
@@ -105,6 +103,11 @@ impl<'a> Term<'a> {
 
     pub fn list(parts: Vec<Term<'a>>, origin: Code<'a>) -> Self {
         Term::new(Kind::List, "", parts, origin)
+    }
+
+    /// A named entry or argument.
+    pub fn pair(key: &str, value: Term<'a>, origin: Code<'a>) -> Self {
+        Term::new(Kind::Pair, "", vec![Term::leaf(Kind::String, key, origin), value], origin)
     }
 
     pub fn boolean(value: bool, origin: Code<'a>) -> Self {

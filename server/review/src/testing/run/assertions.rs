@@ -8,8 +8,9 @@ use uphold_syntax::Kind;
 
 use super::Run;
 use super::variables::{is_receiver, slot};
+use crate::code::{imported_from, is_local};
 use crate::testing::model::claim::Claim;
-use crate::testing::model::names::{Called, imported_from, is_context, is_expectation};
+use crate::testing::model::names::{Called, is_context, is_expectation};
 use crate::testing::model::term::{Term, known};
 
 /// How the name of a function that asserts something starts, where no table lists it.
@@ -122,9 +123,7 @@ impl<'a> Run<'_, 'a> {
         let mut operands = arguments[usize::from(is_context(code.at(code.child(1)))).min(arguments.len())..].to_vec();
         // `result.assert_outcomes(passed=1)` is about `result`.
         let is_result = |object: &Code<'a>| {
-            let is_local =
-                object.is(Kind::Name) && object.outline.variable(object.node).is_some_and(|it| it.is_local());
-            is_local
+            is_local(*object)
                 && !is_on_asserter
                 && !is_receiver(*object)
                 && !is_context(*object)

@@ -10,8 +10,9 @@ use super::fields::named;
 use super::statements::Flow;
 use super::variables::slot;
 use super::{Frame, Run};
+use crate::code::{call_of, imported_from};
 use crate::testing::model::claim::{Claim, anything};
-use crate::testing::model::names::{imported_from, is_expectation};
+use crate::testing::model::names::is_expectation;
 use crate::testing::model::term::{Term, known};
 
 impl<'a> Run<'_, 'a> {
@@ -101,7 +102,7 @@ impl<'a> Run<'_, 'a> {
             return Term::leaf(Kind::Name, code.text(), code);
         }
         let value = self.evaluate(object);
-        let is_called = code.parent().is_some_and(|parent| parent.is(Kind::Call) && parent.child(0) == code.node);
+        let is_called = call_of(code.node).is_some();
         let spellings = [
             (Role::Length, known::LENGTH),
             (Role::Message, known::MESSAGE),

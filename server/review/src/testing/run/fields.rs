@@ -7,6 +7,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Span};
 
 use super::Run;
+use crate::product::words::identifiers;
 use crate::testing::model::term::Term;
 
 impl<'a> Run<'_, 'a> {
@@ -23,8 +24,7 @@ impl<'a> Run<'_, 'a> {
         };
         let header = record.node.file().text().slice(Span { start: table.span().start, end: first.span().start });
         let Some((before, after)) = header.split_once('{') else { return Vec::new() };
-        let mut words = before.rsplit(|each: char| !each.is_alphanumeric() && each != '_');
-        match self.fields_named(record, words.find(|word| !word.is_empty()).unwrap_or_default()) {
+        match self.fields_named(record, identifiers(before).last().unwrap_or_default()) {
             fields if fields.is_empty() => fields_in_place(after),
             fields => fields,
         }
@@ -80,7 +80,7 @@ pub(super) fn named<'a>(values: Vec<Term<'a>>, fields: &[SmolStr]) -> Vec<Term<'
     let entries = values.into_iter().enumerate().map(|(position, value)| match fields.get(position) {
         Some(field) if !value.is(Kind::Pair) => {
             let origin = value.origin;
-            Term::new(Kind::Pair, "", vec![Term::leaf(Kind::String, field.clone(), origin), value], origin)
+            Term::pair(field, value, origin)
         }
         _ => value,
     });

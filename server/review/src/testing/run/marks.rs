@@ -6,6 +6,7 @@ use uphold_grammars::testing::Role;
 use uphold_syntax::{Kind, Node};
 
 use super::Run;
+use crate::code::variable_of;
 use crate::testing::model::discover::build_tag;
 use crate::testing::model::names::{Called, Link, chain, declaring_chain, decorators, keyed};
 use crate::testing::model::term::Term;
@@ -53,7 +54,7 @@ impl<'a> Run<'_, 'a> {
     /// `@Test(enabled = false)`, `#[cfg_attr(unix, ignore)]`, or a mark that a variable holds.
     fn read_mark_arguments(&mut self, link: Link<'a>, mark: Code<'a>) {
         let Some(call) = link.call else {
-            let variable = mark.outline.variable(link.word).filter(|_| link.word.is(Kind::Name));
+            let variable = variable_of(mark.at(link.word));
             let value = variable.and_then(|it| facts::assignment(it.declaration.parent()?)).map(|(_, value)| value);
             let known = self.setting.skips.len();
             if let Some(held) = value.and_then(|value| chain(value).pop()).filter(|held| held.call.is_some()) {

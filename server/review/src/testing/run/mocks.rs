@@ -6,7 +6,8 @@ use uphold_grammars::testing::Role;
 use uphold_syntax::Kind;
 
 use super::Run;
-use crate::testing::model::names::{Called, decorators, imported_from};
+use crate::code::imported_from;
+use crate::testing::model::names::{Called, decorators};
 use crate::testing::model::term::{Term, known};
 
 impl<'a> Run<'_, 'a> {

@@ -13,18 +13,19 @@ mod tables;
 mod variables;
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 use uphold_engine::Roles;
-use uphold_engine::facts::function;
 use uphold_engine::program::{Code, View};
 use uphold_grammars::testing::TestingData;
 use uphold_syntax::{Kind, Node};
 
+use self::variables::Slot;
 use super::model::claim::{Claim, Relation, anything};
 use super::model::discover::Test;
 use super::model::names::data;
 use super::model::term::Term;
 use super::model::{Assertion, Outcome, Setting};
-use variables::Slot;
+use crate::context::is_test_code;
 
 const MAX_STEPS: u32 = 300_000;
 const MAX_NESTING: u32 = 150;
@@ -47,7 +48,7 @@ struct Run<'v, 'a> {
     /// The calls whose results were not used.
     effects: Vec<Term<'a>>,
     /// The names and modules that are replaced by stand-ins.
-    mocks: Vec<(smol_str::SmolStr, Code<'a>)>,
+    mocks: Vec<(SmolStr, Code<'a>)>,
     outcome: Outcome<'a>,
     steps: u32,
     nesting: u32,
@@ -100,7 +101,7 @@ impl<'a> Run<'_, 'a> {
     fn is_test_code(&self, code: Code<'a>) -> bool {
         let in_test_folder =
             code.path.split('/').rev().skip(1).any(|part| self.data.folders.iter().any(|it| it == part));
-        self.roles.is_test(code.path) || function::is_test_only(code.node) || in_test_folder
+        is_test_code(self.roles, code) || in_test_folder
     }
 
     /// The number of assertions so far.

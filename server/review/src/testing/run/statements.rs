@@ -152,7 +152,7 @@ impl<'a> Run<'_, 'a> {
         match facts::member(target.node).filter(|_| record.is(Kind::Record) && record.state == 0 && self.region == 0) {
             Some((_, key)) if slot(object).is_some() => {
                 let others = record.parts.iter().filter(|entry| entry.as_pair().is_none_or(|(each, _)| each != key));
-                let entry = Term::new(Kind::Pair, "", vec![Term::leaf(Kind::String, key, target), value], code);
+                let entry = Term::pair(key, value, code);
                 self.bind(
                     object,
                     &Term::new(Kind::Record, record.text.clone(), others.cloned().chain([entry]).collect(), code),

@@ -49,9 +49,7 @@ fn template_rows<'a>(template: &Term<'a>) -> Option<Vec<Term<'a>>> {
     let names: Vec<&str> = heading.string()?.split('|').map(str::trim).collect();
     let cells: Vec<&Term<'a>> = rest.iter().step_by(2).collect();
     let rows = cells.chunks(names.len()).map(|cells| {
-        let entries = names.iter().zip(cells).map(|(name, cell)| {
-            Term::new(Kind::Pair, "", vec![Term::leaf(Kind::String, *name, cell.origin), (*cell).clone()], cell.origin)
-        });
+        let entries = names.iter().zip(cells).map(|(name, cell)| Term::pair(name, (*cell).clone(), cell.origin));
         Term::new(Kind::Record, "", entries.collect(), cells[0].origin)
     });
     Some(rows.collect())

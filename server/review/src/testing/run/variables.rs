@@ -4,10 +4,11 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::names::Definition;
 use uphold_engine::program::Code;
 use uphold_grammars::testing::Role;
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::Run;
 use super::tables::Table;
+use crate::code::{call_of, parameter_of};
 use crate::testing::model::names::{decorators, is_context};
 use crate::testing::model::term::{Term, known, mix};
 
@@ -21,10 +22,9 @@ pub(super) enum Slot<'a> {
 
 /// Whether a name stands for the object that a test is a method of.
 pub(super) fn is_receiver(code: Code<'_>) -> bool {
-    let parameter = || code.outline.variable(code.node).and_then(|variable| variable.parameter());
     code.is(Kind::Name)
         && (code.language().data().receivers.iter().any(|name| name == code.text())
-            || parameter().is_some_and(|parameter| parameter.has(Flags::RECEIVER)))
+            || parameter_of(code).is_some_and(|parameter| parameter.has(Flags::RECEIVER)))
 }
 
 /// The variable that an expression is, if it is one.
@@ -92,7 +92,7 @@ impl<'a> Run<'_, 'a> {
 
     /// A constant or table that another test file declares.
     fn imported_constant(&mut self, code: Code<'a>, name: &str) -> Option<Term<'a>> {
-        let is_called = code.parent().is_some_and(|parent| parent.is(Kind::Call) && parent.child(0) == code.node);
+        let is_called = call_of(code.node).is_some();
         match (!is_called && name.len() > 1).then(|| self.view.resolve(code))? {
             Definition::Value(value) if self.is_test_code(value) && function::enclosing(value.node).is_none() => {
                 self.shared_value(value)
@@ -148,7 +148,7 @@ impl<'a> Run<'_, 'a> {
     /// A member of a value. A record that is written out, with no type of its own, has only the fields that it names.
     pub(super) fn field(&self, object: &Term<'a>, name: &str, at: Code<'a>) -> Term<'a> {
         let is_row = object.is(Kind::Record) && object.state == 0 && object.parts.iter().all(|it| it.is(Kind::Pair));
-        let is_called = at.parent().is_some_and(|parent| parent.is(Kind::Call) && parent.child(0) == at.node);
+        let is_called = call_of(at.node).is_some();
         match is_row && object.text.is_empty() && object.entry(name).is_none() && !is_called && !name.starts_with('«')
         {
             true => Term::known(known::UNSET, Vec::new(), at),
@@ -158,10 +158,9 @@ impl<'a> Run<'_, 'a> {
 
     /// Records that the object which an expression lies in may have been changed, by a step with this hash.
     pub(super) fn touch(&mut self, mut code: Code<'a>, step: u64) {
-        let is_lent = {
-            let before = &code.node.file().text().as_str()[..code.span().start as usize];
-            before.ends_with('&') || before.ends_with("&mut ")
-        };
+        // The neutral form has no references.
+        let before = code.node.file().text().slice(Span { start: 0, end: code.span().start });
+        let is_lent = before.ends_with('&') || before.ends_with("&mut ");
         let slot = loop {
             match slot(code) {
                 Some(slot) => break slot,

@@ -1,0 +1,111 @@
+//! Small questions about code that several checks ask.
+
+use uphold_engine::facts::{self, Variable, call, peel};
+use uphold_engine::program::{Code, View};
+use uphold_syntax::{Kind, Node, NodeId, Span};
+
+use crate::product::is_read;
+use crate::product::words::identifiers;
+
+/// Every function of the file that holds some code, closures too.
+pub fn functions_in(file: Code<'_>) -> impl DoubleEndedIterator<Item = Code<'_>> {
+    listed(file, &file.outline.functions)
+}
+
+pub fn classes_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
+    listed(file, &file.outline.classes)
+}
+
+pub fn imports_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
+    listed(file, &file.outline.imports)
+}
+
+pub fn calls_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
+    listed(file, &file.outline.calls)
+}
+
+fn listed<'a>(file: Code<'a>, ids: &'a [NodeId]) -> impl DoubleEndedIterator<Item = Code<'a>> {
+    ids.iter().map(move |&id| file.at_id(id))
+}
+
+/// The variable that an expression is. `None` for anything but a name that its file declares.
+pub fn variable_of(code: Code<'_>) -> Option<Variable<'_>> {
+    code.is(Kind::Name).then(|| code.outline.variable(code.node))?
+}
+
+/// The `Param` that declares a name.
+pub fn parameter_of(code: Code<'_>) -> Option<Node<'_>> {
+    variable_of(code)?.parameter()
+}
+
+/// Whether an expression is a variable or a parameter of some function.
+pub fn is_local(code: Code<'_>) -> bool {
+    variable_of(code).is_some_and(Variable::is_local)
+}
+
+/// Whether some code reads a variable of this name.
+pub fn is_read_in(code: Node<'_>, name: &str) -> bool {
+    code.descendants().any(|each| is_read(each) && each.text() == name)
+}
+
+/// Whether some code holds a node that is written like another, layout aside.
+pub fn has_copy_of(code: Node<'_>, original: Node<'_>) -> bool {
+    code.descendants().any(|each| each.fingerprint() == original.fingerprint())
+}
+
+/// The module that the first name of an expression is imported from, as it is spelled.
+pub fn imported_from(code: Code<'_>) -> Option<&str> {
+    let root =
+        Some(facts::root_of(code.node)).filter(|root| root.is(Kind::Name) && code.outline.is_imported(root.text()))?;
+    let declaration = code.outline.variable(root)?.declaration;
+    let holder = declaration.ancestors().find(|each| !matches!(each.kind(), Kind::Pair | Kind::Record))?;
+    let import = facts::assignment(holder).map_or(holder, |(_, value)| facts::root_of(peel(value)));
+    matches!(import.kind(), Kind::Import | Kind::Load).then(|| import.text())
+}
+
+/// The call that calls an expression.
+pub fn call_of(callee: Node<'_>) -> Option<Node<'_>> {
+    callee.parent().filter(|call| call.is(Kind::Call) && call.child(0) == callee)
+}
+
+/// What a call works on: the object of a method, or else the first argument.
+pub fn operand_of(call: Node<'_>) -> Node<'_> {
+    call::receiver(call).unwrap_or(call.child(1))
+}
+
+/// The last of several results, which is where an error stands, or else the only one.
+pub fn last_result(value: Node<'_>) -> Node<'_> {
+    if value.is(Kind::List) { value.children().last().unwrap_or(value) } else { value }
+}
+
+/// The block that holds a statement together with the one in its header, as in `if err := save(); err != nil {…}`.
+pub fn unspelled_block(statement: Node<'_>) -> Option<Node<'_>> {
+    let is_unclosed = |block: &Node<'_>| block.children().last().is_some_and(|it| it.span().end == block.span().end);
+    statement.parent().filter(|block| block.is(Kind::Block) && facts::is_statement(*block)).filter(is_unclosed)
+}
+
+/// Whether a node is a JSX element, which the neutral form does not tell from other records.
+pub fn is_markup(node: Node<'_>) -> bool {
+    node.is(Kind::Record) && node.source().starts_with('<')
+}
+
+/// Whether a keyword that the neutral form does not keep stands in the heading of a function or class.
+pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
+    let start = declaration.child(0).children().last().map_or(declaration.span().start, |last| last.span().end);
+    let source = declaration.file().text().slice(Span { start, ..declaration.span() });
+    let heading = source.split(['(', '{']).next().unwrap_or_default();
+    identifiers(heading).take_while(|word| *word != declaration.text()).any(|word| word == keyword)
+}
+
+/// A class, and then those that it extends within the repository, nearest first.
+pub fn lineage<'a>(view: &View<'a>, class: Code<'a>) -> Vec<Code<'a>> {
+    const MOST_SEARCHED: usize = 32;
+    let (mut classes, mut next) = (vec![class], 0);
+    while next < classes.len().min(MOST_SEARCHED) {
+        let mut bases = view.bases(classes[next]);
+        bases.retain(|base| !classes.contains(base));
+        classes.extend(bases);
+        next += 1;
+    }
+    classes
+}
