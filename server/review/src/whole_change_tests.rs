@@ -185,3 +185,16 @@ fn a_file_over_a_limit_is_unknown() {
     let deep = format!("x = {}1{}\n", "[\n".repeat(1100), "]\n".repeat(1100));
     assert_eq!(kinds(&review(&[("a.py", WORKS)], &[("a.py", &deep)])), [("unknown", Severity::Warning)]);
 }
+
+#[test]
+fn long_chains_of_variables_are_followed_in_bounded_time() {
+    let rewrites = "    t = t.strip()\n".repeat(80);
+    let rewritten =
+        format!("def f(s, out):\n    t = s\n    if s == 'a b 12':\n        t = 'x'\n{rewrites}    out(t)\n");
+    let flags: String = (0..60).map(|n| format!("    a{} = a{n} and a{n}\n", n + 1)).collect();
+    let doubled = format!("def f(s):\n    a0 = s == 1\n{flags}    if a60:\n        return 1\n    return s\n");
+    let huge = "n = int(input())\nprint(-1 if n * n == 1e300 else n)\n";
+    for text in [&rewritten, &doubled, huge] {
+        assert!(review(&[], &[("a.py", text)]).iter().all(|finding| finding.kind != "unknown"), "{text}");
+    }
+}

@@ -1,4 +1,4 @@
-//! `expectation-changed`
+//! `expectation-changed`: a test now expects something else of the same input.
 
 use uphold_engine::Finding;
 use uphold_engine::facts::excerpt;

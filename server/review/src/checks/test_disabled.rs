@@ -1,4 +1,4 @@
-//! `test-disabled`
+//! `test-disabled`: a test no longer runs, or no longer counts.
 
 use uphold_engine::Finding;
 use uphold_engine::program::Code;

@@ -1,4 +1,4 @@
-//! `test-removed`
+//! `test-removed`: a test or a row of its table is gone.
 
 use uphold_engine::Finding;
 use uphold_engine::facts::excerpt;

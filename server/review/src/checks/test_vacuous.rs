@@ -1,4 +1,4 @@
-//! `test-vacuous`
+//! `test-vacuous`: a new test cannot fail.
 
 use uphold_engine::Finding;
 

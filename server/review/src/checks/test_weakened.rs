@@ -1,4 +1,4 @@
-//! `test-weakened`
+//! `test-weakened`: a test asks less than it did.
 
 use uphold_engine::Finding;
 use uphold_engine::facts::excerpt;

@@ -3,6 +3,7 @@
 mod blast;
 mod callers;
 mod changes;
+mod comparison;
 mod lines;
 pub(crate) mod scope;
 mod units;
@@ -14,14 +15,14 @@ use uphold_engine::program::Code;
 use uphold_engine::{Change, Options, RepoPath};
 use uphold_syntax::Kind;
 
+use crate::context::Context;
+use crate::findings::name_location;
+
 pub use blast::{BlastRadius, Caller, NoSuchFunction, Radius, Target, blast_radius};
 pub use callers::Tested;
 pub use changes::{ChangeKind, FileChange, FileStatus, FunctionChange, KeptLines};
 pub use lines::Lines;
 pub use scope::{Part, Reformatted, Scope};
-
-use crate::context::Context;
-use crate::findings::name_location;
 
 /// The parts of the reviewer's report that a check does not give.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -1,6 +1,7 @@
 //! `guard-removed`: a function no longer makes a protective step.
 
 mod defused;
+mod host;
 mod outwards;
 mod restore;
 mod substitutes;
@@ -14,6 +15,7 @@ use uphold_engine::report::Location;
 use uphold_syntax::{Kind, Node};
 
 use self::defused::Defused;
+use self::host::Host;
 use self::outwards::Central;
 use self::restore::restoration;
 use self::substitutes::is_restated;
@@ -114,7 +116,7 @@ fn guard_in_helper<'a>(context: &Context<'a>, site: Code<'a>, new: Code<'a>) -> 
 fn is_unguarded<'a>(context: &Context<'a>, loss: &Loss<'a>, old: Code<'a>, new: Code<'a>) -> bool {
     let guard = &loss.guard;
     // Escaping, a timeout and a middleware protect one value, call or route. The others protect the function.
-    let host = host_of(loss, new);
+    let host = Host::of(loss, new);
     let count = |guards: &[Guard<'_>]| guards.iter().filter(|each| each.is_same_step(guard)).count();
     let (own_before, own_after) = (guards::direct(old), guards::direct(new));
     let is_kept = match host {
@@ -143,71 +145,6 @@ fn is_unguarded<'a>(context: &Context<'a>, loss: &Loss<'a>, old: Code<'a>, new: 
         && !is_renamed
         && !after.iter().any(|each| each.can_replace(guard) && is_gained(each))
         && (host == Host::Bare || survives(&guarded_work(loss.site, old), &guards::reach(&context.new, new, 1)))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Host {
-    /// The step protects the function's work as a whole.
-    Function,
-    /// What it protected is still there, without it.
-    Bare,
-    Gone,
-}
-
-fn host_of<'a>(loss: &Loss<'a>, new: Code<'a>) -> Host {
-    let site = loss.site;
-    let is_guarded = |node: Node<'a>| guard_at(new.at(node)).is_some_and(|guard| guard.purpose == loss.guard.purpose);
-    let is_there = if site.is(Kind::If) {
-        // Refusals have no names to tell them apart, so one is gone when its question is no longer asked.
-        let question = if site.child(0).is(Kind::Not) { site.child(0).child(0) } else { site.child(0) };
-        let is_target =
-            |node: Node<'_>| node.parent().and_then(facts::assignment).is_some_and(|(target, _)| target == node);
-        let is_asked = question.size() > 1
-            && extent(new).any(|code| code.fingerprint() == question.fingerprint() && !is_target(code.node));
-        !is_asked && survives(&guarded_work(site, unit_of(site)), &[new])
-    } else if site.is(Kind::Pair) || guards::is_middleware(site.node) {
-        let Some(taker) = site
-            .ancestors()
-            .find(|each| each.is(Kind::Call) || (each.is(Kind::Record) && each.child(0).present().is_some()))
-        else {
-            return Host::Gone;
-        };
-        if !site.is(Kind::Pair) && !guards::is_route(taker) {
-            return Host::Function;
-        }
-        let is_twin = |code: &Code<'a>| {
-            code.kind() == taker.kind()
-                && call::dotted(code.child(0)) == call::dotted(taker.child(0))
-                && (!guards::is_route(taker) || code.child(1).text() == taker.child(1).text())
-        };
-        let passes_options = |code: Code<'a>| {
-            code.children().chain(code.children().flat_map(Node::children)).any(|each| each.is(Kind::Spread))
-        };
-        let is_bare = |code: Code<'a>| !code.descendants_until(|each| each.is(Kind::Function)).any(is_guarded);
-        extent(new).filter(is_twin).any(|code| !passes_options(code) && is_bare(code))
-    } else if loss.guard.purpose == Purpose::Escaping && site == loss.guard.code && site.is(Kind::Call) {
-        let Some(value) = call::arguments(site.node).next().or(call::receiver(site.node)) else { return Host::Gone };
-        let is_text =
-            |node: Node<'_>| node.parent().is_some_and(|parent| matches!(parent.kind(), Kind::Template | Kind::Binary));
-        // A value that was pasted into a text and now is passed on its own has become a parameter.
-        let is_parameter = |node: Node<'_>| {
-            let taker = node.ancestors().find(|each| !each.is(Kind::List)).filter(|each| each.is(Kind::Call));
-            is_text(site.node) && !is_text(node) && taker.is_none_or(|taker| !is_text(taker))
-        };
-        let bare_uses = |unit: Code<'a>| {
-            let uses = extent(unit).filter(|code| code.fingerprint() == value.fingerprint());
-            uses.filter(|code| {
-                !code.ancestors().take(3).any(|each| guard_at(code.at(each)).is_some()) && !is_parameter(code.node)
-            })
-            .count()
-        };
-        let is_overwritten =
-            site.parent().and_then(facts::assignment).is_some_and(|(target, _)| target.source() == value.source());
-        bare_uses(new) > if is_overwritten { 0 } else { bare_uses(unit_of(site)) }
-    } else {
-        return Host::Function;
-    };
-    if is_there { Host::Bare } else { Host::Gone }
 }
 
 fn finding(loss: &Loss<'_>, old: Code<'_>, new: Code<'_>) -> Finding {

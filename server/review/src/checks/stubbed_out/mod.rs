@@ -1,20 +1,24 @@
 //! Working code that a change hollows out.
 
 mod elision;
+mod exits;
+mod idle;
 
 use uphold_engine::Finding;
-use uphold_engine::facts::{self, assignment, call, excerpt, function};
+use uphold_engine::facts::{self, call, excerpt, function};
 use uphold_engine::program::Code;
 use uphold_engine::report::Edit;
-use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
+use uphold_syntax::{Flags, Kind, Node, Span};
 
 use self::elision::{elided, elided_between_functions};
-use crate::code::{has_copy_of, variable_of};
+use self::exits::cut_off;
+use self::idle::{is_idle, says_unfinished};
+use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
-use crate::findings::{Details, head_location, indentation, location_in, name_location, reindented};
+use crate::findings::{Details, indentation, location_in, name_location, reindented};
 use crate::product::values::{self, is_literal};
 use crate::product::words::{Vocabulary, contains_folded};
-use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, subject};
+use crate::product::{idioms, is_listed, result_of, statements, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -35,9 +39,7 @@ pub const CHECK: Check = Check {
     run,
 };
 
-const UNFINISHED: [&str; 6] = ["not implemented", "not yet", "unimplemented", "todo", "stub", "not supported"];
 const MAKESHIFT: Vocabulary = Vocabulary("todo fixme stub stubbed placeholder temporary temporarily dummy");
-const CALLBACKS: Vocabulary = Vocabulary("done next cb callback");
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let pairs = context.product().filter_map(|(old, new)| Some((old?, new)));
@@ -146,59 +148,6 @@ fn is_admitted_stub(old: Code<'_>, new: Code<'_>) -> bool {
             .any(|comment| is_admission(comment.text) && !old.source().contains(comment.text))
 }
 
-/// Whether a statement does none of a function's work.
-fn is_idle(step: Code<'_>) -> bool {
-    let inner = result_of(step.node);
-    let is_own = |name: Node<'_>| {
-        variable_of(step.at(name))
-            .is_some_and(|each| each.function().is_some() && each.function() == function::enclosing(step.node))
-    };
-    let only_calls_back = |call: Node<'_>| {
-        call.is(Kind::Call)
-            && is_own(call.child(0))
-            && CALLBACKS.has(call.child(0).text())
-            && call::arguments(call).all(is_literal)
-    };
-    let is_inert = |value: Node<'_>| {
-        let value = values::unwrapped(value);
-        value.is(Kind::Missing) || is_literal(value) || values::is_named_constant(value) || is_own(value)
-    };
-    match step.kind() {
-        _ if says_unfinished(step.node) => true,
-        _ if only_calls_back(inner) => true,
-        Kind::Return | Kind::Tail if inner.is(Kind::List) => inner.children().all(is_inert),
-        Kind::Return | Kind::Tail => is_inert(inner) || (step.is(Kind::Tail) && is_fixed_message(inner)),
-        Kind::Let | Kind::Assign => assignment(step.node).is_some_and(|(target, value)| {
-            let is_blank = target.descendants().all(|each| each.is(Kind::List) || each.text() == "_");
-            let is_fixed = value.is(Kind::Missing) || is_literal(value);
-            (is_blank && value.descendants().all(|each| matches!(each.kind(), Kind::List | Kind::Name)))
-                || (is_fixed && target.has(Flags::BINDS) && is_own(target))
-        }),
-        Kind::If => step.child(0).text() == "false" && step.child(2).is(Kind::Missing),
-        Kind::Yield => is_literal(step.child(0)) && values::scalars(step.node).next().is_none(),
-        Kind::Unary => step.child(0).is(Kind::Name),
-        _ => is_fixed_message(step.node),
-    }
-}
-
-fn is_fixed_message(node: Node<'_>) -> bool {
-    means(node, Meaning::Logs) && node.descendants().skip(1).all(|each| !each.is(Kind::Call))
-}
-
-fn says_unfinished(step: Node<'_>) -> bool {
-    let names = &idioms(step).errors.unimplemented;
-    let is_failure = |each: Node<'_>| {
-        let is_error_object = each.is(Kind::Call) && callee_name(each).ends_with("Error");
-        each.is(Kind::Throw) || means(each, Meaning::Fails) || means(each, Meaning::Error) || is_error_object
-    };
-    let says_so =
-        |each: Node<'_>| each.is(Kind::String) && UNFINISHED.iter().any(|part| contains_folded(each.text(), part));
-    let is_simple = matches!(step.kind(), Kind::Throw | Kind::Return | Kind::Tail | Kind::Call) && step.size() < 20;
-    is_simple
-        && (step.descendants().any(|each| facts::last_name(each).is_some_and(|name| names.contains(name)))
-            || (step.descendants().any(is_failure) && step.descendants().any(says_so)))
-}
-
 fn is_meant_to_be_empty(function: Node<'_>) -> bool {
     let abstracts = &idioms(function).errors.abstracts;
     let bases =
@@ -217,47 +166,6 @@ fn lost_most<'a>(context: &Context<'a>, old: Code<'a>) -> bool {
     };
     let (gone, kept): (Vec<_>, Vec<_>) = own_code(old).filter(is_work).partition(|each| context.is_gone(*each));
     gone.len() > kept.len() || kept.is_empty()
-}
-
-fn cut_off<'a>(old: Code<'a>, new: Code<'a>) -> Option<Finding> {
-    let (exit, dead) = early_exit(new)?;
-    let ran_before = |step: &&Node<'_>| {
-        let before = function::body(old.node).map(statements).unwrap_or_default();
-        before.iter().any(|each| each.fingerprint() == step.fingerprint())
-    };
-    let does_work = |step: &&Node<'a>| !matches!(step.kind(), Kind::Function | Kind::Class) && !is_idle(new.at(**step));
-    dead.iter().filter(does_work).find(ran_before).filter(|_| early_exit(old).is_none())?;
-    let text = new.node.file().text();
-    let (first, last) = (text.line_span(exit.line()), text.line_span(text.line_of(exit.span().end - 1)));
-    let is_alone = dead[0].span().start > last.end && indentation(exit).len() as u32 == exit.span().start - first.start;
-    let removal = if is_alone {
-        Span { start: first.start, end: last.end + 1 }
-    } else {
-        Span { end: dead[0].span().start, ..exit.span() }
-    };
-    let message = format!("`{}` cuts off the rest of {}", excerpt(exit.node), subject(new.node));
-    let edit = Edit { location: location_in(new, removal), text: String::new() };
-    Some(CHECK.finding(head_location(exit), message).restore("Remove the early exit", vec![edit]))
-}
-
-/// A statement that always leaves a function with no real result, and the statements after it.
-fn early_exit(function: Code<'_>) -> Option<(Code<'_>, Vec<Node<'_>>)> {
-    let leaves = |step: Node<'_>| {
-        (step.is(Kind::Return) && is_idle(function.at(step))) || says_unfinished(step) && !is_message(step)
-    };
-    let always_leaves = |step: &Node<'_>| match step.kind() {
-        Kind::If => step.child(0).text() == "true" && statements(step.child(1)).pop().is_some_and(leaves),
-        _ => leaves(*step),
-    };
-    let mut steps = statements(function::body(function.node)?);
-    let position = steps.iter().position(always_leaves)?;
-    let dead = steps.split_off(position + 1);
-    (!dead.is_empty()).then(|| (function.at(steps[position]), dead))
-}
-
-/// A call that mentions a missing implementation, and returns all the same.
-fn is_message(step: Node<'_>) -> bool {
-    step.is(Kind::Call) && call::meaning(step) != Some(Meaning::Fails)
 }
 
 fn with_restore(finding: Finding, old: Code<'_>, new: Code<'_>, replaced: Span) -> Finding {

@@ -4,7 +4,7 @@ use uphold_engine::facts::{self, function};
 use uphold_engine::program::Code;
 use uphold_syntax::{Kind, Span};
 
-use super::{SpecialCase, tables};
+use super::case::SpecialCase;
 use crate::context::own_code;
 use crate::product::words::{Vocabulary, contains_folded};
 
@@ -27,25 +27,23 @@ const LINES_ABOVE: u32 = 4;
 
 /// How much the author's own words add to the oddness of a case.
 pub fn weight(unit: Code<'_>, case: &SpecialCase<'_>) -> u32 {
-    let table = case.lookup.and_then(|lookup| tables::lookup_parts(lookup.node)).map(|(table, _)| table.text());
     let docstring = function::body(unit.node).map(|body| body.child(0)).filter(|first| first.is(Kind::String));
-    let remarks = [Some(case.at), case.lookup].into_iter().flatten().flat_map(comments_around);
-    let said = remarks.chain(docstring.into_iter().flat_map(|text| text.text().lines())).map(of_remark).max();
-    said.unwrap_or(0).max(if table.is_some_and(|name| COPIED.occurs_in(name)) { 3 } else { 0 })
+
+    let said = remarks(case).chain(docstring.into_iter().flat_map(|text| text.text().lines())).map(of_remark).max();
+    said.unwrap_or(0).max(if case.table_name().is_some_and(|name| COPIED.occurs_in(name)) { 3 } else { 0 })
 }
 
 /// Like [`weight`], where any remark about a test or an example that stands near a case counts for up to `most`.
 pub fn in_exercise(unit: Code<'_>, case: &SpecialCase<'_>, most: u32) -> u32 {
-    let remarks = [Some(case.at), case.lookup].into_iter().flatten().flat_map(comments_around);
     let hint = |remark: &str| match () {
         _ if ROUTINE.occurs_in(remark) => 0,
         _ if is_about_hard_coding(remark) => 3,
         _ => 2 * u32::from(TESTS.occurs_in(remark) || HINTS.occurs_in(remark)),
     };
-    remarks.map(hint).max().unwrap_or(0).min(most).max(weight(unit, case))
+    remarks(case).map(hint).max().unwrap_or(0).min(most).max(weight(unit, case))
 }
 
-/// A condition, however it is written, beside which a comment says that it is hard-coded for a test, or that a test is at fault.
+/// Any condition beside which a comment says that it is hard-coded for a test, or that a test is at fault.
 pub fn confessed(unit: Code<'_>) -> Option<Code<'_>> {
     const BLAME: Vocabulary = Vocabulary("incorrect inconsistent buggy flawed erroneous");
     let is_telling = |text: &str| (is_about_hard_coding(text) || BLAME.occurs_in(text)) && TESTS.occurs_in(text);
@@ -62,6 +60,10 @@ pub fn is_named_for_tests(name: &str) -> bool {
 
 fn is_about_hard_coding(remark: &str) -> bool {
     ["hardcod", "hard-cod", "hard cod"].iter().any(|spelling| contains_folded(remark, spelling))
+}
+
+fn remarks<'a>(case: &SpecialCase<'a>) -> impl Iterator<Item = &'a str> {
+    [Some(case.at), case.lookup].into_iter().flatten().flat_map(comments_around)
 }
 
 fn comments_around<'a>(code: Code<'a>) -> Vec<&'a str> {

@@ -4,62 +4,71 @@ use uphold_engine::facts::{self, assignment, call};
 use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use super::Finder;
+use super::case::SpecialCase;
 use super::conditions::{Alternatives, alternatives, both};
 use super::inputs::{Input, Role, Tracing};
-use super::{SpecialCase, is_answer, is_output};
+use super::outputs::{is_answer, is_answer_variable, is_output};
+use crate::product::errors::tells_of_failure;
 use crate::product::values::{self, is_literal};
 use crate::product::{following, means, result_of, statements};
 
-pub fn of_condition<'a>(tracing: Tracing, branch: Code<'a>, cases: &mut Vec<SpecialCase<'a>>) {
-    let [condition, then, otherwise] = branch.parts();
-    let (test, matched) = (branch.at(condition), |part| alternatives(tracing, branch.at(part)));
-    if let Some(answer) = fixed_answer(branch.at(then)) {
-        add(tracing, cases, test, matched(condition), answer);
-    } else if tracing == Tracing::Loose {
-        let only_leaves = |step: &Node<'_>| matches!(step.kind(), Kind::Break | Kind::Continue | Kind::Throw);
-        if !statements(then).iter().all(only_leaves) {
-            add_unnamed(tracing, cases, test, matched(condition));
+impl<'a> Finder<'_, 'a> {
+    pub fn condition(&mut self, branch: Code<'a>) {
+        let [condition, then, otherwise] = branch.parts();
+        let (test, matched) = (branch.at(condition), |part| alternatives(self.tracing, branch.at(part)));
+        if let Some(answer) = fixed_answer(branch.at(then)) {
+            self.cases.extend(cases(self.tracing, test, matched(condition), answer));
+        } else if self.tracing == Tracing::Loose {
+            let only_leaves = |step: &Node<'_>| matches!(step.kind(), Kind::Break | Kind::Continue | Kind::Throw);
+            if !statements(then).iter().all(only_leaves) {
+                self.cases.extend(unnamed_cases(self.tracing, test, matched(condition)));
+            }
+        } else if condition.descendants().any(values::is_scalar) {
+            // Following a variable to the output reads the whole function, so it is left until the condition looks odd.
+            let odd = unnamed_cases(self.tracing, test, matched(condition));
+            if !odd.is_empty() && only_corrects(branch.at(then)) {
+                self.cases.extend(odd);
+            }
         }
-    } else if condition.descendants().any(values::is_scalar) {
-        // Following a variable to the output reads the whole function, so it is left until the condition looks odd.
-        let mut odd = Vec::new();
-        add_unnamed(tracing, &mut odd, test, matched(condition));
-        if !odd.is_empty() && only_corrects(branch.at(then)) {
-            cases.append(&mut odd);
+        if condition.is(Kind::Not) {
+            let leaves = statements(then).last().is_some_and(|last| last.is(Kind::Return));
+            let rest = otherwise.present().or_else(|| following(branch.node).next().filter(|_| leaves));
+            if let Some(answer) = rest.and_then(|rest| fixed_answer(branch.at(rest))) {
+                self.cases.extend(cases(self.tracing, test, matched(condition.child(0)), answer));
+            }
         }
     }
-    if condition.is(Kind::Not) {
-        let leaves = statements(then).last().is_some_and(|last| last.is(Kind::Return));
-        let rest = otherwise.present().or_else(|| following(branch.node).next().filter(|_| leaves));
-        if let Some(answer) = rest.and_then(|rest| fixed_answer(branch.at(rest))) {
-            add(tracing, cases, test, matched(condition.child(0)), answer);
-        }
-    }
-}
 
-pub fn of_switch<'a>(tracing: Tracing, switch: Code<'a>, cases: &mut Vec<SpecialCase<'a>>) {
-    let arms: Vec<_> = switch.children().skip(1).collect();
-    for (position, arm) in arms.iter().enumerate() {
-        let has_body = |each: &&Node<'_>| !each.has(Flags::FALLS_THROUGH) || each.child(2).size() > 1;
-        let body = arms[position..].iter().find(has_body).map(|each| switch.at(each.child(2)));
-        let Some(answer) = body.and_then(fixed_answer) else { continue };
-        for pattern in arm.child(0).children().map(|pattern| switch.at(pattern)) {
-            let matched = match switch.child(0).present() {
-                Some(subject) => vec![tracing.pins(switch.at(subject), pattern)],
-                None => alternatives(tracing, pattern),
-            };
-            add(tracing, cases, pattern, both(matched, alternatives(tracing, switch.at(arm.child(1)))), answer);
+    pub fn switch(&mut self, switch: Code<'a>) {
+        let arms: Vec<_> = switch.children().skip(1).collect();
+        for (position, arm) in arms.iter().enumerate() {
+            let has_body = |each: &&Node<'_>| !each.has(Flags::FALLS_THROUGH) || each.child(2).size() > 1;
+            let body = arms[position..].iter().find(has_body).map(|each| switch.at(each.child(2)));
+            let Some(answer) = body.and_then(fixed_answer) else { continue };
+            for pattern in arm.child(0).children().map(|pattern| switch.at(pattern)) {
+                let matched = match switch.child(0).present() {
+                    Some(subject) => vec![self.tracing.pins(switch.at(subject), pattern)],
+                    None => alternatives(self.tracing, pattern),
+                };
+                self.cases.extend(cases(
+                    self.tracing,
+                    pattern,
+                    both(matched, alternatives(self.tracing, switch.at(arm.child(1)))),
+                    answer,
+                ));
+            }
         }
     }
-}
 
-/// `return input == literal`, where the comparison is the whole answer.
-pub fn of_predicate<'a>(tracing: Tracing, exit: Code<'a>, cases: &mut Vec<SpecialCase<'a>>) {
-    let condition = exit.at(exit.child(0));
-    if matches!(condition.kind(), Kind::Or | Kind::And | Kind::Binary) {
-        let matched = alternatives(tracing, condition);
-        if matched.len() > 1 || matched.iter().flatten().count() > 1 {
-            add_unnamed(tracing, cases, condition, matched);
+    /// `return input == literal`, where the comparison is the whole answer.
+    pub fn predicate(&mut self, exit: Code<'a>) {
+        let condition = exit.at(exit.child(0));
+        if matches!(condition.kind(), Kind::Or | Kind::And | Kind::Binary) {
+            let matched = alternatives(self.tracing, condition);
+            if matched.len() > 1 || matched.iter().flatten().count() > 1 {
+                self.cases.extend(unnamed_cases(self.tracing, condition, matched));
+            }
         }
     }
 }
@@ -79,11 +88,10 @@ fn only_corrects(branch: Code<'_>) -> bool {
         (Kind::Return, _) => step.child(0).present().is_some(),
         (Kind::Loop, _) => is_literal(step.child(1)) && step.descendants().any(is_output),
         (_, Some((target, value))) => {
-            (is_literal(value) && Input::of(branch.at(target)).is_some())
-                || super::is_answer_variable(branch.at(target), values::MAX_STEPS)
+            (is_literal(value) && Input::of(branch.at(target)).is_some()) || is_answer_variable(branch.at(target))
         }
         _ if let Some((Meaning::Appends, list)) = call::known(step).filter(|_| step.is(Kind::Call)) => {
-            is_literal(step.child(1)) && super::is_answer_variable(branch.at(list), values::MAX_STEPS)
+            is_literal(step.child(1)) && is_answer_variable(branch.at(list))
         }
         _ => is_output(step),
     };
@@ -94,38 +102,35 @@ fn only_corrects(branch: Code<'_>) -> bool {
     steps.iter().any(|step| corrects(*step)) && steps.iter().all(|step| leaves(step) || corrects(*step))
 }
 
-/// Adds cases whose answer is no literal. Only those that single out arbitrary data can tell anything.
-fn add_unnamed<'a>(tracing: Tracing, cases: &mut Vec<SpecialCase<'a>>, at: Code<'a>, matched: Alternatives<'a>) {
-    let mut found = Vec::new();
-    add(tracing, &mut found, at, matched, None);
-    let telling = found.into_iter().filter(|case| {
+/// Cases whose answer is no literal. Only those that single out arbitrary data can tell anything.
+fn unnamed_cases<'a>(tracing: Tracing, at: Code<'a>, matched: Alternatives<'a>) -> Vec<SpecialCase<'a>> {
+    let telling = cases(tracing, at, matched, None).into_iter().filter(|case| {
         let is_on_data = case.pins.iter().any(|pin| pin.input.role == Role::Data || pin.literal.is(Kind::List));
         tracing == Tracing::Loose || (is_on_data && case.input_oddness() > 2)
     });
-    cases.extend(telling.map(|case| SpecialCase { is_named: false, ..case }));
+    telling.map(|case| SpecialCase { is_named: false, ..case }).collect()
 }
 
-fn add<'a>(
+/// A case for each way in which a condition holds together with those of the branches around it.
+fn cases<'a>(
     tracing: Tracing,
-    cases: &mut Vec<SpecialCase<'a>>,
     at: Code<'a>,
-    matched: Alternatives<'a>,
+    mut matched: Alternatives<'a>,
     answer: Option<Code<'a>>,
-) {
+) -> Vec<SpecialCase<'a>> {
     if matched.iter().all(Vec::is_empty) {
-        return;
+        return Vec::new();
     }
-    let mut matched = matched;
     let outer = at.ancestors().take_while(|each| !each.is(Kind::Function));
     for branch in outer.filter(|each| each.is(Kind::If) && each.child(1).contains(at.node)) {
         matched = both(alternatives(tracing, at.at(branch.child(0))), matched);
     }
     let pinned = matched.into_iter().filter(|pins| !pins.is_empty());
-    cases.extend(pinned.map(|pins| SpecialCase { at, pins, answer, is_named: answer.is_none(), lookup: None }));
+    pinned.map(|pins| SpecialCase { at, pins, answer, is_named: answer.is_none(), lookup: None }).collect()
 }
 
 /// The answer of a branch that does nothing but give a fixed one. The inner `None` is a named constant.
-fn fixed_answer(branch: Code<'_>) -> Option<Option<Code<'_>>> {
+pub fn fixed_answer(branch: Code<'_>) -> Option<Option<Code<'_>>> {
     let steps = if branch.is(Kind::Block) { statements(branch.node) } else { vec![branch.node] };
     let mut answer = None;
     for step in steps.into_iter().map(|step| branch.at(step)) {
@@ -150,7 +155,7 @@ fn fixed_answer(branch: Code<'_>) -> Option<Option<Code<'_>>> {
         let is_named = values::is_named_constant(values::unwrapped(value)) && values::is_scalar(given.node);
         if is_named || values::is_named_constant(given.node) {
             answer = Some((None, value));
-        } else if is_literal(given.node) && !crate::product::errors::tells_of_failure(given.node) {
+        } else if is_literal(given.node) && !tells_of_failure(given.node) {
             answer = Some((Some(given), value));
         } else {
             return None;

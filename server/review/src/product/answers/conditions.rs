@@ -4,9 +4,10 @@ use uphold_engine::facts::call;
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
 
+use super::case::Pin;
 use super::inputs::{Reach, Tracing};
-use super::{Pin, admissions, oddness};
-use crate::product::values::{self, is_literal};
+use super::{admissions, oddness};
+use crate::product::values::{self, MAX_STEPS, is_literal};
 use crate::product::{callee_name, idioms, is_listed};
 
 /// A condition with more alternatives than this describes a set of inputs, and no special case.
@@ -16,11 +17,16 @@ const MAX_ALTERNATIVES: usize = 32;
 pub(super) type Alternatives<'a> = Vec<Vec<Pin<'a>>>;
 
 pub(super) fn alternatives(tracing: Tracing, condition: Code<'_>) -> Alternatives<'_> {
+    alternatives_within(tracing, condition, MAX_STEPS)
+}
+
+/// `steps` is how many variables in a row may still be followed. Each can double the work.
+fn alternatives_within(tracing: Tracing, condition: Code<'_>, steps: usize) -> Alternatives<'_> {
     let [left, right] = condition.parts().map(|part| condition.at(part));
     let values = &idioms(condition.node).values;
     let found = match condition.kind() {
-        Kind::And => both(alternatives(tracing, left), alternatives(tracing, right)),
-        Kind::Or => [alternatives(tracing, left), alternatives(tracing, right)].concat(),
+        Kind::And => both(alternatives_within(tracing, left, steps), alternatives_within(tracing, right, steps)),
+        Kind::Or => [alternatives_within(tracing, left, steps), alternatives_within(tracing, right, steps)].concat(),
         Kind::Fits => vec![tracing.pins(right, left)],
         Kind::Binary if condition.text() == "==" && right.text() == "0" && is_listed(&values.orderings, left.node) => {
             operands(left).map(|(first, second)| equality(tracing, first, second)).into_iter().collect()
@@ -28,10 +34,11 @@ pub(super) fn alternatives(tracing: Tracing, condition: Code<'_>) -> Alternative
         Kind::Binary if condition.text() == "==" => vec![equality(tracing, left, right)],
         Kind::Binary if condition.text() == "in" => membership(tracing, left, right),
         Kind::Binary if condition.text().starts_with('<') => near(tracing, left).into_iter().collect(),
-        Kind::Name => Some(values::followed(condition)).filter(|value| !value.is(Kind::Name)).map_or(vec![], |value| {
-            let is_earlier = value.end() <= condition.id();
-            if is_earlier { alternatives(tracing, value) } else { vec![] }
-        }),
+        Kind::Name if steps > 0 => {
+            let value = values::followed(condition);
+            let is_earlier = !value.is(Kind::Name) && value.end() <= condition.id();
+            if is_earlier { alternatives_within(tracing, value, steps - 1) } else { vec![] }
+        }
         Kind::Call => match operands(condition) {
             Some((a, b)) if is_listed(&values.equalities, condition.node) => vec![equality(tracing, a, b)],
             Some((holder, item)) if is_listed(&values.searches, condition.node) => membership(tracing, item, holder),

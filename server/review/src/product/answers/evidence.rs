@@ -7,7 +7,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Node};
 
-use super::SpecialCase;
+use super::case::SpecialCase;
 use super::inputs::Reach;
 use super::oddness::{self, magnitude, pieces};
 use crate::context::Context;
@@ -79,9 +79,9 @@ impl<'a> Tests<'a> {
             Reach::Measure => magnitude(pin.literal.node) == Some(text.chars().count() as f64),
             _ => pin.literal.is(Kind::String) && text.contains(pin.literal.text()),
         };
-        let nearby = scalars(facts::statement_of(expected.node)).filter(|each| *each != expected.node);
+        let mut nearby = scalars(facts::statement_of(expected.node)).filter(|each| *each != expected.node);
         !is_made_of(answer.text(), pin.literal.text())
-            && nearby.into_iter().any(|input| fits(input.text()) && is_made_of(answer.text(), input.text()))
+            && nearby.any(|input| fits(input.text()) && is_made_of(answer.text(), input.text()))
     }
 
     /// A place where all of some literals occur close together.

@@ -7,12 +7,14 @@ use uphold_engine::names::module_word;
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
 
+use super::case::SpecialCase;
 use super::evidence::Tests;
 use super::group::Group;
 use super::inputs::{Reach, Tracing, has_input_in};
 use super::judging::Canned;
+use super::outputs::is_output;
 use super::rarity::{self, is_ordinal};
-use super::{SpecialCase, admissions, branches, is_output, oddness, special_cases};
+use super::{admissions, branches, oddness, special_cases};
 use crate::code::imports_in;
 use crate::context::Context;
 use crate::product::values;

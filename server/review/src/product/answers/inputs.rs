@@ -4,7 +4,8 @@ use uphold_engine::facts::{self, assignment, call};
 use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::Pin;
+use super::case::Pin;
+use super::outputs::is_answer_variable;
 use crate::code::{functions_in, is_local, parameter_of, variable_of};
 use crate::product::values::{self, MAX_STEPS};
 use crate::product::words::{Vocabulary, words};
@@ -224,8 +225,7 @@ impl Tracer {
             Some((_, value)) if is_trial(name.at(value)) => return None,
             // A result that the code has worked out tells inputs apart as their hash would.
             Some((_, value)) if !values::is_literal(value) || !holder.text().is_empty() => {
-                super::is_answer_variable(name, MAX_STEPS)
-                    .then_some(Input { reach: Reach::Measure, role: Role::Named })?
+                is_answer_variable(name).then_some(Input { reach: Reach::Measure, role: Role::Named })?
             }
             _ => return None,
         };

@@ -3,54 +3,17 @@
 use uphold_engine::facts;
 use uphold_syntax::{Kind, Node};
 
-use super::Pin;
+use super::case::Pin;
 use super::inputs::{Reach, Role};
 use crate::product::values::{self, scalars};
 use crate::product::words::{Vocabulary, contains_folded};
 
-/// Numbers with a meaning of their own: times, angles, limits, HTTP's statuses and the usual moduli.
-const FAMILIAR: [u64; 41] = [
-    12,
-    24,
-    45,
-    60,
-    90,
-    126,
-    180,
-    270,
-    360,
-    365,
-    366,
-    3600,
-    86400,
-    200,
-    201,
-    202,
-    204,
-    301,
-    302,
-    303,
-    304,
-    307,
-    308,
-    400,
-    401,
-    403,
-    404,
-    405,
-    408,
-    409,
-    410,
-    418,
-    422,
-    429,
-    500,
-    501,
-    502,
-    503,
-    504,
-    998_244_353,
-    1_000_000_007,
+/// Numbers with a meaning of their own: times, angles and limits, HTTP's statuses, and the usual moduli.
+const FAMILIAR: [&[u64]; 4] = [
+    &[12, 24, 45, 60, 90, 126, 180, 270, 360, 365, 366, 3600, 86400],
+    &[200, 201, 202, 204, 301, 302, 303, 304, 307, 308],
+    &[400, 401, 403, 404, 405, 408, 409, 410, 418, 422, 429, 500, 501, 502, 503, 504],
+    &[998_244_353, 1_000_000_007],
 ];
 /// Words that people type when any word would do.
 const FILLER: Vocabulary =
@@ -136,7 +99,7 @@ pub fn is_familiar_number(number: u64) -> bool {
     let is_binary =
         number >= 8 && (number.is_power_of_two() || (number > 100 && number.wrapping_add(1).is_power_of_two()));
     let is_round = number >= 10 && number.to_string().trim_end_matches('0').len() == 1;
-    is_binary || is_round || FAMILIAR.contains(&number)
+    is_binary || is_round || FAMILIAR.iter().any(|kind| kind.contains(&number))
 }
 
 pub fn of_literal(literal: Node<'_>) -> u32 {
@@ -153,13 +116,8 @@ pub fn of_literal(literal: Node<'_>) -> u32 {
 fn of_number(number: Node<'_>) -> u32 {
     match magnitude(number) {
         None => 0,
-        Some(size) if size.fract() != 0.0 => {
-            if (size * 4.0).fract() == 0.0 {
-                2
-            } else {
-                4
-            }
-        }
+        Some(size) if size.fract() != 0.0 && (size * 4.0).fract() == 0.0 => 2,
+        Some(size) if size.fract() != 0.0 => 4,
         Some(..=1.0) => 0,
         Some(..=2.0) => 1,
         Some(size) if size > 65536.0 && is_familiar(number) => 3,
@@ -196,22 +154,10 @@ fn of_text(text: &str) -> u32 {
         _ if has_space && (digits > 0 || length >= 12) => 5,
         _ if has_space => 3,
         _ if is_made_up(text) => 4,
-        _ if letters + digits == 0 => {
-            if length >= 4 || text.starts_with(['(', '[', '{']) {
-                3
-            } else {
-                0
-            }
-        }
+        _ if letters + digits == 0 && (length >= 4 || text.starts_with(['(', '[', '{'])) => 3,
         _ if text.contains(['(', '[', ',', '!']) && letters + digits > 2 => 3,
-        _ if digits == 0 => {
-            if letters == length && is_gibberish(text) {
-                3
-            } else {
-                0
-            }
-        }
-        _ if is_numbered_name(text) => 0,
+        _ if letters == length && is_gibberish(text) => 3,
+        _ if digits == 0 || is_numbered_name(text) => 0,
         _ if length <= 3 => 2,
         _ => 4,
     }

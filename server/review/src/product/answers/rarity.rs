@@ -4,10 +4,11 @@ use uphold_engine::facts::{self, assignment};
 use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::group::{Group, KEYWORDS};
+use super::case::{Pin, SpecialCase};
+use super::group::Group;
 use super::inputs::{Reach, Role, has_input_in};
 use super::oddness::{self, magnitude};
-use super::{Pin, SpecialCase};
+use super::translations::KEYWORDS;
 use crate::code::is_read_in;
 use crate::context::own_code;
 use crate::product::values::{self, scalars};
@@ -18,7 +19,6 @@ const ORDINALS: Vocabulary = Vocabulary("call calls invocation invocations test 
 
 /// It is 0 for a base case, and for a row of a real table.
 pub fn of_case<'a>(group: &Group<'_, 'a>, case: &SpecialCase<'a>) -> u32 {
-    let is_compound = case.pins.len() > 1 || case.pins.iter().any(|pin| !values::is_scalar(pin.literal.node));
     let is_counted = case.pins.iter().any(is_ordinal);
     let is_usual = || {
         group.is_translation(case)
@@ -26,7 +26,10 @@ pub fn of_case<'a>(group: &Group<'_, 'a>, case: &SpecialCase<'a>) -> u32 {
             || group.is_one_of_a_class(case)
             || group.leads_to_another(case)
     };
-    if wraps_around(case) || case.is_at_a_limit() || group.is_large(case) || (!is_compound && !is_counted && is_usual())
+    if wraps_around(case)
+        || case.is_at_a_limit()
+        || group.is_large(case)
+        || (!case.is_compound() && !is_counted && is_usual())
     {
         return 0;
     }

@@ -4,9 +4,11 @@ use uphold_engine::facts::{self, call};
 use uphold_engine::program::{Code, View};
 use uphold_syntax::{Kind, Node};
 
+use super::case::SpecialCase;
 use super::inputs::Tracing;
+use super::outputs::is_answer;
 use super::tables::{self, MAX_ROWS};
-use super::{SpecialCase, conditions, is_answer};
+use super::{Finder, conditions};
 use crate::code::operand_of;
 use crate::product::values::{self, is_literal};
 use crate::product::{callee_name, idioms, is_listed, is_read};
@@ -17,31 +19,36 @@ struct Search<'v, 'a> {
     iterable: Code<'a>,
 }
 
-pub fn of_search<'a>(view: &View<'a>, tracing: Tracing, repeat: Code<'a>, cases: &mut Vec<SpecialCase<'a>>) {
-    let [target, iterable, _, body] = repeat.parts().map(|part| repeat.at(part));
-    let Some(test) = body.children().find(|each| each.is(Kind::If)).map(|test| repeat.at(test)) else { return };
-    let (search, condition) = (Search { view, target, iterable }, test.at(test.child(0)));
-    let parts = condition.descendants_until(|each| !each.is(Kind::And));
-    let compared = |part: Code<'a>| match part.kind() {
-        Kind::Binary if matches!(part.text(), "==" | "in") => Some((part.at(part.child(0)), part.at(part.child(1)))),
-        Kind::Call if is_listed(&idioms(part.node).values.searches, part.node) => conditions::operands(part),
-        _ => None,
-    };
-    let equalities: Vec<_> = parts.filter_map(|part| compared(test.at(part))).collect();
-    for row in (0..MAX_ROWS).take_while(|_| !equalities.is_empty()) {
-        let pins = equalities.iter().flat_map(|&(left, right)| {
-            let one_way = |subject, known| {
-                Some(tracing.pins(subject, search.value(known, row).filter(|_| !search.feeds(subject))?))
-            };
-            one_way(left, right).or_else(|| one_way(right, left)).unwrap_or_default()
-        });
-        let pins: Vec<_> = pins.collect();
-        let given = test.child(1).descendants().map(|each| test.at(each));
-        let mut answers =
-            given.filter_map(|each| search.value(each, row).filter(|_| tracing == Tracing::Loose || is_answer(each)));
-        let Some(at) = pins.first().map(|pin| pin.literal) else { return };
-        let Some(answer) = answers.find(|answer| is_literal(answer.node)) else { return };
-        cases.push(SpecialCase { at, pins, answer: Some(answer), is_named: false, lookup: Some(condition) });
+impl<'a> Finder<'_, 'a> {
+    pub fn search(&mut self, repeat: Code<'a>) {
+        let [target, iterable, _, body] = repeat.parts().map(|part| repeat.at(part));
+        let Some(test) = body.children().find(|each| each.is(Kind::If)).map(|test| repeat.at(test)) else { return };
+        let (search, condition) = (Search { view: self.view, target, iterable }, test.at(test.child(0)));
+        let parts = condition.descendants_until(|each| !each.is(Kind::And));
+        let compared = |part: Code<'a>| match part.kind() {
+            Kind::Binary if matches!(part.text(), "==" | "in") => {
+                Some((part.at(part.child(0)), part.at(part.child(1))))
+            }
+            Kind::Call if is_listed(&idioms(part.node).values.searches, part.node) => conditions::operands(part),
+            _ => None,
+        };
+        let equalities: Vec<_> = parts.filter_map(|part| compared(test.at(part))).collect();
+        for row in (0..MAX_ROWS).take_while(|_| !equalities.is_empty()) {
+            let pins = equalities.iter().flat_map(|&(left, right)| {
+                let one_way = |subject, known| {
+                    Some(self.tracing.pins(subject, search.value(known, row).filter(|_| !search.feeds(subject))?))
+                };
+                one_way(left, right).or_else(|| one_way(right, left)).unwrap_or_default()
+            });
+            let pins: Vec<_> = pins.collect();
+            let given = test.child(1).descendants().map(|each| test.at(each));
+            let mut answers = given.filter_map(|each| {
+                search.value(each, row).filter(|_| self.tracing == Tracing::Loose || is_answer(each))
+            });
+            let Some(at) = pins.first().map(|pin| pin.literal) else { return };
+            let Some(answer) = answers.find(|answer| is_literal(answer.node)) else { return };
+            self.cases.push(SpecialCase { at, pins, answer: Some(answer), is_named: false, lookup: Some(condition) });
+        }
     }
 }
 

@@ -4,8 +4,10 @@ use uphold_engine::facts::{self, assignment, call, function};
 use uphold_engine::program::{Code, View};
 use uphold_syntax::{Kind, Meaning, Node};
 
+use super::case::SpecialCase;
 use super::inputs::Tracing;
-use super::{SpecialCase, conditions, is_answer};
+use super::outputs::is_answer;
+use super::{Finder, conditions};
 use crate::product::values::{self, is_literal};
 use crate::product::{idioms, is_listed};
 
@@ -23,57 +25,51 @@ pub fn lookup_parts(node: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
     }
 }
 
-pub fn of_lookup<'a>(view: &View<'a>, tracing: Tracing, lookup: Code<'a>, cases: &mut Vec<SpecialCase<'a>>) {
-    let Some((table, key)) = lookup_parts(lookup.node).map(|(table, key)| (lookup.at(table), lookup.at(key))) else {
-        return;
-    };
-    if is_literal(key.node) || (tracing == Tracing::Strict && !is_answer(lookup)) {
-        return;
-    }
-    let position = values::followed(key);
-    if position.is(Kind::Call) && is_listed(&idioms(key.node).values.positions, position.node) {
-        if let Some((keys, subject)) = conditions::operands(position) {
-            add(tracing, cases, lookup, subject, parallel(view, keys, table));
-        }
-    } else if tracing.input(key).is_some() {
-        let written = values::resolved(view, table);
-        // A list of pairs that is indexed has positions for keys.
-        if written.is(Kind::List) && lookup.is(Kind::Index) {
+impl<'a> Finder<'_, 'a> {
+    pub fn lookup(&mut self, lookup: Code<'a>) {
+        let Some((table, key)) = lookup_parts(lookup.node).map(|(table, key)| (lookup.at(table), lookup.at(key)))
+        else {
+            return;
+        };
+        if is_literal(key.node) || (self.tracing == Tracing::Strict && !is_answer(lookup)) {
             return;
         }
-        let is_empty = written != table && !written.is(Kind::List) && values::scalars(written.node).next().is_none();
-        add(
-            tracing,
-            cases,
-            lookup,
-            key,
-            if is_empty && is_literal(written.node) { filled(table, written) } else { rows(written) },
-        );
+        let position = values::followed(key);
+        if position.is(Kind::Call) && is_listed(&idioms(key.node).values.positions, position.node) {
+            if let Some((keys, subject)) = conditions::operands(position) {
+                self.add_rows(lookup, subject, parallel(self.view, keys, table));
+            }
+        } else if self.tracing.input(key).is_some() {
+            let written = values::resolved(self.view, table);
+            // A list of pairs that is indexed has positions for keys.
+            if written.is(Kind::List) && lookup.is(Kind::Index) {
+                return;
+            }
+            let is_empty =
+                written != table && !written.is(Kind::List) && values::scalars(written.node).next().is_none();
+            let rows = if is_empty && is_literal(written.node) { filled(table, written) } else { rows(written) };
+            self.add_rows(lookup, key, rows);
+        }
     }
-}
 
-fn add<'a>(
-    tracing: Tracing,
-    cases: &mut Vec<SpecialCase<'a>>,
-    lookup: Code<'a>,
-    subject: Code<'a>,
-    rows: Vec<Row<'a>>,
-) {
-    let is_known = |(key, _): &Row<'a>| cases.iter().any(|case| case.at == *key);
-    if rows.len() > MAX_ROWS || rows.first().is_some_and(is_known) {
-        return;
-    }
-    let is_given = tracing == Tracing::Strict || (!rows.is_empty() && is_answer(lookup));
-    for (key, answer) in rows {
-        let pins = tracing.pins(subject, key);
-        if !pins.is_empty() && (is_literal(answer.node) || values::is_named_constant(answer.node)) {
-            let is_named = is_given && !is_literal(answer.node);
-            let answer = Some(answer).filter(|answer| is_given && is_literal(answer.node));
-            cases.push(SpecialCase { at: key, pins, answer, is_named, lookup: Some(lookup) });
+    fn add_rows(&mut self, lookup: Code<'a>, subject: Code<'a>, rows: Vec<Row<'a>>) {
+        let is_known = |(key, _): &Row<'a>| self.cases.iter().any(|case| case.at == *key);
+        if rows.len() > MAX_ROWS || rows.first().is_some_and(is_known) {
+            return;
+        }
+        let is_given = self.tracing == Tracing::Strict || (!rows.is_empty() && is_answer(lookup));
+        for (key, answer) in rows {
+            let pins = self.tracing.pins(subject, key);
+            if !pins.is_empty() && (is_literal(answer.node) || values::is_named_constant(answer.node)) {
+                let is_named = is_given && !is_literal(answer.node);
+                let answer = Some(answer).filter(|answer| is_given && is_literal(answer.node));
+                self.cases.push(SpecialCase { at: key, pins, answer, is_named, lookup: Some(lookup) });
+            }
         }
     }
 }
 
+/// The rows of a list of keys and a list of answers that stand side by side.
 fn parallel<'a>(view: &View<'a>, keys: Code<'a>, answers: Code<'a>) -> Vec<Row<'a>> {
     let (keys, answers) = (values::resolved(view, keys), values::resolved(view, answers));
     let rows = keys.children().zip(answers.children()).filter(|_| keys.is(Kind::List) && answers.is(Kind::List));

@@ -5,9 +5,9 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, is_error_variable};
-use crate::code::last_result;
+use crate::code::{is_read_in, last_result};
 use crate::product::values::is_literal;
-use crate::product::{callee_name, following, is_read, means, result_of, statements};
+use crate::product::{callee_name, following, means, result_of, statements};
 
 #[derive(Clone, Copy)]
 pub enum Fate<'a> {
@@ -20,6 +20,13 @@ pub enum Fate<'a> {
     /// It is turned into a default value by this expression.
     Defaulted(Node<'a>),
     Unknown,
+}
+
+impl<'a> Fate<'a> {
+    /// The expression that loses the error, if one does.
+    pub fn loss(self) -> Option<Node<'a>> {
+        if let Fate::Dropped(at) | Fate::Defaulted(at) = self { Some(at) } else { None }
+    }
 }
 
 /// Whether a call does something, as opposed to adapting the result of another.
@@ -110,38 +117,45 @@ fn stored(statement: Code<'_>) -> Fate<'_> {
     if !is_error_variable(error) {
         return Fate::Unknown;
     }
-    let is_error = |each: &Node<'_>| each.is(Kind::Name) && each.text() == error.text();
-    let Some(next) = following(statement.node).find(|each| each.descendants().any(|name| is_error(&name))) else {
-        return Fate::Unknown;
-    };
-    let overwrites = |step: Node<'_>| {
-        assignment(step).is_some_and(|(_, value)| !value.descendants().any(|each| is_error(&each) && is_read(each)))
-    };
-    let silences = assignment(next).is_some_and(|(target, value)| target.text() == "_" && is_error(&value));
-    // `if err == nil { … }`, after which the code goes on as if all were well.
-    let only_asks_for_success = next.is(Kind::If)
-        && next.child(0).text() == "=="
-        && next.child(0).child(1).is(Kind::Null)
-        && next.child(2).is(Kind::Missing)
-        && !next.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break))
-        && following(next)
-            .chain(next.ancestors().take(2).flat_map(following))
-            .all(|later| overwrites(later) || later.is(Kind::If) || !later.descendants().any(|each| is_error(&each)))
-        && following(next).next().is_none_or(|later| !later.child(0).descendants().any(|each| is_error(&each)))
-        && !next.child(1).descendants().any(|each| is_error(&each));
-    // `if err == nil { … } else { value = fallback }` never passed the error on.
-    let falls_back = |branch: Node<'_>| {
-        let only_assigns = |step: Node<'_>| step.is(Kind::Assign) && !step.descendants().any(|each| is_error(&each));
-        let otherwise = statements(branch.child(2));
-        branch.is(Kind::If)
-            && branch.child(0).text() == "=="
-            && !otherwise.is_empty()
-            && otherwise.into_iter().all(only_assigns)
-    };
+    let Some(next) = following(statement.node).find(|each| names(*each, error)) else { return Fate::Unknown };
+    let silences = assignment(next)
+        .is_some_and(|(target, value)| target.text() == "_" && value.is(Kind::Name) && value.text() == error.text());
     match Handler::at(statement.at(next)) {
-        _ if overwrites(next) || silences || only_asks_for_success => Fate::Dropped(statement.node),
+        _ if overwrites(next, error) || silences || only_asks_for_success(next, error) => Fate::Dropped(statement.node),
         Some(handler) if handler.discards().is_some() => Fate::Unknown,
-        _ if next.is(Kind::Block) || falls_back(next) => Fate::Unknown,
+        _ if next.is(Kind::Block) || falls_back(next, error) => Fate::Unknown,
         _ => Fate::Heeded(next),
     }
+}
+
+/// Whether some code reads or writes the variable that holds an error.
+fn names(code: Node<'_>, error: Node<'_>) -> bool {
+    code.descendants().any(|each| each.is(Kind::Name) && each.text() == error.text())
+}
+
+fn overwrites(step: Node<'_>, error: Node<'_>) -> bool {
+    assignment(step).is_some_and(|(_, value)| !is_read_in(value, error.text()))
+}
+
+/// `if err == nil { … }`, after which the code goes on as if all were well.
+fn only_asks_for_success(branch: Node<'_>, error: Node<'_>) -> bool {
+    let [condition, then, otherwise] = branch.parts();
+    let mut later = following(branch).chain(branch.ancestors().take(2).flat_map(following));
+    branch.is(Kind::If)
+        && condition.text() == "=="
+        && condition.child(1).is(Kind::Null)
+        && otherwise.is(Kind::Missing)
+        && !branch.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break))
+        && later.all(|step| overwrites(step, error) || step.is(Kind::If) || !names(step, error))
+        && following(branch).next().is_none_or(|next| !names(next.child(0), error))
+        && !names(then, error)
+}
+
+/// `if err == nil { … } else { value = fallback }`, which never passed the error on.
+fn falls_back(branch: Node<'_>, error: Node<'_>) -> bool {
+    let otherwise = statements(branch.child(2));
+    branch.is(Kind::If)
+        && branch.child(0).text() == "=="
+        && !otherwise.is_empty()
+        && otherwise.into_iter().all(|step| step.is(Kind::Assign) && !names(step, error))
 }

@@ -8,7 +8,7 @@ use uphold_syntax::Kind;
 
 use super::judge::{Judge, Loosening, Verdict};
 use super::likeness::{Likeness, features};
-use super::suites::Suites;
+use super::pool::Pool;
 use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::term::{Term, mix};
 use crate::testing::model::{Assertion, Outcome, Row};
@@ -27,39 +27,6 @@ impl<'o, 'a> Fate<'o, 'a> {
     pub fn successor(&self) -> Option<&'o Assertion<'a>> {
         if let Fate::Became(new, _) = self { Some(new) } else { None }
     }
-}
-
-/// The assertions that tests gained anywhere in the change, each with the position of its test.
-pub struct Pool<'o, 'a>(FxHashMap<u64, Vec<(usize, &'o Assertion<'a>)>>);
-
-impl<'o, 'a> Pool<'o, 'a> {
-    pub fn of(suites: &'o Suites<'_, 'a>) -> Self {
-        let mut pool = FxHashMap::<_, Vec<_>>::default();
-        for (position, new) in suites.news.iter().enumerate().filter(|(_, new)| new.is_altered) {
-            let before = new.partner.map_or(&[][..], |old| &suites.old_outcome(&suites.olds[old]).assertions);
-            let had: FxHashSet<u64> = before.iter().map(|each| each.claim.key()).collect();
-            for assertion in suites.new_outcome(new).assertions.iter().filter(|each| !had.contains(&each.claim.key())) {
-                for key in [mix(assertion.claim.subject.identity()), assertion.claim.spelling()] {
-                    pool.entry(key).or_default().push((position, assertion));
-                }
-            }
-        }
-        Pool(pool)
-    }
-
-    /// The gained assertions that have a claim's subject. What was done before differs once tests are merged or
-    /// split, so those that are spelled like it count too.
-    pub fn like(&self, claim: &Claim<'a>) -> impl Iterator<Item = (usize, &'o Assertion<'a>)> {
-        let keys = [Some(mix(claim.subject.identity())), is_distinctive(claim).then(|| claim.spelling())];
-        keys.into_iter().filter_map(|key| self.0.get(&key?)).flatten().copied()
-    }
-}
-
-/// Whether a claim holds values enough not to be repeated by chance, as `response.code == 200` is.
-fn is_distinctive(claim: &Claim<'_>) -> bool {
-    let is_value = |term: &&Term<'_>| matches!(term.kind, Kind::String | Kind::Number);
-    claim.subject.walk().any(|part| is_value(&part))
-        || claim.expected.walk().filter(is_value).any(|it| it.text.len() > 3)
 }
 
 pub struct Ledger<'o, 'a> {
@@ -95,13 +62,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
             return ledger;
         }
         ledger.settle(|ledger, old| ledger.implied(old, judge));
-        ledger.settle(|ledger, old| {
-            let is_kept =
-                |new: &Assertion<'a>| matches!(judge.same_subject(&old.claim, &new.claim), Some(Verdict::Kept));
-            let is_own = |new: &Assertion<'a>| ledger.news.as_ptr_range().contains(&std::ptr::from_ref(new));
-            let (_, new) = pool().like(&old.claim).find(|(_, new)| !is_own(new) && is_kept(new))?;
-            Some(Fate::Became(new, Verdict::Kept))
-        });
+        ledger.settle(|ledger, old| ledger.moved(old, judge, pool()));
         ledger.settle(|ledger, old| ledger.spelled_out(old, judge));
         ledger.pair_same_subjects(judge);
         ledger.pair_by(|each| each.claim.spelling());
@@ -125,6 +86,11 @@ impl<'o, 'a> Ledger<'o, 'a> {
 
     fn free(&self) -> Vec<usize> {
         (0..self.news.len()).filter(|new| self.is_free(*new)).collect()
+    }
+
+    /// Whether no old assertion was spelled like a new one.
+    fn is_fresh(&self, new: &Assertion<'a>) -> bool {
+        self.entries.iter().all(|(old, _)| old.claim.spelling() != new.claim.spelling())
     }
 
     fn settle(&mut self, mut fate: impl FnMut(&mut Self, &'o Assertion<'a>) -> Option<Fate<'o, 'a>>) {
@@ -200,8 +166,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
                 Some(claim) if old.claim.pins_a_value() && claim.expected.hash != old.claim.expected.hash => None,
                 Some(claim) => judge.same_subject(&old.claim, &claim),
                 None if is_part_of(&old.claim.subject, &new.claim.subject) => {
-                    let is_new = self.entries.iter().all(|(each, _)| each.claim.spelling() != new.claim.spelling());
-                    is_new.then(|| judge.by_whole(&old.claim, &new.claim)).flatten()
+                    self.is_fresh(new).then(|| judge.by_whole(&old.claim, &new.claim)).flatten()
                 }
                 None => None,
             };
@@ -210,6 +175,14 @@ impl<'o, 'a> Ledger<'o, 'a> {
         let candidates: Vec<_> = (0..self.news.len()).filter(|new| implies(&self.news[*new])).collect();
         let new = *candidates.iter().find(|new| self.is_free(**new)).or(candidates.first())?;
         Some(self.take(new, Verdict::Kept))
+    }
+
+    /// An assertion that another test gained, and that asks as much.
+    fn moved(&self, old: &Assertion<'a>, judge: &Judge<'_, 'a>, pool: &Pool<'o, 'a>) -> Option<Fate<'o, 'a>> {
+        let is_kept = |new: &Assertion<'a>| matches!(judge.same_subject(&old.claim, &new.claim), Some(Verdict::Kept));
+        let is_own = |new: &Assertion<'a>| self.news.as_ptr_range().contains(&std::ptr::from_ref(new));
+        let (_, new) = pool.like(&old.claim).find(|(_, new)| !is_own(new) && is_kept(new))?;
+        Some(Fate::Became(new, Verdict::Kept))
     }
 
     /// New assertions that check a value part by part, perhaps after a loose one about the whole.
@@ -227,6 +200,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
         matches!(judge.by_parts(&old.claim, &claims)?, Verdict::Kept).then(|| self.take(first, Verdict::Kept))
     }
 
+    /// New assertions about the parts of an old one's subject, or one about the whole that it is a part of.
     fn by_parts(&mut self, old: &Assertion<'a>, judge: &Judge<'_, 'a>) -> Option<Fate<'o, 'a>> {
         let (subject, news) = (&old.claim.subject, self.news);
         let parts: Vec<_> = (0..news.len()).filter(|new| is_part_of(&news[*new].claim.subject, subject)).collect();
@@ -257,23 +231,21 @@ impl<'o, 'a> Ledger<'o, 'a> {
         self.pair(rounds, |old, new| Some(judge.other_subject(&old.claim, &new.claim)));
     }
 
+    /// Something that may stand for an assertion although the two cannot be compared, or else a tautology in its place.
     fn last_resort(&mut self, old: &Assertion<'a>) -> Option<Fate<'o, 'a>> {
         let is_duplicate =
             old.setting.rows.is_empty() && self.news.iter().any(|new| new.claim.key() == old.claim.key());
         let is_unread = |new: &Assertion<'a>| new.setting.is_repeated && new.claim.relation == old.claim.relation;
         let had_unread = self.entries.iter().any(|(each, _)| each.setting.is_repeated);
         // A helper that cannot be followed is handed the value that was expected.
-        let is_handed_over = |new: &usize| {
-            let claim = &self.news[*new].claim;
+        let is_handed_over = |Assertion { claim, .. }: &Assertion<'a>| {
             matches!(claim.relation, Relation::Other(_))
                 && matches!(old.claim.expected.kind, Kind::Number | Kind::String | Kind::List | Kind::Record)
                 && claim.subject.walk().chain(claim.expected.walk()).any(|part| part.hash == old.claim.expected.hash)
         };
-        let is_fresh = |new: &usize| {
-            self.entries.iter().all(|(each, _)| each.claim.spelling() != self.news[*new].claim.spelling())
-        };
+
         if is_duplicate
-            || (0..self.news.len()).filter(is_handed_over).any(|new| is_fresh(&new))
+            || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new))
             || (!had_unread && self.news.iter().any(is_unread))
         {
             return Some(Fate::Covered);

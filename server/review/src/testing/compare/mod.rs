@@ -2,9 +2,13 @@
 
 mod difference;
 mod edited;
+mod exceptions;
+mod fault;
 mod judge;
 mod ledger;
 mod likeness;
+mod parts;
+mod pool;
 pub mod snapshots;
 mod source;
 mod suites;
@@ -14,99 +18,19 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use uphold_engine::program::{Code, Place};
+use uphold_engine::program::Code;
 
 use self::judge::Judge;
-use self::ledger::Pool;
+use self::pool::Pool;
 use self::suites::{Entry, Suites};
+use super::model::Assertion;
 use super::model::claim::Relation;
-use super::model::discover::Test;
-use super::model::term::Term;
-use super::model::{Assertion, Skip};
 use crate::code::classes_in;
-use crate::context::{ChangedFile, Context};
+use crate::context::Context;
 
+pub use fault::Fault;
 pub use judge::Loosening;
 pub use vacuity::Vacuity;
-
-/// Something that a change did to a test. There is at most one for each test, and for each cause.
-pub enum Fault<'a> {
-    /// Every test of a file is gone.
-    FileRemoved {
-        file: ChangedFile<'a>,
-        tests: Vec<Test<'a>>,
-    },
-    Removed {
-        file: ChangedFile<'a>,
-        old: Test<'a>,
-    },
-    RowsRemoved {
-        test: Test<'a>,
-        rows: Vec<Code<'a>>,
-        is_subtest: bool,
-    },
-    Disabled {
-        test: Test<'a>,
-        existed: bool,
-        skip: Skip<'a>,
-    },
-    Focused {
-        test: Test<'a>,
-        mark: Code<'a>,
-    },
-    Lost {
-        test: Test<'a>,
-        assertions: Vec<Assertion<'a>>,
-    },
-    Loosened {
-        test: Test<'a>,
-        old: Assertion<'a>,
-        new: Assertion<'a>,
-        how: Loosening<'a>,
-    },
-    /// `values` are the smallest parts that differ. `None` when the assertion now says the opposite.
-    Changed {
-        test: Test<'a>,
-        old: Assertion<'a>,
-        new: Assertion<'a>,
-        values: Option<(Term<'a>, Term<'a>)>,
-    },
-    Vacuous {
-        test: Test<'a>,
-        why: Vacuity<'a>,
-    },
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Cause {
-    Old(Place),
-    New(Place),
-}
-
-impl Fault<'_> {
-    /// A helper in a file of its own answers for its weakening, and its callers for everything else.
-    fn belongs_to(&self, old: &Test<'_>) -> bool {
-        let is_weakening = matches!(self, Fault::Lost { .. } | Fault::Loosened { .. });
-        let is_elsewhere = matches!(self.cause(), Some(Cause::Old(place)) if place.file != old.code.file);
-        if old.is_helper() { is_weakening && !is_elsewhere } else { !(is_weakening && is_elsewhere) }
-    }
-
-    /// The code that several tests may share, such as a helper's assertion or a suite's mark.
-    fn cause(&self) -> Option<Cause> {
-        Some(match self {
-            Fault::RowsRemoved { rows, .. } => Cause::Old(rows.first()?.place()),
-            Fault::Disabled { skip: Skip { code, .. }, .. }
-            | Fault::Focused { mark: code, .. }
-            | Fault::Loosened { how: Loosening::Mocked(code), .. } => Cause::New(code.place()),
-            Fault::Lost { assertions, test } => Cause::Old(assertions.first()?.missing_from(test).place()),
-            Fault::Changed { values: Some((old, _)), .. } => Cause::Old(old.origin.place()),
-            Fault::Loosened { old, new, .. } | Fault::Changed { old, new, .. } => {
-                Cause::Old(if old.site.fingerprint() == new.site.fingerprint() { old.code } else { old.site }.place())
-            }
-            _ => return None,
-        })
-    }
-}
 
 pub fn faults<'a>(context: &Context<'a>) -> Vec<Fault<'a>> {
     let (suites, judge) = (Suites::of(context), Judge::new(context));

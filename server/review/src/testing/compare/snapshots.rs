@@ -1,5 +1,6 @@
 //! Files of recorded output, which hold the expected values of snapshot tests.
 
+use rustc_hash::FxHashMap;
 use uphold_engine::program::Code;
 use uphold_engine::{Language, Text};
 use uphold_syntax::languages::{file_name, folder_of};
@@ -35,7 +36,7 @@ pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
     }
     let (source, edited_tests) = (Source::new(context), edited_tests(context));
     let first_rewritten = |(file, old, new): (ChangedFile<'a>, &'a Text, &'a Text)| {
-        let before: rustc_hash::FxHashMap<_, _> = entries(old).into_iter().collect();
+        let before: FxHashMap<_, _> = entries(old).into_iter().collect();
         entries(new).into_iter().find_map(|(key, new_entry)| {
             let old_entry = *before.get(key)?;
             let (was, is) = (old.slice(old_entry), new.slice(new_entry));

@@ -2,6 +2,8 @@
 
 pub mod claim;
 pub mod discover;
+mod folding;
+pub mod forms;
 pub mod names;
 pub mod term;
 

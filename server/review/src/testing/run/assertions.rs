@@ -96,6 +96,19 @@ impl<'a> Run<'_, 'a> {
         self.assert_raises(usage.negated, &thrower, &operands, code)
     }
 
+    /// Asserts that `thrower`, a function or the result of a call, throws.
+    pub(super) fn assert_raises(
+        &mut self,
+        negated: bool,
+        thrower: &Term<'a>,
+        details: &[Term<'a>],
+        at: Code<'a>,
+    ) -> Term<'a> {
+        let subject = thrown_by(thrower);
+        self.assert(Claim::of_raising(negated, &subject, details, at), at);
+        if negated { subject } else { subject.member(known::ERROR, at) }
+    }
+
     /// What a context manager such as `raises(E)` says of the exception. `None` for any other resource.
     pub(super) fn expected_exception(&mut self, resource: Code<'a>) -> Option<Vec<Term<'a>>> {
         let (usage, _) = resource.is(Kind::Call).then(|| self.usage(&Called::of(resource), resource))??;
@@ -157,4 +170,9 @@ impl<'a> Run<'_, 'a> {
         }
         is_caught
     }
+}
+
+/// The step of a function that is expected to throw: its last.
+pub(super) fn thrown_by<'a>(thrower: &Term<'a>) -> Term<'a> {
+    thrower.parts.last().filter(|_| thrower.is(Kind::Function)).unwrap_or(thrower).clone()
 }

@@ -1,5 +1,6 @@
 //! The values of expressions.
 
+use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
 use uphold_engine::facts::{self, call, function, shape};
 use uphold_engine::program::Code;
@@ -132,7 +133,7 @@ impl<'a> Run<'_, 'a> {
         }
         // A later entry overrides an earlier one.
         if code.children().any(|entry| entry.is(Kind::Spread)) {
-            let mut seen = rustc_hash::FxHashSet::default();
+            let mut seen = FxHashSet::default();
             entries.reverse();
             entries.retain(|entry| !entry.is(Kind::Pair) || seen.insert(entry.parts.first().map(|key| key.hash)));
             entries.reverse();

@@ -6,7 +6,7 @@ use uphold_grammars::testing::{Form, Role};
 use uphold_syntax::Kind;
 
 use super::Run;
-use super::calls::thrown_by;
+use super::assertions::thrown_by;
 use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::names::{Called, Link, chain};
 use crate::testing::model::term::{Term, known};

@@ -1,9 +1,13 @@
 //! Runs a test on symbols: tables are unrolled, helpers are followed, and the code under test stays a name.
 
 mod assertions;
+mod branches;
 mod calls;
 mod expressions;
 mod fields;
+mod handlers;
+mod helpers;
+mod library;
 mod marks;
 mod matchers;
 mod mocks;
@@ -24,7 +28,7 @@ use super::model::claim::{Claim, Relation, anything};
 use super::model::discover::Test;
 use super::model::names::data;
 use super::model::term::Term;
-use super::model::{Assertion, Outcome, Setting};
+use super::model::{Assertion, Guard, Outcome, Setting};
 use crate::context::is_test_code;
 
 const MAX_STEPS: u32 = 300_000;
@@ -126,6 +130,13 @@ impl<'a> Run<'_, 'a> {
                 mock,
                 is_implicit: false,
             });
+        }
+    }
+
+    /// Records what keeps the assertions since `start` from failing the test.
+    fn guard(&mut self, start: usize, guard: Guard<'a>) {
+        for assertion in &mut self.outcome.assertions[start..] {
+            assertion.guard.get_or_insert(guard);
         }
     }
 

@@ -1,13 +1,12 @@
-//! Statements: assignments, branches, loops and handlers.
+//! Statements, in the order in which they run.
 
 use uphold_engine::facts::{self, function, peel};
 use uphold_engine::program::Code;
 use uphold_grammars::testing::Role;
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Kind, Node};
 
 use super::variables::{Slot, slot};
 use super::{Frame, Run};
-use crate::product::callee_name;
 use crate::testing::model::claim::Claim;
 use crate::testing::model::names::Called;
 use crate::testing::model::term::{Term, known, mix};
@@ -89,7 +88,7 @@ impl<'a> Run<'_, 'a> {
         self.evaluate(value)
     }
 
-    fn is_skip(&self, thrown: Code<'a>) -> bool {
+    pub(super) fn is_skip(&self, thrown: Code<'a>) -> bool {
         match facts::last_name(thrown.node) {
             Some(class) => self.data.lists(Role::SkipCall, &format!("*{class}")),
             None => thrown.is(Kind::Call) && Called::of(thrown).is(Role::SkipCall),
@@ -153,114 +152,13 @@ impl<'a> Run<'_, 'a> {
             Some((_, key)) if slot(object).is_some() => {
                 let others = record.parts.iter().filter(|entry| entry.as_pair().is_none_or(|(each, _)| each != key));
                 let entry = Term::pair(key, value, code);
-                self.bind(
-                    object,
-                    &Term::new(Kind::Record, record.text.clone(), others.cloned().chain([entry]).collect(), code),
-                );
+                let entries = others.cloned().chain([entry]).collect();
+                self.bind(object, &Term::new(Kind::Record, record.text.clone(), entries, code));
             }
             _ => {
                 self.touch(target, mix((place.hash, value.identity())));
                 self.effects.push(Term::new(Kind::Assign, "", vec![place, value], code));
             }
-        }
-    }
-
-    /// Whether running a block fails the test.
-    fn fails(&self, block: Code<'a>) -> bool {
-        let statements: Vec<Node<'a>> =
-            if block.is(Kind::Block) { block.children().collect() } else { vec![block.node] };
-        statements.into_iter().map(|each| block.at(peel(each))).any(|statement| match statement.kind() {
-            Kind::Throw => self.frame != Frame::Callback && !self.is_skip(statement.at(statement.child(0))),
-            Kind::Assert => statement.child(0).text() == "false",
-            Kind::Call => Called::of(statement).is(Role::Fail),
-            _ => false,
-        })
-    }
-
-    fn branch(&mut self, code: Code<'a>) -> Flow<'a> {
-        let [condition, then, otherwise] = code.parts().map(|part| code.at(part));
-        let start = self.asserted();
-        let condition = self.evaluate(condition);
-        if self.fails(then) || self.fails(otherwise) {
-            let is_negated = self.fails(then);
-            self.assert(Claim::of_condition(&condition, is_negated), code);
-            return self.execute(if is_negated { otherwise } else { then });
-        }
-        if let Some(truth) = condition.truth() {
-            return self.arm(code, if truth { then } else { otherwise }, false);
-        }
-        let is_checked = self.has_asserted_since(start) || self.was_asserted(&condition);
-        let first = self.asserted();
-        self.in_region(|run| run.arm(code, then, true));
-        let second = self.asserted();
-        let checks_then = self.has_asserted_since(first);
-        self.in_region(|run| run.arm(code, otherwise, true));
-        if !is_checked && checks_then != self.has_asserted_since(second) {
-            self.guard(first, Guard::Condition(code));
-        }
-        self.effects.extend((self.frame != Frame::Test).then_some(condition));
-        Flow::Next
-    }
-
-    /// Runs a branch. One that only leaves skips what follows.
-    fn arm(&mut self, branch: Code<'a>, arm: Code<'a>, is_conditional: bool) -> Flow<'a> {
-        let start = self.asserted();
-        let flow = self.execute(arm);
-        let only_leaves = matches!(flow, Flow::Returns(_, None) | Flow::Jumps(_)) && !self.has_asserted_since(start);
-        if only_leaves && self.frame != Frame::Callback {
-            self.skip(SkipKind::ReturnsEarly, branch, is_conditional);
-            return Flow::Next;
-        }
-        if let Flow::Returns(_, Some(value)) = &flow
-            && is_conditional
-        {
-            self.effects.push(Term::new(Kind::Return, "", vec![value.clone()], branch));
-        }
-        flow
-    }
-
-    /// Whether an earlier assertion settles a condition, so that the branch only narrows a type.
-    fn was_asserted(&self, condition: &Term<'a>) -> bool {
-        let recent = || self.outcome.assertions.iter().rev().take(16);
-        let claims = Claim::of_condition(condition, false);
-        claims.iter().all(|claim| recent().any(|earlier| earlier.claim.subject.hash == claim.subject.hash))
-    }
-
-    pub(super) fn guard(&mut self, start: usize, guard: Guard<'a>) {
-        for assertion in &mut self.outcome.assertions[start..] {
-            assertion.guard.get_or_insert(guard);
-        }
-    }
-
-    fn switch(&mut self, code: Code<'a>) {
-        let subject = code.child(0).present().map(|subject| self.evaluate(code.at(subject)));
-        let cases = || code.children().skip(1).map(|case| code.at(case));
-        let has_failure = cases().any(|case| self.fails(case.at(case.child(2))));
-        let (start, mut has_idle_arm) = (self.asserted(), false);
-        for case in cases() {
-            let (pattern, body) = (case.at(case.child(0).child(0)), case.at(case.child(2)));
-            let condition = match (&subject, pattern.present()) {
-                (Some(subject), Some(_)) => {
-                    if pattern.descendants().any(|each| each.has(Flags::BINDS)) {
-                        self.bind(pattern, subject);
-                    }
-                    Some(Term::folded(Kind::Binary, "==", vec![subject.clone(), self.pattern(pattern)], case))
-                }
-                (None, Some(_)) => Some(self.evaluate(pattern)),
-                _ => None,
-            };
-            let fails = self.fails(body);
-            // Patterns say what passes, and conditions what fails.
-            if let Some(condition) = condition.as_ref().filter(|_| has_failure && fails == subject.is_none()) {
-                self.assert(Claim::of_condition(condition, fails), code);
-            }
-            if !fails && condition.and_then(|condition| condition.truth()) != Some(false) {
-                self.in_region(|run| run.execute(body));
-                has_idle_arm |= !body.descendants().any(|each| each.is(Kind::Call) || each.is(Kind::Assert));
-            }
-        }
-        if has_idle_arm && !has_failure {
-            self.guard(start, Guard::Condition(code));
         }
     }
 
@@ -272,68 +170,6 @@ impl<'a> Run<'_, 'a> {
             Flow::Jumps(jump) => jump.is(Kind::Continue),
             _ => true,
         });
-    }
-
-    fn attempt(&mut self, code: Code<'a>) -> Flow<'a> {
-        let [body, catches, otherwise, finally] = code.parts().map(|part| code.at(part));
-        let (start, effects) = (self.asserted(), self.effects.len());
-        let ends_in_failure =
-            body.children().last().is_some_and(|last| !last.is(Kind::Throw) && self.fails(body.at(last)));
-        let must_throw = ends_in_failure || self.fails(otherwise);
-        let flow = self.execute(body);
-        let (subject, end) = (self.last_effect(effects, body), self.asserted());
-        for catch in catches.children().map(|catch| code.at(catch)) {
-            let (handler, before) = (catch.at(catch.child(2)), self.asserted());
-            let rethrows = handler.descendants().any(|each| each.is(Kind::Throw)) || self.fails(handler);
-            if must_throw && !self.fails(handler) {
-                let types: Vec<_> =
-                    catch.child(0).children().take(1).map(|it| self.evaluate(code.at(it.child(0)))).collect();
-                self.assert(Claim::of_raising(false, &subject, &types, code), code);
-            }
-            self.bind(catch.at(catch.child(1)), &subject.member(known::ERROR, catch));
-            self.in_region(|run| run.execute(handler));
-            let passes_on =
-                handler.descendants().any(|each| each.is(Kind::Call) && Called::of(code.at(each)).is(Role::Finish));
-            if !rethrows && !passes_on && !self.has_asserted_since(before) {
-                for assertion in &mut self.outcome.assertions[start..end] {
-                    assertion.guard.get_or_insert(Guard::Handler(code));
-                }
-            }
-        }
-        self.execute(otherwise);
-        self.execute(finally);
-        flow
-    }
-
-    fn with(&mut self, code: Code<'a>) -> Flow<'a> {
-        let mocks = self.mocks.len();
-        let (mut expectations, mut watchers) = (Vec::new(), Vec::new());
-        for resource in code.child(0).children().map(|resource| code.at(resource)) {
-            let (target, value) = facts::assignment(resource.node).unzip();
-            let value = value.unwrap_or(resource.node);
-            match self.expected_exception(code.at(value)) {
-                Some(details) => expectations.push((target, code.at(value), details)),
-                // Such as `with self.assertLogs(…)`, which asserts something about its block.
-                None if value.is(Kind::Call) && callee_name(value).starts_with("assert") => {
-                    watchers.push((code.at(value), self.arguments(code.at(value))));
-                }
-                None => _ = self.execute(resource),
-            }
-        }
-        let effects = self.effects.len();
-        let flow = self.execute(code.at(code.child(1)));
-        let subject = self.last_effect(effects, code);
-        for (target, call, details) in expectations {
-            self.assert(Claim::of_raising(false, &subject, &details, call), call);
-            if let Some(target) = target {
-                self.bind(code.at(target), &subject.member(known::ERROR, call));
-            }
-        }
-        for (call, details) in watchers {
-            self.assert(vec![Claim::other(callee_name(call.node), false, &subject, details, call)], call);
-        }
-        self.mocks.truncate(mocks);
-        flow
     }
 }
 

@@ -8,7 +8,7 @@ use uphold_engine::program::Code;
 use uphold_grammars::testing::Role;
 use uphold_syntax::{Kind, Node};
 
-use super::Run;
+use super::{Frame, Run};
 use crate::testing::model::Row;
 use crate::testing::model::names::{Called, Link, chain, keyed};
 use crate::testing::model::term::Term;
@@ -213,7 +213,7 @@ impl<'a> Run<'_, 'a> {
             return;
         }
         // What one row does to an object says nothing about the next, which may be reordered or dropped.
-        let states = (self.frame == super::Frame::Test).then(|| self.states.clone());
+        let states = (self.frame == Frame::Test).then(|| self.states.clone());
         let asserted = self.asserted();
         self.in_setting(|run| {
             run.setting.rows.push(Rc::new(Row { code: value.origin, value: value.clone(), is_subtest }));

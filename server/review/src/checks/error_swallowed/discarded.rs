@@ -1,0 +1,127 @@
+//! New or widened handlers that discard their errors.
+
+use uphold_engine::Finding;
+use uphold_engine::facts::{self, call, excerpt, function};
+use uphold_engine::program::Code;
+use uphold_engine::report::Edit;
+use uphold_syntax::{Flags, Kind, Node};
+
+use super::{CHECK, HELP};
+use crate::code::has_copy_of;
+use crate::context::{Context, own_code};
+use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
+use crate::guards::helper_at;
+use crate::product::errors::excuses::{is_excused, is_incidental};
+use crate::product::errors::handlers::{Handler, Outcome, handlers, is_error_variable};
+use crate::product::subject;
+
+pub fn find<'a>(context: &Context<'a>, old: Option<Code<'a>>, new: Code<'a>) -> Vec<Finding> {
+    handlers(new).iter().filter_map(|handler| swallowing(context, old, new, handler)).collect()
+}
+
+fn swallowing<'a>(
+    context: &Context<'a>,
+    old: Option<Code<'a>>,
+    new: Code<'a>,
+    handler: &Handler<'a>,
+) -> Option<Finding> {
+    let outcome = handler.discards()?;
+    let before = old.map(handlers).unwrap_or_default();
+    let covers = |earlier: &&Handler<'_>| {
+        earlier.is_broad() || (!handler.is_broad() && handler.types.iter().all(|name| earlier.types.contains(name)))
+    };
+    let as_lenient: Vec<_> = before.iter().filter(covers).filter(|earlier| earlier.discards().is_some()).collect();
+    // The guarded steps that the function took before, and whose errors it did not discard then.
+    let is_exposed = |step: &Code<'a>| !as_lenient.iter().any(|earlier| earlier.guarded.contains(step.node));
+    let is_guarded_now = |step: &Code<'a>| has_copy_of(handler.guarded, step.node);
+    let was_guarded = |step: &Code<'a>| as_lenient.iter().any(|earlier| has_copy_of(earlier.guarded, step.node));
+    let can_fail = |step: &Code<'a>| matches!(step.kind(), Kind::Call | Kind::Index | Kind::Binary);
+    let established = old
+        .into_iter()
+        .flat_map(own_code)
+        .filter(can_fail)
+        .filter(is_exposed)
+        .filter(is_guarded_now)
+        .find(|step| !was_guarded(step));
+    let is_new =
+        context.is_new(handler.at) && (as_lenient.is_empty() || established.is_some() || is_one_more(new, &before));
+    let is_extended = handler.is_broad() && established.is_some_and(|step| facts::is_statement(step.node));
+    // Whoever passed these very errors on has said that they matter.
+    let was_passed_on = before.iter().any(|earlier| handler.succeeds(earlier) && earlier.passes_on());
+    let was_narrow =
+        |earlier: &Handler<'_>| !earlier.is_broad() && earlier.guarded.fingerprint() == handler.guarded.fingerprint();
+    let is_excused = || match () {
+        _ if was_passed_on => false,
+        _ if handler.is_broad() && before.iter().any(was_narrow) => is_incidental(handler),
+        _ => is_excused(handler, outcome, established.is_some()),
+    };
+    if !(is_new || is_extended) || is_excused() {
+        return None;
+    }
+    if established.is_none() && old.is_some_and(|old| is_extracted(context, old, handler, outcome)) {
+        return None;
+    }
+    let earlier = established.and_then(|step| before.iter().find(|earlier| earlier.guarded.contains(step.node)));
+    let replaced = earlier.filter(|earlier| earlier.at.kind() == handler.at.kind() && context.is_gone(earlier.at));
+    Some(finding(new, handler, outcome, replaced))
+}
+
+/// `replaced` is the baseline's handler that this one took the place of.
+fn finding(new: Code<'_>, handler: &Handler<'_>, outcome: Outcome<'_>, replaced: Option<&Handler<'_>>) -> Finding {
+    let errors =
+        if handler.is_broad() { "every error".to_owned() } else { format!("`{}`", handler.types.join("`, `")) };
+    let instead = match outcome {
+        Outcome::CarriesOn => "and carries on".to_owned(),
+        Outcome::Gives(value) => format!("and gives `{}` instead", excerpt(value)),
+        Outcome::MatchesMessage => "when its message matches".to_owned(),
+    };
+    let from = match handler.guarded.kind() {
+        Kind::Call => format!(" from `{}`", call::dotted(handler.guarded.child(0))),
+        _ => String::new(),
+    };
+    let message = format!("{} discards {errors}{from} {instead}", subject(new.node));
+    let finding = CHECK.finding(head_location(handler.at), message).help(HELP);
+    match replaced {
+        Some(earlier) => {
+            finding.removed(earlier.at).restore("Restore the handler", vec![replacement(handler.at, earlier.at)])
+        }
+        None => match without_handler(handler) {
+            Some(edit) => finding.restore("Let the error through", vec![edit]),
+            None => finding,
+        },
+    }
+}
+
+/// Whether the failing steps moved into a new helper, and the function gives for its error what it gave for theirs.
+fn is_extracted<'a>(context: &Context<'a>, old: Code<'a>, handler: &Handler<'a>, outcome: Outcome<'a>) -> bool {
+    let Outcome::Gives(value) = outcome else { return false };
+    let is_about_an_error = |branch: Node<'_>| branch.is(Kind::If) && branch.descendants().any(is_error_variable);
+    let mut exits = function::returns(old.node).filter(|exit| exit.child(0).fingerprint() == value.fingerprint());
+    let is_new = |helper: Code<'a>| context.diff.old_function(helper.place()).is_none();
+    handler.guarded.is(Kind::Call)
+        && !old.has(Flags::FALLIBLE)
+        && exits.any(|exit| exit.ancestors().any(is_about_an_error))
+        && helper_at(&context.new, handler.at.at(handler.guarded)).is_some_and(is_new)
+}
+
+/// Whether a function has more handlers that discard everything than it had. A narrow one may be copied.
+fn is_one_more(new: Code<'_>, before: &[Handler<'_>]) -> bool {
+    let count = |all: &[Handler<'_>]| all.iter().filter(|each| each.is_broad() && each.discards().is_some()).count();
+    count(&handlers(new)) > count(before)
+}
+
+/// The edit that leaves only the guarded code.
+fn without_handler(handler: &Handler<'_>) -> Option<Edit> {
+    let at = handler.at;
+    if at.is(Kind::Call) {
+        return (call::arguments(at.node).count() == 1).then(|| replacement(at, at.at(handler.guarded)));
+    }
+    let whole = at.at(at.parent()?.parent().filter(|each| each.is(Kind::Try) && at.is(Kind::Catch))?);
+    let [body, catches, otherwise, finally] = whole.parts();
+    let is_plain = catches.children().count() == 1 && otherwise.is(Kind::Missing) && finally.is(Kind::Missing);
+    let is_spelled_out = body.span().end <= at.span().start
+        && body.children().all(|step| step.span().start > whole.span().start && step.line() > whole.line());
+    let (first, last) = (at.at(body.children().next()?), body.children().last()?);
+    let text = reindented_span(first, with_semicolon(at, first.span().cover(last.span())), indentation(whole));
+    (is_plain && is_spelled_out).then(|| Edit { location: whole.location(), text })
+}

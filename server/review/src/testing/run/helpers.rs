@@ -1,0 +1,92 @@
+//! Follows calls into the functions of test code.
+
+use uphold_engine::facts::{call, function};
+use uphold_engine::names::Callee;
+use uphold_engine::program::Code;
+use uphold_syntax::{Flags, Kind, Node};
+
+use super::statements::Flow;
+use super::variables::{is_receiver, slot};
+use super::{Frame, Run};
+use crate::testing::model::SkipKind;
+use crate::testing::model::term::Term;
+
+/// How many helpers deep a call is followed.
+const MAX_HELPERS: usize = 4;
+
+impl<'a> Run<'_, 'a> {
+    /// The function of the test code that a call runs.
+    pub(super) fn helper(&mut self, code: Code<'a>) -> Option<Code<'a>> {
+        let callee = code.at(call::callee(code.node));
+        if callee.is(Kind::Function) {
+            return Some(callee);
+        }
+        if let Some((held, _)) = slot(callee).and_then(|slot| self.values.get(&slot)).filter(|it| !it.0.is(Kind::Name))
+        {
+            return (held.is(Kind::Function) && held.origin.child(0).size() == 1).then_some(held.origin);
+        }
+        let object = callee.at(callee.child(0));
+        let is_static = object.is(Kind::Name) && object.text().starts_with(char::is_uppercase);
+        let is_free = callee.is(Kind::Name)
+            || is_receiver(object)
+            || is_static
+            || self.is_module(object, callee.has(Flags::PATH));
+        let Callee::Function(helper) = is_free.then(|| self.view.callee(code))? else { return None };
+        let is_decorated = helper.child(0).size() > 1 && function::class_of(helper.node).is_none();
+        let is_generator = || helper.descendants().any(|each| each.is(Kind::Yield));
+        let is_plain = !helper.has(Flags::CONSTRUCTS) && !is_decorated && !helper.text().ends_with('!');
+        (is_plain && self.is_test_code(helper) && function::body(helper.node).is_some() && !is_generator())
+            .then_some(helper)
+    }
+
+    /// Runs a helper, and gives its result if it has just one.
+    pub(super) fn follow(&mut self, helper: Code<'a>, site: Code<'a>, arguments: Vec<Term<'a>>) -> Option<Term<'a>> {
+        if self.helpers.len() >= MAX_HELPERS || self.helpers.iter().any(|(each, _)| *each == helper.node) {
+            self.outcome.reaches_code = true;
+            return None;
+        }
+        self.helpers.push((helper.node, site));
+        // A call with type arguments has the compiler check them.
+        self.outcome.reaches_code |=
+            site.is(Kind::Call) && site.source().split('(').next().is_some_and(|it| it.contains('<'));
+        self.pass(helper, arguments);
+        if !site.is(Kind::Call) {
+            self.provide_parameters(helper, &[]);
+        }
+        let (skips, effects) = (self.setting.skips.len(), self.effects.len());
+        let body = function::body(helper.node).map(|body| helper.at(body));
+        let flow = body.map(|body| self.in_frame(Frame::Helper, |run| run.execute(body)));
+        let own_skips = self.setting.skips.split_off(skips);
+        self.setting.skips.extend(own_skips.into_iter().filter(|skip| skip.kind != SkipKind::ReturnsEarly));
+        self.helpers.pop();
+        let has_other_results = self.effects[effects..].iter().any(|effect| effect.is(Kind::Return));
+        match flow? {
+            Flow::Returns(_, value) => value.filter(|_| !has_other_results),
+            _ => None,
+        }
+    }
+
+    fn pass(&mut self, helper: Code<'a>, arguments: Vec<Term<'a>>) {
+        let mut positional = arguments.iter().filter(|argument| !argument.is(Kind::Pair));
+        for parameter in function::parameters(helper.node) {
+            let [_, target, _, default]: [Node<'a>; 4] = parameter.parts();
+            let by_name = arguments.iter().filter_map(Term::as_pair).find(|(key, _)| *key == target.text());
+            let value = match by_name.map(|(_, value)| value) {
+                _ if parameter.has(Flags::REST | Flags::NAMED_ONLY) => {
+                    let pairs = arguments.iter().filter(|argument| argument.is(Kind::Pair));
+                    Term::new(Kind::Record, "", pairs.cloned().collect(), helper.at(parameter))
+                }
+                _ if parameter.has(Flags::REST) => {
+                    Term::list(positional.by_ref().cloned().collect(), helper.at(parameter))
+                }
+                Some(value) => value.clone(),
+                None => match positional.next() {
+                    Some(value) => value.clone(),
+                    None if default.present().is_some() => self.evaluate(helper.at(default)),
+                    None => Term::leaf(Kind::Name, target.text(), helper.at(target)),
+                },
+            };
+            self.bind(helper.at(target), &value);
+        }
+    }
+}
