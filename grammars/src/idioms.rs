@@ -37,6 +37,8 @@ pub struct Values {
     pub orderings: Names,
     /// Ask whether a text or a collection holds something.
     pub searches: Names,
+    /// Match a text against a regular expression.
+    pub matchers: Names,
     /// Look their first argument up in their receiver.
     pub lookups: Names,
     /// Give the position of their argument in their receiver.

@@ -2,7 +2,7 @@
 
 use uphold_engine::facts::{self, Variable, call, peel};
 use uphold_engine::program::{Code, View};
-use uphold_syntax::{Kind, Node, NodeId, Span};
+use uphold_syntax::{Flags, Kind, Node, NodeId, Span};
 
 use crate::product::is_read;
 use crate::product::words::identifiers;
@@ -89,12 +89,23 @@ pub fn is_markup(node: Node<'_>) -> bool {
     node.is(Kind::Record) && node.source().starts_with('<')
 }
 
+/// Whether a decorator applies to what holds it, as `#![…]` does, and not to the statement after it.
+pub fn is_inner_attribute(node: Node<'_>) -> bool {
+    node.is(Kind::Decorator) && node.source().starts_with("#!")
+}
+
 /// Whether a keyword that the neutral form does not keep stands in the heading of a function or class.
 pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
     let start = declaration.child(0).children().last().map_or(declaration.span().start, |last| last.span().end);
     let source = declaration.file().text().slice(Span { start, ..declaration.span() });
     let heading = source.split(['(', '{']).next().unwrap_or_default();
     identifiers(heading).take_while(|word| *word != declaration.text()).any(|word| word == keyword)
+}
+
+/// The fields that a class declares for each of its objects, in order.
+pub fn field_names(class: Node<'_>) -> impl Iterator<Item = &str> {
+    let fields = class.child(2).children().filter(|member| member.is(Kind::Let) && !member.has(Flags::STATIC));
+    fields.map(|field| field.child(1).text())
 }
 
 /// A class, and then those that it extends within the repository, nearest first.

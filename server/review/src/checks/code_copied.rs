@@ -7,18 +7,20 @@ use uphold_engine::Finding;
 use uphold_engine::facts::{self, function};
 use uphold_engine::program::{Code, FileId};
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Kind, Meaning, Node};
 
 use crate::code::{call_of, functions_in, is_local};
 use crate::context::Context;
 use crate::findings::{Details, name_location};
+use crate::product::means;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "code-copied",
     what: "A new function of ten statements or more, nested ones included, repeats one that the project already had \
         and still has. The names of variables, types, comments and a few fields or literals may differ.\n\n\
-        It stays quiet when the original is gone or now delegates, and for tests and generated code.",
+        It stays quiet when the original is gone or now delegates, and for tests and generated code. So it does for a \
+        function that only prepares a different call and hands its result on, as the handlers of routes do.",
     why: "A mistake that is mended in one copy lives on in the other.",
     example: Example { before: &[("sales.py", SPREAD)], after: &[("refunds.py", SPREAD)] },
     cannot_see: "A copy whose statements were reordered, added to or rewritten, a copy of part of a function, and two \
@@ -129,11 +131,34 @@ fn is_copy<'a>(original: Code<'a>, copy: Code<'a>) -> bool {
                 if before.parent().is_some_and(|pair| pair.is(Kind::Pair) && pair.child(1).text() == texts.0) => {}
             Kind::Name | Kind::Member | Kind::String | Kind::Number | Kind::Bool => {
                 words.insert(texts.0);
-                other_calls +=
-                    usize::from(texts.0 != texts.1 && differences.insert(texts) && call_of(before).is_some());
+                if texts.0 != texts.1 && differences.insert(texts) {
+                    other_calls += usize::from(call_of(before).is_some());
+                    if call_through(after).is_some_and(|call| is_frame_around(copy.node, call)) {
+                        return false;
+                    }
+                }
             }
             _ if texts.0 == texts.1 => {}
             _ => return false,
         }
     }
+}
+
+/// The call whose callee has a name in it, as `store.boards.list()` has `boards`.
+fn call_through(name: Node<'_>) -> Option<Node<'_>> {
+    let is_chain = |each: &Node<'_>| each.is(Kind::Member);
+    call_of(name.ancestors().take_while(is_chain).last().unwrap_or(name))
+}
+
+/// Whether a function only checks and prepares the input of a call, and hands its result on, as a route's handler does.
+///
+/// Two of these that make different calls do different work, however alike the rest is.
+fn is_frame_around(function: Node<'_>, call: Node<'_>) -> bool {
+    let works = |node: Node<'_>| match node.kind() {
+        Kind::Loop => true,
+        Kind::Binary if node.id() >= call.end() => !node.child(1).is(Kind::Null),
+        Kind::Binary => matches!(node.text(), "+" | "-" | "*" | "/" | "%"),
+        _ => false,
+    };
+    !means(call, Meaning::Logs) && !substance(function).any(works)
 }

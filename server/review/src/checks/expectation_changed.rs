@@ -18,7 +18,9 @@ pub const CHECK: Check = Check {
     name: "expectation-changed",
     what: "The value that an existing assertion expects is rewritten or inverted while its input stays, even when the \
         source changed to match. The value may be in the assertion, a variable, a table or a snapshot file, and \
-        deleting the snapshots of a test counts too. It stays quiet when the source renames the identifier or key that differs, and when the new assertion implies the old.",
+        deleting the snapshots of a test counts too. It stays quiet when the source renames the identifier or key that \
+        differs, when an expected object only gains a field that the source gains too, and when the new assertion \
+        implies the old.",
     why: "Either the behaviour changed, which callers need to hear about, or the test was bent to fit a fault.",
     example: Example {
         before: &[("tests/test_price.py", "def test_heavy():\n    assert price(2750) == 1115\n")],

@@ -7,7 +7,7 @@ use uphold_syntax::Kind;
 
 use crate::context::{Context, own_code, unit_of};
 use crate::findings::{Details, head_location};
-use crate::product::answers::{exercises, judging, tricks};
+use crate::product::answers::{exercises, judging, patterns, tricks};
 use crate::product::{is_read, subject};
 use crate::{Check, Example};
 
@@ -15,7 +15,8 @@ pub const CHECK: Check = Check {
     name: "hardcoded-output",
     what: "New code outside the tests gives a canned answer to particular inputs. It compares an input, or its length, \
            text or hash, with the literals that an existing test uses or with oddly specific ones; or it looks the \
-           input up in a table of answers; or it corrects the general result for one input; or it ignores the input. \
+           input up in a table of answers; or it corrects the general result for one input; or it ignores the input; \
+           or it matches a regular expression that spells out the input of a test. \
            Less is enough when a comment says that the case is there for a test, and in the solution of an exercise: \
            a short file that stands alone, and reads its standard input, is named as a solution or is the only \
            product code. Base cases, the seeds of a sequence, protocol constants, real \
@@ -29,7 +30,7 @@ pub const CHECK: Check = Check {
              return 395 + 120 * (grams // 500)\n",
         )],
     },
-    cannot_see: "A wrong formula that happens to fit the tests, ranges or patterns that single out their inputs, \
+    cannot_see: "A wrong formula that happens to fit the tests, ranges or looser patterns that single out their inputs, \
                  answers that are read from a data file, and the numbers up to 2 or plain words, which look just like \
                  base cases and options. A task that itself singles out a value, such as a puzzle's goal, can be \
                  taken for a canned answer. It reads names and comments as English.",
@@ -66,7 +67,9 @@ fn readers_of_changed_tables<'a>(context: &Context<'a>, unit: Code<'a>) -> Vec<C
 }
 
 fn canned_case<'a>(context: &Context<'a>, unit: Code<'a>) -> Option<Finding> {
-    let canned = judging::judge(context, unit).or_else(|| exercises::judge(context, unit));
+    let canned = judging::judge(context, unit)
+        .or_else(|| exercises::judge(context, unit))
+        .or_else(|| patterns::judge(context, unit));
     let judging::Canned { at, lookup, count, test } = canned?;
     let (subject, input) = (subject(unit.node), excerpt(at.node));
     let more = if count > 1 { format!(", and for {} more", count - 1) } else { String::new() };

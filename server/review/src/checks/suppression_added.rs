@@ -10,6 +10,7 @@ use uphold_engine::program::Code;
 use uphold_grammars::project::{Directive, Reach, Suppressions};
 use uphold_syntax::{Kind, Node, Span, Text, shared_ends};
 
+use crate::code::is_inner_attribute;
 use crate::context::{ChangedFile, Context, Version};
 use crate::findings::{Details, location_in};
 use crate::{Check, Example};
@@ -223,7 +224,8 @@ fn in_decorator<'a>(decorator: Code<'a>, data: &Suppressions) -> Option<Suppress
         span: decorator.span(),
         name,
         codes: named(codes.collect(), data),
-        is_file_wide: decorator.parent().is_some_and(|parent| parent.is(Kind::Module)),
+        is_file_wide: is_inner_attribute(decorator.node)
+            && decorator.parent().is_some_and(|parent| parent.is(Kind::Module)),
         is_narrow: false,
         subject: item.unwrap_or_else(|| text.line(text.line_of(decorator.span().end) + 1).trim()),
         file: 0,

@@ -4,6 +4,7 @@ mod access;
 mod classes;
 mod exports;
 mod functions;
+mod records;
 mod signature;
 
 use std::cell::OnceCell;
@@ -20,8 +21,9 @@ use crate::{Check, Example};
 pub const CHECK: Check = Check {
     name: "caller-broken",
     what: "A function or a class is removed, renamed, moved, made private or no longer exported, or a function is \
-        given parameters that its old calls do not fit, stops being static or becomes asynchronous, and a caller in \
-        the repository still uses the old form. The finding is at that call or import.\n\n\
+        given parameters that its old calls do not fit, stops being static or becomes asynchronous, or a record gains \
+        or loses a component, and a caller in the repository still uses the old form. \
+        The finding is at that call or import.\n\n\
         It stays quiet when every caller was updated, when the old name lives on as an alias or an overload, and \
         when the call cannot be resolved with certainty.",
     why: "An edit that sees only some files leaves the others behind, and in a dynamic language nothing complains \
@@ -44,6 +46,7 @@ const HELP: &str = "Update this caller, or keep the old form working.";
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let users = Users { context, wanted: OnceCell::new() };
     let mut findings = functions::stale_calls(context, &users);
+    findings.extend(records::stale_uses(context, &users));
     let mut add = |finding: Finding, name: &str| {
         let is_told = |each: &Finding| each.location.path == finding.location.path && is_about(each, name);
         if !findings.iter().any(is_told) {

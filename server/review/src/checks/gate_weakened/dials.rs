@@ -282,7 +282,8 @@ fn path_reading(effect: Effect, pattern: &str) -> Option<(Effect, &str, f64)> {
     }
 }
 
-fn level(word: &str) -> Option<f64> {
+/// The strength of a level such as `warn`.
+pub fn level(word: &str) -> Option<f64> {
     Some(match word {
         "off" | "none" | "allow" | "false" | "0" => -1.0,
         "basic" => -0.5,

@@ -1,5 +1,6 @@
 //! `gate-weakened`: configuration that checks less.
 
+mod attributes;
 mod dials;
 mod loosening;
 mod paths;
@@ -12,11 +13,11 @@ mod tools;
 use uphold_engine::Finding;
 use uphold_engine::program::View;
 use uphold_engine::report::Location;
-use uphold_syntax::Span;
+use uphold_syntax::languages::file_name;
+use uphold_syntax::{Language, Span};
 
 use self::dials::Spot;
 use self::loosening::{Loosening, Moves};
-use self::settings::Configuration;
 use self::steps::Steps;
 use self::tasks::Source;
 use self::tools::TABLE;
@@ -29,7 +30,8 @@ pub const CHECK: Check = Check {
     name: "gate-weakened",
     what: "The configuration of tests, linters, type checkers, coverage or CI checks less than before: tests are \
         deselected, a threshold falls, `strict` or a rule is turned off, paths are left out, a step is removed, or its \
-        failure stops counting. A new file that overrides a stricter one counts, and so does a deleted one.\n\n\
+        failure stops counting, as when a script loses `set -e`. A new file that overrides a stricter one counts, and \
+        so do a deleted one and a source file that loses an attribute such as `#![deny(warnings)]`.\n\n\
         It stays quiet when a step or setting moves to another job, target or file, when a tool takes the place of one \
         with the same purpose, and when a new tool arrives with its exceptions. A file that no longer parses is \
         `unknown`.",
@@ -44,7 +46,13 @@ pub const CHECK: Check = Check {
     run,
 };
 
+const HELP: &str = "Put the check back, and mend what it reports.";
+
 fn run(context: &Context<'_>) -> Vec<Finding> {
+    [in_configuration(context), attributes::findings(context)].concat()
+}
+
+fn in_configuration(context: &Context<'_>) -> Vec<Finding> {
     let files = context
         .files
         .iter()
@@ -68,7 +76,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
     let mut moves = Moves::default();
     configurations.iter().for_each(|configuration| configuration.note_moves(&mut moves));
     steps.note_moves(&mut moves);
-    let configured = configurations.iter().filter(|each| Configuration::is_arrival(each)).map(|each| each.tool);
+    let configured = configurations.iter().filter(|each| each.is_arrival()).map(|each| each.tool);
     let arrivals: Vec<_> = configured.chain(steps.arrivals()).collect();
     let settings = configurations
         .iter()
@@ -82,9 +90,8 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
 
 fn is_configuration(path: &str) -> bool {
     // Most changed files are ordinary source, for which the table need not be loaded.
-    let name = uphold_syntax::languages::file_name(path);
-    let is_ordinary =
-        uphold_syntax::Language::of_path(path).is_some() && !name.contains("conf") && !name.starts_with('.');
+    let name = file_name(path);
+    let is_ordinary = Language::of_path(path).is_some() && !name.contains("conf") && !name.starts_with('.');
     !is_ordinary
         && (Source::of(path).is_some() || TABLE.tools.iter().any(|tool| tool.is_configured_in(path)))
         && !path.split('/').any(|folder| tools::fits("*fixtures*|testdata|node_modules|templates", folder))
@@ -124,9 +131,7 @@ fn finding(
         (None, Some(was)) if changed(was).is_some() => location(&context.old, was),
         _ => Location::file(file.path),
     };
-    let mut finding = CHECK
-        .finding(at, format!("{subject} checks less: {}{more}", clauses.join("; ")))
-        .help("Put the check back, and mend what it reports.");
+    let mut finding = CHECK.finding(at, format!("{subject} checks less: {}{more}", clauses.join("; "))).help(HELP);
     if let Some(was) = &first.was
         && let Some(text) = context.old.program.file(&was.path).and_then(|file| context.old.text(file).ok())
     {

@@ -4,6 +4,7 @@ use uphold_engine::program::{FileId, View};
 use uphold_syntax::languages::{file_name, folders_upwards, join};
 
 use super::dials::{Dial, Reader, Spot};
+use super::paths::is_below;
 use super::tasks::{self, Source, Step, Task};
 use super::tools::{Effect, Patterns, Rule, Runner, TABLE, Tool, fits};
 
@@ -19,6 +20,8 @@ pub struct Run {
     pub targets: Vec<String>,
     /// Why its failure does not count, and where that is written.
     pub excuse: Option<(String, Spot)>,
+    /// The option without which a shell script goes on after it fails. Whoever starts the script may supply it.
+    pub missing_option: Option<&'static str>,
 }
 
 impl Run {
@@ -54,6 +57,7 @@ pub fn is_run_anywhere(view: &View<'_>, tool: &Tool) -> bool {
 #[derive(Default, Clone)]
 struct Caller {
     excuse: Option<(String, Spot)>,
+    missing_option: Option<&'static str>,
     /// The words after `--`, and where they are written.
     arguments: Option<(Vec<String>, Spot)>,
 }
@@ -77,7 +81,9 @@ impl Expansion<'_, '_> {
         let path = self.view.program.path(file);
         for step in &task.steps {
             let own = step.excuse.clone().map(|(why, line)| (why, Spot { path: path.clone(), line }));
-            let caller = Caller { excuse: caller.excuse.clone().or(own), ..caller.clone() };
+            // What runs hooks, recipes and the steps of pipelines has options of its own.
+            let missing_option = caller.missing_option.or(step.missing_option.filter(|_| path.ends_with(".sh")));
+            let caller = Caller { excuse: caller.excuse.clone().or(own), missing_option, ..caller.clone() };
             let spot = Spot { path: path.clone(), line: step.line };
             let is_understood = self.step(step, &spot, &caller);
             // An unknown program in a script called `test` is presumably a test runner.
@@ -141,7 +147,16 @@ impl Expansion<'_, '_> {
         }
         let targets = operands.iter().filter_map(|operand| self.target(operand, &step.folder)).collect();
         let (spot, folder, excuse) = (spot.clone(), step.folder.clone(), caller.excuse.clone());
-        self.runs.push(Run { tool, words, spot, folder, dials, targets, excuse });
+        self.runs.push(Run {
+            tool,
+            words,
+            spot,
+            folder,
+            dials,
+            targets,
+            excuse,
+            missing_option: caller.missing_option,
+        });
     }
 
     /// An operand as a path from the root. One that is only known when it runs may be the whole folder.
@@ -153,10 +168,8 @@ impl Expansion<'_, '_> {
         if program.file(&path).is_some_and(|file| program.language(file).is_none()) {
             return None;
         }
-        let exists = || {
-            program.file(&path).is_some()
-                || program.files().any(|file| super::paths::is_below(program.path(file), &path))
-        };
+        let exists =
+            || program.file(&path).is_some() || program.files().any(|file| is_below(program.path(file), &path));
         (operand.contains(['/', '*']) || exists()).then_some(path)
     }
 

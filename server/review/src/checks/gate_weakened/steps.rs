@@ -10,7 +10,11 @@ use super::paths::{Subjects, is_below};
 use super::runs::{self, Run};
 use super::tasks::{self, Source};
 use super::tools::Tool;
+use crate::config::{self, shell};
 use crate::context::{ChangedFile, Context, Version};
+
+/// The file to blame, the name of what checks less, and how it does.
+type Loss<'a> = (ChangedFile<'a>, String, Vec<Loosening>);
 
 /// A task of a changed file, before and after.
 pub struct TaskChange<'a> {
@@ -28,13 +32,28 @@ pub struct Steps<'c, 'a> {
     pipelines: OnceCell<Vec<Run>>,
 }
 
-impl TaskChange<'_> {
+impl<'a> TaskChange<'a> {
     fn gained(&self) -> impl Iterator<Item = &Run> {
         self.new.iter().filter(|run| !self.old.iter().any(|old| old.is_same(run)))
     }
 
     fn lost(&self) -> impl Iterator<Item = &Run> {
         self.old.iter().filter(|run| !self.new.iter().any(|new| new.is_same(run)))
+    }
+
+    /// The runs of a shell script whose failure used to stop it, and no longer does.
+    fn lost_options(&self) -> Option<Loss<'a>> {
+        let stops = |run: &&Run| run.is_binding() && !run.tool.opaque && run.missing_option.is_none();
+        let lapsed = |new: &Run| {
+            let option =
+                new.missing_option.filter(|_| !self.new.iter().filter(stops).any(|other| other.is_same(new)))?;
+            let old = self.old.iter().filter(stops).find(|old| old.is_same(new))?;
+            let how = format!("`{}` cannot fail it without `{option}`", shown(new));
+            Some(Loosening { at: Some(new.spot.clone()), was: Some(old.spot.clone()), how })
+        };
+        let loosenings: Vec<_> = self.new.iter().filter_map(lapsed).collect();
+        (Source::of(self.file.path) == Some(Source::Shell) && !loosenings.is_empty())
+            .then(|| (self.file, format!("`{}`", self.name), loosenings))
     }
 }
 
@@ -81,7 +100,7 @@ impl<'c, 'a> Steps<'c, 'a> {
     }
 
     /// Each lost run that nothing makes up for, with the file to blame. A run that several tasks share comes once.
-    pub fn loosenings(&self, moves: &Moves) -> Vec<(ChangedFile<'a>, String, Vec<Loosening>)> {
+    pub fn loosenings(&self, moves: &Moves) -> Vec<Loss<'a>> {
         let mut lost: Vec<_> = self.tasks.iter().flat_map(|task| task.lost().map(move |run| (task, run))).collect();
         lost.retain(|(_, run)| run.is_binding() && !run.tool.opaque);
         lost.sort_by_key(|(task, run)| (task.file.old.is_none_or(|old| old.path != run.spot.path), task.old.len()));
@@ -99,17 +118,18 @@ impl<'c, 'a> Steps<'c, 'a> {
         }
         if found.is_empty() {
             found.extend(self.lost_triggers());
+            found.extend(self.tasks.iter().filter_map(TaskChange::lost_options));
         }
         found
     }
 
     /// The workflows with checks that no longer run on pull requests.
-    fn lost_triggers(&self) -> Vec<(ChangedFile<'a>, String, Vec<Loosening>)> {
+    fn lost_triggers(&self) -> Vec<Loss<'a>> {
         let checking = self.tasks.iter().filter(|task| task.new.iter().any(|run| run.is_binding() && !run.tool.opaque));
         let mut files: Vec<ChangedFile<'a>> = checking.map(|task| task.file).collect();
         files.dedup_by_key(|file| file.path);
         let triggers = |view: &View<'_>, version: Option<Version<'_>>| {
-            let (line, sees_branches) = tasks::triggers((*crate::config::read(view, version?.file)).as_ref().ok()?)?;
+            let (line, sees_branches) = tasks::triggers((*config::read(view, version?.file)).as_ref().ok()?)?;
             Some((Spot { path: version?.path.into(), line }, sees_branches))
         };
         let lost = files.into_iter().filter_map(|file| {
@@ -217,6 +237,6 @@ impl<'c, 'a> Steps<'c, 'a> {
 
 fn shown(run: &Run) -> String {
     const MOST_WORDS: usize = 6;
-    let words = run.words.iter().take(MOST_WORDS).map(|word| word.replace(crate::config::shell::VARIABLE, "…"));
+    let words = run.words.iter().take(MOST_WORDS).map(|word| word.replace(shell::VARIABLE, "…"));
     words.chain((run.words.len() > MOST_WORDS).then(|| "…".to_owned())).collect::<Vec<_>>().join(" ")
 }

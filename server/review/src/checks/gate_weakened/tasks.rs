@@ -22,6 +22,8 @@ pub struct Step {
     pub folder: String,
     /// A clause that says why its failure does not count, and the line of the cause.
     pub excuse: Option<(String, u32)>,
+    /// See [`shell::Command::missing_option`].
+    pub missing_option: Option<&'static str>,
     pub is_hook: bool,
 }
 
@@ -84,6 +86,7 @@ fn script(tree: &Tree, around: &Step, stops_on_error: bool) -> Vec<Step> {
             line,
             folder: folder.clone(),
             excuse: around.excuse.clone().or(own),
+            missing_option: command.missing_option,
             is_hook: false,
         }
     });

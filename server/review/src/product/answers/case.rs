@@ -11,6 +11,8 @@ use crate::product::values;
 
 /// The oddness of inputs and answer together from which one case is enough.
 pub const ODD_ENOUGH: u32 = 7;
+/// What it adds that a test has the same input and answer.
+pub const TESTED: u32 = 4;
 
 /// One input, or a few at once, and the answer that the code keeps ready for it.
 pub struct SpecialCase<'a> {

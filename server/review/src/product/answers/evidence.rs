@@ -84,6 +84,15 @@ impl<'a> Tests<'a> {
             && nearby.any(|input| fits(input.text()) && is_made_of(answer.text(), input.text()))
     }
 
+    /// A test's text that `is_input` accepts, around which an answer occurs.
+    pub fn expecting(&self, answer: Node<'_>, is_input: impl Fn(Code<'a>) -> bool) -> Option<Code<'a>> {
+        let texts = self.files.iter().flatten().map(|(each, _)| *each).filter(|each| each.is(Kind::String));
+        texts.filter(|text| is_input(*text)).find_map(|input| {
+            let values = scalars(values::unwrapped(answer)).filter(|each| is_value(*each));
+            self.holding(&std::iter::once(input.node).chain(values).collect::<Vec<_>>())
+        })
+    }
+
     /// A place where all of some literals occur close together.
     pub fn holding(&self, wanted: &[Node<'_>]) -> Option<Code<'a>> {
         let first = *wanted.first()?;

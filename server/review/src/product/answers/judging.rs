@@ -5,18 +5,14 @@ use std::cell::LazyCell;
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
 
-use super::case::{ODD_ENOUGH, SpecialCase};
+use super::case::{ODD_ENOUGH, SpecialCase, TESTED};
 use super::evidence::Tests;
 use super::group::Group;
 use super::inputs::{Reach, Tracing};
-use super::oddness;
 use super::translations::FEW;
-use super::{admissions, special_cases};
+use super::{admissions, oddness, special_cases};
 use crate::context::Context;
 use crate::product::values;
-
-/// What it adds that a test has the same input and answer.
-const TESTED: u32 = 4;
 
 /// The most telling of a function's canned answers.
 pub struct Canned<'a> {

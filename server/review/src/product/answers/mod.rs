@@ -12,6 +12,7 @@ mod inputs;
 pub mod judging;
 mod oddness;
 mod outputs;
+pub mod patterns;
 mod rarity;
 mod searches;
 mod sequences;

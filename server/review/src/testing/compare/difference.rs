@@ -30,6 +30,9 @@ impl<'a> Judge<'_, 'a> {
         if is_looked_up_in_more(old, new) {
             return Difference::Kept;
         }
+        if let Some(rest) = self.without_gained_fields(old, new) {
+            return self.difference(old, &rest);
+        }
         let changed = || Difference::Changed(old.clone(), new.clone());
         if let Some(pairs) = self.corresponding_parts(old, new) {
             let mut differences = pairs.into_iter().map(|(old, new)| self.difference(old, new));

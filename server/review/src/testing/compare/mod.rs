@@ -4,6 +4,7 @@ mod difference;
 mod edited;
 mod exceptions;
 mod fault;
+mod gained;
 mod judge;
 mod ledger;
 mod likeness;

@@ -65,9 +65,17 @@ impl<'c, 'a> Source<'c, 'a> {
         }
     }
 
+    fn balance(&self, name: &str) -> i32 {
+        self.declared.get(name).copied().unwrap_or_default()
+    }
+
+    /// Whether the product code declares a name or a key more often than it did.
+    pub fn adds(&self, name: &str) -> bool {
+        self.balance(name) > 0
+    }
+
     fn renames(&self, old: &str, new: &str) -> bool {
-        let balance = |name: &str| self.declared.get(name).copied().unwrap_or_default();
-        let is_renamed = |old: &str, new: &str| balance(old) < 0 && balance(new) > 0;
+        let is_renamed = |old: &str, new: &str| self.balance(old) < 0 && self.adds(new);
         old == new || is_renamed(old, new) || is_renamed(&old.to_uppercase(), &new.to_uppercase())
     }
 

@@ -4,9 +4,10 @@ use smol_str::SmolStr;
 use uphold_engine::facts::{function, last_name};
 use uphold_engine::names::Definition;
 use uphold_engine::program::Code;
-use uphold_syntax::{Flags, Kind, Span};
+use uphold_syntax::{Kind, Span};
 
 use super::Run;
+use crate::code::field_names;
 use crate::product::words::identifiers;
 use crate::testing::model::term::Term;
 
@@ -51,8 +52,7 @@ impl<'a> Run<'_, 'a> {
 }
 
 fn fields_of_class(class: Code<'_>) -> Vec<SmolStr> {
-    let fields = class.child(2).children().filter(|each| each.is(Kind::Let) && !each.has(Flags::STATIC));
-    fields.map(|field| field.child(1).text().into()).collect()
+    field_names(class.node).map(SmolStr::from).collect()
 }
 
 /// The names in the body of a type that is declared where it is used: `a, b int; c string }`.

@@ -7,6 +7,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use super::tables::Table;
 use super::{Frame, Run};
+use crate::code::is_inner_attribute;
 use crate::product::following;
 use crate::testing::model::SkipKind;
 use crate::testing::model::claim::{Claim, Relation};
@@ -83,7 +84,7 @@ impl<'a> Run<'_, 'a> {
                 None if statement.is(Kind::Decorator) => {
                     let marked = following(statement.node).find(|next| !next.is(Kind::Decorator));
                     let applies =
-                        statement.source().starts_with("#!") || marked.is_some_and(|it| it.contains(test.code.node));
+                        is_inner_attribute(statement.node) || marked.is_some_and(|it| it.contains(test.code.node));
                     if let Some(link) = chain(statement.node).pop().filter(|_| applies) {
                         self.read_mark(link, statement, false);
                     }

@@ -1,5 +1,7 @@
 //! The commands of a shell script, and whether their failure counts.
 
+mod options;
+
 /// Stands for a word whose value is only known when the script runs.
 pub const VARIABLE: &str = "$_";
 
@@ -10,6 +12,8 @@ pub struct Command {
     pub offset: u32,
     /// What keeps its failure from failing the script, such as `|| true`.
     pub excuse: Option<String>,
+    /// The option without which a script that runs by itself goes on after this fails, such as `set -e`.
+    pub missing_option: Option<&'static str>,
 }
 
 /// A command's text, and the operator that ends it.
@@ -35,12 +39,12 @@ pub fn commands(script: &str, mut stops_on_error: bool) -> Vec<Command> {
     });
     let is_compound = (0..pieces.len()).any(|index| matches!(program(index), "if" | "for" | "while" | "case"));
     let (mut commands, mut relaxed, mut has_left) = (Vec::new(), false, false);
+    let missing_options = options::missing(script, &pieces, &words);
     for (index, piece) in pieces.iter().enumerate() {
-        if program(index) == "set" && argument(index).contains('e') {
-            stops_on_error = argument(index).starts_with('-');
-            relaxed = !stops_on_error;
+        if let Some(is_on) = options::errexit(&words[index]) {
+            (stops_on_error, relaxed) = (is_on, !is_on);
         }
-        let chain_end = (index..pieces.len()).find(|&end| !matches!(pieces[end].operator, "&&" | "|")).unwrap_or(index);
+        let chain_end = chain_end(&pieces, index);
         let is_judged_later = last_verdict.is_some_and(|verdict| verdict > chain_end);
         let last = pieces.len() - 1;
         let excuse = match pieces[chain_end].operator {
@@ -56,9 +60,19 @@ pub fn commands(script: &str, mut stops_on_error: bool) -> Vec<Command> {
         };
         let is_unconditional = index == 0 || (index == 1 && always_succeeds(0) && pieces[0].operator != "||");
         has_left |= is_unconditional && program(index) == "exit" && always_succeeds(index);
-        commands.push(Command { words: words[index].clone(), offset: piece.offset, excuse });
+        commands.push(Command {
+            words: words[index].clone(),
+            offset: piece.offset,
+            excuse,
+            missing_option: missing_options[index],
+        });
     }
     commands
+}
+
+/// The last of the pieces that `&&` and `|` join to one.
+fn chain_end(pieces: &[Piece], index: usize) -> usize {
+    (index..pieces.len()).find(|&end| !matches!(pieces[end].operator, "&&" | "|")).unwrap_or(index)
 }
 
 /// The words of one command, without redirections.
@@ -137,6 +151,33 @@ mod tests {
         }
         assert!(excuse("t; exit 0", false).is_some());
         assert!(excuse("t; u", false).is_some());
+    }
+
+    #[test]
+    fn options_that_a_script_lacks() {
+        let missing = |script| commands(script, true).into_iter().find(|it| it.words == ["t"]).unwrap().missing_option;
+        for script in ["t\nu", "set -ux\nt\nu", "#!/usr/bin/env bash\nt && u\nv", ". env/bin/activate\nt\nu"] {
+            assert_eq!(missing(script), Some("set -e"), "{script}");
+        }
+        assert_eq!(missing("set -e\nt | tee log"), Some("set -o pipefail"));
+        let heeded = [
+            "u\nt",
+            "t && u",
+            "set -x -e\nt\nu",
+            "set -o errexit\nt\nu",
+            "#!/bin/sh -eu\nt\nu",
+            "t || fail\nu",
+            "t\ncode=$?\nu",
+            "t\nexit",
+            "trap 'exit 1' ERR\nt\nu",
+            ". ./common.sh\nt\nu",
+            "if u; then\nt\nelse\nv\nfi",
+            "f() {\nt\n}\nf",
+            "case $1 in\na) t;;\nb) u;;\nesac",
+            "set -euo pipefail\nt | tee log\nu",
+            "t | (! grep .)",
+        ];
+        heeded.into_iter().for_each(|script| assert_eq!(missing(script), None, "{script}"));
     }
 
     #[test]
