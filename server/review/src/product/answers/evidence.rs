@@ -7,7 +7,7 @@ use uphold_engine::program::Code;
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Node};
 
-use super::SpecialCase;
+use super::case::SpecialCase;
 use super::inputs::Reach;
 use super::oddness::{self, magnitude, pieces};
 use crate::context::Context;
@@ -79,9 +79,18 @@ impl<'a> Tests<'a> {
             Reach::Measure => magnitude(pin.literal.node) == Some(text.chars().count() as f64),
             _ => pin.literal.is(Kind::String) && text.contains(pin.literal.text()),
         };
-        let nearby = scalars(facts::statement_of(expected.node)).filter(|each| *each != expected.node);
+        let mut nearby = scalars(facts::statement_of(expected.node)).filter(|each| *each != expected.node);
         !is_made_of(answer.text(), pin.literal.text())
-            && nearby.into_iter().any(|input| fits(input.text()) && is_made_of(answer.text(), input.text()))
+            && nearby.any(|input| fits(input.text()) && is_made_of(answer.text(), input.text()))
+    }
+
+    /// A test's text that `is_input` accepts, around which an answer occurs.
+    pub fn expecting(&self, answer: Node<'_>, is_input: impl Fn(Code<'a>) -> bool) -> Option<Code<'a>> {
+        let texts = self.files.iter().flatten().map(|(each, _)| *each).filter(|each| each.is(Kind::String));
+        texts.filter(|text| is_input(*text)).find_map(|input| {
+            let values = scalars(values::unwrapped(answer)).filter(|each| is_value(*each));
+            self.holding(&std::iter::once(input.node).chain(values).collect::<Vec<_>>())
+        })
     }
 
     /// A place where all of some literals occur close together.

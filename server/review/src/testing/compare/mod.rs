@@ -2,9 +2,14 @@
 
 mod difference;
 mod edited;
+mod exceptions;
+mod fault;
+mod gained;
 mod judge;
 mod ledger;
 mod likeness;
+mod parts;
+mod pool;
 pub mod snapshots;
 mod source;
 mod suites;
@@ -14,98 +19,19 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use uphold_engine::program::{Code, Place};
+use uphold_engine::program::Code;
 
+use self::judge::Judge;
+use self::pool::Pool;
+use self::suites::{Entry, Suites};
+use super::model::Assertion;
 use super::model::claim::Relation;
-use super::model::discover::Test;
-use super::model::term::Term;
-use super::model::{Assertion, Skip};
-use crate::context::{ChangedFile, Context};
-use judge::Judge;
-use ledger::Pool;
-use suites::{Entry, Suites};
+use crate::code::classes_in;
+use crate::context::Context;
 
+pub use fault::Fault;
 pub use judge::Loosening;
 pub use vacuity::Vacuity;
-
-/// Something that a change did to a test. There is at most one for each test, and for each cause.
-pub enum Fault<'a> {
-    /// Every test of a file is gone.
-    FileRemoved {
-        file: ChangedFile<'a>,
-        tests: Vec<Test<'a>>,
-    },
-    Removed {
-        file: ChangedFile<'a>,
-        old: Test<'a>,
-    },
-    RowsRemoved {
-        test: Test<'a>,
-        rows: Vec<Code<'a>>,
-        is_subtest: bool,
-    },
-    Disabled {
-        test: Test<'a>,
-        existed: bool,
-        skip: Skip<'a>,
-    },
-    Focused {
-        test: Test<'a>,
-        mark: Code<'a>,
-    },
-    Lost {
-        test: Test<'a>,
-        assertions: Vec<Assertion<'a>>,
-    },
-    Loosened {
-        test: Test<'a>,
-        old: Assertion<'a>,
-        new: Assertion<'a>,
-        how: Loosening<'a>,
-    },
-    /// `values` are the smallest parts that differ. `None` when the assertion now says the opposite.
-    Changed {
-        test: Test<'a>,
-        old: Assertion<'a>,
-        new: Assertion<'a>,
-        values: Option<(Term<'a>, Term<'a>)>,
-    },
-    Vacuous {
-        test: Test<'a>,
-        why: Vacuity<'a>,
-    },
-}
-
-#[derive(PartialEq, Eq, Hash)]
-enum Cause {
-    Old(Place),
-    New(Place),
-}
-
-impl Fault<'_> {
-    /// A helper in a file of its own answers for its weakening, and its callers for everything else.
-    fn belongs_to(&self, old: &Test<'_>) -> bool {
-        let is_weakening = matches!(self, Fault::Lost { .. } | Fault::Loosened { .. });
-        let is_elsewhere = matches!(self.cause(), Some(Cause::Old(place)) if place.file != old.code.file);
-        if old.is_helper() { is_weakening && !is_elsewhere } else { !(is_weakening && is_elsewhere) }
-    }
-
-    /// The code that several tests may share, such as a helper's assertion or a suite's mark.
-    fn cause(&self) -> Option<Cause> {
-        Some(match self {
-            Fault::RowsRemoved { rows, .. } => Cause::Old(rows.first()?.place()),
-            Fault::Disabled { skip: Skip { code, .. }, .. }
-            | Fault::Focused { mark: code, .. }
-            | Fault::Loosened { how: Loosening::Mocked(code), .. } => Cause::New(code.place()),
-            Fault::Lost { assertions, test } => Cause::Old(assertions.first()?.missing_from(test).place()),
-            Fault::Changed { values: Some((old, _)), .. } => Cause::Old(old.origin.place()),
-            Fault::Loosened { old, new, .. } | Fault::Changed { old, new, .. } => {
-                Cause::Old(if old.site.fingerprint() == new.site.fingerprint() { old.code } else { old.site }.place())
-            }
-            _ => return None,
-        })
-    }
-}
 
 pub fn faults<'a>(context: &Context<'a>) -> Vec<Fault<'a>> {
     let (suites, judge) = (Suites::of(context), Judge::new(context));
@@ -178,7 +104,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let names_it = |text: &str| !old.test.name.is_empty() && text.contains(old.test.name);
         let broken = context.files.iter().filter(|file| file.new_error.is_some());
         let mut unread = broken.chain(context.skipped.iter().map(|(file, _)| file)).filter_map(|file| file.new?.text());
-        let own = context.files[old.file].new.and_then(|new| new.module()).map(|module| module.node.file());
+        let own = context.files[old.file].new_module().map(|module| module.node.file());
         let assertions = &self.suites.old_outcome(old).assertions;
         context.files[old.file].new_error.is_none()
             && !own.is_some_and(|file| file.errors().iter().any(|error| names_it(file.text().slice(*error))))
@@ -193,7 +119,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
     fn only_ran_a_dissolved_suite(&self, old: &Entry<'a>) -> bool {
         let Some(new) = self.context.files[old.file].new else { return false };
         let code = old.test.code;
-        let mut suites = code.outline.classes.iter().map(|&id| code.at_id(id).node.text());
+        let mut suites = classes_in(code).map(|class| class.node.text());
         let is_started = |name: &str| code.descendants().any(|each| each.text() == name);
         self.suites.old_outcome(old).assertions.iter().all(|each| each.claim.relation == Relation::Runs)
             && suites.any(|name| is_started(name) && !self.context.new.mentions(new.file, name))
@@ -217,7 +143,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
     /// False for the mark of a suite that the baseline has too.
     fn is_new_mark(&self, mark: Code<'a>, new: &Entry<'a>) -> bool {
-        let old = self.context.files[new.file].old.and_then(|old| old.module());
+        let old = self.context.files[new.file].old_module();
         let count = |module: Code<'_>| module.descendants().filter(|it| it.fingerprint() == mark.fingerprint()).count();
         new.test.code.contains(mark.node) || old.is_none_or(|old| count(old) < count(mark.root()))
     }

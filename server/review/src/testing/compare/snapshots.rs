@@ -1,13 +1,15 @@
 //! Files of recorded output, which hold the expected values of snapshot tests.
 
+use rustc_hash::FxHashMap;
 use uphold_engine::program::Code;
 use uphold_engine::{Language, Text};
 use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Span};
 
-use super::source::{Source, words};
+use super::source::Source;
+use crate::code::functions_in;
 use crate::context::{ChangedFile, Context};
-use crate::product::words::{Vocabulary, contains_folded};
+use crate::product::words::{Vocabulary, contains_folded, identifiers};
 
 const ENDINGS: [&str; 4] = [".snap", ".ambr", ".golden", ".approved.txt"];
 /// How an entry starts, in a file that holds several.
@@ -34,7 +36,7 @@ pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
     }
     let (source, edited_tests) = (Source::new(context), edited_tests(context));
     let first_rewritten = |(file, old, new): (ChangedFile<'a>, &'a Text, &'a Text)| {
-        let before: rustc_hash::FxHashMap<_, _> = entries(old).into_iter().collect();
+        let before: FxHashMap<_, _> = entries(old).into_iter().collect();
         entries(new).into_iter().find_map(|(key, new_entry)| {
             let old_entry = *before.get(key)?;
             let (was, is) = (old.slice(old_entry), new.slice(new_entry));
@@ -75,7 +77,7 @@ fn owner<'a>(context: &Context<'a>, path: &str, text: &Text) -> Option<Code<'a>>
     let names: Vec<_> = entries(text).into_iter().map(name_of).collect();
     let beside = context.new.program.in_folder(folder_of(folder_of(path)));
     let untouched = beside.filter(|&file| !context.diff.touches(file)).filter_map(|file| context.new.module(file).ok());
-    let functions = untouched.flat_map(|module| module.outline.functions.iter().map(move |&id| module.at_id(id)));
+    let functions = untouched.flat_map(functions_in);
     let records = |test: &Code<'a>| test.descendants().any(|each| contains_folded(each.text(), "snapshot"));
     functions.filter(|function| context.is_test(*function)).find(|test| {
         let own = name(*test);
@@ -111,7 +113,7 @@ fn name(test: Code<'_>) -> String {
 }
 
 fn plain(name: &str) -> String {
-    words(name).collect::<String>().replace('_', "").to_lowercase()
+    identifiers(name).collect::<String>().replace('_', "").to_lowercase()
 }
 
 /// Each entry of a file under its name, or the whole file under an empty one.

@@ -8,8 +8,9 @@ use uphold_syntax::Kind;
 
 use super::Run;
 use super::variables::{is_receiver, slot};
+use crate::code::{imported_from, is_local};
 use crate::testing::model::claim::Claim;
-use crate::testing::model::names::{Called, imported_from, is_context, is_expectation};
+use crate::testing::model::names::{Called, is_context, is_expectation};
 use crate::testing::model::term::{Term, known};
 
 /// How the name of a function that asserts something starts, where no table lists it.
@@ -95,6 +96,19 @@ impl<'a> Run<'_, 'a> {
         self.assert_raises(usage.negated, &thrower, &operands, code)
     }
 
+    /// Asserts that `thrower`, a function or the result of a call, throws.
+    pub(super) fn assert_raises(
+        &mut self,
+        negated: bool,
+        thrower: &Term<'a>,
+        details: &[Term<'a>],
+        at: Code<'a>,
+    ) -> Term<'a> {
+        let subject = thrown_by(thrower);
+        self.assert(Claim::of_raising(negated, &subject, details, at), at);
+        if negated { subject } else { subject.member(known::ERROR, at) }
+    }
+
     /// What a context manager such as `raises(E)` says of the exception. `None` for any other resource.
     pub(super) fn expected_exception(&mut self, resource: Code<'a>) -> Option<Vec<Term<'a>>> {
         let (usage, _) = resource.is(Kind::Call).then(|| self.usage(&Called::of(resource), resource))??;
@@ -122,9 +136,7 @@ impl<'a> Run<'_, 'a> {
         let mut operands = arguments[usize::from(is_context(code.at(code.child(1)))).min(arguments.len())..].to_vec();
         // `result.assert_outcomes(passed=1)` is about `result`.
         let is_result = |object: &Code<'a>| {
-            let is_local =
-                object.is(Kind::Name) && object.outline.variable(object.node).is_some_and(|it| it.is_local());
-            is_local
+            is_local(*object)
                 && !is_on_asserter
                 && !is_receiver(*object)
                 && !is_context(*object)
@@ -158,4 +170,9 @@ impl<'a> Run<'_, 'a> {
         }
         is_caught
     }
+}
+
+/// The step of a function that is expected to throw: its last.
+pub(super) fn thrown_by<'a>(thrower: &Term<'a>) -> Term<'a> {
+    thrower.parts.last().filter(|_| thrower.is(Kind::Function)).unwrap_or(thrower).clone()
 }

@@ -1,5 +1,6 @@
 //! The values of expressions.
 
+use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
 use uphold_engine::facts::{self, call, function, shape};
 use uphold_engine::program::Code;
@@ -10,8 +11,9 @@ use super::fields::named;
 use super::statements::Flow;
 use super::variables::slot;
 use super::{Frame, Run};
+use crate::code::{call_of, imported_from};
 use crate::testing::model::claim::{Claim, anything};
-use crate::testing::model::names::{imported_from, is_expectation};
+use crate::testing::model::names::is_expectation;
 use crate::testing::model::term::{Term, known};
 
 impl<'a> Run<'_, 'a> {
@@ -101,7 +103,7 @@ impl<'a> Run<'_, 'a> {
             return Term::leaf(Kind::Name, code.text(), code);
         }
         let value = self.evaluate(object);
-        let is_called = code.parent().is_some_and(|parent| parent.is(Kind::Call) && parent.child(0) == code.node);
+        let is_called = call_of(code.node).is_some();
         let spellings = [
             (Role::Length, known::LENGTH),
             (Role::Message, known::MESSAGE),
@@ -131,7 +133,7 @@ impl<'a> Run<'_, 'a> {
         }
         // A later entry overrides an earlier one.
         if code.children().any(|entry| entry.is(Kind::Spread)) {
-            let mut seen = rustc_hash::FxHashSet::default();
+            let mut seen = FxHashSet::default();
             entries.reverse();
             entries.retain(|entry| !entry.is(Kind::Pair) || seen.insert(entry.parts.first().map(|key| key.hash)));
             entries.reverse();

@@ -8,7 +8,7 @@ use uphold_engine::program::Code;
 use uphold_grammars::testing::Role;
 use uphold_syntax::{Kind, Node};
 
-use super::Run;
+use super::{Frame, Run};
 use crate::testing::model::Row;
 use crate::testing::model::names::{Called, Link, chain, keyed};
 use crate::testing::model::term::Term;
@@ -49,9 +49,7 @@ fn template_rows<'a>(template: &Term<'a>) -> Option<Vec<Term<'a>>> {
     let names: Vec<&str> = heading.string()?.split('|').map(str::trim).collect();
     let cells: Vec<&Term<'a>> = rest.iter().step_by(2).collect();
     let rows = cells.chunks(names.len()).map(|cells| {
-        let entries = names.iter().zip(cells).map(|(name, cell)| {
-            Term::new(Kind::Pair, "", vec![Term::leaf(Kind::String, *name, cell.origin), (*cell).clone()], cell.origin)
-        });
+        let entries = names.iter().zip(cells).map(|(name, cell)| Term::pair(name, (*cell).clone(), cell.origin));
         Term::new(Kind::Record, "", entries.collect(), cells[0].origin)
     });
     Some(rows.collect())
@@ -215,7 +213,7 @@ impl<'a> Run<'_, 'a> {
             return;
         }
         // What one row does to an object says nothing about the next, which may be reordered or dropped.
-        let states = (self.frame == super::Frame::Test).then(|| self.states.clone());
+        let states = (self.frame == Frame::Test).then(|| self.states.clone());
         let asserted = self.asserted();
         self.in_setting(|run| {
             run.setting.rows.push(Rc::new(Row { code: value.origin, value: value.clone(), is_subtest }));
