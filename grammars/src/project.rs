@@ -10,6 +10,7 @@ pub struct ProjectData {
     pub suppressions: Suppressions,
     pub calls: Calls,
     pub habits: Habits,
+    pub modules: Modules,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -92,6 +93,36 @@ pub struct Habits {
     pub generic_errors: Vec<String>,
     /// A capital at the start of a name exports it, and so is no matter of style.
     pub capitals_export: bool,
+}
+
+/// How a file offers names and takes them, where the neutral form does not say.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Modules {
+    /// The name of a file that is a program, and so offers nothing.
+    pub program_file: Option<String>,
+    /// The clause by which a file says the same.
+    pub program_clause: Option<String>,
+    /// The stems of files that stand for all the code below them.
+    pub roots: Vec<String>,
+    /// How the declaration of a module that only its own package can import starts.
+    pub private_module: Option<String>,
+    /// How the modifier that opens a name to its own package starts.
+    pub restricted_with: Option<String>,
+    /// The keyword of a declaration that names a type.
+    pub alias_keyword: Option<String>,
+    /// The variable that lists a module's public names.
+    pub listing: Option<String>,
+    /// Decorators of a method that a base class asks for.
+    pub overrides: Vec<String>,
+    /// Where every import passes its names on: the stem of the files that mean to.
+    pub passes_on_in: Option<String>,
+    /// How an expression starts that loads a module only when it runs, even at the top level.
+    pub late_load: Option<String>,
+    /// Keywords after which a name is that of a module being imported.
+    pub import_keywords: Vec<String>,
+    /// The attribute with which an import brings in macros of any name.
+    pub macro_import: Option<String>,
 }
 
 macro_rules! languages {

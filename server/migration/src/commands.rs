@@ -82,6 +82,12 @@ impl<'a> Retired<'a> {
         self.files.contains(path)
     }
 
+    /// The new state's files that are not retired.
+    fn other_files(&self) -> impl Iterator<Item = &RepoPath> {
+        let new = self.scene.diff.new;
+        new.files().map(|file| new.path(file)).filter(|path| !self.has_file(path))
+    }
+
     /// The retired thing that a command runs from a folder, as a message names it.
     pub fn run_by(&self, words: &[String], folder: &str, evidence: Evidence) -> Option<String> {
         for (index, word) in words.iter().enumerate() {
@@ -164,9 +170,8 @@ impl<'a> Retired<'a> {
             let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.ends_with('/'));
             let found = self.files.iter().find(|path| ends_with(path, end) || ends_with(end, path))?;
             // Code that is compiled to the old language has files of the old names.
-            let new = self.scene.diff.new;
-            let mut others = new.files().map(|file| new.path(file)).filter(|path| !self.files.contains(*path));
-            (!others.any(|path| stem(path) == stem(found) && stack_of(path) == stack_of(found))).then_some(found)
+            (!self.other_files().any(|path| stem(path) == stem(found) && stack_of(path) == stack_of(found)))
+                .then_some(found)
         };
         exact.or_else(|| stack_of(word).and_then(|_| by_its_end())).map(RepoPath::as_str)
     }
@@ -193,7 +198,9 @@ impl<'a> Retired<'a> {
     /// Whether a retired file's path is now that of a compiled module, as it is named by TypeScript.
     pub fn is_compiled_to(&self, path: &str) -> bool {
         let new = self.scene.diff.new;
-        let mut sources = ["ts", "tsx", "mts", "cts"].iter().map(|it| format!("{}.{it}", without_extension(path)));
+        let transpilers = TABLE.checker.iter().filter(|it| it.compiles_to.has(extension(path)));
+        let mut sources =
+            transpilers.flat_map(|it| it.extensions.iter()).map(|it| format!("{}.{it}", without_extension(path)));
         new.file(path).is_none() && sources.any(|source| new.file(&source).is_some() && !self.has_file(&source))
     }
 
@@ -223,15 +230,13 @@ impl<'a> Retired<'a> {
         };
         let answers = |path: &&RepoPath| {
             let own = without_extension(path);
-            let own = ["/__init__", "/__main__", "/index"].iter().fold(own, |own, end| own.trim_end_matches(end));
+            let own = if TABLE.folder_entries.has(file_name(own)) && own.contains('/') { folder_of(own) } else { own };
             own.strip_suffix(&wanted).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
         // Tests load small modules of their own by name, which they may as well write as they run.
         let is_module = |path: &&RepoPath| stack_of(path).is_some() && !wanted.is_empty() && !is_among_tests(path);
         let found = self.files.iter().filter(is_module).find(answers)?;
-        let new = self.scene.diff.new;
-        let mut others = new.files().map(|file| new.path(file)).filter(|path| !self.files.contains(*path));
-        (!others.any(|path| answers(&path) && stack_of(path) == stack_of(found))).then_some(found.as_str())
+        (!self.other_files().any(|path| answers(&path) && stack_of(path) == stack_of(found))).then_some(found.as_str())
     }
 }
 

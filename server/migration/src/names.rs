@@ -2,6 +2,8 @@
 
 use uphold_syntax::languages::{file_name, folder_of};
 
+use crate::stacks::TABLE;
+
 /// The same for `bump_version`, `bumpVersion` and `BumpVersion`.
 pub fn folded(name: &str) -> String {
     name.chars().filter(|each| each.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -23,7 +25,7 @@ pub fn stem(path: &str) -> &str {
 /// The folded name of the module that a file is. Some files stand for their folder.
 pub fn module(path: &str) -> String {
     let own = stem(path);
-    folded(if matches!(own, "__init__" | "index" | "mod") { file_name(folder_of(path)) } else { own })
+    folded(if TABLE.folder_modules.has(own) { file_name(folder_of(path)) } else { own })
 }
 
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {

@@ -8,13 +8,13 @@ use uphold_engine::migration::{InForce, Survey, Use};
 use uphold_engine::names::Callee;
 use uphold_engine::pairing::Diff;
 use uphold_engine::program::{Code, FileId, Place, Program};
-use uphold_engine::report::{Location, Related};
-use uphold_engine::{Change, Finding, Language, Roles};
+use uphold_engine::report::{Location, Progress, Related, Remainder};
+use uphold_engine::{Change, Finding, Roles};
 use uphold_review::config::dependencies::is_foreign;
 use uphold_syntax::Kind;
 
 use crate::names::{extension, stem, without_extension};
-use crate::stacks::stack_of;
+use crate::stacks::{stack_of, transpiler_of};
 
 pub struct Scene<'a> {
     pub(crate) migration: &'a InForce,
@@ -74,15 +74,15 @@ impl<'a> Scene<'a> {
     }
 
     /// How much is left, of how much there was when the migration began.
-    pub fn progress(&self) -> uphold_engine::report::Progress {
+    pub fn progress(&self) -> Progress {
         let count = |uses: &[Use]| uses.iter().filter(|each| each.doubt.is_none()).count();
         let retired = self.migration.retired().zip(self.before.iter().zip(&self.remnants));
-        let retired = retired.map(|((_, subject), (before, after))| uphold_engine::report::Remainder {
+        let retired = retired.map(|((_, subject), (before, after))| Remainder {
             subject: subject.to_string(),
             remaining: count(&after.1),
             before: count(&before.1),
         });
-        uphold_engine::report::Progress::new(self.migration.id(), retired.collect())
+        Progress::new(self.migration.id(), retired.collect())
     }
 
     pub(crate) fn is_retired(&self, program: &Program, file: FileId) -> bool {
@@ -135,7 +135,7 @@ impl<'a> Scene<'a> {
     /// Whether a file is a retired one carried over into the new stack, although no `adopt files` line covers it.
     pub(crate) fn is_port(&self, old: FileId, new: FileId) -> bool {
         let (from, to) = (self.diff.old.path(old), self.diff.new.path(new));
-        let is_typed = |path: &str| matches!(Language::of_path(path), Some(Language::TypeScript | Language::Tsx));
+        let is_typed = |path: &str| transpiler_of(path).is_some();
         let is_adopted_kind = || {
             let mut adopted = self.new_code.iter().map(|&file| self.diff.new.path(file));
             adopted.any(|path| self.is_adopted(path) && extension(path) == extension(to))

@@ -32,6 +32,18 @@ pub struct Table {
     pub reads: Words,
     /// Calls whose first argument only names a setting.
     pub looks_up: Words,
+    /// Calls that give back the function that they are given, in another form.
+    pub adapts: Words,
+    /// Calls that make an empty value, or convert the one that they are given.
+    pub makes: Words,
+    /// Calls that put a message together.
+    pub formats: Words,
+    /// Calls that make a failed promise.
+    pub rejects: Words,
+    /// The stems of files that stand for their folder.
+    pub folder_modules: Words,
+    /// The stems of files that are loaded or run by their folder's name.
+    pub folder_entries: Words,
     /// The programs that a file of some name is written for.
     pub tools: BTreeMap<String, Words>,
     /// The programs of packages that do not go by the package's name.
@@ -58,6 +70,10 @@ pub struct Stack {
     pub bridge_calls: Words,
     /// A file may become a program of its own name.
     pub is_compiled: bool,
+    /// Where it is not parsed: what stands just before a name that is private.
+    pub private_after: Option<String>,
+    /// What stands just before a string that gives a function the name by which others call it.
+    pub renames_after: Option<String>,
 }
 
 #[derive(Deserialize, Default)]
@@ -65,6 +81,10 @@ pub struct Stack {
 pub struct Checker {
     pub name: String,
     pub extensions: Words,
+    /// The extensions of the files that it compiles to, if those are source too.
+    pub compiles_to: Words,
+    /// The names of files that only declare types.
+    pub declarations: Words,
     /// The command that runs it.
     pub programs: Words,
     /// The names of its configuration files, and the sections in them.
@@ -117,6 +137,11 @@ pub fn stack_of(path: &str) -> Option<&'static Stack> {
 
 pub fn checker_of(path: &str) -> Option<&'static Checker> {
     TABLE.checker.iter().find(|checker| checker.extensions.has(extension(path)))
+}
+
+/// The checker of a file that is compiled to source of another kind, as TypeScript is.
+pub fn transpiler_of(path: &str) -> Option<&'static Checker> {
+    checker_of(path).filter(|checker| checker.compiles_to.iter().next().is_some())
 }
 
 impl PartialEq for Stack {

@@ -3,8 +3,9 @@
 use uphold_engine::facts::{self, assignment, function};
 use uphold_engine::names::{Definition, module_word};
 use uphold_engine::program::{Code, View};
+use uphold_grammars::project::Modules;
 use uphold_syntax::languages::file_name;
-use uphold_syntax::{Flags, Kind, Language, Node};
+use uphold_syntax::{Flags, Kind, Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -32,72 +33,109 @@ pub enum Reach {
     Private,
 }
 
+/// What the tables say about the modules of some code's language.
+pub fn conventions(code: Code<'_>) -> &'static Modules {
+    &code.language().data().project().modules
+}
+
+/// Whether a file says that it is a program, and no library.
+pub fn declares_a_program(root: Code<'_>) -> bool {
+    let clause = conventions(root).program_clause.as_deref();
+    root.children().any(|it| it.is(Kind::Import) && it.has(Flags::INERT) && Some(it.source()) == clause)
+}
+
 /// How far a name of a file must be open to serve everyone who can import that file.
 pub fn reach_of(view: &View<'_>, root: Code<'_>) -> Reach {
-    let is_program =
-        root.children().any(|it| it.is(Kind::Import) && it.has(Flags::INERT) && it.source() == "package main");
-    if is_program || file_name(root.path) == "main.rs" {
+    let Modules { program_file, private_module, restricted_with, .. } = conventions(root);
+    if declares_a_program(root) || program_file.as_deref() == Some(file_name(root.path)) {
         return Reach::Private;
     }
+    let (Some(private), Some(restricted)) = (private_module, restricted_with) else { return Reach::Public };
     let hides_it = |parent: Code<'_>| {
-        let mut declared = parent.children().filter(|it| it.is(Kind::Import) && it.source().starts_with("mod "));
+        let mut declared = parent.children().filter(|it| it.is(Kind::Import) && it.source().starts_with(private));
         declared.any(|it| view.imported_files(parent.at(it)).contains(&root.file))
     };
-    let has_restricted_names = root.node.file().text().as_str().contains("pub(");
-    let mentioning = || view.mentioning(&module_word(root.path));
-    let is_internal =
-        has_restricted_names && mentioning().iter().filter_map(|&file| view.module(file).ok()).any(hides_it);
+    let is_internal = root.node.file().text().as_str().contains(restricted)
+        && view.mentioning(&module_word(root.path)).iter().filter_map(|&file| view.module(file).ok()).any(hides_it);
     if is_internal { Reach::Package } else { Reach::Public }
 }
 
 pub fn items<'a>(view: &View<'a>, root: Code<'a>, reach: Reach) -> Vec<Item<'a>> {
-    let everything = reach == Reach::Private;
-    let is_open = |declaration: Node<'_>| {
-        let is_restricted = || declaration.source().split('{').next().is_some_and(|header| header.contains("pub("));
-        declaration.has(Flags::PUBLIC) || (reach == Reach::Package && is_restricted())
-    };
     let mut found = exported(view, root);
-    let listed = listed_names(root);
-    let exported: Vec<&str> = found.iter().flat_map(|it| [it.name, it.code.text()]).collect();
-    let is_declaration =
-        |node: &Node<'_>| matches!(node.kind(), Kind::Function | Kind::Class | Kind::Let | Kind::Assign | Kind::Import);
-    let is_private_module = |node: Node<'_>| {
-        node.is(Kind::Namespace) && !node.has(Flags::PUBLIC) && !exported.contains(&node.text()) && !everything
-    };
-    let nodes = root.descendants_until(|node| node.is(Kind::Function) || is_private_module(node));
-    for code in nodes.filter(is_declaration).filter(|it| !function::is_test_only(*it)).map(|node| root.at(node)) {
-        let (name, role, declaration) = match code.kind() {
-            Kind::Function => {
-                let role = if function::body(code.node).is_some() { Role::Function } else { Role::Other };
-                (function::name(code.node), role, function::holder(code.node).unwrap_or(code.node))
-            }
-            Kind::Class if code.has(Flags::EXTENSION) => continue,
-            Kind::Class => (Some(code.text()), Role::Type, code.node),
-            Kind::Import => (Some(code.child(0).text()), Role::Other, code.node),
-            _ => match assignment(code.node) {
-                Some((_, value)) if value.is(Kind::Function) => continue,
-                Some((target, value)) => {
-                    let is_alias =
-                        value.is(Kind::Missing) && code.source().split_whitespace().take(2).any(|it| it == "type");
-                    (facts::last_name(target), if is_alias { Role::Type } else { Role::Other }, code.node)
-                }
-                None => continue,
-            },
-        };
-        let class = function::class_of(code.node);
-        let owner = if code.is(Kind::Function) { function::owner(code.node) } else { class.map(Node::text) };
-        let (name, owner) = (name.unwrap_or_default(), owner.unwrap_or_default());
-        // `Shape.prototype.area = …` and `api = { area() {…} }` are as public as what they belong to.
-        let is_attached = class.is_none() && exported.contains(&owner) && !owner.is_empty();
-        let is_hidden = class.is_some_and(|it| !is_open(it) && !it.has(Flags::EXTENSION) && !exported.contains(&owner));
-        let is_listed =
-            listed.as_ref().is_none_or(|names| names.contains(&if owner.is_empty() { name } else { owner }));
-        let is_public = (is_open(declaration) || is_attached) && !is_hidden && !name.starts_with('_');
-        if !name.is_empty() && (everything || (is_public && (is_listed || role == Role::Other))) {
-            found.push(Item { code, owner, name, role });
-        }
-    }
+    let exported = found.iter().flat_map(|it| [it.name, it.code.text()]).collect();
+    let surface = Surface { reach, exported, listed: listed_names(root) };
+    let nodes = root.descendants_until(|node| node.is(Kind::Function) || surface.hides_module(node));
+    found.extend(nodes.filter_map(|node| declared(root.at(node))).filter(|item| surface.has(item)));
     found
+}
+
+/// What a node declares, if anything.
+fn declared(code: Code<'_>) -> Option<Item<'_>> {
+    let (name, role) = match code.kind() {
+        Kind::Function if function::body(code.node).is_some() => (function::name(code.node)?, Role::Function),
+        Kind::Function => (function::name(code.node)?, Role::Other),
+        Kind::Class if !code.has(Flags::EXTENSION) => (code.text(), Role::Type),
+        Kind::Import => (code.child(0).text(), Role::Other),
+        _ => {
+            let (target, value) = assignment(code.node).filter(|(_, value)| !value.is(Kind::Function))?;
+            let keyword = conventions(code).alias_keyword.as_deref();
+            let is_alias =
+                value.is(Kind::Missing) && code.source().split_whitespace().take(2).any(|it| Some(it) == keyword);
+            (facts::last_name(target)?, if is_alias { Role::Type } else { Role::Other })
+        }
+    };
+    let owner = match code.kind() {
+        Kind::Function => function::owner(code.node),
+        _ => function::class_of(code.node).map(Node::text),
+    };
+    let item = Item { code, owner: owner.unwrap_or_default(), name, role };
+    (!name.is_empty() && !function::is_test_only(code.node)).then_some(item)
+}
+
+/// Decides which of a file's declarations count.
+struct Surface<'a> {
+    reach: Reach,
+    /// The names that are exported apart from their declarations.
+    exported: Vec<&'a str>,
+    listed: Option<Vec<&'a str>>,
+}
+
+impl Surface<'_> {
+    fn has(&self, &Item { code, owner, name, role }: &Item<'_>) -> bool {
+        let holder = code.is(Kind::Function).then(|| function::holder(code.node)).flatten();
+        let is_open = self.is_open(holder.map_or(code, |it| code.at(it)));
+        let owner_is_exported = self.exported.contains(&owner);
+        let is_public = match function::class_of(code.node) {
+            Some(class) => {
+                is_open && (self.is_open(code.at(class)) || class.has(Flags::EXTENSION) || owner_is_exported)
+            }
+            // `Shape.prototype.area = …` and `api = { area() {…} }` are as public as what they belong to.
+            None => is_open || (owner_is_exported && !owner.is_empty()),
+        };
+        let outermost = if owner.is_empty() { name } else { owner };
+        let is_listed = role == Role::Other || self.listed.as_ref().is_none_or(|names| names.contains(&outermost));
+        self.reach == Reach::Private || (is_public && is_listed && !name.starts_with('_'))
+    }
+
+    fn is_open(&self, declaration: Code<'_>) -> bool {
+        let header = || declaration.node.source().split('{').next().unwrap_or_default();
+        let is_restricted =
+            || conventions(declaration).restricted_with.as_ref().is_some_and(|it| header().contains(it));
+        declaration.has(Flags::PUBLIC) || (self.reach == Reach::Package && is_restricted())
+    }
+
+    fn hides_module(&self, node: Node<'_>) -> bool {
+        node.is(Kind::Namespace)
+            && !node.has(Flags::PUBLIC)
+            && !self.exported.contains(&node.text())
+            && self.reach != Reach::Private
+    }
+}
+
+/// Whether a declaration is also its module's default export, so that importers do not see its name.
+pub fn is_default_export(code: Code<'_>) -> bool {
+    let mut exports = code.outline.exports.iter().map(|&id| code.at_id(id));
+    exports.any(|export| export.text() == "default" && export.span() == code.span())
 }
 
 /// What `export { a as b }`, `exports.a = …` and `module.exports = { a }` offer.
@@ -129,14 +167,16 @@ fn exported<'a>(view: &View<'a>, root: Code<'a>) -> Vec<Item<'a>> {
 /// Whether a method exists because a trait or a base class asks for it.
 pub fn is_required_by_base(code: Code<'_>) -> bool {
     let class = function::class_of(code.node).filter(|class| code.is(Kind::Function) && class.child(1).size() > 1);
-    let overrides = || function::wrappers(code.node).into_iter().any(|it| facts::last_name(it) == Some("Override"));
+    let is_marker = |name: &str| conventions(code).overrides.iter().any(|it| it == name);
+    let overrides = || function::wrappers(code.node).into_iter().filter_map(facts::last_name).any(is_marker);
     class.is_some_and(|class| class.has(Flags::EXTENSION) || overrides())
 }
 
-/// The names in Python's `__all__`.
+/// The names that a module lists as public, as Python's `__all__` does.
 fn listed_names(root: Code<'_>) -> Option<Vec<&str>> {
-    let mut assignments = root.children().filter_map(assignment).filter(|_| root.language() == Language::Python);
-    let (_, value) = assignments.find(|(target, value)| target.text() == "__all__" && value.is(Kind::List))?;
+    let listing = conventions(root).listing.as_ref()?;
+    let mut assignments = root.children().filter_map(assignment);
+    let (_, value) = assignments.find(|(target, value)| target.text() == listing && value.is(Kind::List))?;
     Some(value.children().map(Node::text).collect())
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
-use uphold_contract::Term;
+use uphold_contract::{Subject, Term};
 use uphold_engine::Finding;
 use uphold_engine::facts::function;
 use uphold_engine::program::{Code, FileId};
 use uphold_review::findings::name_location;
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::api::{Item, Reach, Role, is_required_by_base, items, reach_of};
+use super::api::{Item, Reach, Role, is_default_export, is_required_by_base, items, reach_of};
 use super::offered::Offered;
 use crate::Scene;
 use crate::lexing::words;
@@ -19,30 +19,8 @@ use crate::scene::{functions, modules};
 
 pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
     let Some(term) = scene.term(&Term::PreserveApi) else { return Vec::new() };
-    let (old, new) = (scene.diff.old, scene.diff.new);
-    let old_view = old.view();
-    // When files are swapped, other code may change for reasons of its own. When a library is, all in scope counts.
-    let touched =
-        scene.diff.pairing.files.iter().filter_map(|pair| pair.old).filter(|&file| scene.old.is_in_scope(file));
-    let touched = touched.filter(|&file| !scene.diff.new_file(file).is_some_and(|new| scene.is_regenerated(new)));
-    let swaps_a_library = scene.migration.retired().any(|(_, it)| !matches!(it, uphold_contract::Subject::Files(_)));
-
-    let before: BTreeSet<FileId> = scene.old_code.iter().copied().chain(touched.filter(|_| swaps_a_library)).collect();
-    let adopted = new.files().filter(|&file| scene.is_adopted(new.path(file)));
-    let after =
-        before.iter().filter_map(|&file| scene.diff.new_file(file)).chain(scene.changed.iter().copied()).chain(adopted);
-    let after: BTreeSet<FileId> = after.filter(|&file| !scene.new.roles.is_test(new.path(file))).collect();
-
-    let old_roots = modules(old, &before)
-        .into_iter()
-        .filter(|root| !scene.is_test(*root) && reach_of(&old_view, *root) != Reach::Private);
-    let mut promised: Vec<Item<'_>> = old_roots.flat_map(|root| items(&old_view, root, Reach::Public)).collect();
-    promised.retain(|it| it.role != Role::Other && it.name != "main" && !it.code.has(Flags::CONSTRUCTS));
-    // Importers do not see the name of a default export.
-    promised.retain(|it| it.name == "default" || !it.code.source().starts_with("export default"));
-    // The library that is retired takes the methods with it that its interfaces asked for.
-    promised.retain(|it| scene.retired_files.contains(&it.code.file) || !is_required_by_base(it.code));
-    let new_roots = modules(new, &after);
+    let (before, after) = compared_files(scene);
+    let (mut promised, new_roots) = (promised(scene, &before), modules(scene.diff.new, &after));
     let mut offered = Offered::by(scene, &after);
     promised.retain(|item| !offered.take(item));
     let changes_language = |item: &Item<'_>| {
@@ -64,6 +42,34 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
         scene.at_term(Finding::UNKNOWN, term, message, "have a person compare the two")
     }));
     findings
+}
+
+/// The files of the old state that make promises, and those of the new state that may keep them.
+fn compared_files(scene: &Scene<'_>) -> (BTreeSet<FileId>, BTreeSet<FileId>) {
+    let (diff, mut before) = (scene.diff, scene.old_code.clone());
+    // When files are swapped, other code may change for reasons of its own. When a library is, all in scope counts.
+    if scene.migration.retired().any(|(_, it)| !matches!(it, Subject::Files(_))) {
+        let touched = diff.pairing.files.iter().filter_map(|pair| pair.old).filter(|&file| scene.old.is_in_scope(file));
+        before.extend(touched.filter(|&file| !diff.new_file(file).is_some_and(|new| scene.is_regenerated(new))));
+    }
+    let adopted = diff.new.files().filter(|&file| scene.is_adopted(diff.new.path(file)));
+    let successors = before.iter().filter_map(|&file| diff.new_file(file));
+    let after = successors.chain(scene.changed.iter().copied()).chain(adopted);
+    let after = after.filter(|&file| !scene.new.roles.is_test(diff.new.path(file))).collect();
+    (before, after)
+}
+
+/// The functions and types that other code could use by name.
+fn promised<'a>(scene: &Scene<'a>, files: &BTreeSet<FileId>) -> Vec<Item<'a>> {
+    let view = scene.diff.old.view();
+    let is_library = |root: &Code<'_>| !scene.is_test(*root) && reach_of(&view, *root) != Reach::Private;
+    let libraries = modules(scene.diff.old, files).into_iter().filter(is_library);
+    let mut promised: Vec<Item<'a>> = libraries.flat_map(|root| items(&view, root, Reach::Public)).collect();
+    promised.retain(|it| it.role != Role::Other && it.name != "main" && !it.code.has(Flags::CONSTRUCTS));
+    promised.retain(|it| it.name == "default" || !is_default_export(it.code));
+    // The library that is retired takes the methods with it that its interfaces asked for.
+    promised.retain(|it| scene.retired_files.contains(&it.code.file) || !is_required_by_base(it.code));
+    promised
 }
 
 fn finding(scene: &Scene<'_>, term: usize, item: &Item<'_>, new_roots: &[Code<'_>]) -> Finding {
@@ -116,7 +122,8 @@ fn is_internal_method(scene: &Scene<'_>, item: &Item<'_>, new_roots: &[Code<'_>]
     let is_used_outside = || {
         let users = view.mentioning(item.name);
         let nodes = users.iter().filter_map(|&file| view.module(file).ok()).flat_map(|root| root.descendants());
-        nodes.filter(is_use).any(|it| it.child(0).text() != "this")
+        let receivers = &item.code.language().data().receivers;
+        nodes.filter(is_use).any(|it| receivers.iter().all(|receiver| receiver != it.child(0).text()))
     };
     let was_hidden = root.language() != item.code.language()
         && functions(*root).any(|it| is_same(&it))

@@ -1,22 +1,22 @@
 //! The files that the new stack compiles to, which may have the names of retired ones.
 
 use uphold_contract::Glob;
-use uphold_engine::Language;
-use uphold_engine::program::FileId;
 use uphold_review::config::{self, Tree, shell};
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
 use crate::Scene;
 use crate::names::{extension, stem, without_extension};
+use crate::stacks::transpiler_of;
 
 const OUTPUT_FLAGS: [&str; 7] = ["-d", "-o", "--out-dir", "--outDir", "--outdir", "--outfile", "--out-file"];
 
 /// Whether the new stack's build writes a file at this path.
 pub fn is_build_output(scene: &Scene<'_>, path: &str) -> bool {
     let program = scene.diff.new;
-    let is_typed = |file: &&FileId| matches!(program.language(**file), Some(Language::TypeScript | Language::Tsx));
-    let sources: Vec<&str> = scene.new_code.iter().filter(is_typed).map(|&file| program.path(file).as_str()).collect();
-    if !matches!(extension(path), "js" | "mjs" | "cjs" | "map") || sources.is_empty() {
+    let compiles_to_it = |source: &&str| transpiler_of(source).is_some_and(|it| it.compiles_to.has(extension(path)));
+    let sources: Vec<&str> =
+        scene.new_code.iter().map(|&file| program.path(file).as_str()).filter(compiles_to_it).collect();
+    if sources.is_empty() {
         return false;
     }
     let has_source = sources.iter().any(|source| stem(source) == stem(path));

@@ -8,9 +8,11 @@ use uphold_engine::program::{Code, FileId, View};
 use uphold_engine::{Finding, hunks};
 use uphold_review::config::shell;
 use uphold_review::product::values::followed;
+use uphold_review::product::{callee_name, subject};
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Flags, Kind, Node};
 
+use super::api::conventions;
 use super::reaching::{Reaching, chain_of};
 use crate::Scene;
 use crate::commands::{Evidence, Retired};
@@ -33,8 +35,7 @@ pub fn findings(scene: &Scene<'_>, retired: &Retired<'_>) -> Vec<Finding> {
         let calls = root.outline.calls.iter().map(|&id| root.at_id(id));
         let calls = calls.filter(|it| !known.contains(&it.fingerprint())).map(|it| (it, search.call(it)));
         for (code, what) in imports.filter(|(it, _)| !known.contains(&it.fingerprint())).chain(calls) {
-            let subject =
-                function::enclosing(code.node).map_or("this code".to_owned(), uphold_review::product::subject);
+            let subject = function::enclosing(code.node).map_or("this code".to_owned(), subject);
             findings
                 .extend(what.map(|what| scene.error("delegated", code.location(), format!("{subject} {what}"), HELP)));
         }
@@ -62,16 +63,14 @@ impl<'a> Search<'a> {
     fn import(&self, import: Code<'a>) -> Option<String> {
         let mut paths = self.view.imported_files(import).into_iter().map(|file| self.view.program.path(file));
         // Old code that still stands beside the new in one package is a remnant, and no more.
-        if let Some(path) =
-            paths.find(|path| self.retired.has_file(path)).filter(|_| !import.has(uphold_syntax::Flags::INERT))
-        {
+        if let Some(path) = paths.find(|path| self.retired.has_file(path)).filter(|_| !import.has(Flags::INERT)) {
             return self.scene.new_code.contains(&import.file).then(|| format!("loads the retired {path}"));
         }
         if let Some((_, installed)) = import.text().rsplit_once("node_modules/") {
             return self.retired.package(installed).map(|what| format!("loads the retired {what} by its path"));
         }
-        let is_dynamic = import.is(Kind::Load)
-            && (function::enclosing(import.node).is_some() || import.source().starts_with("import"));
+        let is_late = || conventions(import).late_load.as_ref().is_some_and(|it| import.source().starts_with(it));
+        let is_dynamic = import.is(Kind::Load) && (function::enclosing(import.node).is_some() || is_late());
         if is_dynamic
             && self.scene.new.is_in_scope(import.file)
             && !import.text().starts_with('.')
@@ -164,8 +163,7 @@ impl<'a> Search<'a> {
         let written =
             on_a_result.map_or_else(|| call::dotted(callee.node), |maker| format!("{maker}.{}", callee.text()));
         // `promisify(exec)` is `exec`.
-        let wrapped =
-            Some(followed(callee)).filter(|it| it.is(Kind::Call) && facts::last_name(it.child(0)) == Some("promisify"));
+        let wrapped = Some(followed(callee)).filter(|it| it.is(Kind::Call) && TABLE.adapts.has(callee_name(it.node)));
         let spellings = self.view.spellings(wrapped.map_or(callee, |it| it.at(it.child(1))));
         let mut resolved =
             spellings.iter().filter(|it| it.parts.len() > 1).map(|it| it.parts[it.parts.len() - 2..].join("."));

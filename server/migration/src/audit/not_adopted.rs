@@ -5,9 +5,11 @@ use uphold_engine::Finding;
 use uphold_engine::facts::{self, assignment};
 use uphold_engine::migration::Use;
 use uphold_engine::program::Code;
+use uphold_grammars::project::Modules;
 use uphold_review::product::words::{Vocabulary, words};
-use uphold_syntax::{Extensions, Flags, Kind, Language, Node, Span};
+use uphold_syntax::{Extensions, Flags, Kind, Node, Span};
 
+use super::api::conventions;
 use crate::Scene;
 use crate::names::{folded, stem};
 
@@ -74,8 +76,7 @@ fn bound_names(code: Code<'_>) -> Option<Vec<Node<'_>>> {
 
 fn is_used(scene: &Scene<'_>, import: Code<'_>) -> bool {
     let Some(names) = bound_names(import) else { return !is_discarded(import.node) };
-    // Every import of Python passes its names on, but only a package's own file does so on purpose.
-    let means_to_pass_on = import.language() != Language::Python || stem(import.path) == "__init__";
+    let means_to_pass_on = conventions(import).passes_on_in.as_ref().is_none_or(|it| it == stem(import.path));
     if import.has(Flags::WILDCARD) || (import.has(Flags::PUBLIC) && means_to_pass_on) {
         return true;
     }
@@ -107,10 +108,11 @@ fn is_read(name: Code<'_>) -> bool {
     };
     let idle: Vec<Span> = root.descendants().filter(is_idle).map(Node::span).collect();
     let tokens = root.node.file().tokens(root.span());
-    let is_member = |index: usize| index > 0 && matches!(tokens[index - 1].text, "." | "?." | "use" | "crate");
+    let Modules { import_keywords, macro_import, .. } = conventions(root);
+    let qualifies = |token: &str| matches!(token, "." | "?.") || import_keywords.iter().any(|it| it == token);
+    let is_member = |index: usize| index > 0 && qualifies(tokens[index - 1].text);
     let mut mentions = tokens.iter().enumerate().filter(|(index, it)| it.text == name.text() && !is_member(*index));
-    // `#[macro_use] extern crate` brings in macros of any name.
-    tokens.iter().any(|token| token.text == "macro_use")
+    tokens.iter().any(|token| Some(token.text) == macro_import.as_deref())
         || mentions.any(|(_, token)| !idle.iter().any(|span| span.contains(token.span)))
 }
 

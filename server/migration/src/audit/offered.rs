@@ -146,14 +146,16 @@ fn unread_words(scene: &Scene<'_>, files: &BTreeSet<FileId>) -> FxHashSet<String
     };
     let declared = |&file: &FileId| {
         let (layout, text) = (Layout::of(&view, file), view.text(file).map_or("", |text| text.as_str()));
+        let Some(stack) = stack_of(program.path(file)) else { return Vec::new() };
+        let follows = |at: usize, start: &Option<String>| start.as_ref().is_some_and(|it| text[..at].ends_with(it));
         // An annotation may keep the name that callers know, as in `@JvmName("size")`.
-        let is_quoted = |at: usize| lies_in(&layout.strings, at) && !text[..at].ends_with("Name(\"");
+        let is_quoted = |at: usize| lies_in(&layout.strings, at) && !follows(at, &stack.renames_after);
         let in_code = words(text).filter(|(at, _)| !lies_in(&layout.comments, *at) && !is_quoted(*at));
         let own = in_code.filter(|(at, _)| {
             let before = text[..*at].rsplit('\n').next().unwrap_or_default();
             // A member is a use, unless it is declared as an extension, with no call or value before it on its line.
             let is_use = before.ends_with('.') && (before.contains(['(', '=']) || !before.trim().contains(' '));
-            !is_use && !before.ends_with("private fun ")
+            !is_use && !follows(*at, &stack.private_after)
         });
         own.map(|(_, word)| folded(word)).collect::<Vec<_>>()
     };

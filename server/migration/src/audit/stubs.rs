@@ -8,6 +8,8 @@ use uphold_review::product::words::contains_folded;
 use uphold_review::product::{callee_name, idioms, means, result_of, statements};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use crate::stacks::TABLE;
+
 const UNFINISHED: [&str; 9] = [
     "not implemented",
     "not yet",
@@ -18,22 +20,6 @@ const UNFINISHED: [&str; 9] = [
     "not migrated",
     "implement me",
     "tbd",
-];
-
-/// Calls that make an empty value, or convert the one that they are given.
-const MAKERS: [&str; 12] = [
-    "default",
-    "new",
-    "vec!",
-    "empty",
-    "emptyList",
-    "emptyMap",
-    "of",
-    "resolve",
-    "to_string",
-    "to_owned",
-    "into",
-    "from",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -178,8 +164,8 @@ pub fn is_inert(value: Code<'_>) -> bool {
         Kind::Name if value.outline.variable(node).is_some_and(|it| it.is_local()) => {
             facts::last_name(node).is_none_or(|it| it != "self")
         }
-        Kind::Call if call::dotted(call::callee(node)) == "Promise.reject" => call::arguments(node).all(is_literal),
-        Kind::Call if MAKERS.contains(&callee_name(node)) => {
+        Kind::Call if TABLE.rejects.has(&call::dotted(call::callee(node))) => call::arguments(node).all(is_literal),
+        Kind::Call if TABLE.makes.has(callee_name(node)) => {
             call::arguments(node).all(is_literal)
                 && call::receiver(node)
                     .is_none_or(|it| it.text().starts_with(char::is_uppercase) || is_inert(value.at(it)))
@@ -193,8 +179,8 @@ fn is_plain_error(value: Node<'_>) -> bool {
     let is_plain = |call: Node<'_>| {
         means(call, Meaning::Error)
             || is_literal(call)
-            || matches!(callee_name(call), "format!" | "anyhow!")
-            || MAKERS.contains(&callee_name(call))
+            || TABLE.formats.has(callee_name(call))
+            || TABLE.makes.has(callee_name(call))
     };
     means(value, Meaning::Error) && value.descendants().filter(|it| it.is(Kind::Call)).all(is_plain)
 }

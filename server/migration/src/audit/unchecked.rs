@@ -8,6 +8,7 @@ use uphold_engine::{Finding, hunks};
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Node, Span};
 
+use super::api::{conventions, declares_a_program};
 use super::loosened;
 use crate::Scene;
 use crate::names::{extension, stem};
@@ -34,7 +35,9 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
         // Types are the migration's work only in files that came to this language.
         let is_converted = |root: &&Code<'_>| {
             let earlier = scene.diff.old_file(root.file).and_then(|file| checker_of(scene.diff.old.path(file)));
-            earlier.is_none_or(|it| it.name != checker.name) && !scene.is_test(**root) && !root.path.ends_with(".d.ts")
+            earlier.is_none_or(|it| it.name != checker.name)
+                && !scene.is_test(**root)
+                && !checker.declarations.has(file_name(root.path))
         };
         let converted: Vec<Code<'_>> = own.iter().filter(is_converted).copied().collect();
         let is_rewrite =
@@ -69,16 +72,15 @@ fn switched_off(scene: &Scene<'_>, checker: &Checker, root: Code<'_>) -> Option<
         lines.find(|(_, line)| checker.attributes.iter().any(|attribute| wildcard::matches(attribute, line)))
     };
     // A module that only wraps generated code is excused in this way.
-    let has_work = functions(root).next().is_some() || matches!(stem(root.path), "lib" | "main");
+    let has_work = functions(root).next().is_some() || conventions(root).roots.iter().any(|it| it == stem(root.path));
     let (line, directive) = by_comment.or_else(|| by_attribute().filter(|_| has_work))?;
     let earlier =
         scene.diff.old_file(root.file).filter(|&file| extension(scene.diff.old.path(file)) == extension(root.path));
     let was_off = earlier
         .and_then(|file| scene.diff.old.view().text(file).ok())
         .is_some_and(|it| it.as_str().contains(&directive));
-    // A Go program that generates code is kept out of the build in this way.
-    let is_generator =
-        directive.ends_with("build ignore") && text.as_str().contains("\npackage main") && scene.new_code.len() > 2;
+    // A program that generates code is kept out of the build in this way.
+    let is_generator = declares_a_program(root) && scene.new_code.len() > 2;
     let message = format!("`{directive}` turns {}'s checks off for this whole file", checker.name);
     (!was_off && !is_generator)
         .then(|| scene.error("unchecked", hunks::line_location(scene.diff.new, root.file, line), message, HELP))
