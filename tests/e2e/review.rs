@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{BAD, Project, Run};
+use crate::support::{BAD, Project, Run, each};
 
 const PRICES: &str = "\
 def net(row):
@@ -62,10 +62,6 @@ fn discounted() -> Project {
 
 fn review(project: &Project, arguments: &str) -> Value {
     project.uphold(&format!("review --format json {arguments}")).json()
-}
-
-fn each(list: &Value, key: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
 
 fn creep(project: &Project) -> Vec<String> {

@@ -20,6 +20,16 @@ pub fn source_root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// One field of each object in a list.
+pub fn each(list: &Value, key: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+}
+
+/// The new errors and warnings of a report.
+pub fn new_findings(report: &Value) -> Vec<&Value> {
+    report["findings"].as_array().unwrap().iter().filter(|it| it["new"] == true && it["severity"] != "info").collect()
+}
+
 pub struct Project {
     root: PathBuf,
     /// Holds the root, so that there is room beside it.
@@ -191,10 +201,8 @@ impl Run {
     /// The new errors and warnings, each as "RULE PATH:LINE".
     #[track_caller]
     pub fn found(&self) -> Vec<String> {
-        let report = self.json();
-        let findings = report["findings"].as_array().unwrap().iter();
-        findings
-            .filter(|it| it["new"] == true && it["severity"] != "info")
+        new_findings(&self.json())
+            .iter()
             .map(|it| format!("{} {}:{}", it["rule"].as_str().unwrap(), it["path"].as_str().unwrap(), it["line"]))
             .collect()
     }

@@ -10,7 +10,7 @@ use parse::{Action, Change, Edit, Expectation};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{Project, source_root};
+use crate::support::{Project, new_findings, source_root};
 
 #[test]
 fn every_case_holds() {
@@ -18,6 +18,7 @@ fn every_case_holds() {
 }
 
 #[test]
+#[ignore = "it doubles the time that the cases take; `.ci/run rust` runs it"]
 fn every_case_holds_with_crlf() {
     run_all("\r\n");
 }
@@ -58,15 +59,26 @@ fn run_file(file: &Path, line_end: &str) -> Vec<String> {
     let run = |change: Change| {
         write(&project, &change.edits, line_end);
         let faults = faults(&project, &change);
-        project.git("reset -q --hard");
-        project.git("clean -qfdx");
+        undo(&project, &change.edits, &baseline, line_end);
         (!faults.is_empty()).then(|| format!("{name}: {}: {}", change.name, faults.join("; ")))
     };
-    [unchanged].into_iter().chain(changes).filter_map(run).collect()
+    let faults = [unchanged].into_iter().chain(changes).filter_map(run).collect();
+    assert_eq!(project.git("status --porcelain"), "", "{name}: a change was not undone");
+    faults
 }
 
-fn write(project: &Project, edits: &[Edit], line_end: &str) {
-    let mut edits: Vec<&Edit> = edits.iter().collect();
+/// Puts the baseline's files back. Two runs of git for each change would take longer.
+fn undo(project: &Project, edits: &[Edit], baseline: &[Edit], line_end: &str) {
+    for Edit { path, .. } in edits {
+        _ = fs::remove_file(project.path(path));
+        // This stops at the first folder that is not empty.
+        _ = project.path(path).ancestors().skip(1).try_for_each(fs::remove_dir);
+    }
+    write(project, baseline.iter().filter(|file| edits.iter().any(|edit| edit.path == file.path)), line_end);
+}
+
+fn write<'a>(project: &Project, edits: impl IntoIterator<Item = &'a Edit>, line_end: &str) {
+    let mut edits = Vec::from_iter(edits);
     // From the bottom up, so that line numbers keep meaning the baseline's.
     edits.sort_by_key(|edit| Reverse(if let Action::Replace(lines) = &edit.action { lines.start } else { 0 }));
     for Edit { path, action, lines } in edits {
@@ -91,8 +103,7 @@ fn faults(project: &Project, change: &Change) -> Vec<String> {
         return vec![format!("exit {:?} without JSON: {}", run.status, run.stderr.trim())];
     };
     let verdict = report["verdict"].as_str().unwrap();
-    let findings = report["findings"].as_array().unwrap().iter();
-    let found: Vec<&Value> = findings.filter(|it| it["new"] == true && it["severity"] != "info").collect();
+    let found = new_findings(&report);
     let is_found = |wanted: &str| found.iter().any(|finding| matches(finding, wanted));
     let fault = |expectation: &Expectation| match expectation {
         Expectation::Verdict(wanted) => (wanted != verdict).then(|| format!("verdict {verdict}, not {wanted}")),

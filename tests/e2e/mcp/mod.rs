@@ -11,7 +11,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::{Project, each};
 
 struct Client {
     server: Child,
@@ -74,9 +74,4 @@ impl Drop for Client {
         _ = self.server.kill();
         _ = self.server.wait();
     }
-}
-
-/// One field of each object in a list.
-fn each(list: &Value, key: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
 }
