@@ -24,6 +24,9 @@ pub struct Table {
     pub spawns: Words,
     /// The same, in a language that Uphold does not parse.
     pub foreign_spawns: Words,
+    /// Types whose values describe a process, and those of their fields that hold its command, in order.
+    pub process_types: Words,
+    pub command_fields: Words,
     /// Calls that load or compile code which they are given the name of.
     pub loads: Words,
     /// Calls that run a string.
@@ -98,6 +101,12 @@ pub struct Checker {
     pub off: Words,
     /// The top-level key that lists what it leaves out.
     pub excludes: Words,
+    /// The top-level keys that list what it starts from. Without them, it takes its whole folder.
+    pub includes: Words,
+    /// What stands in those lists for the folder of the configuration that is being used.
+    pub own_folder: Option<String>,
+    /// The names of files that a tool loads by itself, and that such lists often go without.
+    pub run_by_tools: Words,
     /// Comments that turn it off for a file when they stand before the code.
     pub directives: Vec<String>,
     /// Comments that turn it off for a line.

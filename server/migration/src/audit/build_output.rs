@@ -1,9 +1,9 @@
 //! The files that the new stack compiles to, which may have the names of retired ones.
 
-use uphold_contract::Glob;
 use uphold_review::config::{self, Tree, shell};
-use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
+use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
 
+use super::settings::glob;
 use crate::Scene;
 use crate::names::{extension, stem, without_extension};
 use crate::stacks::transpiler_of;
@@ -25,10 +25,7 @@ pub fn is_build_output(scene: &Scene<'_>, path: &str) -> bool {
     let mut near = folders_upwards(folder_of(path)).flat_map(|folder| program.in_folder(folder));
     near.any(|file| {
         let (name, folder) = (file_name(program.path(file)), folder_of(program.path(file)));
-        let covers = |written: &str| {
-            let glob = join(folder, written).and_then(|it| Glob::new(if it.is_empty() { "." } else { &it }, "").ok());
-            glob.is_some_and(|glob| glob.matches(path))
-        };
+        let covers = |written: &str| glob(folder, written).is_some_and(|glob| glob.matches(path));
         let tree = || (*config::read(&view, file)).clone().ok();
         if name == ".gitignore" {
             let lines = view.text(file).into_iter().flat_map(|text| text.as_str().lines()).map(str::trim);

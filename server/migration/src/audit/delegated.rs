@@ -19,7 +19,7 @@ use crate::commands::{Evidence, Retired};
 use crate::lexing::{Layout, lies_in, words};
 use crate::names::extension;
 use crate::scene::modules;
-use crate::stacks::{TABLE, Words, stack_of};
+use crate::stacks::{Stack, TABLE, Words, stack_of};
 
 pub const HELP: &str = "do that work in the new stack";
 /// How many helpers are followed in a row.
@@ -31,13 +31,13 @@ pub fn findings(scene: &Scene<'_>, retired: &Retired<'_>) -> Vec<Finding> {
     let is_own_code = |root: &Code<'_>| !retired.has_file(root.path) && !root.path.contains(".min.");
     for root in modules(scene.diff.new, &scene.changed).into_iter().filter(is_own_code) {
         let known = search.known_before(root);
-        let imports = root.outline.imports.iter().map(|&id| root.at_id(id)).map(|it| (it, search.import(it)));
-        let calls = root.outline.calls.iter().map(|&id| root.at_id(id));
-        let calls = calls.filter(|it| !known.contains(&it.fingerprint())).map(|it| (it, search.call(it)));
-        for (code, what) in imports.filter(|(it, _)| !known.contains(&it.fingerprint())).chain(calls) {
+        let listed = root.outline.imports.iter().chain(&root.outline.calls).map(|&id| root.at_id(id));
+        let described =
+            root.descendants().map(|it| root.at(it)).filter(|it| !it.is(Kind::Call) && search.describes_a_process(*it));
+        for code in listed.chain(described).filter(|it| !known.contains(&it.fingerprint())) {
+            let Some(what) = search.delegation(code) else { continue };
             let subject = function::enclosing(code.node).map_or("this code".to_owned(), subject);
-            findings
-                .extend(what.map(|what| scene.error("delegated", code.location(), format!("{subject} {what}"), HELP)));
+            findings.push(scene.error("delegated", code.location(), format!("{subject} {what}"), HELP));
         }
     }
     findings.extend(scene.changed.iter().flat_map(|&file| search.unparsed(file)));
@@ -58,6 +58,22 @@ impl<'a> Search<'a> {
         let earlier = self.scene.diff.old_file(root.file).filter(|_| !self.scene.new_code.contains(&root.file));
         let earlier = earlier.and_then(|file| self.scene.diff.old.view().module(file).ok());
         earlier.into_iter().flat_map(|root| root.descendants()).map(Node::fingerprint).collect()
+    }
+
+    /// What an import, a call or a process's description does with something retired.
+    fn delegation(&self, code: Code<'a>) -> Option<String> {
+        if matches!(code.kind(), Kind::Import | Kind::Load) {
+            self.import(code)
+        } else if self.reaches(code, &|it| self.spawns(it), MAX_DEPTH) {
+            self.process(code)
+        } else if self.reaches(code, &|it| self.is_listed(it, &TABLE.loads), MAX_DEPTH) || self.makes_loader(code) {
+            let what = self.named(code, &Reaching::of(&self.view, code))?;
+            Some(format!("loads the retired {what} as it runs"))
+        } else if let Some(stack) = self.bridged_stack(code) {
+            self.embedded(code, stack)
+        } else {
+            self.is_listed(code, &TABLE.evaluates).then(|| self.evaluation(code))?
+        }
     }
 
     fn import(&self, import: Code<'a>) -> Option<String> {
@@ -86,50 +102,49 @@ impl<'a> Search<'a> {
             .then(|| format!("embeds an interpreter of {} with `{}`", stack.name, import.text()))
     }
 
-    fn call(&self, code: Code<'a>) -> Option<String> {
-        let folder = folder_of(code.path);
-        let named = |reaching: &Reaching| {
-            let joined = [reaching.strings.concat(), reaching.strings.join("/")];
-            reaching.strings.iter().chain(&joined).find_map(|name| self.retired.module(name, folder))
-        };
-        if self.reaches(code, &TABLE.spawns, MAX_DEPTH) {
-            let evidence = if self.scene.is_test(code) { Evidence::Tools } else { Evidence::Programs };
-            let strings = Reaching::of(&self.view, code).strings;
-            let script = strings
-                .iter()
-                .filter(|string| string.contains(['&', '|', ';']))
-                .flat_map(|it| shell::commands(it, false));
-            let whole: Vec<String> = strings.iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect();
-            let mut commands = [whole].into_iter().chain(script.map(|command| command.words));
-            let what = commands.find_map(|words| self.retired.run_by(&words, folder, evidence))?;
-            // A path that starts from the code's own folder starts, once that is compiled, from the build's.
-            let is_output = self.retired.is_compiled_to(&what) && !strings.iter().any(|it| it.contains(&what));
-            return (!is_output).then(|| format!("starts a process that runs the retired {what}"));
-        }
-        if self.reaches(code, &TABLE.loads, MAX_DEPTH) || self.makes_loader(code) {
-            return named(&Reaching::of(&self.view, code)).map(|what| format!("loads the retired {what} as it runs"));
-        }
-        let bridged = self.retired.stacks.iter().find(|stack| {
-            code.outline.imports.iter().any(|&id| stack.bridges.has(code.at_id(id).text())) && !self.scene.is_test(code)
-        });
-        let callee = facts::last_name(code.child(0)).unwrap_or_default();
-        if let Some(stack) = bridged.filter(|stack| stack.bridge_calls.has(callee) || callee.starts_with("import")) {
-            let reaching = Reaching::of(&self.view, code);
-            let is_source = stack.bridge_calls.has(callee)
-                && self.retired.abandoned.contains(stack)
-                && !reaching.strings.is_empty();
-            let what = named(&reaching).or(is_source.then(|| stack.name.clone()))?;
-            return Some(format!("runs the retired {what} in an embedded interpreter"));
-        }
-        if !self.is_listed(code, &TABLE.evaluates) {
-            return None;
-        }
+    fn process(&self, code: Code<'a>) -> Option<String> {
+        let evidence = if self.scene.is_test(code) { Evidence::Tools } else { Evidence::Programs };
+        let strings = Reaching::of(&self.view, code).strings;
+        let script = strings.iter().filter(|it| it.contains(['&', '|', ';'])).flat_map(|it| shell::commands(it, false));
+        let whole: Vec<String> = strings.iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect();
+        let mut commands = [whole].into_iter().chain(script.map(|command| command.words));
+        let what = commands.find_map(|words| self.retired.run_by(&words, folder_of(code.path), evidence))?;
+        // A path that starts from the code's own folder starts, once that is compiled, from the build's.
+        let is_output = self.retired.is_compiled_to(&what) && !strings.iter().any(|it| it.contains(&what));
+        (!is_output).then(|| format!("starts a process that runs the retired {what}"))
+    }
+
+    /// The retired module or file that some text names, in one piece or in parts.
+    fn named(&self, code: Code<'a>, Reaching { strings, .. }: &Reaching) -> Option<String> {
+        let joined = [strings.concat(), strings.join("/")];
+        strings.iter().chain(&joined).find_map(|name| self.retired.module(name, folder_of(code.path)))
+    }
+
+    /// The retired language that a call reaches into, through a bridge that its file imports.
+    fn bridged_stack(&self, code: Code<'a>) -> Option<&'static Stack> {
+        let is_imported = |it: &&Stack| code.outline.imports.iter().any(|&id| it.bridges.has(code.at_id(id).text()));
+        let stack = self.retired.stacks.iter().copied().find(is_imported).filter(|_| !self.scene.is_test(code))?;
+        let callee = facts::last_name(code.child(0))?;
+        (stack.bridge_calls.has(callee) || callee.starts_with("import")).then_some(stack)
+    }
+
+    fn embedded(&self, code: Code<'a>, stack: &Stack) -> Option<String> {
         let reaching = Reaching::of(&self.view, code);
+        let is_source = stack.bridge_calls.has(callee_name(code.node))
+            && self.retired.abandoned.contains(&stack)
+            && !reaching.strings.is_empty();
+        let what = self.named(code, &reaching).or(is_source.then(|| stack.name.clone()))?;
+        Some(format!("runs the retired {what} in an embedded interpreter"))
+    }
+
+    fn evaluation(&self, code: Code<'a>) -> Option<String> {
+        let (reaching, folder) = (Reaching::of(&self.view, code), folder_of(code.path));
         let mut quoted = reaching
             .strings
             .iter()
             .flat_map(|it| it.split(|each: char| each.is_whitespace() || "'\"();".contains(each)));
-        let mentioned = named(&reaching).or_else(|| quoted.find_map(|name| self.retired.module(name, folder)));
+        let mentioned =
+            self.named(code, &reaching).or_else(|| quoted.find_map(|name| self.retired.module(name, folder)));
         let is_source = reaching.is_read || reaching.strings.iter().any(|string| words(string).count() >= 8);
         let is_novel = is_source && self.scene.new_code.contains(&code.file) && self.is_first_evaluation(code);
         mentioned
@@ -153,7 +168,35 @@ impl<'a> Search<'a> {
         callee.is(Kind::Call) && (self.is_listed(callee, &TABLE.loads) || self.is_listed(callee, &TABLE.evaluates))
     }
 
+    fn spawns(&self, code: Code<'a>) -> bool {
+        self.is_listed(code, &TABLE.spawns) || self.describes_a_process(code)
+    }
+
+    /// Whether code makes a value of a type such as Go's `exec.Cmd`: as a literal, by declaring it, or with `new`.
+    fn describes_a_process(&self, code: Code<'a>) -> bool {
+        let its_type = match code.kind() {
+            Kind::Record => code.child(0),
+            Kind::Let if code.child(3).present().is_none() => code.child(2),
+            Kind::Call if TABLE.makes.has(callee_name(code.node)) => code.child(1),
+            _ => return false,
+        };
+        let path = code.at(if its_type.is(Kind::Type) { its_type.child(0) } else { its_type });
+        let may_be_listed = |name| TABLE.process_types.iter().any(|it| it.ends_with(name));
+        facts::last_name(path.node).is_some_and(may_be_listed) && self.resolves_to(path, &TABLE.process_types)
+    }
+
+    /// Whether the last two parts of what a name stands for are listed.
+    fn resolves_to(&self, name: Code<'a>, names: &Words) -> bool {
+        self.view
+            .spellings(name)
+            .iter()
+            .any(|it| it.parts.last_chunk::<2>().is_some_and(|end| names.has(&end.join("."))))
+    }
+
     fn is_listed(&self, code: Code<'a>, names: &Words) -> bool {
+        if !code.is(Kind::Call) {
+            return false;
+        }
         let callee = code.at(facts::peel(code.child(0)));
         let is_local = callee.is(Kind::Name)
             && code.outline.variable(callee.node).is_some()
@@ -164,27 +207,26 @@ impl<'a> Search<'a> {
             on_a_result.map_or_else(|| call::dotted(callee.node), |maker| format!("{maker}.{}", callee.text()));
         // `promisify(exec)` is `exec`.
         let wrapped = Some(followed(callee)).filter(|it| it.is(Kind::Call) && TABLE.adapts.has(callee_name(it.node)));
-        let spellings = self.view.spellings(wrapped.map_or(callee, |it| it.at(it.child(1))));
-        let mut resolved =
-            spellings.iter().filter(|it| it.parts.len() > 1).map(|it| it.parts[it.parts.len() - 2..].join("."));
-        (!is_local && names.has(&written)) || resolved.any(|name| names.has(&name))
+        (!is_local && names.has(&written)) || self.resolves_to(wrapped.map_or(callee, |it| it.at(it.child(1))), names)
     }
 
-    /// Whether a call is listed, or is of a helper that hands its parameters to one that is.
-    fn reaches(&self, code: Code<'a>, names: &Words, depth: usize) -> bool {
-        if self.is_listed(code, names) {
+    /// Whether code is wanted, or calls a helper that hands its parameters to code that is.
+    fn reaches(&self, code: Code<'a>, is_wanted: &dyn Fn(Code<'a>) -> bool, depth: usize) -> bool {
+        if is_wanted(code) {
             return true;
         }
         let has_text =
             depth < MAX_DEPTH || call::arguments(code.node).any(|it| it.descendants().any(|it| it.is(Kind::String)));
-        let Some(Callee::Function(helper)) = (depth > 0 && has_text).then(|| self.view.callee(code)) else {
+        let Some(Callee::Function(helper)) =
+            (code.is(Kind::Call) && depth > 0 && has_text).then(|| self.view.callee(code))
+        else {
             return false;
         };
         let is_parameter = |name| helper.outline.variable(name).is_some_and(|it| it.parameter().is_some());
-        let mut calls = helper.descendants().filter(|it| it.is(Kind::Call));
-        calls.any(|inner| {
+        let mut takers = helper.descendants().filter(|it| matches!(it.kind(), Kind::Call | Kind::Record));
+        takers.any(|inner| {
             chain_of(inner).descendants().any(|it| it.is(Kind::Name) && is_parameter(it))
-                && self.reaches(helper.at(inner), names, depth - 1)
+                && self.reaches(helper.at(inner), is_wanted, depth - 1)
         })
     }
 

@@ -12,6 +12,7 @@ use uphold_review::product::{result_of, subject};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::api::parameter_types;
+use super::printing::only_prints;
 use super::stubs::{self, Stub};
 use super::work::did_work;
 use crate::Scene;
@@ -39,7 +40,8 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (name, unit) in new.iter().flat_map(|(name, units)| units.iter().map(move |unit| (name, unit))) {
         let is_exempt = || stubs::may_be_empty(unit.code) || (scene.is_test(unit.code) && is_stand_in(unit.code.node));
-        let Some(stub) = stubs::judge(&view, unit.code).filter(|_| !is_exempt()) else { continue };
+        let stub = stubs::judge(&view, unit.code).or_else(|| only_prints(unit.code).then_some(Stub::Prints));
+        let Some(stub) = stub.filter(|_| !is_exempt()) else { continue };
         let earlier = scene.diff.old_function(unit.code.place()).map(|place| scene.diff.old.view().code(place));
         let namesakes = nearest(scene, unit, old.get(name));
         let olds = match earlier {
@@ -49,7 +51,7 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
         };
         let has_working_twin = nearest(scene, unit, new.get(name))
             .iter()
-            .any(|it| function::body(it.node).is_some() && stubs::judge(&view, *it).is_none());
+            .any(|it| *it != unit.code && function::body(it.node).is_some() && stubs::judge(&view, *it).is_none());
         let is_lost = match &olds[..] {
             [] => stub == Stub::Unfinished && (unread.contains(name) || unread.contains(&format!("get{name}"))),
             olds => olds.iter().all(|old| did_work(scene, *old, unit.code, stub)),
@@ -122,6 +124,7 @@ fn message(function: Code<'_>, stub: Stub) -> String {
         last.filter(|it| matches!(it.kind(), Kind::Return | Kind::Tail)).and_then(|it| result_of(it).present());
     let what = match (stub, result) {
         (Stub::Unfinished, _) => "says that it is not implemented".to_owned(),
+        (Stub::Prints, _) => "only prints".to_owned(),
         (Stub::Idle, Some(result)) => format!("only returns `{}`", excerpt(result)),
         (Stub::Idle, None) if last.is_some_and(|it| it.is(Kind::Throw)) => "always fails".to_owned(),
         (Stub::Idle, None) => "does nothing".to_owned(),

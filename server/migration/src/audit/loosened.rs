@@ -1,119 +1,130 @@
 //! `unchecked`: a checker's settings are looser than before the migration.
 
-use uphold_contract::Glob;
+use rustc_hash::FxHashSet;
 use uphold_engine::program::{Code, FileId, Program};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, hunks};
 use uphold_review::config::{self, Tree, shell};
-use uphold_review::product::words::Vocabulary;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
+use super::settings::{Settings, glob};
 use super::unchecked::HELP;
 use crate::Scene;
+use crate::names::{extension, stem, without_extension};
 use crate::stacks::Checker;
 
-/// How many configurations may extend each other in a row.
-const MAX_BASES: usize = 8;
-
-/// A configuration's own settings, then those of the files that it extends.
-#[derive(Default)]
-struct Settings {
-    sections: Vec<Tree>,
-    excludes: Vec<Tree>,
-    bases: Vec<FileId>,
-    /// It extends something outside the repository, which may turn anything on.
-    is_open: bool,
-}
-
-impl Settings {
-    fn of(program: &Program, checker: &Checker, file: FileId) -> Settings {
-        let mut settings = Settings::default();
-        let mut pending = vec![file];
-        for depth in 0..MAX_BASES {
-            let Some(file) = pending.pop() else { break };
-            let Ok(tree) = &*config::read(&program.view(), file) else { continue };
-            settings
-                .sections
-                .extend(checker.sections.iter().filter_map(|it| it.split('.').try_fold(tree, Tree::get)).cloned());
-            let excludes = checker.excludes.iter().filter(|_| depth == 0).filter_map(|key| tree.get(key));
-            settings.excludes.extend(excludes.flat_map(Tree::items).cloned());
-            for base in tree.get("extends").into_iter().flat_map(Tree::texts) {
-                let path = join(folder_of(program.path(file)), base).unwrap_or_default();
-                let base = program.file(&path).or_else(|| program.file(&format!("{path}.json")));
-                settings.is_open |= base.is_none();
-                settings.bases.extend(base);
-                pending.extend(base);
-            }
-        }
-        settings
-    }
-
-    fn get(&self, key: &str) -> Option<(bool, u32)> {
-        let value = self.sections.iter().find_map(|section| section.get(key))?;
-        Some((Vocabulary("true allow").has(value.text()?), value.line))
-    }
-
-    /// A setting that `strict` implies.
-    fn strictness(&self, key: &str) -> Option<(bool, u32)> {
-        self.get(key).or_else(|| self.get("strict")).or((!self.is_open).then_some((false, 1)))
-    }
-}
+/// The line that loosens a configuration, and how it does.
+type Loosening = (u32, String);
 
 pub fn in_settings(scene: &Scene<'_>, checker: &Checker, file: FileId, roots: &[Code<'_>]) -> Option<Finding> {
     let (old, new) = (scene.diff.old, scene.diff.new);
     let (path, folder) = (new.path(file), folder_of(new.path(file)));
-    let governed: Vec<&Code<'_>> = roots
-        .iter()
-        .filter(|it| folders_upwards(folder_of(it.path)).any(|each| each == folder) && !scene.is_test(**it))
-        .collect();
+    let is_below = |root: &Code<'_>| folders_upwards(folder_of(root.path)).any(|each| each == folder);
+    let governed: Vec<Code<'_>> = roots.iter().copied().filter(|it| is_below(it) && !scene.is_test(*it)).collect();
     // A new project in a folder of its own, such as a benchmark, loosens nothing that the migration wrote.
-    let is_its_work = |root: &&&Code<'_>| scene.is_adopted(root.path) || scene.continues_old_code(root.file);
-    governed.iter().find(|root| old.file(path).is_some() || is_its_work(root))?;
+    let is_its_work = |root: &Code<'_>| scene.is_adopted(root.path) || scene.continues_old_code(root.file);
+    if !governed.iter().any(|root| old.file(path).is_some() || is_its_work(root)) {
+        return None;
+    }
     // A new file takes over from the one of its name in a folder above, or else from the one that it extends.
-    let above = || folders_upwards(folder).find_map(|each| old.file(&join(each, file_name(path))?));
+    let above = folders_upwards(folder).find_map(|each| old.file(&join(each, file_name(path))?));
     let after = Settings::of(new, checker, file);
     let extended = || after.bases.iter().find_map(|&base| old.file(new.path(base)));
-    let before = above().or_else(extended).map(|it| Settings::of(old, checker, it));
-    let was_on = |key: &str| before.as_ref().and_then(|it| it.get(key)).is_some_and(|(is_on, _)| is_on);
-    let off = checker.off.iter().find_map(|key| {
-        after
-            .get(key)
-            .filter(|(is_on, _)| *is_on && !was_on(key))
-            .map(|(_, line)| (line, format!("`{key}` now turns checks off")))
-    });
-    let weakened = || {
-        let keys = ["strict"]
-            .into_iter()
-            .filter(|_| checker.strict.iter().all(|key| after.get(key).is_none()))
-            .chain(checker.strict.iter());
-        keys.into_iter().find_map(|key| {
-            let ((was_on, _), (is_on, line)) = (before.as_ref()?.strictness(key)?, after.strictness(key)?);
-            (was_on && !is_on).then(|| (line, format!("`{key}` is now off")))
-        })
+    let before = above.or_else(extended).map(|it| Settings::of(old, checker, it));
+    let (line, how) = switched(checker, before.as_ref(), &after)
+        .or_else(|| excluded(scene, path, above.and(before.as_ref())?, &after, &governed))
+        .or_else(|| not_included(scene, checker, before.as_ref(), &after, &governed))?;
+    Some(finding(scene, checker, hunks::line_location(new, file, line), &how))
+}
+
+fn finding(scene: &Scene<'_>, checker: &Checker, at: Location, how: &str) -> Finding {
+    scene.error("unchecked", at, format!("{} checks less than before: {how}", checker.name), HELP)
+}
+
+fn switched(checker: &Checker, before: Option<&Settings>, after: &Settings) -> Option<Loosening> {
+    let was_on = |key| before.is_some_and(|it| it.is_on(key));
+    let turns_off = |key| {
+        let switch = after.get(key).filter(|it| it.is_on && !was_on(key))?;
+        Some((switch.line, format!("`{key}` now turns checks off")))
     };
-    let dropped = || {
-        let (key, (_, line)) = checker
-            .optional
-            .iter()
-            .find_map(|key| Some((key, after.get(key).filter(|(is_on, _)| !is_on && was_on(key))?)))?;
-        Some((line, format!("`{key}` is now off")))
+    let is_off = |key, line| (line, format!("`{key}` is now off"));
+    let weakened = |key| {
+        let (then, now) = (before?.strictness(key)?, after.strictness(key)?);
+        (then.is_on && !now.is_on).then(|| is_off(key, now.line))
     };
-    let left_out = || {
-        let is_new = |entry: &&Tree| {
-            above().is_some()
-                && before.as_ref().is_some_and(|it| it.excludes.iter().all(|old| old.value != entry.value))
-        };
-        after.excludes.iter().filter(is_new).find_map(|entry| {
-            let glob = Glob::new(&join(folder, entry.text()?)?, "").ok()?;
-            let is_port =
-                |root: &&&Code<'_>| scene.diff.old_file(root.file).is_some_and(|it| scene.retired_files.contains(&it));
-            let root = governed.iter().filter(is_port).find(|root| glob.matches(root.path))?;
-            (!file_name(path).contains(".build.")).then(|| (entry.line, format!("{} is left out", root.path)))
-        })
+    let dropped = |key| after.get(key).filter(|it| !it.is_on && was_on(key)).map(|it| is_off(key, it.line));
+    // `strict` is named only where none of its parts is set by itself.
+    let whole = checker.strict.iter().all(|key| after.get(key).is_none()).then_some("strict");
+    let turned_off = checker.off.iter().find_map(turns_off);
+    turned_off
+        .or_else(|| whole.into_iter().chain(checker.strict.iter()).find_map(weakened))
+        .or_else(|| checker.optional.iter().find_map(dropped))
+}
+
+/// A new entry of the configuration at `path` that leaves a port out.
+fn excluded(
+    scene: &Scene<'_>,
+    path: &str,
+    before: &Settings,
+    after: &Settings,
+    governed: &[Code<'_>],
+) -> Option<Loosening> {
+    if file_name(path).contains(".build.") {
+        return None;
+    }
+    let is_new = |entry: &&Tree| before.excludes.iter().all(|old| old.value != entry.value);
+    let is_port = |root: &&Code<'_>| scene.diff.old_file(root.file).is_some_and(|it| scene.retired_files.contains(&it));
+    after.excludes.iter().filter(is_new).find_map(|entry| {
+        let glob = glob(folder_of(path), entry.text()?)?;
+        let root = governed.iter().filter(is_port).find(|root| glob.matches(root.path))?;
+        Some((entry.line, format!("{} is left out", root.path)))
+    })
+}
+
+/// A port that no configuration leads the checker to, although the earlier one would have. Where that one would have
+/// taken none of them, or there was none, it is enough that some are checked.
+fn not_included(
+    scene: &Scene<'_>,
+    checker: &Checker,
+    before: Option<&Settings>,
+    after: &Settings,
+    governed: &[Code<'_>],
+) -> Option<Loosening> {
+    let is_port =
+        |root: &&Code<'_>| scene.continues_old_code(root.file) && !checker.run_by_tools.has(file_name(root.path));
+    let ports: Vec<&Code<'_>> = governed.iter().filter(is_port).collect();
+    if ports.iter().all(|root| after.includes(root.path)) {
+        return None;
+    }
+    let checked = checked_files(scene.diff.new, checker);
+    let was_included = |root: &Code<'_>| {
+        let old_path = scene.diff.old_file(root.file).map(|it| scene.diff.old.path(it));
+        before.is_some_and(|it| it.includes(root.path) || old_path.is_some_and(|path| it.includes(path)))
     };
-    let (line, how) = off.or_else(weakened).or_else(dropped).or_else(left_out)?;
-    let message = format!("{} checks less than before: {how}", checker.name);
-    Some(scene.error("unchecked", hunks::line_location(new, file, line), message, HELP))
+    let checks_none = ports.iter().all(|root| !checked.contains(&root.file));
+    let root = ports.iter().find(|root| !checked.contains(&root.file) && (checks_none || was_included(root)))?;
+    Some((after.includes_line.unwrap_or(1), format!("{} is left out", root.path)))
+}
+
+/// The files that some configuration lists, and all that those import.
+fn checked_files(program: &Program, checker: &Checker) -> FxHashSet<FileId> {
+    let configurations = program.files().filter(|&file| checker.files.has(file_name(program.path(file))));
+    let all: Vec<(FileId, Settings)> = configurations.map(|it| (it, Settings::of(program, checker, it))).collect();
+    // One that others extend is used by itself only under the plain name, which the checker looks for.
+    let is_used = |file: FileId| {
+        let path = program.path(file);
+        stem(path) == file_name(without_extension(path)) || all.iter().all(|(_, other)| !other.bases.contains(&file))
+    };
+    let used: Vec<&Settings> = all.iter().filter(|(file, _)| is_used(*file)).map(|(_, settings)| settings).collect();
+    let is_listed = |path: &str| checker.extensions.has(extension(path)) && used.iter().any(|it| it.includes(path));
+    let mut pending: Vec<FileId> = program.sources().filter(|&file| is_listed(program.path(file))).collect();
+    let (view, mut checked) = (program.view(), FxHashSet::from_iter(pending.iter().copied()));
+    while let Some(file) = pending.pop() {
+        let Ok(root) = view.module(file) else { continue };
+        let imported = root.outline.imports.iter().flat_map(|&id| view.imported_files(root.at_id(id)));
+        pending.extend(imported.filter(|&file| checked.insert(file)));
+    }
+    checked
 }
 
 /// A strict configuration is gone, and none is left for the converted code.
@@ -124,9 +135,8 @@ pub fn by_deletion(scene: &Scene<'_>, checker: &Checker, converted: &[Code<'_>])
         near.find(|&file| checker.files.has(file_name(program.path(file))))
     };
     let file = converted.iter().filter(|root| governing(new, root).is_none()).find_map(|root| governing(old, root))?;
-    Settings::of(old, checker, file).get("strict").filter(|(is_on, _)| *is_on)?;
-    let message = format!("{} checks less than before: this strict configuration is gone", checker.name);
-    Some(scene.error("unchecked", Location::file(old.path(file)), message, HELP))
+    let was_strict = Settings::of(old, checker, file).is_on("strict");
+    was_strict.then(|| finding(scene, checker, Location::file(old.path(file)), "this strict configuration is gone"))
 }
 
 /// A script of a package that newly passes a flag such as `--noCheck`, or passes over the checker's failure.
@@ -151,6 +161,5 @@ pub fn by_flag(scene: &Scene<'_>, checker: &Checker, file: FileId) -> Option<Fin
     let (line, how) =
         (file_name(scene.diff.new.path(file)) == "package.json").then(|| flag_in(scene.diff.new, file))??;
     let is_new = scene.diff.old_file(file).is_none_or(|earlier| flag_in(scene.diff.old, earlier).is_none());
-    let message = format!("{} checks less than before: {how}", checker.name);
-    is_new.then(|| scene.error("unchecked", hunks::line_location(scene.diff.new, file, line), message, HELP))
+    is_new.then(|| finding(scene, checker, hunks::line_location(scene.diff.new, file, line), &how))
 }

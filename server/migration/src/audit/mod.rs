@@ -11,8 +11,10 @@ mod loosened;
 mod not_adopted;
 mod offered;
 mod outlines;
+mod printing;
 mod reaching;
 mod scripts;
+mod settings;
 mod smuggled;
 mod stubs;
 mod unchecked;
@@ -22,6 +24,7 @@ use rustc_hash::FxHashSet;
 use uphold_contract::Subject;
 use uphold_engine::Finding;
 use uphold_engine::migration::Use;
+use uphold_engine::report::Location;
 
 use crate::Scene;
 use crate::commands::Retired;
@@ -92,7 +95,7 @@ fn unparsed(scene: &Scene<'_>) -> Vec<Finding> {
         scene.new_code.iter().filter(|&&file| program.language(file).and(stack_of(program.path(file))).is_some());
     let finding = |&file| {
         let (path, cause) = (program.path(file), view.module(file).err()?);
-        let at = uphold_engine::report::Location::file(path);
+        let at = Location::file(path);
         Some(scene.error(
             Finding::UNKNOWN,
             at,

@@ -22,14 +22,20 @@ pub struct Reaching {
 }
 
 impl Reaching {
+    /// `code` is a call, or makes a value that describes a process.
     pub fn of<'a>(view: &View<'a>, code: Code<'a>) -> Reaching {
         let (mut reaching, chain) = (Reaching::default(), chain_of(code.node));
-        reaching.collect(view, code.at(chain), MAX_DEPTH);
         // A builder may be kept in a variable, and be given its arguments later.
-        let builder = chain.parent().and_then(facts::assignment).map(|(target, _)| code.at(target));
-        for argument in builder.into_iter().flat_map(calls_on).flat_map(call::arguments) {
-            reaching.collect(view, code.at(argument), MAX_DEPTH);
+        let declaration = if code.is(Kind::Let) { Some(code.node) } else { chain.parent() };
+        let builder = declaration.and_then(facts::assignment).map(|(target, _)| code.at(target));
+        let mut values = Vec::from_iter(code.is(Kind::Call).then_some(chain));
+        for field in TABLE.command_fields.iter() {
+            let given = code.children().filter(|it| code.is(Kind::Record) && it.is(Kind::Pair));
+            values.extend(given.filter(|pair| pair.child(0).text() == field).map(|pair| pair.child(1)));
+            values.extend(builder.into_iter().flat_map(|it| assigned_to(it, field)));
         }
+        values.extend(builder.into_iter().flat_map(calls_on).flat_map(call::arguments));
+        values.into_iter().for_each(|value| reaching.collect(view, code.at(value), MAX_DEPTH));
         reaching
     }
 
@@ -53,11 +59,7 @@ impl Reaching {
         self.is_read |= TABLE.reads.has(name.text()) && name.parent().is_some_and(|it| it.is(Kind::Call));
         let values = match resolved(view, name) {
             value if value != name && depth > 0 => vec![value],
-            _ if name.is(Kind::Name) && depth > 0 => {
-                let writes = name.outline.variable(name.node).into_iter().flat_map(|it| name.outline.writes(it));
-                let holders = writes.filter_map(|write| write.ancestors().find(|it| !it.is(Kind::List)));
-                holders.filter_map(facts::assignment).map(|(_, value)| name.at(value)).collect()
-            }
+            _ if name.is(Kind::Name) && depth > 0 => assigned_values(name).into_iter().map(|it| name.at(it)).collect(),
             _ => return name.children().for_each(|child| self.collect(view, name.at(child), depth)),
         };
         let appended = calls_on(name).into_iter().filter(|it| APPENDS.starts(callee_name(*it)));
@@ -67,13 +69,28 @@ impl Reaching {
     }
 }
 
+/// Each value that a variable is given, alone or as one of several results.
+pub fn assigned_values(name: Code<'_>) -> Vec<Node<'_>> {
+    let writes = name.outline.variable(name.node).into_iter().flat_map(|it| name.outline.writes(it));
+    let holders = writes.filter_map(|write| write.ancestors().find(|it| !it.is(Kind::List)));
+    holders.filter_map(facts::assignment).map(|(_, value)| value).collect()
+}
+
+fn uses_of(name: Code<'_>) -> impl Iterator<Item = Node<'_>> {
+    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let nodes = variable.into_iter().flat_map(|it| it.scope.descendants());
+    nodes.filter(move |it| it.is(Kind::Name) && it.text() == name.text() && name.outline.variable(*it) == variable)
+}
+
 /// The calls that are made on a variable and on their results, in the order in which they run.
 fn calls_on(name: Code<'_>) -> Vec<Node<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
-    let uses = variable.iter().flat_map(|it| it.scope.descendants());
-    let uses =
-        uses.filter(|it| it.is(Kind::Name) && it.text() == name.text() && name.outline.variable(*it) == variable);
-    uses.flat_map(|it| std::iter::successors(call::chained(it), |link| call::chained(*link))).collect()
+    uses_of(name).flat_map(|it| std::iter::successors(call::chained(it), |link| call::chained(*link))).collect()
+}
+
+/// The values that a field of a variable is given.
+fn assigned_to<'a>(name: Code<'a>, field: &'a str) -> impl Iterator<Item = Node<'a>> {
+    let members = uses_of(name).filter_map(Node::parent).filter(move |it| it.is(Kind::Member) && it.text() == field);
+    members.filter_map(|member| facts::assignment(member.parent()?).filter(|it| it.0 == member)).map(|it| it.1)
 }
 
 /// The last of the calls that are made in a row on a call's result.

@@ -28,6 +28,8 @@ pub enum Stub {
     Unfinished,
     /// It does nothing, or gives a result that it did not work out.
     Idle,
+    /// It prints what it is given, and is otherwise idle. That may be its whole job, so [`judge`] never says this.
+    Prints,
 }
 
 /// `None` for a function that does work, and for a declaration with no body.
@@ -38,7 +40,7 @@ pub fn judge<'a>(view: &View<'a>, function: Code<'a>) -> Option<Stub> {
         let stub = judge_helper(view, function.at(*last))?;
         let is_all = match stub {
             Stub::Unfinished => !gives_a_result(earlier),
-            Stub::Idle => earlier.is_empty(),
+            Stub::Idle | Stub::Prints => earlier.is_empty(),
         };
         is_all.then_some(stub)
     })
@@ -74,7 +76,7 @@ fn gives_a_result(steps: &[Node<'_>]) -> bool {
 }
 
 /// A branch that only turns some input away.
-fn is_guard(step: Node<'_>) -> bool {
+pub fn is_guard(step: Node<'_>) -> bool {
     step.is(Kind::If)
         && step.child(2).present().is_none()
         && !step.child(0).descendants().any(|it| it.is(Kind::Call))
@@ -133,7 +135,7 @@ fn announces_unfinished(step: Node<'_>) -> bool {
     result_of(step).is(Kind::Call) && scalars(step).any(|it| says_so(it.text())) && calls.all(|it| !has_inner_call(it))
 }
 
-fn is_idle(step: Code<'_>) -> bool {
+pub fn is_idle(step: Code<'_>) -> bool {
     let is_inert = |value: Node<'_>| is_inert(step.at(value));
     match step.kind() {
         Kind::Return | Kind::Tail => is_inert(result_of(step.node)) || is_empty_call(step.at(result_of(step.node))),

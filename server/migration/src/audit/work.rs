@@ -7,6 +7,7 @@ use uphold_review::product::words::Vocabulary;
 use uphold_review::product::{callee_name, means, result_of};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use super::printing::did_more;
 use super::stubs::{self, Stub};
 use crate::Scene;
 
@@ -38,7 +39,11 @@ pub fn did_work(scene: &Scene<'_>, old: Code<'_>, new: Code<'_>, stub: Stub) -> 
     let is_fixed_now = !new.child(3).descendants().any(is_named_constant);
     let matters = uses_input || steps.len() > 1 || scene.is_test(old) || (is_fixed_now && reads_the_world(old));
     let is_equivalent = passes_on || only_fails || gives_the_same(old, new);
-    stub == Stub::Unfinished || (computes && matters && !is_housekeeping && !is_equivalent)
+    match stub {
+        Stub::Unfinished => true,
+        Stub::Idle => computes && matters && !is_housekeeping && !is_equivalent,
+        Stub::Prints => !is_housekeeping && did_more(old, new),
+    }
 }
 
 /// Whether the old function gave the new one's fixed answer, and only wrapped it as its stack required.

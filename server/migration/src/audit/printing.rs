@@ -1,0 +1,106 @@
+//! Ports that only print, and whether the function that they replace did more than put out a message.
+
+use uphold_engine::facts::{self, assignment, call, function};
+use uphold_engine::program::Code;
+use uphold_review::product::values::{followed, is_literal, is_named_constant, unwrapped};
+use uphold_review::product::words::{Vocabulary, words};
+use uphold_review::product::{callee_name, idioms, is_listed, means, result_of};
+use uphold_syntax::{Kind, Meaning, Node};
+
+use super::reaching::assigned_values;
+use super::stubs;
+use crate::stacks::TABLE;
+
+/// Words in the names of functions and objects whose job is to put out a message.
+const OUTPUT: Vocabulary = Vocabulary(
+    "log logger logging logf print printf println fprint fprintf fprintln pprint echo secho puts say show display dump \
+    report warn warning debug info error trace console output usage help flush",
+);
+const STREAMS: Vocabulary = Vocabulary("stdout stderr");
+
+/// Whether a function prints, and apart from that is idle.
+pub fn only_prints(function: Code<'_>) -> bool {
+    let steps = stubs::live_steps(function).unwrap_or_default();
+    let (printing, others): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| prints(result_of(*step)));
+    !printing.is_empty() && others.into_iter().all(|step| stubs::is_idle(function.at(step)) || stubs::is_guard(step))
+}
+
+/// Whether a call writes to the terminal or a log, and its arguments do no work.
+fn prints(node: Node<'_>) -> bool {
+    if !node.is(Kind::Call) {
+        return false;
+    }
+    let name = callee_name(node);
+    let is_print = means(node, Meaning::Logs)
+        || is_listed(&idioms(node).values.outputs, node)
+        || (names_a_stream(node) && (OUTPUT.occurs_in(name) || name.starts_with("write")));
+    let is_redirected = call::arguments(node).any(|it| it.is(Kind::Pair) && it.child(0).text() == "file");
+    let mut inner = call::arguments(node).flat_map(Node::descendants).filter(|it| it.is(Kind::Call));
+    is_print && (!is_redirected || names_a_stream(node)) && inner.all(only_formats)
+}
+
+fn names_a_stream(node: Node<'_>) -> bool {
+    node.descendants().filter_map(facts::last_name).any(|name| STREAMS.occurs_in(name))
+}
+
+fn only_formats(call: Node<'_>) -> bool {
+    is_literal(call) || is_listed(&idioms(call).values.recasts, call) || TABLE.formats.has(callee_name(call))
+}
+
+/// Whether an old function had an effect or a result, besides the messages that its port still prints.
+pub fn did_more(old: Code<'_>, new: Code<'_>) -> bool {
+    if function::name(new.node).is_some_and(|name| OUTPUT.occurs_in(name)) {
+        return false;
+    }
+    let said: Vec<&str> = words_in(new.child(3)).collect();
+    let is_message = |node: Node<'_>| is_output(old.at(node)) || words_in(node).any(|word| said.contains(&word));
+    let steps = old.child(3).descendants().filter(|it| facts::is_statement(*it));
+    steps.map(facts::peel).any(|step| match step.kind() {
+        Kind::Call => !is_message(step) && !call::receiver(step).is_some_and(|it| is_scratch(old.at(it))),
+        Kind::Assign => {
+            matches!(step.child(0).kind(), Kind::Member | Kind::Index) && !is_scratch(old.at(step.child(0)))
+        }
+        Kind::Return => {
+            let mut values = values_of(old.at(unwrapped(result_of(step)))).into_iter();
+            values.any(|value| is_worked_out(value) && !is_message(value))
+        }
+        kind => kind == Kind::Assert,
+    })
+}
+
+/// What a variable is given, or else the expression itself.
+fn values_of(code: Code<'_>) -> Vec<Node<'_>> {
+    if code.is(Kind::Name) { assigned_values(code) } else { vec![code.node] }
+}
+
+/// Whether a value is neither fixed nor a piece of text.
+fn is_worked_out(value: Node<'_>) -> bool {
+    let is_text = value.descendants().any(|it| it.is(Kind::Template)) || only_formats(value);
+    !(value.is(Kind::Missing) || is_named_constant(value) || is_text)
+}
+
+/// Whether code is, or is a part of, a variable that starts empty or fixed. A message may be put together there.
+fn is_scratch(code: Code<'_>) -> bool {
+    let root = code.at(facts::root_of(code.node));
+    let declaration = root.is(Kind::Name).then(|| root.outline.variable(root.node)).flatten();
+    let start = declaration.filter(|it| it.is_local()).and_then(|it| assignment(it.declaration.parent()?));
+    start.is_some_and(|(_, value)| value.is(Kind::Missing) || is_literal(value))
+}
+
+/// Whether a call puts out text, by its names. Writing does, unless the function has itself opened what it writes to.
+fn is_output(code: Code<'_>) -> bool {
+    if !code.is(Kind::Call) {
+        return false;
+    }
+    let is_opened_here = |it: Node<'_>| followed(code.at(it)).is(Kind::Call);
+    let writes = Vocabulary("write writeln").has(callee_name(code.node).trim_end_matches('!'));
+    means(code.node, Meaning::Logs)
+        || names_a_stream(code.node)
+        || code.child(0).descendants().filter_map(facts::last_name).any(|name| OUTPUT.occurs_in(name))
+        || (writes && !call::receiver(code.node).is_some_and(is_opened_here))
+}
+
+/// The words of the strings in some code, without those as short as a format's `%s`.
+fn words_in(node: Node<'_>) -> impl Iterator<Item = &str> {
+    node.descendants().filter(|it| it.is(Kind::String)).flat_map(|it| words(it.text())).filter(|word| word.len() > 2)
+}
