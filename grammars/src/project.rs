@@ -76,25 +76,6 @@ pub struct Calls {
     pub packaged_without: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Habits {
-    /// Calls that write straight to the terminal, by the end of their dotted name.
-    pub prints: Vec<String>,
-    /// Calls that end the program, likewise.
-    pub aborts: Vec<String>,
-    /// Ways to read the environment, likewise.
-    pub environment: Vec<String>,
-    /// Decorators that say what kind of function it is, and so are no habit.
-    pub plain_decorators: Vec<String>,
-    /// Errors that belong to the language's own protocols.
-    pub protocol_errors: Vec<String>,
-    /// Errors that say nothing about their cause.
-    pub generic_errors: Vec<String>,
-    /// A capital at the start of a name exports it, and so is no matter of style.
-    pub capitals_export: bool,
-}
-
 /// How a file offers names and takes them, where the neutral form does not say.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -123,6 +104,25 @@ pub struct Modules {
     pub import_keywords: Vec<String>,
     /// The attribute with which an import brings in macros of any name.
     pub macro_import: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Habits {
+    /// Calls that write straight to the terminal, by the end of their dotted name.
+    pub prints: Vec<String>,
+    /// Calls that end the program, likewise.
+    pub aborts: Vec<String>,
+    /// Ways to read the environment, likewise.
+    pub environment: Vec<String>,
+    /// Decorators that say what kind of function it is, and so are no habit.
+    pub plain_decorators: Vec<String>,
+    /// Errors that belong to the language's own protocols.
+    pub protocol_errors: Vec<String>,
+    /// Errors that say nothing about their cause.
+    pub generic_errors: Vec<String>,
+    /// A capital at the start of a name exports it, and so is no matter of style.
+    pub capitals_export: bool,
 }
 
 macro_rules! languages {
