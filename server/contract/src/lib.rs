@@ -26,3 +26,7 @@ pub use parse::spelling::closest;
 pub use parse::{BUILT_IN_RULES, MAX_FILE_BYTES, parse};
 pub use settings::{REVIEW_CHECKS, default_severity};
 pub use trace::{Demand, Percentile, Trace, duration};
+
+pub fn is_contract_file(path: &str) -> bool {
+    path.ends_with(".contract")
+}

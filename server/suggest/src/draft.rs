@@ -8,6 +8,7 @@ use uphold_engine::facts::function;
 use uphold_engine::program::Code;
 use uphold_engine::report::Location;
 use uphold_syntax::Kind;
+use uphold_syntax::languages::is_within;
 
 use crate::{Habit, Suggestion, names};
 
@@ -113,7 +114,7 @@ impl Draft {
     }
 
     pub fn rests_on(&self, file_or_folder: &str) -> bool {
-        self.sites().iter().any(|site| crate::survey::is_within(&site.path, file_or_folder))
+        self.sites().iter().any(|site| is_within(&site.path, file_or_folder))
     }
 
     pub fn score(&self) -> f64 {

@@ -53,6 +53,21 @@ pub fn is_peripheral(path: &str) -> bool {
         || file_name(path).rsplit('.').nth(1).is_some_and(|infix| INFIXES.has(infix))
 }
 
+/// A file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+/// Each part of a module's name, after the name up to and with that part.
+pub fn module_prefixes(module: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut start = 0;
+    module.split(['/', '.', ':']).map(move |part| {
+        let end = start + part.len();
+        start = end + 1;
+        (&module[..end], part)
+    })
+}
+
 /// How a protective step is judged here.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Worth {

@@ -7,7 +7,7 @@ use uphold_review::words::Vocabulary;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::names::{self, Worth, worth_of};
-use crate::spelling;
+use crate::spelling::{self, named};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Precaution {
@@ -149,7 +149,7 @@ impl<'a, V: FnMut(Code<'a>, &[Precaution])> Walk<'_, V> {
                 // Being refused a right protects nothing, and neither does finding that input is not valid.
                 let is_good_news = |worth: &Worth| match worth.purpose {
                     Purpose::Idempotency | Purpose::RateLimit => true,
-                    _ => truth != Vocabulary("errors invalid").ends(&call::dotted(named(code).node)),
+                    _ => truth != Vocabulary("errors invalid").ends(&call::dotted(named(code.node))),
                 };
                 if let Some(worth) = by_name.or_else(by_refusal).filter(is_good_news) {
                     self.add(code, Manner::If(truth), worth);
@@ -175,14 +175,10 @@ impl<'a, V: FnMut(Code<'a>, &[Precaution])> Walk<'_, V> {
     }
 }
 
-fn named(code: Code<'_>) -> Code<'_> {
-    if code.is(Kind::Call) { spelling::callee(code) } else { code }
-}
-
 /// A method is judged by its own name first: `authForm.validate()` validates, and does not authenticate.
 fn worth_at(code: Code<'_>) -> Option<Worth> {
-    let name = named(code).node;
-    let is_on_local = || spelling::name(named(code)).is_some_and(|spelled| spelled.starts_with("$_"));
+    let name = named(code.node);
+    let is_on_local = || spelling::name(code.at(name)).is_some_and(|spelled| spelled.starts_with("$_"));
     let whole = worth_of(&call::dotted(name))?;
     Some(facts::last_name(name).and_then(worth_of).filter(|_| is_on_local()).unwrap_or(whole))
 }
@@ -200,7 +196,7 @@ pub fn unconditional_calls(statement: Node<'_>) -> impl Iterator<Item = Node<'_>
 }
 
 fn is_question(node: Node<'_>) -> bool {
-    facts::last_name(if node.is(Kind::Call) { call::callee(node) } else { node }).is_some_and(names::is_question)
+    facts::last_name(named(node)).is_some_and(names::is_question)
 }
 
 /// Whether a branch always ends by going elsewhere.

@@ -12,8 +12,7 @@ const REPETITION: f64 = 0.9;
 
 pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     drafts.retain(|draft| draft.score() >= LOWEST_SCORE);
-    let mut scored: Vec<(f64, Draft)> = drafts.into_iter().map(|draft| (draft.score(), draft)).collect();
-    sort(&mut scored);
+    let mut scored = by_score(drafts);
     let mut seen = FxHashMap::default();
     for (score, draft) in &mut scored {
         let before = seen.entry(draft.habit).or_insert(0);
@@ -24,6 +23,12 @@ pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     scored.into_iter().map(|(_, draft)| draft).collect()
 }
 
+fn by_score(drafts: Vec<Draft>) -> Vec<(f64, Draft)> {
+    let mut scored: Vec<(f64, Draft)> = drafts.into_iter().map(|draft| (draft.score(), draft)).collect();
+    sort(&mut scored);
+    scored
+}
+
 fn sort(scored: &mut [(f64, Draft)]) {
     scored.sort_by(|(left_score, left), (right_score, right)| {
         right_score.total_cmp(left_score).then_with(|| (&left.id, left.sites()).cmp(&(&right.id, right.sites())))
@@ -32,10 +37,8 @@ fn sort(scored: &mut [(f64, Draft)]) {
 
 /// Adds drafts to the end of a list, in order, without those that say again what a better one says.
 pub fn extend(list: &mut Vec<Draft>, more: Vec<Draft>) {
-    let mut scored: Vec<(f64, Draft)> = more.into_iter().map(|draft| (draft.score(), draft)).collect();
-    sort(&mut scored);
     let mut fresh: Vec<Draft> = Vec::new();
-    for (_, draft) in scored {
+    for (_, draft) in by_score(more) {
         if !is_said(&draft, list.iter().chain(&fresh)) {
             fresh.push(draft);
         }

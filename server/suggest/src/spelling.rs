@@ -51,7 +51,7 @@ pub fn subject<'a>(view: &View<'a>, code: Code<'a>) -> Option<String> {
 /// A decorator's expression, with any arguments.
 pub fn decorator(expression: Code<'_>) -> Option<String> {
     let is_call = expression.is(Kind::Call);
-    let named = if is_call { callee(expression) } else { expression };
+    let named = expression.at(named(expression.node));
     // `@name` and `@name(...)` match each other, so each decorator has one spelling.
     let inner = spell(named, |_| true)? + if is_call && named.is(Kind::Member) { "(...)" } else { "" };
     let written = expression.parent().filter(|parent| parent.is(Kind::Decorator)).map_or("", Node::source);
@@ -93,6 +93,11 @@ pub fn any_of<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> String {
 
 pub fn callee(code: Code<'_>) -> Code<'_> {
     code.at(call::callee(code.node))
+}
+
+/// What a call calls, or else the code itself: a decorator or a guard may be written either way.
+pub fn named(node: Node<'_>) -> Node<'_> {
+    if node.is(Kind::Call) { call::callee(node) } else { node }
 }
 
 pub fn is_identifier(name: &str) -> bool {

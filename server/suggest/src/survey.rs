@@ -9,7 +9,7 @@ use uphold_engine::interruption::survive_panic;
 use uphold_engine::matching::Matcher;
 use uphold_engine::program::{Code, FileId, Program, View};
 use uphold_engine::{Change, Language, Roles, parallel};
-use uphold_syntax::languages::{folder_of, folders_upwards};
+use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
 
 use crate::draft::{Draft, Scope, Site};
 use crate::{Suggestion, names};
@@ -127,11 +127,6 @@ impl<'a> Survey<'a> {
 /// Whether a glob or a comment can spell a path as it is.
 pub fn can_be_written(path: &str) -> bool {
     !path.contains(|each: char| each.is_control() || "*?{}\\".contains(each))
-}
-
-pub fn is_within(path: &str, file_or_folder: &str) -> bool {
-    file_or_folder.is_empty()
-        || path.strip_prefix(file_or_folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// The deepest folder that holds all of some files.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
+use uphold_contract::is_contract_file;
 use uphold_engine::drift::{Commit, Timeline, Tracker};
 use uphold_engine::{RepoPath, Snapshot};
 use uphold_workspace::{BaselineChoice, Error, History, Repository};
@@ -84,7 +85,7 @@ fn follow(
 }
 
 fn contract_paths(snapshot: &Snapshot) -> impl Iterator<Item = &RepoPath> {
-    snapshot.files().map(|(path, _)| path).filter(|path| path.ends_with(".contract"))
+    snapshot.files().map(|(path, _)| path).filter(|path| is_contract_file(path))
 }
 
 fn todays_contracts(repository: &Repository) -> Result<ContractFiles> {

@@ -1,23 +1,14 @@
-//! `uphold explain`
-
-use std::process::ExitCode;
+//! What a contract, a migration or a built-in rule means, for `uphold explain` and for any other front end.
 
 use anyhow::{Result, bail};
-use uphold_contract::{Contract, Glob, Migration, Spanned, quoted};
+use uphold_contract::{Contract, Glob, Migration, Spanned, is_contract_file, quoted};
 use uphold_engine::{RepoPath, Text};
 use uphold_review::Check;
 use uphold_workspace::{BaselineChoice, Error, Repository};
 
-use super::{current_repository, is_contract_file};
 use crate::output::escape;
 use crate::rules::{self, RuleDoc};
-use crate::terminal::{self, BOLD, count, wrap};
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// The id of a contract or a migration, or a rule that is built in, as a finding names it
-    rule: String,
-}
+use crate::terminal::{BOLD, count, wrap};
 
 enum Block {
     Contract(Contract),
@@ -36,11 +27,6 @@ pub enum Reader {
     Person,
     /// It is never told how to waive a finding or have one approved.
     Agent,
-}
-
-pub fn run(Arguments { rule }: Arguments) -> Result<ExitCode> {
-    terminal::print(&pages(current_repository(), &rule, Reader::Person)?)?;
-    Ok(ExitCode::SUCCESS)
 }
 
 /// A built-in rule is explained even where there is no repository to read.

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod drift;
+mod explain;
 mod fix;
 mod hook;
 mod mcp;

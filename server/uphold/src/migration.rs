@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
+use uphold_contract::{Term, is_contract_file};
 use uphold_engine::migration::{Gated, InForce};
 use uphold_engine::report::{ContractState, Progress, Status};
 use uphold_engine::{Approval, Change, Finding, RepoPath, Report, Roles, Severity, Snapshot, Text, Verdict};
 use uphold_migration::brief::Brief;
-use uphold_migration::{ProbeResult, Run, Runner, Scene, Side, Stage, Stages};
+use uphold_migration::{ProbeResult, Run, Runner, Scene, Side, Stages};
 use uphold_workspace::{ChangeRequest, NewState, Repository, Shell, States, Transcript};
 
 use crate::output::Sources;
@@ -171,20 +172,8 @@ impl<'a> Migration<'a> {
         Ok(uphold_migration::run_probe(&scene, &Copies { migration: self, time_limit }, path, command))
     }
 
-    /// Why a stage did not run.
-    pub fn reason_not_run(&self, audit: &Audit, stage: &str, was_asked: bool) -> &'static str {
-        let has =
-            |keyword: &str| self.in_force.migration.terms.iter().any(|it| it.value.to_string().starts_with(keyword));
-        match stage {
-            "behaviour" if !has("verify") => "there is no `verify` line",
-            "probes" if !has("probe") => "there is no `probe` line",
-            _ if audit.stages.audit == Stage::Fail || audit.stages.behaviour == Stage::Fail => {
-                "an earlier stage failed"
-            }
-            _ if !was_asked => "it needs `--run`",
-            _ if audit.probes.is_empty() => "no file is a probe; `--brief` tells an agent what to write",
-            _ => "no probe got going",
-        }
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.in_force.migration.terms.iter().map(|term| &term.value)
     }
 }
 
@@ -207,7 +196,7 @@ impl Audit {
 /// A commit of the past can be audited under a migration that was written since.
 fn borrow_contracts(repository: &Repository, states: &mut States) {
     let Ok(work_tree) = repository.work_tree(None) else { return };
-    for (path, _) in work_tree.files().filter(|(path, _)| path.ends_with(".contract")) {
+    for (path, _) in work_tree.files().filter(|(path, _)| is_contract_file(path)) {
         work_tree.read(path).into_iter().for_each(|content| states.new.set_content(path.clone(), content));
     }
     states.notes.push("the commit does not have this migration, so it was read from the work tree".to_owned());
@@ -224,7 +213,7 @@ fn other_ids(change: &Change, id: &str) -> String {
 
 impl Sources for Migration<'_> {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>> {
-        if path.ends_with(".contract") { &self.gate } else { self.change() }.text(path, in_baseline)
+        if is_contract_file(path) { &self.gate } else { self.change() }.text(path, in_baseline)
     }
 }
 

@@ -46,6 +46,16 @@ pub fn set_color(choice: clap::ColorChoice) {
     .write_global();
 }
 
+/// A remark on a line of its own.
+pub fn note(text: &str) -> String {
+    format!("{CYAN}note{CYAN:#}: {}\n", escape::line(text))
+}
+
+/// Each number with its noun, as [`count`] puts it, without those that are zero.
+pub fn counts<'a>(numbers: impl IntoIterator<Item = (usize, &'a str)>) -> Vec<String> {
+    numbers.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect()
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::Serialize;
 use serde_json::Value;
+use uphold_contract::is_contract_file;
 
 use super::statement::FileChange;
 
@@ -50,7 +51,7 @@ pub fn files(proved: &[FileChange], found: &[FileChange]) -> Vec<Difference> {
             [Some(_), None] => "lacks the change that was proved",
             [None, _] => "has a change that was not proved",
         };
-        let kind = if path.ends_with(".contract") { DifferenceKind::Contract } else { DifferenceKind::Code };
+        let kind = if is_contract_file(path) { DifferenceKind::Contract } else { DifferenceKind::Code };
         Some(kind.that(format!("{path} {how}")))
     };
     sides.into_iter().filter_map(difference).collect()

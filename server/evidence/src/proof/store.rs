@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, str};
 
 use serde_json::Value;
+use uphold_contract::is_contract_file;
 use uphold_engine::{Language, RepoPath, Snapshot};
 use uphold_workspace::ssh::SIGNATURE_START;
 use uphold_workspace::{GitTree, Repository, States, create_atomically, write_atomically};
@@ -137,7 +138,7 @@ pub fn proofs_in(states: &States, destination: Option<&str>) -> Vec<RepoPath> {
     let (old, new) = (states.baseline.clone().unwrap_or_else(Snapshot::empty), &states.new);
     let is_only_a_proof = |path: &RepoPath| {
         Language::of_path(path).is_none()
-            && !path.ends_with(".contract")
+            && !is_contract_file(path)
             && (old.id(path).is_none() || is_proof(&old, path))
             && (destination == Some(path) || is_proof(new, path))
     };

@@ -6,12 +6,13 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::program::{Code, View};
 use uphold_review::protection::Purpose;
 use uphold_review::words::words;
+use uphold_syntax::languages::is_within;
 use uphold_syntax::{Kind, Node, Span};
 
 use super::{families, grouped};
 use crate::draft::{Claim, Draft, Site};
 use crate::names::{Worth, worth_of};
-use crate::survey::{Survey, common_folder, is_within};
+use crate::survey::{Survey, common_folder};
 use crate::{Habit, spelling};
 
 struct Given {
@@ -76,7 +77,7 @@ fn setting(pair: Node<'_>) -> Option<(String, String, Worth)> {
 /// An argument of a route that runs before its handler, or wraps it.
 fn middleware(argument: Code<'_>) -> Option<(String, String, Worth)> {
     let is_call = argument.is(Kind::Call);
-    let named = if is_call { spelling::callee(argument) } else { argument };
+    let named = argument.at(spelling::named(argument.node));
     let is_handler = !is_call && argument.parent()?.children().last() == Some(argument.node);
     let worth = worth_of(&call::dotted(named.node)).filter(|_| !is_handler)?;
     let name = facts::last_name(named.node)?;

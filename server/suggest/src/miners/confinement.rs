@@ -8,11 +8,12 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::program::FileId;
 use uphold_review::words::Vocabulary;
 use uphold_syntax::Flags;
-use uphold_syntax::languages::folder_of;
+use uphold_syntax::languages::{folder_of, is_within};
 
 use super::{calls, grouped};
 use crate::draft::{Claim, Draft, Scope, Site};
-use crate::survey::{Survey, is_within};
+use crate::names::module_prefixes;
+use crate::survey::Survey;
 use crate::{Habit, spelling};
 
 /// The names of libraries, what they give access to, and how much it matters that the access is in one place.
@@ -69,11 +70,8 @@ fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
 
 /// A module's name up to the part that [`POWERS`] lists, and the index of that entry.
 fn powerful_part(module: &str) -> Option<(&str, usize)> {
-    let mut end = 0;
-    module.split(['/', '.', ':']).find_map(|part| {
-        end += part.len() + 1;
-        Some((&module[..end - 1], POWERS.iter().position(|(names, ..)| Vocabulary(names).has(part))?))
-    })
+    let power = |part| POWERS.iter().position(|(names, ..)| Vocabulary(names).has(part));
+    module_prefixes(module).find_map(|(library, part)| Some((library, power(part)?)))
 }
 
 /// Calls such as `db.Query(...)`.

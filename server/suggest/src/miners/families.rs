@@ -6,7 +6,7 @@ use uphold_engine::facts::{self, call, function};
 use uphold_engine::names::Definition;
 use uphold_engine::program::{Code, Place, View};
 use uphold_review::words::{Vocabulary, words};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::{calls, grouped};
 use crate::survey::Survey;
@@ -79,7 +79,7 @@ fn family(bond: Bond, members: Vec<(String, Place)>) -> Family {
         Bond::Named(name) => (one(name.clone()), "functions", name.as_str(), 0.7),
         Bond::Affix(wildcard) => (one(wildcard.clone()), "functions", wildcard.as_str(), 0.8),
         Bond::Class(name) => (one(format!("class {name}")), "methods", name.as_str(), 0.85),
-        Bond::File(path) => (one("*".to_owned()), "functions", stem(path), 0.8),
+        Bond::File(path) => (one("*".to_owned()), "functions", names::stem(path), 0.8),
         Bond::ClassSuffix(suffix) => (one(format!("class *{suffix}")), "classes", suffix.as_str(), 0.9),
         Bond::Extends(base) => (one(format!("class extends {base}")), "classes", base.as_str(), 0.9),
     };
@@ -87,8 +87,9 @@ fn family(bond: Bond, members: Vec<(String, Place)>) -> Family {
     Family { on, except_on, members: members.into_iter().collect(), noun, label: label.to_owned(), cohesion }
 }
 
-fn stem(path: &str) -> &str {
-    uphold_syntax::languages::file_name(path).split('.').next().unwrap_or_default()
+/// `app` for `@app.get(...)`.
+fn router_of(pattern: &str) -> String {
+    spelling::title(pattern).rsplit_once('.').map_or("", |(router, _)| router).to_owned()
 }
 
 fn is_route(pattern: &str) -> bool {
@@ -104,8 +105,7 @@ fn of_function(code: Code<'_>) -> Vec<(Bond, String, Place)> {
     let has_body = function::body(code.node).is_some();
     for mark in function::wrappers(code.node).into_iter().filter_map(|mark| spelling::decorator(code.at(mark))) {
         if is_route(&mark) {
-            let router = spelling::title(&mark).rsplit_once('.').map_or("", |(router, _)| router).to_owned();
-            bonds.push((Bond::Route { is_marked: true, router }, mark.clone()));
+            bonds.push((Bond::Route { is_marked: true, router: router_of(&mark) }, mark.clone()));
         }
         if !Vocabulary("staticmethod classmethod property override inline deprecated").has(spelling::last_word(&mark)) {
             bonds.push((Bond::Marked(mark), String::new()));
@@ -155,15 +155,13 @@ fn of_registration<'a>(view: &View<'a>, code: Code<'a>) -> Option<(Bond, String,
         outer.is(Kind::Call).then(|| call::arguments(*outer).last()).flatten()
     });
     let Definition::Function(handler) = view.resolve(code.at(wrapped.last()?)) else { return None };
-    let router = spelling::title(&pattern).rsplit_once('.').map_or("", |(router, _)| router).to_owned();
-    Some((Bond::Route { is_marked: false, router }, pattern, handler.place()))
+    Some((Bond::Route { is_marked: false, router: router_of(&pattern) }, pattern, handler.place()))
 }
 
 /// Whether a call gives a router a path and something to serve it.
 pub fn is_registration(code: Code<'_>) -> bool {
     let is_path = code.child(1).is(Kind::String) && code.child(1).text().contains('/');
-    let is_handler =
-        |last: uphold_syntax::Node<'_>| matches!(last.kind(), Kind::Function | Kind::Name | Kind::Member | Kind::Call);
+    let is_handler = |last: Node<'_>| matches!(last.kind(), Kind::Function | Kind::Name | Kind::Member | Kind::Call);
     is_path
         && call::receiver(code.node).is_some()
         && facts::last_name(call::callee(code.node)).is_some_and(is_route)

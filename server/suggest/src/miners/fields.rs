@@ -1,6 +1,6 @@
 //! Constraints that are declared on the fields of a class: what input must look like, and what is never sent out.
 
-use uphold_engine::facts::{self, call, function};
+use uphold_engine::facts::{self, function};
 use uphold_engine::program::Code;
 use uphold_review::words::{Vocabulary, words};
 use uphold_syntax::{Kind, Node};
@@ -53,6 +53,6 @@ fn draft(survey: &Survey<'_>, class: Code<'_>) -> Option<Draft> {
 }
 
 fn is_among(mark: Node<'_>, list: Vocabulary) -> bool {
-    let name = facts::last_name(if mark.is(Kind::Call) { call::callee(mark) } else { mark });
+    let name = facts::last_name(spelling::named(mark));
     name.is_some_and(|name| list.has(&String::from_iter(words(name))))
 }

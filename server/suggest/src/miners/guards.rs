@@ -10,12 +10,12 @@ use uphold_engine::program::{Code, View};
 use uphold_review::protection::Purpose;
 use uphold_review::words::words;
 use uphold_syntax::Kind;
-use uphold_syntax::languages::folder_of;
+use uphold_syntax::languages::{folder_of, is_within};
 
 use super::grouped;
 use crate::draft::{Claim, Draft, Site};
 use crate::precautions::{self, Manner, Precaution};
-use crate::survey::{Survey, common_folder, is_within};
+use crate::survey::{Survey, common_folder};
 use crate::{Habit, names, spelling};
 
 const MOST_CLAUSES: usize = 10;

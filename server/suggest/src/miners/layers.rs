@@ -7,12 +7,13 @@ use uphold_engine::facts::function;
 use uphold_engine::program::FileId;
 use uphold_review::words::{Vocabulary, words};
 use uphold_syntax::Flags;
-use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
+use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
 
 use super::grouped;
 use crate::Habit;
 use crate::draft::{Claim, Draft, Site};
-use crate::survey::{Survey, is_within};
+use crate::names::{module_prefixes, stem};
+use crate::survey::Survey;
 
 const MOST_CLAUSES: usize = 5;
 
@@ -59,10 +60,6 @@ impl Part<'_> {
     fn uses(&self, other: &Part<'_>) -> bool {
         other.files.iter().any(|file| self.imports.contains(file))
     }
-}
-
-fn stem(path: &str) -> &str {
-    file_name(path).split('.').next().unwrap_or_default()
 }
 
 fn layer_named(name: &str) -> Option<Layer> {
@@ -141,11 +138,7 @@ fn parts<'a>(survey: &Survey<'a>) -> Vec<Part<'a>> {
 }
 
 fn web_library(module: &str) -> Option<&str> {
-    let mut end = 0;
-    module.split(['/', '.', ':']).find_map(|part| {
-        end += part.len() + 1;
-        (WEB.has(part) && !module.starts_with('@')).then(|| &module[..end - 1])
-    })
+    module_prefixes(module).find(|(_, part)| WEB.has(part) && !module.starts_with('@')).map(|(library, _)| library)
 }
 
 /// A lower layer knows nothing of those that are built on it.

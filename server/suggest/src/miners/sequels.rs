@@ -6,12 +6,13 @@ use uphold_engine::facts::{self, assignment, call, function};
 use uphold_engine::program::{Code, View};
 use uphold_review::protection::Purpose;
 use uphold_review::words::Vocabulary;
+use uphold_syntax::languages::is_within;
 use uphold_syntax::{Kind, Node};
 
 use super::{calls, grouped, guards};
 use crate::draft::{Claim, Draft, Site};
 use crate::precautions::unconditional_calls;
-use crate::survey::{Survey, common_folder, is_within};
+use crate::survey::{Survey, common_folder};
 use crate::{Habit, names, spelling};
 
 const MOST_CLAUSES: usize = 6;
@@ -51,13 +52,8 @@ fn releases(code: Code<'_>) -> Option<(Duty, Vec<Node<'_>>)> {
     let statement = facts::statement_of(code.node);
     let result = assignment(statement).filter(|(_, value)| facts::peel(*value) == code.node);
     let held = match result {
-        Some((target, _)) => {
-            if target.is(Kind::List) {
-                target.child(0)
-            } else {
-                target
-            }
-        }
+        Some((target, _)) if target.is(Kind::List) => target.child(0),
+        Some((target, _)) => target,
         None => call::receiver(code.node).filter(|_| Vocabulary("lock rlock acquire begin").starts(name))?,
     };
     let later = function::enclosing(code.node)?.descendants().skip_while(|node| node.id() < code.end());

@@ -7,6 +7,7 @@ use uphold_engine::parallel;
 use uphold_engine::program::Place;
 use uphold_review::protection::Purpose;
 use uphold_syntax::Kind;
+use uphold_syntax::languages::is_within;
 
 use super::families::{self, Family};
 use super::grouped;
@@ -14,7 +15,7 @@ use super::traits::{self, Trait};
 use crate::Habit;
 use crate::draft::{Claim, Draft, Scope, Site};
 use crate::names::Worth;
-use crate::survey::{Survey, common_folder, is_within};
+use crate::survey::{Survey, common_folder};
 
 /// A list of files or of names that is longer than this is not read by anyone.
 const MOST_FILES: usize = 6;

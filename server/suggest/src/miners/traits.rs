@@ -1,7 +1,7 @@
 //! What a function or class has that its siblings might have too.
 
 use uphold_engine::facts::{self, call, function};
-use uphold_engine::names::Callee;
+use uphold_engine::names::{Callee, Definition};
 use uphold_engine::program::{Code, Place, View};
 use uphold_review::protection::Purpose;
 use uphold_syntax::{Kind, Node};
@@ -49,7 +49,7 @@ impl Trait {
 fn access_within<'a>(view: &View<'a>, named: Code<'a>) -> Option<Worth> {
     const MOST_NODES: u32 = 600;
     let definitions = match (view.callable(named), view.resolve(named)) {
-        (_, uphold_engine::names::Definition::Class(class)) if named.parent()?.is(Kind::Type) => {
+        (_, Definition::Class(class)) if named.parent()?.is(Kind::Type) => {
             let mut methods = view.methods(class, None);
             methods.retain(|method| function::name(method.node).is_some_and(|name| name.starts_with("from_request")));
             let mentions_token =
@@ -88,7 +88,7 @@ pub fn of(declaration: Code<'_>) -> Vec<Trait> {
         traits.extend(pattern.map(|pattern| Trait { pattern, is_declared, name, named, by_name }));
     };
     for mark in marks {
-        let named = if mark.is(Kind::Call) { call::callee(mark) } else { mark };
+        let named = spelling::named(mark);
         add(spelling::decorator(declaration.at(mark)), true, named, worth_of(&call::dotted(named)));
         // The same among a route's options, as in `@app.get("/", dependencies=[Depends(admin)])`.
         for option in call::arguments(mark).filter(|option| option.is(Kind::Pair) && option.child(1).is(Kind::List)) {

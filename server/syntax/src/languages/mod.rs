@@ -238,6 +238,12 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// Whether a path is a file or folder, or lies below it. Everything lies below the root.
+pub fn is_within(path: &str, file_or_folder: &str) -> bool {
+    file_or_folder.is_empty()
+        || path.strip_prefix(file_or_folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 /// A folder and each folder above it, ending with the root.
 pub fn folders_upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))

@@ -3,12 +3,11 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use uphold_migration::Agreement;
 
-use super::change::{ApprovalArguments, ChangeArguments, exit_status};
+use super::shared::{ChangeArguments, TimeLimit, VerdictArguments, exit_code};
 use super::{current_repository, repo_path};
 use crate::migration::Migration;
 use crate::output::{self, Format, Outcome, escape};
@@ -34,16 +33,11 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "run")]
     brief: bool,
 
-    /// The time limit of each command under --run
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
-
-    /// Exit with status 1 on warnings too
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    time_limit: TimeLimit,
 
     #[command(flatten)]
-    approval: ApprovalArguments,
+    verdict: VerdictArguments,
 
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
@@ -52,20 +46,19 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let repository = current_repository()?;
-    let (request, approval) = (arguments.change.request()?, arguments.approval.approval());
+    let (request, approval) = (arguments.change.request()?, arguments.verdict.approval());
     // Freeing both programs takes time, and the process is about to end.
     let migration = ManuallyDrop::new(Migration::open(&repository, &request, &arguments.id, &approval)?);
-    let (time_limit, is_json) = (Duration::from_secs(arguments.timeout), arguments.format == Format::Json);
-    let status = |fails| Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS });
+    let (time_limit, is_json) = (arguments.time_limit.get(), arguments.format == Format::Json);
     if arguments.brief {
         let brief = migration.brief();
         terminal::print_raw(&if is_json { escape::json(&brief)? } else { escape::lines(&brief.to_string()) + "\n" })?;
-        return status(false);
+        return Ok(ExitCode::SUCCESS);
     }
     if let Some(path) = &arguments.probe {
         let probe = migration.probe(&repo_path(&repository, path)?, time_limit)?;
         terminal::print_raw(&if is_json { escape::json(&probe)? } else { output::audit::probe(&probe) })?;
-        return status(probe.result != Agreement::Agrees);
+        return Ok(exit_code(probe.result != Agreement::Agrees));
     }
     let audit = migration.audit(arguments.run.then_some(time_limit));
     match arguments.format {
@@ -78,5 +71,5 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             sources: &*migration,
         })?,
     }
-    Ok(exit_status(audit.verdict, arguments.strict))
+    Ok(arguments.verdict.exit_code(audit.verdict))
 }

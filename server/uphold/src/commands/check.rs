@@ -3,14 +3,13 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
-use uphold_engine::{Approval, CommandRunner, Options, Verdict};
-use uphold_workspace::{ChangeRequest, Shell};
+use uphold_engine::{CommandRunner, Options};
+use uphold_workspace::Shell;
 
-use super::change::{ApprovalArguments, ChangeArguments, exit_status, selected_paths};
 use super::current_repository;
+use super::shared::{ChangeArguments, TimeLimit, VerdictArguments, selected_paths};
 use crate::fix;
 use crate::output::{Format, Outcome};
 
@@ -32,26 +31,21 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct Shared {
     #[command(flatten)]
-    change: ChangeArguments,
+    pub change: ChangeArguments,
 
     /// Check every file, and let old findings affect the verdict
     #[arg(long)]
     pub all: bool,
 
-    /// Exit with status 1 on warnings too
-    #[arg(long)]
-    strict: bool,
-
     #[command(flatten)]
-    approval: ApprovalArguments,
+    pub verdict: VerdictArguments,
 
     /// Also run the commands of `verify` clauses
     #[arg(long)]
     pub run: bool,
 
-    /// The time limit of each command under --run
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
-    pub timeout: u64,
+    #[command(flatten)]
+    pub time_limit: TimeLimit,
 
     /// Check `trace` clauses against this OTLP JSON file; may be repeated, and `-` is standard input
     #[arg(long, value_name = "FILE")]
@@ -64,18 +58,19 @@ pub struct Shared {
 
 pub fn run(Arguments { paths, shared: arguments, fix }: Arguments) -> Result<ExitCode> {
     let repository = current_repository()?;
-    let request = arguments.request()?;
+    let request = arguments.change.request()?;
     let mut states = repository.states(&request)?;
     tracing::debug!("read both states");
     let paths = selected_paths(&repository, &states, &paths)?;
-    let options = Options { all: arguments.all, paths: &paths, approval: arguments.approval(), ..Options::default() };
+    let options =
+        Options { all: arguments.all, paths: &paths, approval: arguments.verdict.approval(), ..Options::default() };
     // Freeing all that the engine holds takes longer than a small check, and the process is about to end.
     let mut engine = ManuallyDrop::new(uphold_review::engine());
     if fix && let Some(summary) = fix::apply(&mut engine, &repository, &states, &options)? {
         states = repository.states(&request)?;
         states.notes.push(summary);
     }
-    let shell = Shell { repository: &repository, states: &states, time_limit: Duration::from_secs(arguments.timeout) };
+    let shell = Shell { repository: &repository, states: &states, time_limit: arguments.time_limit.get() };
     let options = Options { runner: arguments.run.then_some(&shell as &dyn CommandRunner), ..options };
     let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
     let mut report = uphold_evidence::traces::check(&change, &options, &arguments.traces)?;
@@ -85,19 +80,5 @@ pub fn run(Arguments { paths, shared: arguments, fix }: Arguments) -> Result<Exi
     let outcome =
         Outcome { report: &report, base: states.base_commit.as_deref(), all: arguments.all, sources: &*change };
     arguments.format.print(&outcome)?;
-    Ok(arguments.exit_code(report.verdict))
-}
-
-impl Shared {
-    pub fn exit_code(&self, verdict: Verdict) -> ExitCode {
-        exit_status(verdict, self.strict)
-    }
-
-    pub fn request(&self) -> Result<ChangeRequest> {
-        self.change.request()
-    }
-
-    pub fn approval(&self) -> Approval {
-        self.approval.approval()
-    }
+    Ok(arguments.verdict.exit_code(report.verdict))
 }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
+use uphold_contract::is_contract_file;
+use uphold_syntax::languages::is_within;
 use uphold_workspace::TextFile;
 
-use super::{current_repository, is_contract_file, is_within, repo_path};
+use super::{current_repository, repo_path};
 use crate::output::escape;
 use crate::runtime::TROUBLE;
 use crate::terminal;

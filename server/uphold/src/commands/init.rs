@@ -4,14 +4,15 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use uphold_contract::is_contract_file;
 use uphold_suggest::Request;
 use uphold_workspace::{ChangeRequest, Repository};
 
-use super::{current_repository, is_contract_file};
+use super::current_repository;
 use crate::hook::Agent;
 use crate::output::escape;
 use crate::setup::{self, Edit, Effect};
-use crate::terminal::{self, BOLD, CYAN, count};
+use crate::terminal::{self, BOLD, count};
 
 const CONTRACT_FILE: &str = "uphold.contract";
 const HEADING: &str = "# What must stay true in this project. `uphold check` holds each change to it.\n";
@@ -69,7 +70,7 @@ pub fn run(Arguments { git_hook, claude, codex, cursor, github }: Arguments) -> 
     if !(git_hook || claude || codex || cursor || github) {
         notes.push("to check every change, add --git-hook, --claude, --codex, --cursor or --github".to_owned());
     }
-    let notes: String = notes.iter().map(|note| format!("{CYAN}note{CYAN:#}: {}\n", escape::line(note))).collect();
+    let notes: String = notes.iter().map(|note| terminal::note(note)).collect();
     terminal::print(&notes)?;
     Ok(ExitCode::SUCCESS)
 }

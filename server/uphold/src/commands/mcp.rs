@@ -2,10 +2,10 @@
 
 use std::env;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 
+use super::shared::TimeLimit;
 use crate::mcp::{self, Context};
 
 #[derive(clap::Args)]
@@ -14,13 +14,12 @@ pub struct Arguments {
     #[arg(long)]
     allow_run: bool,
 
-    /// The time limit of each command under --allow-run
-    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
+    #[command(flatten)]
+    time_limit: TimeLimit,
 }
 
-pub fn run(Arguments { allow_run, timeout }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { allow_run, time_limit }: Arguments) -> Result<ExitCode> {
     let folder = env::current_dir().context("cannot tell which folder this is\nhelp: name one with `-C DIR`")?;
-    mcp::serve(Context::new(folder, allow_run.then(|| Duration::from_secs(timeout))))?;
+    mcp::serve(Context::new(folder, allow_run.then(|| time_limit.get())))?;
     Ok(ExitCode::SUCCESS)
 }

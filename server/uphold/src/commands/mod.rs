@@ -1,7 +1,6 @@
 //! One file for each command.
 
 pub mod audit;
-mod change;
 pub mod check;
 pub mod completions;
 pub mod drift;
@@ -13,6 +12,7 @@ pub mod lsp;
 pub mod mcp;
 pub mod prove;
 pub mod review;
+mod shared;
 pub mod suggest;
 pub mod verify;
 
@@ -33,13 +33,4 @@ fn repo_path(repository: &Repository, argument: &Path) -> Result<RepoPath> {
         let (argument, root) = (argument.display(), repository.root().display());
         format!("{argument} is outside {root}\nhelp: start in its own repository, or name that with `-C DIR`")
     })
-}
-
-fn is_contract_file(path: &str) -> bool {
-    path.ends_with(".contract")
-}
-
-pub fn is_within(path: &str, file_or_folder: &str) -> bool {
-    file_or_folder.is_empty()
-        || path.strip_prefix(file_or_folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

@@ -3,7 +3,6 @@
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::Result;
 use uphold_evidence::proof::{self, ProveRequest};
@@ -38,10 +37,10 @@ pub fn run(Arguments { output, note, sign, check }: Arguments) -> Result<ExitCod
     // With `> FILE`, the shell has already made the file.
     let redirected = prints_proof.then(|| Path::new("/dev/stdout").canonicalize().ok()).flatten();
     let request = ProveRequest {
-        change: check.request()?,
+        change: check.change.request()?,
         all: check.all,
-        approval: check.approval(),
-        run: check.run.then(|| Duration::from_secs(check.timeout)),
+        approval: check.verdict.approval(),
+        run: check.run.then(|| check.time_limit.get()),
         traces: &check.traces,
         key: sign.as_deref(),
         destination: file.or(redirected.as_deref()),
@@ -64,5 +63,5 @@ pub fn run(Arguments { output, note, sign, check }: Arguments) -> Result<ExitCod
         let (report, base) = (&proved.report, proved.base.as_deref());
         check.format.print(&Outcome { report, base, all: check.all, sources: &proved.change })?;
     }
-    Ok(check.exit_code(proved.report.verdict))
+    Ok(check.verdict.exit_code(proved.report.verdict))
 }

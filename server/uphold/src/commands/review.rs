@@ -8,8 +8,8 @@ use anyhow::{Result, anyhow};
 use uphold_engine::Options;
 use uphold_workspace::{BaselineChoice, NewState, Repository};
 
-use super::change::{ApprovalArguments, ChangeArguments, exit_status, selected_paths};
 use super::current_repository;
+use super::shared::{ChangeArguments, VerdictArguments, selected_paths};
 use crate::output::Outcome;
 use crate::output::review::{Format, Review, Subject};
 
@@ -22,12 +22,8 @@ pub struct Arguments {
     #[command(flatten)]
     change: ChangeArguments,
 
-    /// Exit with status 1 on warnings too
-    #[arg(long)]
-    strict: bool,
-
     #[command(flatten)]
-    approval: ApprovalArguments,
+    verdict: VerdictArguments,
 
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
@@ -39,7 +35,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let request = arguments.change.request()?;
     let states = repository.states(&request)?;
     let paths = selected_paths(&repository, &states, &arguments.paths)?;
-    let options = Options { paths: &paths, approval: arguments.approval.approval(), ..Options::default() };
+    let options = Options { paths: &paths, approval: arguments.verdict.approval(), ..Options::default() };
     // Freeing all that the engine holds takes longer than a small review, and the process is about to end.
     let mut engine = ManuallyDrop::new(uphold_review::engine());
     let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
@@ -50,7 +46,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let outcome = Outcome { report: &report, base: states.base_commit.as_deref(), all: false, sources: &*change };
     let subject = subject(&repository, &request.new, outcome.base)?;
     arguments.format.print(&Review { outcome, overview: &overview, change: &change, subject })?;
-    Ok(exit_status(report.verdict, arguments.strict))
+    Ok(arguments.verdict.exit_code(report.verdict))
 }
 
 fn subject(repository: &Repository, new: &NewState, base: Option<&str>) -> Result<Subject> {

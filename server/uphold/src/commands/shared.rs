@@ -1,15 +1,17 @@
-//! The arguments that name a change, for every command that looks at one.
+//! The arguments that several commands share: which change, how it is judged, and how long a command may run.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use uphold_engine::{Approval, RepoPath, Verdict};
+use uphold_syntax::languages::is_within;
 use uphold_workspace::{ChangeRequest, NewState, Repository, States};
 
-use super::{is_within, repo_path};
+use super::repo_path;
 
 #[derive(clap::Args)]
 pub struct ChangeArguments {
@@ -31,11 +33,28 @@ pub struct ChangeArguments {
 }
 
 #[derive(clap::Args)]
-pub struct ApprovalArguments {
+pub struct VerdictArguments {
+    /// Exit with status 1 on warnings too
+    #[arg(long)]
+    strict: bool,
+
     /// Accept the change's amendments, waivers and protected edits; with DIGEST, only if they are exactly those
     /// [env: UPHOLD_APPROVE]
     #[arg(long, value_name = "DIGEST", require_equals = true, num_args = 0..=1)]
     approve: Option<Option<String>>,
+}
+
+#[derive(clap::Args)]
+pub struct TimeLimit {
+    /// The time limit of each command that is run
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: u64,
+}
+
+impl TimeLimit {
+    pub fn get(&self) -> Duration {
+        Duration::from_secs(self.timeout)
+    }
 }
 
 impl ChangeArguments {
@@ -50,7 +69,11 @@ impl ChangeArguments {
     }
 }
 
-impl ApprovalArguments {
+impl VerdictArguments {
+    pub fn exit_code(&self, verdict: Verdict) -> ExitCode {
+        exit_code(verdict == Verdict::Block || (verdict == Verdict::Review && self.strict))
+    }
+
     pub fn approval(&self) -> Approval {
         match &self.approve {
             Some(None) => Approval::Everything,
@@ -92,7 +115,6 @@ pub fn selected_paths(repository: &Repository, states: &States, arguments: &[Pat
     Ok(if paths.iter().any(|path| path.is_empty()) { Vec::new() } else { paths })
 }
 
-pub fn exit_status(verdict: Verdict, is_strict: bool) -> ExitCode {
-    let fails = verdict == Verdict::Block || (verdict == Verdict::Review && is_strict);
+pub fn exit_code(fails: bool) -> ExitCode {
     if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

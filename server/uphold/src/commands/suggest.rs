@@ -6,14 +6,15 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use uphold_suggest::{Request, Suggestion};
+use uphold_syntax::languages::is_within;
 use uphold_workspace::ChangeRequest;
 
-use super::{current_repository, is_within, repo_path};
+use super::{current_repository, repo_path};
 use crate::output::escape;
 use crate::terminal;
 
 const NOTHING: &str = "# Found no habit that is worth a contract and does not have one yet.\n\
-                       # To write one by hand, start with `uphold explain require`.\n";
+                       # To write one by hand, see docs/cookbook.md in the repository of Uphold.\n";
 
 #[derive(clap::Args)]
 pub struct Arguments {

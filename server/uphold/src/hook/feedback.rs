@@ -4,7 +4,7 @@ use uphold_engine::Finding;
 
 use super::findings::Found;
 use crate::output::{escape, removed_lines};
-use crate::terminal::count;
+use crate::terminal::counts;
 
 /// In bytes, which no way of counting characters exceeds. Claude Code cuts a message at 10,000 characters.
 const BUDGET: usize = 8_000;
@@ -70,8 +70,8 @@ fn summary(opening: &str, found: &[Found]) -> String {
 
 fn tally(found: &[&Found], adjective: &str) -> String {
     let errors = found.iter().filter(|each| each.is_error()).count();
-    let parts = [(errors, "error"), (found.len() - errors, "warning")].into_iter().filter(|part| part.0 > 0);
-    parts.map(|(number, noun)| count(number, &format!("{adjective}{noun}"))).collect::<Vec<_>>().join(" and ")
+    let (error, warning) = (format!("{adjective}error"), format!("{adjective}warning"));
+    counts([(errors, &*error), (found.len() - errors, &*warning)]).join(" and ")
 }
 
 fn list(mut text: String, found: &[&Found]) -> Message {

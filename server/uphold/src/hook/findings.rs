@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
+use uphold_contract::is_contract_file;
 use uphold_engine::{Change, ContentId, Finding, Options, Severity};
 use uphold_workspace::AgentTree;
 
@@ -67,7 +68,7 @@ pub fn examine(tree: &AgentTree, is_at_root: bool, settled: Option<&str>) -> Res
     let (mut found, mut notes) = (found_in(&change)?, states.notes);
     // A mistake in a contract is never old. If it was there at the start, it is for a person to mend.
     if let Some(baseline) = &states.baseline
-        && found.iter().any(|each| each.finding.location.path.ends_with(".contract"))
+        && found.iter().any(|each| is_contract_file(&each.finding.location.path))
     {
         for standing in found_in(&ManuallyDrop::new(engine.change(Some(baseline), baseline)))? {
             if let Some(index) = found.iter().position(|each| each.mark.what == standing.mark.what) {

@@ -1,11 +1,12 @@
 //! The text of `uphold audit`: the findings, then the three stages apart.
 
-use uphold_engine::{Finding, Severity, Verdict};
-use uphold_migration::{Agreement, ProbeResult, Stage};
+use uphold_contract::Term;
+use uphold_engine::{Finding, Severity};
+use uphold_migration::{Agreement, ProbeResult, Stage, Stages};
 
-use super::{Outcome, escape, text, verdict_name};
+use super::{Outcome, escape, text};
 use crate::migration::{Audit, Migration};
-use crate::terminal::{BOLD, CYAN, GREEN, RED, YELLOW, count};
+use crate::terminal::{BOLD, GREEN, RED, count, counts, note};
 
 /// A migration that has hardly begun has thousands.
 const MOST_REMNANTS: usize = 20;
@@ -27,34 +28,37 @@ pub fn render(migration: &Migration<'_>, audit: &Audit, was_run: bool) -> String
         .then(|| format!("`--format json` lists {}", count(remnants - MOST_REMNANTS, "more remnant")));
     let approval = Outcome { report: &audit.report(), base: None, all: false, sources: migration }.approval();
     let notes = [audit.progress.to_string()].into_iter().chain(audit.notes.iter().cloned());
-    for note in more.into_iter().chain(notes).chain(approval) {
-        out += &format!("{CYAN}note{CYAN:#}: {}\n", escape::line(&note));
-    }
-    let stages = audit.stages;
-    for (name, stage) in [("audit", stages.audit), ("behaviour", stages.behaviour), ("probes", stages.probes)] {
+    out.extend(more.into_iter().chain(notes).chain(approval).map(|remark| note(&remark)));
+    out += &stages(migration, audit, was_run);
+
+    let counted = |severity| audit.findings.iter().filter(|finding| finding.severity == severity).count();
+    let found = counts([(counted(Severity::Error), "error"), (counted(Severity::Warning), "warning")]);
+    let found = if found.is_empty() { "no errors".to_owned() } else { found.join(", ") };
+    out + &text::verdict(audit.verdict, &format!("{found} in migration `{}`", escape::line(&audit.id)))
+}
+
+/// A line for each stage, which says why if it did not run.
+fn stages(migration: &Migration<'_>, audit: &Audit, was_run: bool) -> String {
+    let Stages { audit: first, behaviour, probes } = audit.stages;
+    let why_not_run = match () {
+        _ if first == Stage::Fail || behaviour == Stage::Fail => "an earlier stage failed",
+        _ if !was_run => "it needs `--run`",
+        _ if audit.probes.is_empty() => "no file is a probe; `--brief` tells an agent what to write",
+        _ => "no probe got going",
+    };
+    let line = |name: &str, stage: Stage, lack: Option<&str>| {
         let (style, remark) = match stage {
             Stage::Pass => (GREEN, String::new()),
             Stage::Fail => (RED, String::new()),
-            Stage::NotRun => (BOLD, format!(" ({})", migration.reason_not_run(audit, name, was_run))),
+            Stage::NotRun => (BOLD, format!(" ({})", lack.unwrap_or(why_not_run))),
         };
-        out += &format!("  {name:<10} {style}{stage}{style:#}{remark}\n");
-    }
-    let style = match audit.verdict {
-        Verdict::Pass => GREEN,
-        Verdict::Review => YELLOW,
-        Verdict::Block => RED,
+        format!("  {name:<10} {style}{stage}{style:#}{remark}\n")
     };
-    let counted =
-        [(Severity::Error, "error"), (Severity::Warning, "warning")].into_iter().filter_map(|(severity, noun)| {
-            let number = audit.findings.iter().filter(|finding| finding.severity == severity).count();
-            (number > 0).then(|| count(number, noun))
-        });
-    let tally = counted.reduce(|all, next| all + ", " + &next).unwrap_or_else(|| "no errors".to_owned());
-    out + &format!(
-        "{style}{}{style:#}: {tally} in migration `{}`\n",
-        verdict_name(audit.verdict),
-        escape::line(&audit.id)
-    )
+    let no_verify = !migration.terms().any(|term| matches!(term, Term::Verify(_)));
+    let no_probe = !migration.terms().any(|term| matches!(term, Term::Probe { .. }));
+    line("audit", first, None)
+        + &line("behaviour", behaviour, no_verify.then_some("there is no `verify` line"))
+        + &line("probes", probes, no_probe.then_some("there is no `probe` line"))
 }
 
 /// Both runs of one probe, in full.

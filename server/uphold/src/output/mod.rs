@@ -11,6 +11,8 @@ pub mod review;
 mod sarif;
 mod snippet;
 mod text;
+mod tone;
+pub mod verify;
 
 use std::sync::Arc;
 
@@ -20,7 +22,7 @@ use uphold_engine::{Change, Finding, Report, Severity, Text, Verdict};
 
 pub use snippet::removed_lines;
 
-use crate::terminal::{self, count};
+use crate::terminal::{self, count, counts};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -84,9 +86,11 @@ impl Outcome<'_> {
         let Report { findings, contracts, .. } = self.report;
         let counted = |severity| findings.iter().filter(|it| self.counts(it) && it.severity == severity).count();
         let old = findings.iter().filter(|finding| !self.counts(finding)).count();
-        let found =
-            [(counted(Severity::Error), "error"), (counted(Severity::Warning), "warning"), (old, "old finding")];
-        let found: Vec<_> = found.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)).collect();
+        let found = counts([
+            (counted(Severity::Error), "error"),
+            (counted(Severity::Warning), "warning"),
+            (old, "old finding"),
+        ]);
         let words: Vec<&str> = contracts.iter().map(|contract| self.status_in_words(contract)).collect();
         let order = ["violated", "excused", "violated before", "unknown", "not run", "held", "untouched"];
         let statuses = order.iter().filter_map(|word| {

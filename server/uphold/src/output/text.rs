@@ -6,8 +6,9 @@ use uphold_engine::report::{FixKind, Location, Related, Removed};
 use uphold_engine::{Finding, Severity, Verdict};
 
 use super::snippet::{Excerpt, removed_lines};
+use super::tone::Tone;
 use super::{Outcome, Sources, escape, verdict_name};
-use crate::terminal::{BOLD, CYAN, GREEN, RED, YELLOW, count};
+use crate::terminal::{BOLD, count, note};
 
 /// Wide enough that the renderer never cuts a line that an excerpt has already shortened.
 const RENDERER: Renderer = Renderer::styled().term_width(200);
@@ -27,15 +28,14 @@ pub fn render(outcome: &Outcome<'_>) -> String {
     }
     let fixable = counted.iter().filter(|finding| finding.fixes.iter().any(|fix| fix.kind == FixKind::Rewrite)).count();
     let fix_hint = (fixable > 0).then(|| format!("`--fix` can mend {} in the work tree", count(fixable, "finding")));
-    for remark in outcome.remarks().chain(fix_hint) {
-        out += &format!("{CYAN}note{CYAN:#}: {}\n", escape::line(&remark));
-    }
-    let style = match outcome.report.verdict {
-        Verdict::Pass => GREEN,
-        Verdict::Review => YELLOW,
-        Verdict::Block => RED,
-    };
-    out + &format!("{style}{}{style:#}: {}\n", verdict_name(outcome.report.verdict), outcome.tally())
+    out.extend(outcome.remarks().chain(fix_hint).map(|remark| note(&remark)));
+    out + &verdict(outcome.report.verdict, &outcome.tally())
+}
+
+/// The last line.
+pub fn verdict(verdict: Verdict, tally: &str) -> String {
+    let style = Tone::of(verdict).style();
+    format!("{style}{}{style:#}: {tally}\n", verdict_name(verdict))
 }
 
 /// One finding, and an empty line.

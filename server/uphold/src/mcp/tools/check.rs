@@ -3,10 +3,10 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uphold_engine::{CommandRunner, Finding, Options, RepoPath, Report};
+use uphold_syntax::languages::is_within;
 use uphold_workspace::{ChangeRequest, NewState, Repository, Shell, States};
 
 use super::Call;
-use crate::commands::is_within;
 use crate::mcp::context::{Context, repo_path};
 
 /// More would crowd a model's context, and it cannot act on them all at once.

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Call;
-use crate::commands::explain::{Reader, pages};
+use crate::explain::{Reader, pages};
 use crate::mcp::Context;
 
 #[derive(Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ mod text;
 use anyhow::Result;
 use uphold_engine::drift::{Condition, Event, EventKind, Timeline};
 
-use super::page::Tone;
+use super::tone::Tone;
 use super::{day, escape, short_id};
 use crate::drift::Drift;
 use crate::terminal::{self, count};

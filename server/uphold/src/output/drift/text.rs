@@ -5,15 +5,16 @@ use uphold_engine::drift::{Detail, Timeline};
 use super::{condition, kind, range, since};
 use crate::drift::Drift;
 use crate::output::{day, escape, short_id};
-use crate::terminal::{BOLD, CYAN};
+use crate::terminal::{BOLD, note};
 
 const MOST_DETAILS: usize = 3;
 
 pub fn render(drift: &Drift) -> String {
     let mut out = range(drift) + "\n";
     out.extend(drift.contracts.iter().map(|timeline| format!("\n{}\n", contract(timeline).join("\n"))));
-    out.extend(drift.notes.iter().map(|note| format!("\n{CYAN}note{CYAN:#}: {note}")));
-    if drift.notes.is_empty() { out } else { out + "\n" }
+    out.extend((!drift.notes.is_empty()).then_some("\n"));
+    out.extend(drift.notes.iter().map(|remark| note(remark)));
+    out
 }
 
 fn contract(timeline: &Timeline) -> Vec<String> {

@@ -3,42 +3,10 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::escape;
+use super::tone::Tone;
 
 /// A page runs no script and loads nothing, whatever ends up in it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
-
-/// The colour of a label, as a class of `page.css`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
-    Good,
-    Warn,
-    Bad,
-    Info,
-    Plain,
-}
-
-impl Tone {
-    pub fn class(self) -> &'static str {
-        match self {
-            Tone::Good => "good",
-            Tone::Warn => "warn",
-            Tone::Bad => "bad",
-            Tone::Info => "info",
-            Tone::Plain => "plain",
-        }
-    }
-
-    /// The same colour in a terminal.
-    pub fn style(self) -> clap::builder::styling::Style {
-        match self {
-            Tone::Good => crate::terminal::GREEN,
-            Tone::Warn => crate::terminal::YELLOW,
-            Tone::Bad => crate::terminal::RED,
-            Tone::Info => crate::terminal::CYAN,
-            Tone::Plain => Default::default(),
-        }
-    }
-}
 
 /// A whole page. `style` adds to the shared one.
 pub fn document(title: &str, style: &'static str, body: Markup) -> String {

@@ -58,9 +58,7 @@ fn blast_radius(radii: &[Radius]) -> Vec<String> {
         let (name, place) = (markdown_code(&radius.function.name), markdown_code(&words::place(&radius.function)));
         let summary = [words::callers(radius), words::tests(radius).0].into_iter().chain(words::unresolved(radius));
         lines.push(format!("- {name} in {place}: {}", summary.collect::<Vec<_>>().join("; ")));
-        let direct = radius.callers.iter().filter(|caller| caller.depth == 1).map(|caller| &caller.function.name);
-        let direct = words::some_of(direct, radius.direct_count);
-        lines.extend((radius.direct_count > 0).then(|| format!("  - called by {}", markdown(&direct))));
+        lines.extend(words::called_by(radius).map(|callers| format!("  - {}", markdown(&callers))));
         let names = words::some_of(radius.untested_callers.iter().map(|it| &it.name), radius.untested_count);
         lines.extend(words::untested(radius).map(|untested| format!("  - **{untested}:** {}", markdown(&names))));
     }

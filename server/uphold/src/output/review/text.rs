@@ -4,7 +4,7 @@ use uphold_review::report::{FileChange, Radius, Symbol};
 
 use super::{Review, words};
 use crate::output::{escape, text};
-use crate::terminal::{BOLD, CYAN, RED};
+use crate::terminal::{BOLD, RED, note};
 
 const MOST_FUNCTIONS_OF_A_FILE: usize = 20;
 const MOST_RADII: usize = 25;
@@ -28,7 +28,7 @@ pub fn render(review: &Review<'_>) -> String {
     if overview.files.is_empty() && outcome.base.is_some() {
         out += "\nNothing changed. To review a commit or a branch, pass `--head REV` or `--base REV`.\n";
     }
-    out.extend(words::limits(overview).map(|limit| format!("{CYAN}note{CYAN:#}: {limit}\n")));
+    out.extend(words::limits(overview).map(|limit| note(limit)));
     out
 }
 
@@ -66,9 +66,7 @@ fn radius(radius: &Radius) -> Vec<String> {
     let tests = format!("{style}{tests}{style:#}", style = tone.style());
     let summary: Vec<String> = [words::callers(radius), tests].into_iter().chain(words::unresolved(radius)).collect();
     let mut lines = vec![format!("  {BOLD}{name}{BOLD:#}  {place}"), format!("    {}", summary.join("; "))];
-    let direct = radius.callers.iter().filter(|caller| caller.depth == 1).map(|caller| &caller.function.name);
-    let direct = words::some_of(direct, radius.direct_count);
-    lines.extend((radius.direct_count > 0).then(|| format!("    called by {}", escape::line(&direct))));
+    lines.extend(words::called_by(radius).map(|callers| format!("    {}", escape::line(&callers))));
     lines.extend(words::untested(radius).map(|untested| format!("    {RED}{untested}{RED:#}:")));
     let untested = radius.untested_callers.iter().take(MOST_UNTESTED).map(named);
     lines.extend(untested.map(|(name, place)| format!("      {name}  {place}")));

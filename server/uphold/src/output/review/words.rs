@@ -7,7 +7,7 @@ use uphold_review::report::{
 };
 
 use crate::output::Outcome;
-use crate::output::page::Tone;
+use crate::output::tone::Tone;
 use crate::terminal::count;
 
 /// The contracts that the change touched, the worst first, each with how it fared.
@@ -93,6 +93,12 @@ pub fn callers(radius: &Radius) -> String {
         0 => callers,
         examples => format!("{callers}, and {examples} in examples or benchmarks"),
     }
+}
+
+/// "called by `a`, `b`, `c` and 7 more"
+pub fn called_by(radius: &Radius) -> Option<String> {
+    let direct = radius.callers.iter().filter(|caller| caller.depth == 1).map(|caller| &caller.function.name);
+    (radius.direct_count > 0).then(|| format!("called by {}", some_of(direct, radius.direct_count)))
 }
 
 pub fn tests(radius: &Radius) -> (String, Tone) {

@@ -5,8 +5,9 @@ use uphold_review::report::{BlastRadius, Radius, Symbol, Tested};
 
 use super::graph;
 use super::rows::Rows;
-use crate::output::page::{Tone, label, notes};
+use crate::output::page::{label, notes};
 use crate::output::review::words;
+use crate::output::tone::Tone;
 use crate::terminal::count;
 
 const OPEN: usize = 2;

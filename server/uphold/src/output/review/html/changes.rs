@@ -5,8 +5,9 @@ use uphold_review::report::{ChangeKind, FileChange, FunctionChange, Overview};
 
 use super::line_counts;
 use super::rows::{Rows, link};
-use crate::output::page::{Tone, label, notes, prose};
+use crate::output::page::{label, notes, prose};
 use crate::output::review::words;
+use crate::output::tone::Tone;
 use crate::terminal::count;
 
 /// A file with more changed functions than this has the rest folded away.

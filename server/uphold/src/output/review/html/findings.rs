@@ -5,9 +5,10 @@ use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity};
 
 use super::rows::{FileRows, Rows};
-use crate::output::page::{Tone, label, prose};
+use crate::output::page::{label, prose};
 use crate::output::review::{Review, words};
 use crate::output::snippet::removed_lines;
+use crate::output::tone::Tone;
 
 fn tone(finding: &Finding) -> Tone {
     match finding.severity {

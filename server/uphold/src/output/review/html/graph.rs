@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 use uphold_review::report::{Radius, Symbol, Tested};
 
-use crate::output::page::Tone;
 use crate::output::review::words;
+use crate::output::tone::Tone;
 
 const MOST_DEPTH: usize = 3;
 const MOST_DIRECT: usize = 8;

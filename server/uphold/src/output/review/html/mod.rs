@@ -9,12 +9,12 @@ mod rows;
 mod source;
 
 use maud::{Markup, html};
-use uphold_engine::Verdict;
 use uphold_review::report::{Lines, Tested};
 
 use self::rows::Rows;
 use super::{Review, Subject, words};
-use crate::output::page::{self, Tone, label, notes, prose};
+use crate::output::page::{self, label, notes, prose};
+use crate::output::tone::Tone;
 use crate::output::{day, short_id, verdict_name};
 use crate::terminal::count;
 
@@ -50,11 +50,7 @@ pub fn render(review: &Review<'_>) -> String {
 
 fn header(review: &Review<'_>, title: &str) -> Markup {
     let Review { outcome, overview, .. } = review;
-    let tone = match outcome.report.verdict {
-        Verdict::Pass => Tone::Good,
-        Verdict::Review => Tone::Warn,
-        Verdict::Block => Tone::Bad,
-    };
+    let tone = Tone::of(outcome.report.verdict);
     let radii = &overview.blast_radius.functions;
     let untested = radii.iter().filter(|radius| radius.tested == Tested::No).count();
     let strays = overview.scope.parts.len().saturating_sub(1);
