@@ -8,6 +8,8 @@ use uphold_review::product::words::contains_folded;
 use uphold_review::product::{callee_name, idioms, means, result_of, statements};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use crate::stacks::TABLE;
+
 const UNFINISHED: [&str; 9] = [
     "not implemented",
     "not yet",
@@ -20,28 +22,14 @@ const UNFINISHED: [&str; 9] = [
     "tbd",
 ];
 
-/// Calls that make an empty value, or convert the one that they are given.
-const MAKERS: [&str; 12] = [
-    "default",
-    "new",
-    "vec!",
-    "empty",
-    "emptyList",
-    "emptyMap",
-    "of",
-    "resolve",
-    "to_string",
-    "to_owned",
-    "into",
-    "from",
-];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stub {
     /// It fails, saying that it is not written.
     Unfinished,
     /// It does nothing, or gives a result that it did not work out.
     Idle,
+    /// It prints what it is given, and is otherwise idle. That may be its whole job, so [`judge`] never says this.
+    Prints,
 }
 
 /// `None` for a function that does work, and for a declaration with no body.
@@ -52,7 +40,7 @@ pub fn judge<'a>(view: &View<'a>, function: Code<'a>) -> Option<Stub> {
         let stub = judge_helper(view, function.at(*last))?;
         let is_all = match stub {
             Stub::Unfinished => !gives_a_result(earlier),
-            Stub::Idle => earlier.is_empty(),
+            Stub::Idle | Stub::Prints => earlier.is_empty(),
         };
         is_all.then_some(stub)
     })
@@ -88,7 +76,7 @@ fn gives_a_result(steps: &[Node<'_>]) -> bool {
 }
 
 /// A branch that only turns some input away.
-fn is_guard(step: Node<'_>) -> bool {
+pub fn is_guard(step: Node<'_>) -> bool {
     step.is(Kind::If)
         && step.child(2).present().is_none()
         && !step.child(0).descendants().any(|it| it.is(Kind::Call))
@@ -147,7 +135,7 @@ fn announces_unfinished(step: Node<'_>) -> bool {
     result_of(step).is(Kind::Call) && scalars(step).any(|it| says_so(it.text())) && calls.all(|it| !has_inner_call(it))
 }
 
-fn is_idle(step: Code<'_>) -> bool {
+pub fn is_idle(step: Code<'_>) -> bool {
     let is_inert = |value: Node<'_>| is_inert(step.at(value));
     match step.kind() {
         Kind::Return | Kind::Tail => is_inert(result_of(step.node)) || is_empty_call(step.at(result_of(step.node))),
@@ -178,8 +166,8 @@ pub fn is_inert(value: Code<'_>) -> bool {
         Kind::Name if value.outline.variable(node).is_some_and(|it| it.is_local()) => {
             facts::last_name(node).is_none_or(|it| it != "self")
         }
-        Kind::Call if call::dotted(call::callee(node)) == "Promise.reject" => call::arguments(node).all(is_literal),
-        Kind::Call if MAKERS.contains(&callee_name(node)) => {
+        Kind::Call if TABLE.rejects.has(&call::dotted(call::callee(node))) => call::arguments(node).all(is_literal),
+        Kind::Call if TABLE.makes.has(callee_name(node)) => {
             call::arguments(node).all(is_literal)
                 && call::receiver(node)
                     .is_none_or(|it| it.text().starts_with(char::is_uppercase) || is_inert(value.at(it)))
@@ -193,8 +181,8 @@ fn is_plain_error(value: Node<'_>) -> bool {
     let is_plain = |call: Node<'_>| {
         means(call, Meaning::Error)
             || is_literal(call)
-            || matches!(callee_name(call), "format!" | "anyhow!")
-            || MAKERS.contains(&callee_name(call))
+            || TABLE.formats.has(callee_name(call))
+            || TABLE.makes.has(callee_name(call))
     };
     means(value, Meaning::Error) && value.descendants().filter(|it| it.is(Kind::Call)).all(is_plain)
 }
