@@ -1,7 +1,6 @@
 //! What `languages/*/idioms.toml` says about a language's libraries and test runners, for the review of product code.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use serde::Deserialize;
 
@@ -109,24 +108,13 @@ pub struct Runners {
     pub readers: Names,
 }
 
-macro_rules! languages {
-    ($($name:ident = $folder:literal),*) => {$(
-        pub static $name: LazyLock<Idioms> = LazyLock::new(|| {
-            toml::from_str(include_str!(concat!("../languages/", $folder, "/idioms.toml")))
-                .expect("idioms are compiled in, and a test reads them")
-        });
-    )*};
-}
-
-languages!(PYTHON = "python", JAVASCRIPT = "javascript", GO = "go", RUST = "rust", JAVA = "java");
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::language::ALL;
 
     #[test]
     fn every_language_can_read_its_environment_and_its_stack() {
-        for idioms in [&PYTHON, &JAVASCRIPT, &GO, &RUST, &JAVA] {
+        for idioms in ALL.map(|language| language.idioms()) {
             assert!(!idioms.runners.environment.is_empty() && !idioms.runners.stack.is_empty());
         }
     }

@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::deferred::{Deferred, read};
+use crate::idioms::Idioms;
+use crate::project::ProjectData;
+use crate::testing::TestingData;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LanguageData {
@@ -46,6 +51,27 @@ pub struct LanguageData {
     pub forgiving_keywords: Vec<String>,
     /// Library calls whose meaning the analysis knows. A name that starts with `.` is a method of any object.
     pub calls: HashMap<Meaning, Vec<String>>,
+    #[serde(skip)]
+    idioms: Deferred<Idioms>,
+    #[serde(skip)]
+    project: Deferred<ProjectData>,
+    #[serde(skip)]
+    testing: Deferred<TestingData>,
+}
+
+/// The other files in the language's folder, which only the review checks need.
+impl LanguageData {
+    pub fn idioms(&self) -> &Idioms {
+        self.idioms.get()
+    }
+
+    pub fn project(&self) -> &ProjectData {
+        self.project.get()
+    }
+
+    pub fn testing(&self) -> &TestingData {
+        self.testing.get()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -126,12 +152,17 @@ pub enum Meaning {
 }
 
 macro_rules! languages {
-    ($($name:ident = $folder:literal),*) => {$(
-        pub static $name: LazyLock<LanguageData> = LazyLock::new(|| {
-            toml::from_str(include_str!(concat!("../languages/", $folder, "/language.toml")))
-                .expect("language data is compiled in, and a test reads it")
-        });
-    )*};
+    ($($name:ident = $folder:literal),*) => {
+        $(pub static $name: LazyLock<LanguageData> = LazyLock::new(|| LanguageData {
+            idioms: Deferred::new(include_str!(concat!("../languages/", $folder, "/idioms.toml"))),
+            project: Deferred::new(include_str!(concat!("../languages/", $folder, "/project.toml"))),
+            testing: Deferred::new(include_str!(concat!("../languages/", $folder, "/testing.toml"))),
+            ..read(include_str!(concat!("../languages/", $folder, "/language.toml")))
+        });)*
+
+        #[cfg(test)]
+        pub(crate) static ALL: [&LazyLock<LanguageData>; [$($folder),*].len()] = [$(&$name),*];
+    };
 }
 
 languages!(PYTHON = "python", JAVASCRIPT = "javascript", GO = "go", RUST = "rust", JAVA = "java");
@@ -142,7 +173,7 @@ mod tests {
 
     #[test]
     fn no_call_has_two_meanings() {
-        for language in [&PYTHON, &JAVASCRIPT, &GO, &RUST, &JAVA] {
+        for language in ALL {
             let mut seen = std::collections::HashSet::new();
             for name in language.calls.values().flatten() {
                 assert!(seen.insert(name), "{name} is listed twice");

@@ -1,6 +1,7 @@
 //! The contract grammar, and the data that describes each source language.
 
 pub mod contract;
+mod deferred;
 pub mod idioms;
 pub mod language;
 pub mod project;

@@ -1,7 +1,5 @@
 //! What `languages/*/project.toml` says about a language's linters, calls and habits, for the review of a project.
 
-use std::sync::LazyLock;
-
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -94,21 +92,12 @@ pub struct Habits {
     pub capitals_export: bool,
 }
 
-macro_rules! languages {
-    ($($name:ident = $folder:literal),*) => {
-        $(static $name: LazyLock<ProjectData> = LazyLock::new(|| {
-            toml::from_str(include_str!(concat!("../languages/", $folder, "/project.toml")))
-                .expect("the data is compiled in, and tests read it")
-        });)*
+#[cfg(test)]
+mod tests {
+    use crate::language::ALL;
 
-        impl crate::language::LanguageData {
-            pub fn project(&self) -> &'static ProjectData {
-                let known = [$((&crate::language::$name, &$name)),*];
-                let is_this = |language| LazyLock::get(language).is_some_and(|data| std::ptr::eq(data, self));
-                known.into_iter().find(|(language, _)| is_this(*language)).expect("every language is listed").1
-            }
-        }
-    };
+    #[test]
+    fn every_language_can_print() {
+        assert!(ALL.iter().all(|language| !language.project().habits.prints.is_empty()));
+    }
 }
-
-languages!(PYTHON = "python", JAVASCRIPT = "javascript", GO = "go", RUST = "rust", JAVA = "java");

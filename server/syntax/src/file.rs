@@ -43,7 +43,7 @@ impl SourceFile {
         let parsed =
             parse::parse(language, &text, previous.and_then(|file| Some((&*file.text, file.tree.get()?.as_ref()?))))?;
         let errors = parse::errors(&parsed.tree);
-        let lowering = Lowering { source: text.as_str(), previous };
+        let lowering = Lowering::new(text.as_str(), previous);
         let mut lowered = flatten(language.frontend().lower(&lowering, parsed.tree.root_node()), &text, previous);
         // Recovery from an error depends on what surrounds it, so broken code is never reused.
         lowered.reusable.retain(|_, index| !touches(&errors, lowered.nodes[*index as usize].span));

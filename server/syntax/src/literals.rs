@@ -47,6 +47,13 @@ fn escape(text: &str) -> Option<(char, usize)> {
     Some((character, 1))
 }
 
+/// A literal's text without the one-character delimiter at each end.
+pub(crate) fn unquoted(written: &str) -> &str {
+    let Some(quote) = written.chars().next() else { return written };
+    let rest = &written[quote.len_utf8()..];
+    rest.strip_suffix(quote).unwrap_or(rest)
+}
+
 /// A number in lower case, without separators and without the first of the lower-case `suffixes` that it ends in.
 pub fn number(written: &str, suffixes: &[&str]) -> SmolStr {
     let text = written.to_ascii_lowercase_smolstr().replace_smolstr("_", "");

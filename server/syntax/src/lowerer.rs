@@ -1,4 +1,7 @@
-//! The walk over a tree, for languages whose blocks and expressions have the same outline.
+//! The walk over a grammar's tree that every language shares.
+//!
+//! A language adds methods to `Lowerer<its Scope>`, and implements the three traits through which the shared methods
+//! call it back. Those that name fields, such as [`Lowerer::binary`], suit grammars with the usual field names.
 
 use std::ops::Deref;
 
@@ -6,22 +9,29 @@ use tree_sitter::Node as Syntax;
 
 use crate::Kind;
 use crate::draft::Draft;
-use crate::lowering::{Lowering, children, span};
-use crate::recovery::{Recovery, first_part, parts};
+use crate::lowering::{Lowering, span};
+use crate::recovery::{first_part, parts};
+use crate::shapes::operation;
 
 pub(crate) struct Lowerer<'a, S> {
-    pub lowering: &'a Lowering<'a>,
+    lowering: &'a Lowering<'a>,
     /// What the language must know of the code around the node that is being lowered.
     pub scope: S,
-    recovery: Recovery,
 }
 
-/// What a language adds to its [`Lowerer`].
-pub(crate) trait Lower {
-    /// Adds any number of drafts to a block. It must accept any node, also a fragment of broken code.
-    fn lower_statement(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>);
+pub(crate) trait Expressions {
+    /// Lowers any node that stands for one value.
+    fn expression(&self, syntax: Syntax<'_>) -> Draft;
+}
 
-    fn lower_expression(&mut self, syntax: Syntax<'_>) -> Draft;
+pub(crate) trait Statements {
+    /// Lowers the children of any node, also a fragment of broken code, through [`Lowerer::sequence`].
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft>;
+}
+
+pub(crate) trait Types {
+    /// The name of the class whose methods a value of this type has.
+    fn type_path(&self, syntax: Syntax<'_>) -> Option<Draft>;
 }
 
 impl<'a, S> Deref for Lowerer<'a, S> {
@@ -32,65 +42,157 @@ impl<'a, S> Deref for Lowerer<'a, S> {
     }
 }
 
-impl<'a, S> Lowerer<'a, S>
-where
-    Self: Lower,
-{
-    pub fn file(lowering: &'a Lowering<'a>, scope: S, root: Syntax<'_>) -> Draft {
-        let mut lowerer = Lowerer { lowering, scope, recovery: Recovery::default() };
-        let statements = if root.is_error() { vec![lowerer.other(root)] } else { lowerer.statements(children(root)) };
-        Draft::new(Kind::Module, span(root), statements)
+impl<'a, S> Lowerer<'a, S> {
+    pub fn new(lowering: &'a Lowering<'a>, scope: S) -> Self {
+        Lowerer { lowering, scope }
     }
 
-    pub fn statements<'t>(&mut self, written: impl IntoIterator<Item = Syntax<'t>>) -> Vec<Draft> {
+    /// The lowerer for the code in an inner scope.
+    pub fn within<Inner>(&self, scope: Inner) -> Lowerer<'a, Inner> {
+        Lowerer::new(self.lowering, scope)
+    }
+
+    /// Lowers a field of a node, which may be absent.
+    pub fn field_as<'t>(&self, syntax: Syntax<'t>, name: &str, lower: fn(&Self, Syntax<'t>) -> Draft) -> Draft {
+        syntax.child_by_field_name(name).map(|child| lower(self, child)).into()
+    }
+
+    pub fn each<'t>(&self, parent: Syntax<'t>, lower: impl Fn(&Self, Syntax<'t>) -> Draft) -> Vec<Draft> {
+        parts(parent).into_iter().map(|part| lower(self, part)).collect()
+    }
+
+    /// A `break` or `continue` whose only child is its label.
+    pub fn jump(&self, kind: Kind, syntax: Syntax<'_>) -> Draft {
+        let label = first_part(syntax).map_or("", |label| self.text(label));
+        Draft::new(kind, span(syntax), (kind == Kind::Break).then(Draft::missing)).with_text(label)
+    }
+}
+
+impl<S> Lowerer<'_, S>
+where
+    Self: Statements,
+{
+    pub fn module(&self, root: Syntax<'_>) -> Draft {
+        Draft::new(Kind::Module, span(root), self.statements(root))
+    }
+
+    /// Like [`Self::module`], but a root that is itself an error is one `Other`. That suits a script, where the
+    /// insides of broken functions would else pass for its own statements.
+    pub fn script(&self, root: Syntax<'_>) -> Draft {
+        if root.is_error() { self.other(root).inside(Kind::Module) } else { self.module(root) }
+    }
+
+    pub fn block(&self, syntax: Syntax<'_>) -> Draft {
+        Draft::new(Kind::Block, span(syntax), self.statements(syntax))
+    }
+
+    pub fn other(&self, syntax: Syntax<'_>) -> Draft {
+        Draft::new(Kind::Other, span(syntax), self.statements(syntax)).with_text(syntax.kind())
+    }
+
+    /// Hands each sound statement to `lower`, which adds any number of drafts, and keeps the broken code.
+    pub fn sequence<'t>(
+        &self,
+        written: impl IntoIterator<Item = Syntax<'t>>,
+        mut lower: impl FnMut(&Self, Syntax<'t>, &mut Vec<Draft>),
+    ) -> Vec<Draft> {
         let mut lowered = Vec::new();
         for statement in written {
             if !statement.is_error() {
-                self.lower_statement(statement, &mut lowered);
+                lower(self, statement, &mut lowered);
             }
-            for error in self.recovery.errors_in(statement) {
-                lowered.push(self.other(error));
-            }
+            self.keep_errors(statement, &mut lowered);
         }
         lowered
     }
 
-    pub fn block(&mut self, syntax: Syntax<'_>) -> Draft {
-        Draft::new(Kind::Block, span(syntax), self.statements(children(syntax)))
-    }
-
-    pub fn other(&mut self, syntax: Syntax<'_>) -> Draft {
-        Draft::new(Kind::Other, span(syntax), self.statements(children(syntax))).with_text(syntax.kind())
-    }
-
-    /// The only expression in a node.
-    pub fn operand(&mut self, syntax: Syntax<'_>) -> Draft {
-        first_part(syntax).map(|operand| self.lower_expression(operand)).into()
-    }
-
-    pub fn unary(&mut self, kind: Kind, syntax: Syntax<'_>) -> Draft {
-        Draft::new(kind, span(syntax), [self.operand(syntax)])
-    }
-
-    /// Lowers a field of a node, which may be absent.
-    pub fn field<'t>(&mut self, syntax: Syntax<'t>, name: &str, lower: fn(&mut Self, Syntax<'t>) -> Draft) -> Draft {
-        syntax.child_by_field_name(name).map(|child| lower(self, child)).into()
-    }
-
-    pub fn field_text(&self, syntax: Syntax<'_>, name: &str) -> &'a str {
-        syntax.child_by_field_name(name).map_or("", |child| self.lowering.text(child))
-    }
-
-    pub fn each<'t>(&mut self, syntax: Syntax<'t>, lower: fn(&mut Self, Syntax<'t>) -> Draft) -> Vec<Draft> {
-        parts(syntax).into_iter().map(|part| lower(self, part)).collect()
-    }
-
-    /// A base class or a caught exception, which any expression may give.
-    pub fn computed_type(&mut self, syntax: Syntax<'_>) -> Draft {
-        Draft::new(Kind::Type, span(syntax), [self.lower_expression(syntax)]).with_text(self.type_text(syntax))
+    /// Adds the broken code that lowering a statement passed over.
+    pub fn keep_errors(&self, statement: Syntax<'_>, into: &mut Vec<Draft>) {
+        if statement.has_error() {
+            into.extend(self.recovery.errors_in(statement).into_iter().map(|error| self.other(error)));
+        }
     }
 }
 
-pub(crate) fn operator<'t>(syntax: Syntax<'t>) -> &'t str {
-    syntax.child_by_field_name("operator").map_or("", |operator| operator.kind())
+impl<S> Lowerer<'_, S>
+where
+    Self: Expressions,
+{
+    pub fn optional(&self, syntax: Option<Syntax<'_>>) -> Draft {
+        syntax.map(|syntax| self.expression(syntax)).into()
+    }
+
+    pub fn field(&self, syntax: Syntax<'_>, name: &str) -> Draft {
+        self.optional(syntax.child_by_field_name(name))
+    }
+
+    /// The first expression in a node.
+    pub fn operand(&self, syntax: Syntax<'_>) -> Draft {
+        self.optional(first_part(syntax))
+    }
+
+    pub fn expressions(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.each(parent, Self::expression)
+    }
+
+    /// A node whose children are these fields.
+    pub fn with_fields(&self, kind: Kind, syntax: Syntax<'_>, fields: &[&str]) -> Draft {
+        Draft::new(kind, span(syntax), fields.iter().map(|field| self.field(syntax, field)))
+    }
+
+    /// A node whose one child is the first of `syntax`.
+    pub fn with_operand(&self, kind: Kind, syntax: Syntax<'_>) -> Draft {
+        Draft::new(kind, span(syntax), [self.operand(syntax)])
+    }
+
+    pub fn member(&self, syntax: Syntax<'_>, object: &str, name: &str) -> Draft {
+        self.with_fields(Kind::Member, syntax, &[object]).with_text(self.field_text(syntax, name))
+    }
+
+    /// A call with the arguments in the field `arguments`.
+    pub fn call(&self, syntax: Syntax<'_>, callee: Draft) -> Draft {
+        let arguments = syntax.child_by_field_name("arguments").map(parts).unwrap_or_default();
+        let arguments = arguments.into_iter().map(|argument| self.expression(argument));
+        Draft::new(Kind::Call, span(syntax), std::iter::once(callee).chain(arguments))
+    }
+
+    pub fn binary(&self, syntax: Syntax<'_>) -> Draft {
+        let operands = [self.field(syntax, "left"), self.field(syntax, "right")];
+        operation(self.field_text(syntax, "operator"), span(syntax), operands)
+    }
+
+    /// An operator before its operand.
+    pub fn unary(&self, syntax: Syntax<'_>) -> Draft {
+        match syntax.child(0).map_or("", |operator| operator.kind()) {
+            "&" | "*" => self.operand(syntax),
+            "!" | "not" => self.with_operand(Kind::Not, syntax),
+            operator => self.with_operand(Kind::Unary, syntax).with_text(operator),
+        }
+    }
+
+    pub fn assignment(&self, syntax: Syntax<'_>) -> Draft {
+        let operator = self.field_text(syntax, "operator").trim_end_matches('=');
+        self.with_fields(Kind::Assign, syntax, &["left", "right"]).with_text(operator)
+    }
+
+    /// `x++` or `x--`.
+    pub fn step(&self, syntax: Syntax<'_>, operator: &str) -> Draft {
+        let one = Draft::leaf(Kind::Number, span(syntax), "1");
+        Draft::new(Kind::Assign, span(syntax), [self.operand(syntax), one]).with_text(operator)
+    }
+
+    /// A base class or a caught exception, which any expression may give.
+    pub fn computed_type(&self, syntax: Syntax<'_>) -> Draft {
+        Draft::new(Kind::Type, span(syntax), [self.expression(syntax)]).with_text(self.type_text(syntax))
+    }
+}
+
+impl<S> Lowerer<'_, S>
+where
+    Self: Types,
+{
+    pub fn declared_type(&self, syntax: Option<Syntax<'_>>) -> Draft {
+        let Some(syntax) = syntax else { return Draft::missing() };
+        Draft::new(Kind::Type, span(syntax), [self.type_path(syntax).into()]).with_text(self.type_text(syntax))
+    }
 }

@@ -1,14 +1,16 @@
-//! What every language's lowering shares.
+//! The file that is being lowered, and the reading of its tree and text.
 
 use tree_sitter::Node as Syntax;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::draft::{Draft, Reuse};
+use crate::recovery::Recovery;
 use crate::{Flags, Kind, NodeId, SourceFile, Span};
 
 pub(crate) struct Lowering<'a> {
     pub source: &'a str,
-    pub previous: Option<&'a SourceFile>,
+    previous: Option<&'a SourceFile>,
+    pub recovery: Recovery,
 }
 
 pub(crate) fn span(syntax: Syntax<'_>) -> Span {
@@ -27,18 +29,49 @@ pub(crate) fn has_token(syntax: Syntax<'_>, token: &str) -> bool {
     syntax.children(&mut cursor).any(|child| child.kind() == token)
 }
 
+pub(crate) fn child_of_kind<'t>(syntax: Syntax<'t>, kind: &str) -> Option<Syntax<'t>> {
+    find_child(syntax, |child| child.kind() == kind)
+}
+
+pub(crate) fn find_child<'t>(syntax: Syntax<'t>, wanted: impl Fn(&Syntax<'t>) -> bool) -> Option<Syntax<'t>> {
+    syntax.named_children(&mut syntax.walk()).find(wanted)
+}
+
+/// The named children in a field that repeats.
+pub(crate) fn field_children<'t>(syntax: Syntax<'t>, field: &str) -> Vec<Syntax<'t>> {
+    syntax.children_by_field_name(field, &mut syntax.walk()).filter(Syntax::is_named).collect()
+}
+
 impl<'a> Lowering<'a> {
+    pub fn new(source: &'a str, previous: Option<&'a SourceFile>) -> Self {
+        Lowering { source, previous, recovery: Recovery::default() }
+    }
+
     pub fn text(&self, syntax: Syntax<'_>) -> &'a str {
         self.source.get(syntax.byte_range()).unwrap_or_default()
     }
 
+    pub fn field_text(&self, syntax: Syntax<'_>, name: &str) -> &'a str {
+        syntax.child_by_field_name(name).map_or("", |child| self.text(child))
+    }
+
+    /// A node whose text is the code as it is written.
+    pub fn leaf(&self, kind: Kind, syntax: Syntax<'_>) -> Draft {
+        Draft::leaf(kind, span(syntax), self.text(syntax))
+    }
+
     pub fn name(&self, syntax: Syntax<'_>) -> Draft {
-        Draft::leaf(Kind::Name, span(syntax), self.text(syntax))
+        self.leaf(Kind::Name, syntax)
     }
 
     /// A name that declares a variable.
     pub fn binding(&self, syntax: Syntax<'_>) -> Draft {
         self.name(syntax).with_flags(Flags::BINDS)
+    }
+
+    /// A name that declares a variable, unless it is `_`.
+    pub fn declared(&self, syntax: Syntax<'_>) -> Draft {
+        if self.text(syntax) == "_" { self.name(syntax) } else { self.binding(syntax) }
     }
 
     /// Copies the code at `span` from the file's previous version if it is there, and else calls `lower`.

@@ -3,6 +3,8 @@
 //! A lowering reads each construct through [`parts`], which passes over errors, and asks [`Recovery`] after each
 //! statement for what it passed over. Broken code then neither displaces its neighbours nor is lost.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use tree_sitter::Node as Syntax;
@@ -23,18 +25,15 @@ pub(crate) fn first_part(syntax: Syntax<'_>) -> Option<Syntax<'_>> {
 
 #[derive(Default)]
 pub(crate) struct Recovery {
-    searched: FxHashSet<usize>,
+    searched: RefCell<FxHashSet<usize>>,
 }
 
 impl Recovery {
     /// The outermost errors in a statement, or the statement if it is one, without those that were returned before.
-    pub fn errors_in<'t>(&mut self, statement: Syntax<'t>) -> Vec<Syntax<'t>> {
-        if !statement.has_error() {
-            return Vec::new();
-        }
+    pub fn errors_in<'t>(&self, statement: Syntax<'t>) -> Vec<Syntax<'t>> {
         let (mut found, mut pending) = (Vec::new(), vec![statement]);
         while let Some(syntax) = pending.pop() {
-            if !self.searched.insert(syntax.id()) {
+            if !self.searched.borrow_mut().insert(syntax.id()) {
                 continue;
             }
             if syntax.is_error() {

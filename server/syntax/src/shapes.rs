@@ -10,7 +10,7 @@ use crate::{Flags, Kind, Span};
 
 impl Draft {
     pub fn flagged_if(self, condition: bool, flags: Flags) -> Self {
-        if condition { self.with_flags(flags) } else { self }
+        self.with_flags(flag_if(condition, flags))
     }
 
     /// A node of the same span that has this one as its only child.
@@ -20,7 +20,7 @@ impl Draft {
 
     /// The block of a function whose body is this expression.
     pub fn returned(self) -> Self {
-        self.inside(Kind::Return).with_flags(Flags::IMPLICIT).inside(Kind::Block)
+        implicit(Kind::Return, self).inside(Kind::Block)
     }
 
     /// A second mention of code that runs once, such as `b` in `a < b < c`. Its calls are left out.
@@ -49,7 +49,7 @@ impl Draft {
 
     /// A `Let` with no decorators and no type.
     pub fn plain_let(at: Span, target: Draft, value: Draft) -> Self {
-        Draft::new(Kind::Let, at, [Draft::group([]), target, Draft::missing(), value])
+        variable(Kind::Let, at, target, Draft::missing(), value)
     }
 
     /// A `String`, or a `Template` if any part is something else. Neighbouring strings are joined.
@@ -76,6 +76,61 @@ impl Draft {
             _ => Draft::new(Kind::Template, at, joined),
         }
     }
+}
+
+/// A binary operator as any language spells it.
+pub(crate) fn operation(operator: &str, at: Span, operands: [Draft; 2]) -> Draft {
+    match operator {
+        "&&" | "and" => Draft::new(Kind::And, at, operands),
+        "||" | "or" => Draft::new(Kind::Or, at, operands),
+        "??" => Draft::new(Kind::Or, at, operands).with_text("??"),
+        "===" => operation("==", at, operands),
+        "!=" | "!==" => operation("==", at, operands).inside(Kind::Not),
+        _ => Draft::new(Kind::Binary, at, operands).with_text(operator),
+    }
+}
+
+/// The `Return` or `Tail` that gives a block the value of an expression.
+pub(crate) fn implicit(kind: Kind, value: Draft) -> Draft {
+    value.inside(kind).with_flags(Flags::IMPLICIT)
+}
+
+pub(crate) fn flag_if(condition: bool, flags: Flags) -> Flags {
+    if condition { flags } else { Flags::empty() }
+}
+
+/// A `Let` or `Param` with no decorators.
+pub(crate) fn variable(kind: Kind, at: Span, target: Draft, declared_type: Draft, value: Draft) -> Draft {
+    Draft::new(kind, at, [Draft::group([]), target, declared_type, value])
+}
+
+pub(crate) fn while_loop(at: Span, condition: Draft, body: Draft, step: Draft) -> Draft {
+    Draft::new(Kind::Loop, at, [Draft::missing(), Draft::missing(), condition, body, step, Draft::missing()])
+}
+
+pub(crate) fn each_loop(at: Span, target: Draft, iterable: Draft, body: Draft) -> Draft {
+    Draft::new(Kind::Loop, at, [target, iterable, Draft::missing(), body, Draft::missing(), Draft::missing()])
+}
+
+/// Puts a statement in one block with the statements that set it up, if there are any.
+pub(crate) fn after_setup(mut setup: Vec<Draft>, statement: Draft) -> Draft {
+    if setup.is_empty() {
+        return statement;
+    }
+    let at = statement.span;
+    setup.push(statement);
+    Draft::new(Kind::Block, at, setup)
+}
+
+/// The loop or switch that a label on this statement names, which [`after_setup`] may have wrapped.
+pub(crate) fn labelled_part(statement: &mut Draft) -> Option<&mut Draft> {
+    let is_wrapper = statement.kind == Kind::Block && statement.children.last()?.span == statement.span;
+    let part = if is_wrapper { statement.children.last_mut()? } else { statement };
+    (matches!(part.kind, Kind::Loop | Kind::Switch) && part.text.is_empty()).then_some(part)
+}
+
+pub(crate) fn wildcard_import(at: Span, module: &str) -> Draft {
+    Draft::new(Kind::Import, at, [Draft::missing(), Draft::missing()]).with_text(module).with_flags(Flags::WILDCARD)
 }
 
 impl Lowering<'_> {

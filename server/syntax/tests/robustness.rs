@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{env, fs, thread};
 
-use uphold_syntax::{Kind, Language, SourceFile, Text, Unreadable};
+use uphold_syntax::{Kind, Language, Node, SourceFile, Text, Unreadable};
 
 /// The least that the binary gives to a thread.
 const SMALLEST_STACK: usize = 8 << 20;
@@ -11,6 +11,15 @@ const EDITS: usize = 200;
 const TYPED: [&str; 22] = [
     "x", "é", "1", " ", "\n", "\n\n", "    ", "(", ")", "{", "}", "[", "<", ">", "\"", "`", ",", ".", ";", "&a", "f()",
     "#",
+];
+
+const ONE_LINERS: [(Language, &str); 3] = [
+    (
+        Language::Go,
+        "func f(a ...T) (n int) { for _, v := range a { switch v { case 1: g(T{A: `é`}) } }; last(); return }",
+    ),
+    (Language::Java, "class A { @B(c = 1) void f(T... a) { try (var r = g(x -> \"é\")) { a[0]++; } last(); } }"),
+    (Language::Rust, "mod m { #[a(b = 1)] fn f(a: T) { match a { A(b) => g!(\"é{b}\", |x| x?), _ => {} } last(); } }"),
 ];
 
 fn sample(language: Language) -> String {
@@ -108,6 +117,28 @@ fn an_edited_real_file_equals_a_fresh_one() {
     let paths = env::var("REAL_FILES").map_or(own, |list| fs::read_to_string(list).unwrap());
     let compare = |path| compare_after_edits(Language::of_path(path).unwrap(), fs::read_to_string(path).unwrap(), 30);
     assert!(paths.lines().map(compare).sum::<usize>() > paths.lines().count());
+}
+
+#[test]
+fn code_with_any_character_missing_keeps_its_later_names() {
+    for (language, code) in ONE_LINERS {
+        for (offset, removed) in code[..code.find("last").unwrap() - 2].char_indices() {
+            let broken = [&code[..offset], &code[offset + removed.len_utf8()..]].concat();
+            let file = parse(language, &broken, None);
+            // The grammar may take what follows an error for a type, or for the inside of a string.
+            let is_text = |node: Node<'_>| node.size() == 1 && node.source().contains("last");
+            assert!(file.root().descendants().any(|node| node.text().contains("last") || is_text(node)), "{broken}");
+        }
+    }
+}
+
+#[test]
+fn a_function_that_moves_is_lowered_as_if_it_were_new() {
+    let layout = |file: SourceFile| Vec::from_iter(file.root().descendants().map(|n| (n.fingerprint(), n.span())));
+    for (language, code) in ONE_LINERS {
+        let (previous, moved) = (parse(language, code, None), format!("// moved\n{code}"));
+        assert_eq!(layout(parse(language, &moved, Some(&previous))), layout(parse(language, &moved, None)));
+    }
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! The source languages: for each, how its tree is lowered and how its imports are resolved.
 
 mod go;
-mod idioms;
 mod java;
 mod javascript;
 mod python;
 mod rust;
-mod walk;
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -15,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
+use uphold_grammars::idioms::Idioms;
 use uphold_grammars::language::{self as data, LanguageData, Meaning};
 
 use crate::Text;
@@ -177,6 +176,10 @@ impl Language {
         }
     }
 
+    pub fn idioms(self) -> &'static Idioms {
+        self.data().idioms()
+    }
+
     /// Whether code in this language can call code in the other.
     pub fn interoperates_with(self, other: Language) -> bool {
         std::ptr::eq(self.data(), other.data())
@@ -241,6 +244,11 @@ pub fn file_name(path: &str) -> &str {
 /// A folder and each folder above it, ending with the root.
 pub fn folders_upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+}
+
+/// How many leading parts two paths share.
+fn shared_depth(left: &str, right: &str) -> usize {
+    left.split('/').zip(right.split('/')).take_while(|(left, right)| left == right).count()
 }
 
 /// Appends a relative path to a folder and resolves `.` and `..`. `None` when that leaves the repository.

@@ -3,20 +3,14 @@
 use smol_str::{SmolStr, format_smolstr};
 use uphold_engine::facts::{self, call, peel};
 use uphold_engine::program::Code;
-use uphold_grammars::testing::{self, Forms, Role, TestingData, Usage};
+use uphold_grammars::testing::{Forms, Role, TestingData, Usage};
 use uphold_syntax::{Flags, Kind, Language, Node};
 
 use crate::product::values::followed;
 use crate::product::words::Vocabulary;
 
 pub fn data(language: Language) -> &'static TestingData {
-    match language {
-        Language::Python => &testing::PYTHON,
-        Language::JavaScript | Language::TypeScript | Language::Tsx => &testing::JAVASCRIPT,
-        Language::Go => &testing::GO,
-        Language::Rust => &testing::RUST,
-        Language::Java => &testing::JAVA,
-    }
+    language.data().testing()
 }
 
 /// The name of a call, in each of the ways that the data can list it.

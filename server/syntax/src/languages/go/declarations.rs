@@ -3,12 +3,12 @@
 use smol_str::{SmolStr, format_smolstr};
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
 use super::expressions::one_or_list;
+use super::{Lowerer, Scope};
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, field_children, flag_if, variable};
-use crate::lowering::span;
+use crate::lowering::{field_children, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{flag_if, variable};
 use crate::{Flags, Kind, Span};
 
 fn visibility(name: &str) -> Flags {
@@ -21,9 +21,9 @@ pub(super) fn spec_span(spec: Syntax<'_>) -> Span {
     keyword.map_or(span(spec), |keyword| span(keyword).cover(span(spec)))
 }
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     pub(super) fn function(&self, syntax: Syntax<'_>) -> Draft {
-        self.code.reusable(span(syntax), 0, || {
+        self.reusable(span(syntax), 0, || {
             let mut parameters = self.parameters(syntax.child_by_field_name("receiver"));
             parameters.iter_mut().for_each(|receiver| receiver.flags |= Flags::RECEIVER);
             parameters.extend(self.parameters(syntax.child_by_field_name("parameters")));
@@ -47,7 +47,7 @@ impl Walker<'_> {
 
     fn body(&self, syntax: Syntax<'_>, named_results: Vec<Draft>) -> Draft {
         let names: Vec<SmolStr> = named_results.iter().map(|result| result.children[1].text.clone()).collect();
-        let mut body = Walker { results: Some(&names), ..*self }.block(syntax);
+        let mut body = self.within(Scope { results: Some(&names) }).block(syntax);
         body.children.splice(0..0, named_results.into_iter().map(|result| Draft { kind: Kind::Let, ..result }));
         body
     }
@@ -84,7 +84,7 @@ impl Walker<'_> {
         let mut lets = Vec::new();
         self.typed_names(Kind::Let, spec, &mut lets);
         for each in &mut lets {
-            each.flags |= flags | flag_if(self.results.is_none(), visibility(&each.children[1].text));
+            each.flags |= flags | flag_if(self.scope.results.is_none(), visibility(&each.children[1].text));
         }
         let list = spec.child_by_field_name("value");
         let values = list.map(|list| self.expressions(list)).unwrap_or_default();

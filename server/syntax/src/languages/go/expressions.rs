@@ -2,14 +2,14 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, unquoted};
-use crate::literals::{number, unescape};
+use crate::literals::{number, unescape, unquoted};
+use crate::lowerer::{Expressions, Types};
 use crate::lowering::span;
 use crate::pattern::Hole;
-use crate::recovery::{first_part, parts};
+use crate::recovery::parts;
 
 /// A call of one of these is a conversion.
 const BASIC_TYPES: [&str; 18] = [
@@ -17,22 +17,22 @@ const BASIC_TYPES: [&str; 18] = [
     "uint8", "uint16", "uint32", "uint64", "uintptr",
 ];
 
-impl Walker<'_> {
-    pub(super) fn lower_expression(&self, syntax: Syntax<'_>) -> Draft {
+impl Expressions for Lowerer<'_> {
+    fn expression(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
-            "nil" | "type_identifier" if self.code.text(syntax) == "nil" => Draft::new(Kind::Null, span(syntax), []),
+            "nil" | "type_identifier" if self.text(syntax) == "nil" => Draft::new(Kind::Null, span(syntax), []),
             "identifier" | "type_identifier" | "package_identifier" | "field_identifier" | "blank_identifier"
-            | "iota" => self.code.name(syntax),
+            | "iota" => self.name(syntax),
             "selector_expression" => self.member(syntax, "operand", "field"),
             "qualified_type" => self.member(syntax, "package", "name"),
             "call_expression" => self.call_or_conversion(syntax),
             "type_conversion_expression" => self.conversion(syntax),
             "interpreted_string_literal" | "rune_literal" => {
-                Draft::leaf(Kind::String, span(syntax), unescape(unquoted(self.code.text(syntax))))
+                Draft::leaf(Kind::String, span(syntax), unescape(unquoted(self.text(syntax))))
             }
-            "raw_string_literal" => Draft::leaf(Kind::String, span(syntax), unquoted(self.code.text(syntax))),
+            "raw_string_literal" => Draft::leaf(Kind::String, span(syntax), unquoted(self.text(syntax))),
             "int_literal" | "float_literal" | "imaginary_literal" => {
-                Draft::leaf(Kind::Number, span(syntax), number(self.code.text(syntax), &[]))
+                Draft::leaf(Kind::Number, span(syntax), number(self.text(syntax), &[]))
             }
             "true" | "false" => self.leaf(Kind::Bool, syntax),
             "binary_expression" => self.binary(syntax),
@@ -51,11 +51,13 @@ impl Walker<'_> {
             | "generic_type"
             | "literal_element"
             | "type_assertion_expression"
-            | "type_instantiation_expression" => self.optional(first_part(syntax)),
+            | "type_instantiation_expression" => self.operand(syntax),
             _ => self.other(syntax),
         }
     }
+}
 
+impl Lowerer<'_> {
     fn call_or_conversion(&self, syntax: Syntax<'_>) -> Draft {
         let mut call = self.call(syntax, without_type_argument(self.field(syntax, "function")));
         match &call.children[..] {

@@ -3,13 +3,14 @@
 use tree_sitter::Node as Syntax;
 
 use super::declarations::spec_span;
-use super::{OWN_PACKAGE, Walker};
+use super::{Lowerer, OWN_PACKAGE};
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, unquoted, wildcard_import};
+use crate::literals::unquoted;
 use crate::lowering::span;
+use crate::shapes::wildcard_import;
 use crate::{Flags, Kind};
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     pub(super) fn package(&self, clause: Syntax<'_>) -> Draft {
         wildcard_import(span(clause), OWN_PACKAGE).with_flags(Flags::INERT)
     }

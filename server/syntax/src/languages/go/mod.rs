@@ -7,18 +7,14 @@ mod resolve;
 mod statements;
 #[cfg(test)]
 mod tests;
-
-use std::cell::RefCell;
+mod types;
 
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
-use super::walk::Walk;
 use super::{Files, Frontend, ModuleTarget, PatternSyntax};
-use crate::Kind;
 use crate::draft::Draft;
-use crate::lowering::{Lowering, span};
-use crate::recovery::{Recovery, first_part};
+use crate::lowering::Lowering;
 
 pub(super) struct Go;
 
@@ -26,12 +22,8 @@ pub(super) struct Go;
 const OWN_PACKAGE: &str = ".";
 
 impl Frontend for Go {
-    fn lower(&self, code: &Lowering<'_>, root: Syntax<'_>) -> Draft {
-        Draft::new(
-            Kind::Module,
-            span(root),
-            Walker { code, recovery: &RefCell::default(), results: None }.statements(root),
-        )
+    fn lower(&self, lowering: &Lowering<'_>, root: Syntax<'_>) -> Draft {
+        Lowerer::new(lowering, Scope { results: None }).module(root)
     }
 
     fn resolve(&self, from: &str, module: &str, files: &dyn Files) -> Option<ModuleTarget> {
@@ -59,35 +51,9 @@ impl Frontend for Go {
     }
 }
 
-struct Walker<'a> {
-    code: &'a Lowering<'a>,
-    recovery: &'a RefCell<Recovery>,
+type Lowerer<'a> = crate::lowerer::Lowerer<'a, Scope<'a>>;
+
+struct Scope<'a> {
     /// The named results of the enclosing function; `None` outside any function.
     results: Option<&'a [SmolStr]>,
-}
-
-impl Walk for Walker<'_> {
-    fn code(&self) -> &Lowering<'_> {
-        self.code
-    }
-
-    fn recovery(&self) -> &RefCell<Recovery> {
-        self.recovery
-    }
-
-    fn expression(&self, syntax: Syntax<'_>) -> Draft {
-        self.lower_expression(syntax)
-    }
-
-    fn statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
-        self.lower_statement(syntax, into);
-    }
-
-    fn type_path(&self, syntax: Syntax<'_>) -> Option<Draft> {
-        match syntax.kind() {
-            "type_identifier" | "qualified_type" => Some(self.expression(syntax)),
-            "pointer_type" | "parenthesized_type" | "generic_type" | "type_elem" => self.type_path(first_part(syntax)?),
-            _ => None,
-        }
-    }
 }

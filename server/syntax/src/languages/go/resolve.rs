@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::OWN_PACKAGE;
-use crate::languages::walk::shared_depth;
-use crate::languages::{Files, ModuleTarget, folder_of, folders_upwards, join};
+use crate::languages::{Files, ModuleTarget, folder_of, folders_upwards, join, shared_depth};
 
 struct Module {
     path: String,

@@ -2,18 +2,23 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use super::expressions::one_or_list;
 use crate::draft::Draft;
-use crate::languages::walk::{
-    Walk, after_setup, child_of_kind, each_loop, field_children, flag_if, labelled_part, variable, while_loop,
-};
-use crate::lowering::{has_token, span};
+use crate::lowerer::{Expressions, Statements};
+use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{after_setup, each_loop, flag_if, labelled_part, while_loop};
 use crate::{Flags, Kind};
 
-impl Walker<'_> {
-    pub(super) fn lower_statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
+impl Statements for Lowerer<'_> {
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.sequence(children(parent), Self::statement)
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         match syntax.kind() {
             "statement_list" | "var_declaration" | "var_spec_list" | "const_declaration" | "type_declaration"
             | "import_declaration" | "import_spec_list" => into.extend(self.statements(syntax)),
@@ -27,7 +32,7 @@ impl Walker<'_> {
 
     fn single_statement(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
-            "expression_statement" => self.optional(first_part(syntax)),
+            "expression_statement" => self.operand(syntax),
             "short_var_declaration" => self.short_declaration(syntax),
             "assignment_statement" => self.assignment(syntax),
             "if_statement" => self.if_statement(syntax),
@@ -62,7 +67,7 @@ impl Walker<'_> {
 
     fn short_declaration(&self, syntax: Syntax<'_>) -> Draft {
         let target = self.new_variables(syntax.child_by_field_name("left"));
-        variable(Kind::Let, span(syntax), target, Draft::missing(), self.field(syntax, "right"))
+        Draft::plain_let(span(syntax), target, self.field(syntax, "right"))
     }
 
     fn statement_in(&self, syntax: Syntax<'_>, field: &str) -> Option<Draft> {
@@ -77,7 +82,7 @@ impl Walker<'_> {
 
     fn return_statement(&self, syntax: Syntax<'_>) -> Draft {
         let value = first_part(syntax).map(|values| self.expression(values)).unwrap_or_else(|| {
-            let names = self.results.unwrap_or_default().iter();
+            let names = self.scope.results.unwrap_or_default().iter();
             one_or_list(syntax, names.map(|name| Draft::leaf(Kind::Name, span(syntax), name.clone())).collect())
         });
         Draft::new(Kind::Return, span(syntax), [value])
@@ -105,7 +110,7 @@ impl Walker<'_> {
         if let Some(alias) = syntax.child_by_field_name("alias") {
             let at = span(alias).cover(syntax.child_by_field_name("value").map_or(span(alias), span));
             let value = std::mem::replace(&mut subject, self.expression(alias));
-            setup.push(variable(Kind::Let, at, self.new_variables(Some(alias)), Draft::missing(), value));
+            setup.push(Draft::plain_let(at, self.new_variables(Some(alias)), value));
         }
         let cases = parts(syntax).into_iter().filter(|child| child.kind().ends_with("_case"));
         let parts = std::iter::once(subject).chain(cases.map(|case| self.case(case)));

@@ -4,12 +4,13 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::format_smolstr;
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, field_children, find_child, flag_if, variable};
 use crate::literals::without_whitespace;
-use crate::lowering::span;
+use crate::lowerer::Types;
+use crate::lowering::{child_of_kind, field_children, find_child, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{flag_if, variable};
 use crate::{Flags, Kind, Span};
 
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl Modifiers {
     }
 }
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     fn modifiers(&self, declaration: Syntax<'_>) -> Modifiers {
         let mut modifiers = Modifiers::default();
         let Some(list) = declaration.child(0).filter(|first| first.kind() == "modifiers") else { return modifiers };
@@ -89,7 +90,7 @@ impl Walker<'_> {
     fn base(&self, syntax: Syntax<'_>) -> Draft {
         let class = if syntax.kind() == "generic_type" { first_part(syntax) } else { Some(syntax) };
         Draft::new(Kind::Type, span(syntax), [class.and_then(|class| self.type_path(class)).into()])
-            .with_text(self.code.type_text(syntax))
+            .with_text(self.type_text(syntax))
     }
 
     pub(super) fn anonymous_class(&self, body: Syntax<'_>, base: Option<Syntax<'_>>) -> Draft {
@@ -127,7 +128,7 @@ impl Walker<'_> {
 
     pub(super) fn method(&self, syntax: Syntax<'_>, implied: Flags) -> Draft {
         let constructs = flag_if(syntax.kind().ends_with("constructor_declaration"), Flags::CONSTRUCTS);
-        self.code.reusable(span(syntax), (implied | constructs).bits().into(), || {
+        self.reusable(span(syntax), (implied | constructs).bits().into(), || {
             let modifiers = self.modifiers(syntax);
             let flags = modifiers.flags_with(implied | constructs) - Flags::CONSTANT;
             let mut body = self.field(syntax, "body");
@@ -144,7 +145,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn lambda(&self, syntax: Syntax<'_>) -> Draft {
-        self.code.reusable(span(syntax), 0, || {
+        self.reusable(span(syntax), 0, || {
             let parameters = Draft::group(self.parameters(syntax.child_by_field_name("parameters")));
             let mut body = self.field(syntax, "body");
             if body.kind != Kind::Block {
@@ -172,7 +173,7 @@ impl Walker<'_> {
                 let mut rest = self.variable(Kind::Param, syntax, child_of_kind(syntax, "variable_declarator")?);
                 let element = find_child(syntax, |child| child.kind() != "modifiers" && !child.is_extra())?;
                 rest.children[2] = Draft::new(Kind::Type, span(element), [Draft::missing()])
-                    .with_text(format_smolstr!("{}...", without_whitespace(self.code.text(element))));
+                    .with_text(format_smolstr!("{}...", without_whitespace(self.text(element))));
                 rest.with_flags(Flags::REST)
             }
             // A receiver parameter only carries annotations for `this`.
@@ -199,10 +200,10 @@ impl Walker<'_> {
     /// A `Let` or `Param` with the modifiers and type of `declaration` and the name and value of `declarator`.
     pub(super) fn variable(&self, kind: Kind, declaration: Syntax<'_>, declarator: Syntax<'_>) -> Draft {
         let modifiers = self.modifiers(declaration);
-        let written = declaration.child_by_field_name("type").filter(|written| self.code.text(*written) != "var");
+        let written = declaration.child_by_field_name("type").filter(|written| self.text(*written) != "var");
         let mut declared_type = self.declared_type(written);
         if let Some(dimensions) = declarator.child_by_field_name("dimensions").filter(|_| written.is_some()) {
-            let brackets = without_whitespace(self.code.text(dimensions));
+            let brackets = without_whitespace(self.text(dimensions));
             declared_type.text = format_smolstr!("{}{brackets}", declared_type.text);
             declared_type.children[0] = Draft::missing();
         }

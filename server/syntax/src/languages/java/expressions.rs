@@ -3,16 +3,16 @@
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, unquoted};
-use crate::literals::{number, unescape};
-use crate::lowering::{has_token, span};
-use crate::recovery::{first_part, parts};
+use crate::literals::{number, unescape, unquoted};
+use crate::lowerer::Expressions;
+use crate::lowering::{child_of_kind, has_token, span};
+use crate::recovery::parts;
 use crate::{Flags, Kind};
 
-impl Walker<'_> {
-    pub(super) fn lower_expression(&self, syntax: Syntax<'_>) -> Draft {
+impl Expressions for Lowerer<'_> {
+    fn expression(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
             "identifier"
             | "type_identifier"
@@ -22,7 +22,7 @@ impl Walker<'_> {
             | "integral_type"
             | "floating_point_type"
             | "boolean_type"
-            | "void_type" => self.code.name(syntax),
+            | "void_type" => self.name(syntax),
             "method_invocation" => self.invocation(syntax),
             "field_access" => self.member(syntax, "object", "field"),
             "scoped_identifier" => self.member(syntax, "scope", "name"),
@@ -35,7 +35,7 @@ impl Walker<'_> {
             | "binary_integer_literal"
             | "decimal_floating_point_literal"
             | "hex_floating_point_literal" => {
-                Draft::leaf(Kind::Number, span(syntax), number(self.code.text(syntax), &["l", "f", "d"]))
+                Draft::leaf(Kind::Number, span(syntax), number(self.text(syntax), &["l", "f", "d"]))
             }
             "true" | "false" => self.leaf(Kind::Bool, syntax),
             "null_literal" => Draft::new(Kind::Null, span(syntax), []),
@@ -65,18 +65,20 @@ impl Walker<'_> {
             "block" | "constructor_body" => self.block(syntax),
             "cast_expression" => self.field(syntax, "value"),
             "parenthesized_expression" | "generic_type" | "pattern" | "guard" | "dimensions_expr" => {
-                self.optional(first_part(syntax))
+                self.operand(syntax)
             }
             _ => self.other(syntax),
         }
     }
+}
 
+impl Lowerer<'_> {
     fn invocation(&self, syntax: Syntax<'_>) -> Draft {
         let Some(name) = syntax.child_by_field_name("name") else { return self.other(syntax) };
         let callee = match syntax.child_by_field_name("object") {
             Some(object) => Draft::new(Kind::Member, span(object).cover(span(name)), [self.expression(object)])
-                .with_text(self.code.text(name)),
-            None => self.code.name(name),
+                .with_text(self.text(name)),
+            None => self.name(name),
         };
         self.call(syntax, callee)
     }
@@ -84,7 +86,7 @@ impl Walker<'_> {
     /// `a.B`, `A.class` or `a::b`.
     fn last_word_as_member(&self, syntax: Syntax<'_>) -> Draft {
         let last = syntax.children(&mut syntax.walk()).last();
-        self.with_operand(Kind::Member, syntax).with_text(last.map_or("", |last| self.code.text(last)))
+        self.with_operand(Kind::Member, syntax).with_text(last.map_or("", |last| self.text(last)))
     }
 
     /// `new X(…)`, `this(…)` or `super(…)`.
@@ -129,7 +131,7 @@ impl Walker<'_> {
     }
 
     fn string(&self, syntax: Syntax<'_>) -> Draft {
-        let written = self.code.text(syntax);
+        let written = self.text(syntax);
         if written.contains("\\{") && child_of_kind(syntax, "string_interpolation").is_some() {
             return self.other(syntax);
         }

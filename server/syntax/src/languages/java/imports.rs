@@ -2,19 +2,19 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, find_child, wildcard_import};
 use crate::literals::without_whitespace;
-use crate::lowering::span;
+use crate::lowering::{child_of_kind, find_child, span};
+use crate::shapes::wildcard_import;
 use crate::{Flags, Kind};
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     pub(super) fn import(&self, syntax: Syntax<'_>) -> Draft {
         let Some(path) = find_child(syntax, |child| matches!(child.kind(), "identifier" | "scoped_identifier")) else {
             return self.other(syntax);
         };
-        let whole = || wildcard_import(span(syntax), &without_whitespace(self.code.text(path)));
+        let whole = || wildcard_import(span(syntax), &without_whitespace(self.text(path)));
         if syntax.kind() == "package_declaration" {
             return whole().with_flags(Flags::INERT);
         }
@@ -22,7 +22,7 @@ impl Walker<'_> {
             return whole();
         }
         let name = path.child_by_field_name("name").unwrap_or(path);
-        Draft::new(Kind::Import, span(syntax), [self.code.binding(name), self.code.name(name)])
+        Draft::new(Kind::Import, span(syntax), [self.binding(name), self.name(name)])
             .with_text(without_whitespace(self.field_text(path, "scope")))
     }
 }

@@ -7,33 +7,29 @@ mod resolve;
 mod statements;
 #[cfg(test)]
 mod tests;
-
-use std::cell::RefCell;
+mod types;
 
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
-use super::walk::{Walk, child_of_kind, wildcard_import};
 use super::{Files, Frontend, ModuleTarget, PatternSyntax};
 use crate::draft::Draft;
-use crate::lowering::{Lowering, span};
-use crate::recovery::{Recovery, first_part, parts};
-use crate::{Flags, Kind, Span};
+use crate::lowering::{Lowering, child_of_kind};
+use crate::shapes::wildcard_import;
+use crate::{Flags, Span};
 
 pub(super) struct Java;
 
 /// The module that stands for the package with no name.
 const DEFAULT_PACKAGE: &str = ".";
-/// Types that only hold a value of their argument's type.
-const WRAPPERS: [&str; 4] = ["Optional", "Future", "CompletableFuture", "CompletionStage"];
 
 impl Frontend for Java {
-    fn lower(&self, code: &Lowering<'_>, root: Syntax<'_>) -> Draft {
-        let mut statements = Walker { code, recovery: &RefCell::default() }.statements(root);
+    fn lower(&self, lowering: &Lowering<'_>, root: Syntax<'_>) -> Draft {
+        let mut module = Lowerer::new(lowering, Java).module(root);
         if child_of_kind(root, "package_declaration").is_none() {
-            statements.insert(0, wildcard_import(Span::default(), DEFAULT_PACKAGE).with_flags(Flags::INERT));
+            module.children.insert(0, wildcard_import(Span::default(), DEFAULT_PACKAGE).with_flags(Flags::INERT));
         }
-        Draft::new(Kind::Module, span(root), statements)
+        module
     }
 
     fn resolve(&self, from: &str, module: &str, files: &dyn Files) -> Option<ModuleTarget> {
@@ -74,38 +70,4 @@ impl Frontend for Java {
     }
 }
 
-struct Walker<'a> {
-    code: &'a Lowering<'a>,
-    recovery: &'a RefCell<Recovery>,
-}
-
-impl Walk for Walker<'_> {
-    fn code(&self) -> &Lowering<'_> {
-        self.code
-    }
-
-    fn recovery(&self) -> &RefCell<Recovery> {
-        self.recovery
-    }
-
-    fn expression(&self, syntax: Syntax<'_>) -> Draft {
-        self.lower_expression(syntax)
-    }
-
-    fn statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
-        self.lower_statement(syntax, into);
-    }
-
-    fn type_path(&self, syntax: Syntax<'_>) -> Option<Draft> {
-        match syntax.kind() {
-            "type_identifier" | "scoped_type_identifier" => Some(self.expression(syntax)),
-            "annotated_type" => self.type_path(parts(syntax).pop()?),
-            "generic_type" => {
-                let path = self.type_path(first_part(syntax)?)?;
-                let held = || self.type_path(first_part(child_of_kind(syntax, "type_arguments")?)?);
-                WRAPPERS.contains(&path.text.as_str()).then(held).flatten().or(Some(path))
-            }
-            _ => None,
-        }
-    }
-}
+type Lowerer<'a> = crate::lowerer::Lowerer<'a, Java>;

@@ -2,8 +2,7 @@
 
 use smol_str::SmolStr;
 
-use crate::languages::walk::shared_depth;
-use crate::languages::{Files, ModuleTarget, folder_of};
+use crate::languages::{Files, ModuleTarget, folder_of, shared_depth};
 
 /// Packages that are never in the importer's folder by accident of naming.
 const PLATFORM: [&str; 3] = ["java", "javax", "jakarta"];

@@ -2,20 +2,25 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{
-    Walk, after_setup, child_of_kind, each_loop, field_children, flag_if, implicit, labelled_part, while_loop,
-};
-use crate::lowering::{has_token, span};
+use crate::lowerer::{Expressions, Statements};
+use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{after_setup, each_loop, flag_if, implicit, labelled_part, while_loop};
 use crate::{Flags, Kind, Span};
 
 /// The label of every switch expression, so that a `yield` in a loop leaves the switch and not the loop.
 const YIELD: &str = "yield";
 
-impl Walker<'_> {
-    pub(super) fn lower_statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
+impl Statements for Lowerer<'_> {
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.sequence(children(parent), Self::statement)
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         match syntax.kind() {
             ";" => {}
             "local_variable_declaration" | "field_declaration" => self.variables(syntax, Flags::empty(), into),
@@ -38,7 +43,7 @@ impl Walker<'_> {
             "switch_expression" => self.switch(syntax),
             "try_statement" | "try_with_resources_statement" => self.try_statement(syntax),
             "synchronized_statement" => {
-                let lock = Draft::group([self.optional(first_part(syntax))]);
+                let lock = Draft::group([self.operand(syntax)]);
                 Draft::new(Kind::With, at, [lock, self.field(syntax, "body")])
             }
             "assert_statement" => {
@@ -49,7 +54,7 @@ impl Walker<'_> {
             "continue_statement" => self.jump(Kind::Continue, syntax),
             "yield_statement" => self.with_operand(Kind::Break, syntax).with_text(YIELD),
             "labeled_statement" => self.labelled(syntax),
-            "static_initializer" => self.optional(first_part(syntax)),
+            "static_initializer" => self.operand(syntax),
             "package_declaration" | "import_declaration" => self.import(syntax),
             "class_declaration"
             | "interface_declaration"
@@ -104,7 +109,7 @@ impl Walker<'_> {
     }
 
     fn labelled(&self, syntax: Syntax<'_>) -> Draft {
-        let label = first_part(syntax).map_or("", |label| self.code.text(label));
+        let label = first_part(syntax).map_or("", |label| self.text(label));
         let mut block = self.braced(parts(syntax).into_iter().skip(1).last());
         let is_bare = block.children.len() == 1 && block.children[0].span == block.span;
         match block.children.first_mut().filter(|_| is_bare).and_then(labelled_part) {
@@ -138,7 +143,7 @@ impl Walker<'_> {
                 "switch_label" => {
                     is_default |= has_token(child, "default");
                     for part in parts(child) {
-                        is_default |= self.code.text(part) == "default";
+                        is_default |= self.text(part) == "default";
                         match part.kind() {
                             "guard" => guard = Some(self.expression(part)),
                             _ => patterns.push(self.expression(part)),
@@ -147,7 +152,7 @@ impl Walker<'_> {
                 }
                 "block" if is_arrow => body.extend(self.statements(child)),
                 "expression_statement" if is_arrow => {
-                    body.push(implicit(Kind::Tail, self.optional(first_part(child))));
+                    body.push(implicit(Kind::Tail, self.operand(child)));
                 }
                 _ => self.statement(child, &mut body),
             }
@@ -179,7 +184,7 @@ impl Walker<'_> {
     fn resource(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.child_by_field_name("name") {
             Some(_) => self.variable(Kind::Let, syntax, syntax),
-            None => self.optional(first_part(syntax)),
+            None => self.operand(syntax),
         }
     }
 

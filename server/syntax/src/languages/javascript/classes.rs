@@ -7,42 +7,43 @@ use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
 use crate::literals::without_whitespace;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind, Span};
 
 impl Lowerer<'_> {
-    pub(super) fn class(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
-        self.lowering.reusable(site.span, site.flags.bits().into(), || self.changed_class(syntax, site))
+    pub(super) fn class(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+        self.reusable(site.span, site.flags.bits().into(), || self.changed_class(syntax, site))
     }
 
-    fn changed_class(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+    fn changed_class(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
         let (decorators, mut bases) = (self.decorators(syntax, site), Vec::new());
         for part in parts(syntax) {
             if matches!(part.kind(), "class_heritage" | "extends_type_clause") {
                 self.bases(part, &mut bases);
             }
         }
-        let body = self.field(syntax, "body", Self::members);
+        let body = self.field_as(syntax, "body", Self::members);
         Draft::new(Kind::Class, site.span, [decorators, Draft::group(bases), body])
             .with_text(self.field_text(syntax, "name"))
             .with_flags(site.flags)
             .flagged_if(syntax.kind() == "interface_declaration", Flags::INTERFACE)
     }
 
-    fn bases(&mut self, clause: Syntax<'_>, bases: &mut Vec<Draft>) {
+    fn bases(&self, clause: Syntax<'_>, bases: &mut Vec<Draft>) {
         let holds_types = matches!(clause.kind(), "implements_clause" | "extends_type_clause");
         for base in parts(clause) {
             match base.kind() {
                 "extends_clause" | "implements_clause" => self.bases(base, bases),
                 "type_arguments" => {}
-                _ if holds_types => bases.push(self.declared_type(base)),
+                _ if holds_types => bases.push(self.written_type(base)),
                 _ => bases.push(self.computed_type(base)),
             }
         }
     }
 
-    fn members(&mut self, body: Syntax<'_>) -> Draft {
+    fn members(&self, body: Syntax<'_>) -> Draft {
         let (mut members, mut decorators) = (Vec::new(), Vec::new());
         for member in parts(body) {
             let kind = member.kind();
@@ -71,7 +72,7 @@ impl Lowerer<'_> {
                     site.flags.set(Flags::CONSTRUCTS, is_constructor || kind == "construct_signature");
                     members.push(self.function(member, site));
                 }
-                "class_static_block" => members.push(self.field(member, "body", Self::block)),
+                "class_static_block" => members.push(self.field_as(member, "body", Self::block)),
                 "index_signature" => {}
                 "export_statement" => self.statement(member, &mut members),
                 _ => {
@@ -83,7 +84,7 @@ impl Lowerer<'_> {
             }
             decorators.clear();
         }
-        members.extend(decorators.into_iter().map(|decorator| self.unary(Kind::Decorator, decorator)));
+        members.extend(decorators.into_iter().map(|decorator| self.with_operand(Kind::Decorator, decorator)));
         Draft::new(Kind::Block, span(body), members)
     }
 
@@ -106,18 +107,18 @@ impl Lowerer<'_> {
         flags
     }
 
-    fn property(&mut self, syntax: Syntax<'_>, name: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+    fn property(&self, syntax: Syntax<'_>, name: Syntax<'_>, site: Site<'_, '_>) -> Draft {
         let children = [
             self.decorators(syntax, site),
             Draft::leaf(Kind::Name, span(name), self.member_name(name)).with_flags(Flags::BINDS),
-            self.field(syntax, "type", Self::declared_type),
-            self.field(syntax, "value", Self::expression),
+            self.field_as(syntax, "type", Self::written_type),
+            self.field(syntax, "value"),
         ];
         Draft::new(Kind::Let, site.span, children).with_flags(site.flags)
     }
 
     /// A name that is computed keeps its brackets, unless it is a plain string.
-    pub(super) fn member_name(&mut self, syntax: Syntax<'_>) -> SmolStr {
+    pub(super) fn member_name(&self, syntax: Syntax<'_>) -> SmolStr {
         match syntax.kind() {
             "string" => self.expression(syntax).text,
             "computed_property_name" => match first_part(syntax).filter(|inner| inner.kind() == "string") {

@@ -4,8 +4,10 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::variable;
 use crate::{Flags, Kind, Span};
 
 /// What a declaration takes from the code before it, such as `export` or decorators.
@@ -24,7 +26,7 @@ impl Site<'_, '_> {
 
 impl Lowerer<'_> {
     /// Anything that is not a declaration is lowered as an expression.
-    pub(super) fn declaration(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>, block: &mut Vec<Draft>) {
+    pub(super) fn declaration(&self, syntax: Syntax<'_>, site: Site<'_, '_>, block: &mut Vec<Draft>) {
         let draft = match syntax.kind() {
             "lexical_declaration" | "variable_declaration" | "using_declaration" => {
                 return self.variables(syntax, site, block);
@@ -37,10 +39,9 @@ impl Lowerer<'_> {
             }
             "internal_module" | "module" => self.namespace(syntax, site),
             "type_alias_declaration" => {
-                let name = self.field(syntax, "name", |this, name| this.binding(name));
-                let aliased = self.field(syntax, "value", Self::declared_type);
-                Draft::new(Kind::Let, site.span, [Draft::group([]), name, aliased, Draft::missing()])
-                    .with_flags(site.flags)
+                let name = self.field_as(syntax, "name", |this, name| this.binding(name));
+                let aliased = self.field_as(syntax, "value", Self::written_type);
+                variable(Kind::Let, site.span, name, aliased, Draft::missing()).with_flags(site.flags)
             }
             "import_alias" => match *parts(syntax) {
                 [name, value] => {
@@ -60,7 +61,7 @@ impl Lowerer<'_> {
         block.push(draft);
     }
 
-    fn variables(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>, block: &mut Vec<Draft>) {
+    fn variables(&self, syntax: Syntax<'_>, site: Site<'_, '_>, block: &mut Vec<Draft>) {
         let (binding, flags) = match syntax.child(0).map_or("", |keyword| keyword.kind()) {
             "var" => (Flags::BINDS | Flags::HOISTED, site.flags),
             "let" => (Flags::BINDS, site.flags),
@@ -70,14 +71,14 @@ impl Lowerer<'_> {
             let children = [
                 Draft::group([]),
                 declarator.child_by_field_name("name").map(|name| self.target(name, binding)).into(),
-                self.field(declarator, "type", Self::declared_type),
-                self.field(declarator, "value", Self::expression),
+                self.field_as(declarator, "type", Self::written_type),
+                self.field(declarator, "value"),
             ];
             block.push(Draft::new(Kind::Let, site.span, children).with_flags(flags));
         }
     }
 
-    pub(super) fn namespace(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+    pub(super) fn namespace(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
         let body = syntax.child_by_field_name("body").map(|body| self.block(body));
         let body = body.unwrap_or_else(|| Draft::new(Kind::Block, Span::default(), []));
         Draft::new(Kind::Namespace, site.span, [Draft::group([]), body])
@@ -86,15 +87,15 @@ impl Lowerer<'_> {
     }
 
     /// Any function, method or signature.
-    pub(super) fn function(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
-        self.lowering.reusable(site.span, site.flags.bits().into(), || {
+    pub(super) fn function(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+        self.reusable(site.span, site.flags.bits().into(), || {
             let decorators = self.decorators(syntax, site);
             let parameters = match syntax.child_by_field_name("parameters") {
                 Some(list) => Draft::group(self.each(list, Self::parameter)),
                 None => Draft::group(syntax.child_by_field_name("parameter").map(|only| self.parameter(only))),
             };
-            let result = self.field(syntax, "return_type", Self::declared_type);
-            let body = self.field(syntax, "body", |this, body| match body.kind() {
+            let result = self.field_as(syntax, "return_type", Self::written_type);
+            let body = self.field_as(syntax, "body", |this, body| match body.kind() {
                 "statement_block" => this.block(body),
                 _ => this.expression(body).returned(),
             });
@@ -107,15 +108,15 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn decorators(&mut self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
+    pub(super) fn decorators(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
         let mut written = site.decorators.to_vec();
         if syntax.named_child(0).is_some_and(|first| first.kind() == "decorator") {
             written.extend(syntax.children_by_field_name("decorator", &mut syntax.walk()));
         }
-        Draft::group(written.into_iter().map(|decorator| self.unary(Kind::Decorator, decorator)))
+        Draft::group(written.into_iter().map(|decorator| self.with_operand(Kind::Decorator, decorator)))
     }
 
-    fn parameter(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn parameter(&self, syntax: Syntax<'_>) -> Draft {
         let mut flags = Flags::empty();
         let (mut target, default) = match syntax.kind() {
             kind @ ("required_parameter" | "optional_parameter") => {
@@ -138,26 +139,26 @@ impl Lowerer<'_> {
         let children = [
             self.decorators(syntax, Site::of(syntax)),
             target.map(|target| self.target(target, Flags::BINDS)).into(),
-            self.field(syntax, "type", Self::declared_type),
-            default.map(|default| self.expression(default)).into(),
+            self.field_as(syntax, "type", Self::written_type),
+            self.optional(default),
         ];
         Draft::new(Kind::Param, span(syntax), children).with_flags(flags)
     }
 
     /// What is assigned to. Its names get the `binding` flags.
-    pub(super) fn target(&mut self, syntax: Syntax<'_>, binding: Flags) -> Draft {
+    pub(super) fn target(&self, syntax: Syntax<'_>, binding: Flags) -> Draft {
         let at = span(syntax);
-        let mut target_of = |inner: Option<Syntax<'_>>| Draft::from(inner.map(|inner| self.target(inner, binding)));
+        let target_of = |inner: Option<Syntax<'_>>| Draft::from(inner.map(|inner| self.target(inner, binding)));
         match syntax.kind() {
             "identifier" | "shorthand_property_identifier_pattern" | "this" => self.name(syntax).with_flags(binding),
             "rest_pattern" => Draft::new(Kind::Spread, at, [target_of(first_part(syntax))]),
             "assignment_pattern" | "object_assignment_pattern" => {
                 let target = target_of(syntax.child_by_field_name("left"));
-                Draft::new(Kind::Assign, at, [target, self.field(syntax, "right", Self::expression)])
+                Draft::new(Kind::Assign, at, [target, self.field(syntax, "right")])
             }
             "pair_pattern" => {
                 let target = target_of(syntax.child_by_field_name("value"));
-                Draft::new(Kind::Pair, at, [self.field(syntax, "key", Self::key), target])
+                Draft::new(Kind::Pair, at, [self.field_as(syntax, "key", Self::key), target])
             }
             "array_pattern" => self.array(syntax, |this, element| this.target(element, binding)),
             "object_pattern" => {

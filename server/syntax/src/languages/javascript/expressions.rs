@@ -7,20 +7,21 @@ use super::declarations::Site;
 use super::imports::{exported_name, loaded_module};
 use crate::draft::Draft;
 use crate::literals::{number, unescape};
-use crate::lowerer::operator;
+use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::parts;
-use crate::{Flags, Kind, Span};
+use crate::shapes::operation;
+use crate::{Flags, Kind};
 
-impl Lowerer<'_> {
-    pub(super) fn expression(&mut self, syntax: Syntax<'_>) -> Draft {
-        let lower: fn(&mut Self, Syntax<'_>) -> Draft = match syntax.kind() {
+impl Expressions for Lowerer<'_> {
+    fn expression(&self, syntax: Syntax<'_>) -> Draft {
+        let lower: fn(&Self, Syntax<'_>) -> Draft = match syntax.kind() {
             "identifier" | "this" | "super" | "import" | "private_property_identifier" => {
                 |this, syntax| this.name(syntax)
             }
-            "member_expression" | "nested_identifier" => Self::member,
+            "member_expression" | "nested_identifier" => Self::property_access,
             "meta_property" => Self::meta_property,
-            "call_expression" | "new_expression" => Self::call,
+            "call_expression" | "new_expression" => Self::call_or_load,
             "subscript_expression" => Self::index,
             "string" => Self::string,
             "template_string" => |this, syntax| Draft::interpolated(span(syntax), this.template_pieces(syntax)),
@@ -38,15 +39,14 @@ impl Lowerer<'_> {
             "type_assertion" => |this, syntax| parts(syntax).pop().map(|operand| this.expression(operand)).into(),
             "array" => |this, syntax| this.array(syntax, Self::expression),
             "object" => Self::object,
-            "spread_element" => |this, syntax| this.unary(Kind::Spread, syntax),
-            "await_expression" => |this, syntax| this.unary(Kind::Await, syntax),
-            "unary_expression" => |this, syntax| match operator(syntax) {
-                "!" => this.unary(Kind::Not, syntax),
-                operator => this.unary(Kind::Unary, syntax).with_text(operator),
-            },
+            "spread_element" => |this, syntax| this.with_operand(Kind::Spread, syntax),
+            "await_expression" => |this, syntax| this.with_operand(Kind::Await, syntax),
+            "unary_expression" => Self::unary,
             "binary_expression" => Self::binary,
-            "ternary_expression" => Self::conditional,
-            "assignment_expression" => Self::assignment,
+            "ternary_expression" => {
+                |this, syntax| this.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"])
+            }
+            "assignment_expression" => Self::plain_assignment,
             "augmented_assignment_expression" => Self::compound_assignment,
             "update_expression" => Self::update,
             "yield_expression" => Self::yielded,
@@ -60,30 +60,31 @@ impl Lowerer<'_> {
         };
         lower(self, syntax)
     }
+}
 
-    fn member(&mut self, syntax: Syntax<'_>) -> Draft {
-        let (object, name) = (self.field(syntax, "object", Self::expression), self.field_text(syntax, "property"));
+impl Lowerer<'_> {
+    fn property_access(&self, syntax: Syntax<'_>) -> Draft {
+        let (object, name) = (self.field(syntax, "object"), self.field_text(syntax, "property"));
         object.followed_by(span(syntax), |object, at| Draft::new(Kind::Member, at, [object]).with_text(name))
     }
 
     /// `import.meta` or `new.target`.
-    fn meta_property(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn meta_property(&self, syntax: Syntax<'_>) -> Draft {
         let keyword = syntax.child(0).map(|keyword| self.name(keyword));
         let name = self.text(syntax).rsplit('.').next().unwrap_or_default().trim();
         Draft::new(Kind::Member, span(syntax), [keyword.into()]).with_text(name)
     }
 
-    fn index(&mut self, syntax: Syntax<'_>) -> Draft {
-        let (object, index) =
-            (self.field(syntax, "object", Self::expression), self.field(syntax, "index", Self::expression));
+    fn index(&self, syntax: Syntax<'_>) -> Draft {
+        let (object, index) = (self.field(syntax, "object"), self.field(syntax, "index"));
         object.followed_by(span(syntax), |object, at| Draft::new(Kind::Index, at, [object, index]))
     }
 
-    fn call(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn call_or_load(&self, syntax: Syntax<'_>) -> Draft {
         let constructs = syntax.kind() == "new_expression";
-        let callee = self.field(syntax, if constructs { "constructor" } else { "function" }, Self::expression);
+        let callee = self.field(syntax, if constructs { "constructor" } else { "function" });
         let arguments = match syntax.child_by_field_name("arguments") {
-            Some(list) if list.kind() == "arguments" => self.each(list, Self::expression),
+            Some(list) if list.kind() == "arguments" => self.expressions(list),
             Some(template) => vec![Draft::new(Kind::Template, span(template), self.template_pieces(template))],
             None => Vec::new(),
         };
@@ -112,7 +113,7 @@ impl Lowerer<'_> {
     }
 
     /// A hole, as in `[, second]`, is `Missing`.
-    pub(super) fn array<'t>(&mut self, syntax: Syntax<'t>, lower: impl Fn(&mut Self, Syntax<'t>) -> Draft) -> Draft {
+    pub(super) fn array<'t>(&self, syntax: Syntax<'t>, lower: impl Fn(&Self, Syntax<'t>) -> Draft) -> Draft {
         let (mut elements, mut commas) = (Vec::new(), 0);
         for child in syntax.children(&mut syntax.walk()).filter(|child| !child.is_extra() && !child.is_error()) {
             if child.is_named() {
@@ -125,11 +126,11 @@ impl Lowerer<'_> {
         Draft::new(Kind::List, span(syntax), elements)
     }
 
-    fn object(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn object(&self, syntax: Syntax<'_>) -> Draft {
         let entries = parts(syntax).into_iter().map(|entry| {
             let pair = match entry.kind() {
-                "pair" => [self.field(entry, "key", Self::key), self.field(entry, "value", Self::expression)],
-                "method_definition" => [self.field(entry, "name", Self::key), self.function(entry, Site::of(entry))],
+                "pair" => [self.field_as(entry, "key", Self::key), self.field(entry, "value")],
+                "method_definition" => [self.field_as(entry, "name", Self::key), self.function(entry, Site::of(entry))],
                 "shorthand_property_identifier" => [self.key(entry), self.name(entry)],
                 _ => return self.expression(entry),
             };
@@ -138,31 +139,20 @@ impl Lowerer<'_> {
         Draft::new(Kind::Record, span(syntax), std::iter::once(Draft::missing()).chain(entries))
     }
 
-    pub(super) fn key(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn key(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
             "computed_property_name" => self.operand(syntax),
             "string" | "number" => self.expression(syntax),
-            _ => Draft::leaf(Kind::String, span(syntax), self.text(syntax)),
+            _ => self.leaf(Kind::String, syntax),
         }
     }
 
-    fn binary(&mut self, syntax: Syntax<'_>) -> Draft {
-        let operands = [self.field(syntax, "left", Self::expression), self.field(syntax, "right", Self::expression)];
-        operation(self.field_text(syntax, "operator"), span(syntax), operands)
-    }
-
-    fn conditional(&mut self, syntax: Syntax<'_>) -> Draft {
-        let children =
-            ["condition", "consequence", "alternative"].map(|name| self.field(syntax, name, Self::expression));
-        Draft::new(Kind::If, span(syntax), children)
-    }
-
-    fn assignment(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn plain_assignment(&self, syntax: Syntax<'_>) -> Draft {
         // TypeScript's grammar reads `using file = open()` as an assignment.
         let declares = syntax.child(0).is_some_and(|first| first.kind() == "using");
         let binding = if declares { Flags::BINDS } else { Flags::empty() };
         let target = syntax.child_by_field_name("left").map(|left| self.target(left, binding)).into();
-        let value = self.field(syntax, "right", Self::expression);
+        let value = self.field(syntax, "right");
         match exported_name(&target) {
             Some(name) => Draft::new(Kind::Export, span(syntax), [value]).with_text(name),
             None if declares => Draft::plain_let(span(syntax), target, value).with_flags(Flags::CONSTANT),
@@ -170,10 +160,9 @@ impl Lowerer<'_> {
         }
     }
 
-    fn compound_assignment(&mut self, syntax: Syntax<'_>) -> Draft {
-        let (target, value) =
-            (self.field(syntax, "left", Self::expression), self.field(syntax, "right", Self::expression));
-        match operator(syntax).trim_end_matches('=') {
+    fn compound_assignment(&self, syntax: Syntax<'_>) -> Draft {
+        let (target, value) = (self.field(syntax, "left"), self.field(syntax, "right"));
+        match self.field_text(syntax, "operator").trim_end_matches('=') {
             operator @ ("&&" | "||" | "??") => {
                 let assignment = Draft::new(Kind::Assign, span(syntax), [target.echo(), value]);
                 operation(operator, span(syntax), [target, assignment])
@@ -182,25 +171,22 @@ impl Lowerer<'_> {
         }
     }
 
-    fn update(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn update(&self, syntax: Syntax<'_>) -> Draft {
         let one = Draft::leaf(Kind::Number, syntax.child_by_field_name("operator").map(span).unwrap_or_default(), "1");
-        Draft::new(Kind::Assign, span(syntax), [self.operand(syntax), one]).with_text(if operator(syntax) == "++" {
-            "+"
-        } else {
-            "-"
-        })
+        let operator = if has_token(syntax, "++") { "+" } else { "-" };
+        Draft::new(Kind::Assign, span(syntax), [self.operand(syntax), one]).with_text(operator)
     }
 
-    fn yielded(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn yielded(&self, syntax: Syntax<'_>) -> Draft {
         let value = self.operand(syntax);
         Draft::new(Kind::Yield, span(syntax), [if has_token(syntax, "*") { value.inside(Kind::Spread) } else { value }])
     }
 
-    fn regex(&mut self, syntax: Syntax<'_>) -> Draft {
-        Draft::leaf(Kind::String, span(syntax), self.text(syntax)).inside(Kind::Other).with_text("regex")
+    fn regex(&self, syntax: Syntax<'_>) -> Draft {
+        self.leaf(Kind::String, syntax).inside(Kind::Other).with_text("regex")
     }
 
-    fn string(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn string(&self, syntax: Syntax<'_>) -> Draft {
         Draft::leaf(Kind::String, span(syntax), unescape(self.between_quotes(syntax)))
     }
 
@@ -209,7 +195,7 @@ impl Lowerer<'_> {
         written.get(1..written.len().saturating_sub(1)).unwrap_or_default()
     }
 
-    fn template_pieces(&mut self, syntax: Syntax<'_>) -> Vec<Draft> {
+    fn template_pieces(&self, syntax: Syntax<'_>) -> Vec<Draft> {
         let source = self.source;
         let text = |start: usize, end: usize| {
             let written = source.get(start..end).filter(|written| !written.is_empty())?;
@@ -223,16 +209,5 @@ impl Lowerer<'_> {
         }
         pieces.extend(text(start, syntax.end_byte().saturating_sub(1)));
         pieces
-    }
-}
-
-fn operation(operator: &str, at: Span, operands: [Draft; 2]) -> Draft {
-    match operator {
-        "&&" => Draft::new(Kind::And, at, operands),
-        "||" => Draft::new(Kind::Or, at, operands),
-        "??" => Draft::new(Kind::Or, at, operands).with_text("??"),
-        "===" => operation("==", at, operands),
-        "!=" | "!==" => operation("==", at, operands).inside(Kind::Not),
-        _ => Draft::new(Kind::Binary, at, operands).with_text(operator),
     }
 }

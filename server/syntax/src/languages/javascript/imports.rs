@@ -6,15 +6,16 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind};
 
 impl Lowerer<'_> {
-    pub(super) fn import(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
+    pub(super) fn import(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
         let clause = first_part(syntax).filter(|clause| clause.kind().ends_with("_clause"));
         let requires = clause.filter(|clause| clause.kind() == "import_require_clause");
-        let source = self.field(requires.unwrap_or(syntax), "source", Self::expression);
+        let source = self.field(requires.unwrap_or(syntax), "source");
         let is_type = is_type_only(syntax);
         let import = |local: Draft, imported: Draft| {
             Draft::new(Kind::Import, span(syntax), [local, imported])
@@ -52,7 +53,7 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn export(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
+    pub(super) fn export(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
         let at = span(syntax);
         let export = |name: &str, value: Draft| Draft::new(Kind::Export, at, [value]).with_text(name);
         let (decorators, rest): (Vec<_>, Vec<_>) =
@@ -79,7 +80,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn reexport(&mut self, syntax: Syntax<'_>, source: Syntax<'_>, block: &mut Vec<Draft>) {
+    fn reexport(&self, syntax: Syntax<'_>, source: Syntax<'_>, block: &mut Vec<Draft>) {
         let (module, missing) = (self.expression(source).text, Draft::missing);
         // The grammar is not shown the `type` of `export type *`.
         let is_type = is_type_only(syntax) || self.text(syntax).starts_with("export type *");
@@ -104,14 +105,14 @@ impl Lowerer<'_> {
     }
 
     /// The two names of `name as alias`, which are the same when there is no alias.
-    fn specifier(&mut self, syntax: Syntax<'_>) -> (Draft, Draft) {
-        let name = self.field(syntax, "name", Self::exchanged_name);
+    fn specifier(&self, syntax: Syntax<'_>) -> (Draft, Draft) {
+        let name = self.field_as(syntax, "name", Self::exchanged_name);
         let alias =
             syntax.child_by_field_name("alias").map_or_else(|| name.clone(), |alias| self.exchanged_name(alias));
         (name, alias)
     }
 
-    fn exchanged_name(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn exchanged_name(&self, syntax: Syntax<'_>) -> Draft {
         Draft::leaf(Kind::Name, span(syntax), self.member_name(syntax))
     }
 }

@@ -5,14 +5,15 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::pattern::Hole;
 use crate::recovery::parts;
 
 impl Lowerer<'_> {
-    pub(super) fn element(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn element(&self, syntax: Syntax<'_>) -> Draft {
         let tag = syntax.child_by_field_name("open_tag").unwrap_or(syntax);
-        let mut entries = vec![self.field(tag, "name", |this, name| match name.kind() {
+        let mut entries = vec![self.field_as(tag, "name", |this, name| match name.kind() {
             "jsx_namespace_name" => this.name(name),
             _ => this.expression(name),
         })];
@@ -25,7 +26,7 @@ impl Lowerer<'_> {
         Draft::new(Kind::Record, span(syntax), entries)
     }
 
-    fn attribute(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn attribute(&self, syntax: Syntax<'_>) -> Draft {
         let (name, value) = match *parts(syntax) {
             [name] if syntax.kind() == "jsx_attribute" => (name, Draft::leaf(Kind::Bool, span(name), "true")),
             // Backslashes are not escapes here.
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
     }
 
     /// `None` for tags, and for what only lays the code out.
-    fn content(&mut self, syntax: Syntax<'_>) -> Option<Draft> {
+    fn content(&self, syntax: Syntax<'_>) -> Option<Draft> {
         match syntax.kind() {
             "jsx_opening_element" | "jsx_closing_element" => None,
             "jsx_text" | "html_character_reference" => {

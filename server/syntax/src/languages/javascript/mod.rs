@@ -21,7 +21,6 @@ use tree_sitter::Node as Syntax;
 
 use super::{Files, Frontend, ModuleTarget, PatternSyntax};
 use crate::draft::Draft;
-use crate::lowerer::Lower;
 use crate::lowering::Lowering;
 
 pub(super) struct JavaScript;
@@ -30,7 +29,7 @@ type Lowerer<'a> = crate::lowerer::Lowerer<'a, JavaScript>;
 
 impl Frontend for JavaScript {
     fn lower(&self, lowering: &Lowering<'_>, root: Syntax<'_>) -> Draft {
-        Lowerer::file(lowering, JavaScript, root)
+        Lowerer::new(lowering, JavaScript).script(root)
     }
 
     fn resolve(&self, from: &str, module: &str, files: &dyn Files) -> Option<ModuleTarget> {
@@ -82,15 +81,5 @@ impl Frontend for JavaScript {
         } else {
             pattern.into()
         }
-    }
-}
-
-impl Lower for Lowerer<'_> {
-    fn lower_statement(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
-        self.statement(syntax, block);
-    }
-
-    fn lower_expression(&mut self, syntax: Syntax<'_>) -> Draft {
-        self.expression(syntax)
     }
 }

@@ -5,12 +5,19 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
+use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{children, span};
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind};
 
+impl Statements for Lowerer<'_> {
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.sequence(children(parent), Self::statement)
+    }
+}
+
 impl Lowerer<'_> {
-    pub(super) fn statement(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
+    pub(super) fn statement(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
         let draft = match syntax.kind() {
             "expression_statement" => self.operand(syntax),
             "empty_statement" | "hash_bang_line" => return,
@@ -19,12 +26,10 @@ impl Lowerer<'_> {
             "statement_block" => self.block(syntax),
             "if_statement" => self.branches(syntax),
             "try_statement" => self.attempt(syntax),
-            "return_statement" => self.unary(Kind::Return, syntax),
-            "throw_statement" => self.unary(Kind::Throw, syntax),
-            "break_statement" => {
-                Draft::new(Kind::Break, span(syntax), [Draft::missing()]).with_text(self.field_text(syntax, "label"))
-            }
-            "continue_statement" => Draft::leaf(Kind::Continue, span(syntax), self.field_text(syntax, "label")),
+            "return_statement" => self.with_operand(Kind::Return, syntax),
+            "throw_statement" => self.with_operand(Kind::Throw, syntax),
+            "break_statement" => self.jump(Kind::Break, syntax),
+            "continue_statement" => self.jump(Kind::Continue, syntax),
             "labeled_statement" => self.labelled(syntax),
             _ => match self.breakable(syntax, "") {
                 Some(draft) => draft,
@@ -35,36 +40,36 @@ impl Lowerer<'_> {
     }
 
     /// A `Block`, whether or not the statement has braces.
-    pub(super) fn body(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn body(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
             "statement_block" => self.block(syntax),
-            _ => Draft::new(Kind::Block, span(syntax), self.statements([syntax])),
+            _ => Draft::new(Kind::Block, span(syntax), self.sequence([syntax], Self::statement)),
         }
     }
 
-    fn branches(&mut self, syntax: Syntax<'_>) -> Draft {
-        let condition = self.field(syntax, "condition", Self::expression);
-        let then = self.field(syntax, "consequence", Self::body);
+    fn branches(&self, syntax: Syntax<'_>) -> Draft {
+        let condition = self.field(syntax, "condition");
+        let then = self.field_as(syntax, "consequence", Self::body);
         let otherwise = syntax.child_by_field_name("alternative").and_then(first_part).map(|otherwise| {
             if otherwise.kind() == "if_statement" { self.branches(otherwise) } else { self.body(otherwise) }
         });
         Draft::new(Kind::If, span(syntax), [condition, then, otherwise.into()])
     }
 
-    fn labelled(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn labelled(&self, syntax: Syntax<'_>) -> Draft {
         let label = self.field_text(syntax, "label");
         let Some(body) = syntax.child_by_field_name("body") else { return self.other(syntax) };
         self.breakable(body, label).unwrap_or_else(|| self.body(body).with_text(label))
     }
 
     /// `None` unless the statement is a loop or a switch.
-    fn breakable(&mut self, syntax: Syntax<'_>, label: &str) -> Option<Draft> {
+    fn breakable(&self, syntax: Syntax<'_>, label: &str) -> Option<Draft> {
         Some(match syntax.kind() {
             "switch_statement" => self.switch(syntax).with_text(label),
             "for_in_statement" | "while_statement" => self.repetition(syntax).with_text(label),
             "do_statement" => self.repetition(syntax).with_text(label).with_flags(Flags::BODY_FIRST),
             "for_statement" => {
-                let mut statements = self.statements(syntax.child_by_field_name("initializer"));
+                let mut statements = self.sequence(syntax.child_by_field_name("initializer"), Self::statement);
                 let repetition = self.repetition(syntax).with_text(label);
                 if statements.is_empty() {
                     return Some(repetition);
@@ -76,7 +81,7 @@ impl Lowerer<'_> {
         })
     }
 
-    fn repetition(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn repetition(&self, syntax: Syntax<'_>) -> Draft {
         let binding = match self.field_text(syntax, "kind") {
             "" => Flags::empty(),
             "var" => Flags::BINDS | Flags::HOISTED,
@@ -85,17 +90,17 @@ impl Lowerer<'_> {
         let condition = syntax.child_by_field_name("condition").filter(|written| written.kind() != "empty_statement");
         let children = [
             syntax.child_by_field_name("left").map(|left| self.target(left, binding)).into(),
-            self.field(syntax, "right", Self::expression),
-            condition.map(|condition| self.expression(condition)).into(),
-            self.field(syntax, "body", Self::body),
-            self.field(syntax, "increment", Self::expression),
+            self.field(syntax, "right"),
+            self.optional(condition),
+            self.field_as(syntax, "body", Self::body),
+            self.field(syntax, "increment"),
             Draft::missing(),
         ];
         Draft::new(Kind::Loop, span(syntax), children)
     }
 
-    fn switch(&mut self, syntax: Syntax<'_>) -> Draft {
-        let subject = self.field(syntax, "value", Self::expression);
+    fn switch(&self, syntax: Syntax<'_>) -> Draft {
+        let subject = self.field(syntax, "value");
         let cases = syntax.child_by_field_name("body").map(parts).unwrap_or_default();
         let has_default = cases.iter().any(|case| case.kind() == "switch_default");
         let cases = cases.into_iter().map(|case| self.case(case));
@@ -104,22 +109,23 @@ impl Lowerer<'_> {
             .flagged_if(has_default, Flags::EXHAUSTIVE)
     }
 
-    fn case(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn case(&self, syntax: Syntax<'_>) -> Draft {
         let value = syntax.child_by_field_name("value");
         let patterns = Draft::group(value.map(|value| self.expression(value)));
-        let statements = self.statements(children(syntax).into_iter().filter(|child| Some(*child) != value));
+        let statements =
+            self.sequence(children(syntax).into_iter().filter(|child| Some(*child) != value), Self::statement);
         let body = Draft { kind: Kind::Block, ..Draft::group(statements) };
         Draft::new(Kind::Case, span(syntax), [patterns, Draft::missing(), body]).with_flags(Flags::FALLS_THROUGH)
     }
 
-    fn attempt(&mut self, syntax: Syntax<'_>) -> Draft {
-        let body = self.field(syntax, "body", Self::body);
+    fn attempt(&self, syntax: Syntax<'_>) -> Draft {
+        let body = self.field_as(syntax, "body", Self::body);
         let catch = syntax.child_by_field_name("handler").map(|handler| {
             let target = handler.child_by_field_name("parameter").map(|target| self.target(target, Flags::BINDS));
-            let children = [Draft::group([]), target.into(), self.field(handler, "body", Self::body)];
+            let children = [Draft::group([]), target.into(), self.field_as(handler, "body", Self::body)];
             Draft::new(Kind::Catch, span(handler), children)
         });
-        let finally = self.field(syntax, "finalizer", |this, clause| this.field(clause, "body", Self::body));
+        let finally = self.field_as(syntax, "finalizer", |this, clause| this.field_as(clause, "body", Self::body));
         Draft::new(Kind::Try, span(syntax), [body, Draft::group(catch), Draft::missing(), finally])
     }
 }

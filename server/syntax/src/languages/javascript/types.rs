@@ -3,9 +3,8 @@
 use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
-use crate::Kind;
 use crate::draft::Draft;
-use crate::lowering::span;
+use crate::lowerer::Types;
 use crate::recovery::{first_part, parts};
 
 /// A value of one of these has the methods of the first type argument.
@@ -13,23 +12,22 @@ const WRAPPERS: [&str; 7] = ["Awaited", "NonNullable", "Partial", "Promise", "Pr
 
 impl Lowerer<'_> {
     /// A type, with or without the colon before it.
-    pub(super) fn declared_type(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn written_type(&self, syntax: Syntax<'_>) -> Draft {
         let syntax = first_part(syntax).filter(|_| syntax.kind().ends_with("annotation")).unwrap_or(syntax);
-        Draft::new(Kind::Type, span(syntax), [self.class_of(syntax).into()]).with_text(self.type_text(syntax))
+        self.declared_type(Some(syntax))
     }
+}
 
-    fn class_of(&mut self, syntax: Syntax<'_>) -> Option<Draft> {
+impl Types for Lowerer<'_> {
+    fn type_path(&self, syntax: Syntax<'_>) -> Option<Draft> {
         match syntax.kind() {
             "type_identifier" => Some(self.name(syntax)),
-            "nested_type_identifier" => {
-                let module = self.field(syntax, "module", Self::expression);
-                Some(Draft::new(Kind::Member, span(syntax), [module]).with_text(self.field_text(syntax, "name")))
-            }
-            "parenthesized_type" => self.class_of(first_part(syntax)?),
+            "nested_type_identifier" => Some(self.member(syntax, "module", "name")),
+            "parenthesized_type" => self.type_path(first_part(syntax)?),
             "generic_type" if WRAPPERS.contains(&self.field_text(syntax, "name")) => {
-                self.class_of(first_part(syntax.child_by_field_name("type_arguments")?)?)
+                self.type_path(first_part(syntax.child_by_field_name("type_arguments")?)?)
             }
-            "generic_type" => self.class_of(syntax.child_by_field_name("name")?),
+            "generic_type" => self.type_path(syntax.child_by_field_name("name")?),
             "union_type" => {
                 let (mut pending, mut only) = (parts(syntax), None);
                 while let Some(alternative) = pending.pop() {
@@ -41,7 +39,7 @@ impl Lowerer<'_> {
                         return None;
                     }
                 }
-                self.class_of(only?)
+                self.type_path(only?)
             }
             _ => None,
         }

@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::{Lowerer, last_name};
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::{first_part, parts};
 use crate::{Kind, Span};
@@ -13,7 +14,7 @@ const MAX_DEPTH: usize = 32;
 
 impl Lowerer<'_> {
     /// The `Type` of an annotation. Expressions in it that run are added to `metadata` as decorators.
-    pub(super) fn annotation(&mut self, syntax: Syntax<'_>, metadata: &mut Vec<Draft>) -> Draft {
+    pub(super) fn annotation(&self, syntax: Syntax<'_>, metadata: &mut Vec<Draft>) -> Draft {
         self.collect_metadata(syntax, metadata);
         self.written_type(syntax)
     }
@@ -26,7 +27,7 @@ impl Lowerer<'_> {
         Draft::new(Kind::Type, span(syntax), [path.into()]).with_text(unquoted.unwrap_or(&text))
     }
 
-    fn collect_metadata(&mut self, syntax: Syntax<'_>, metadata: &mut Vec<Draft>) {
+    fn collect_metadata(&self, syntax: Syntax<'_>, metadata: &mut Vec<Draft>) {
         let written = self.text(syntax);
         if !written.contains('(') && !written.contains("Annotated") {
             return;

@@ -2,24 +2,25 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::{Lowerer, Owner, last_name};
+use super::{Lowerer, Owner, Scope, last_name};
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind};
 
 impl Lowerer<'_> {
     /// A function or class, with its decorators if it has any.
-    pub(super) fn definition(&mut self, whole: Syntax<'_>) -> Draft {
+    pub(super) fn definition(&self, whole: Syntax<'_>) -> Draft {
         let syntax = whole.child_by_field_name("definition").unwrap_or(whole);
-        self.lowering.reusable(span(whole), self.scope.owner as u64, || match syntax.kind() {
+        self.reusable(span(whole), self.scope.owner as u64, || match syntax.kind() {
             "class_definition" => self.class(whole, syntax),
             "function_definition" => self.function(whole, syntax),
             _ => self.other(whole),
         })
     }
 
-    fn decorators(&mut self, whole: Syntax<'_>) -> Vec<Draft> {
+    fn decorators(&self, whole: Syntax<'_>) -> Vec<Draft> {
         let written = parts(whole).into_iter().filter(|part| part.kind() == "decorator");
         written
             .map(|decorator| {
@@ -30,48 +31,45 @@ impl Lowerer<'_> {
             .collect()
     }
 
-    fn function(&mut self, whole: Syntax<'_>, syntax: Syntax<'_>) -> Draft {
-        let name = syntax.child_by_field_name("name").map_or("", |name| self.text(name));
+    fn function(&self, whole: Syntax<'_>, syntax: Syntax<'_>) -> Draft {
+        let name = self.field_text(syntax, "name");
         let mut flags = Flags::empty();
         flags.set(Flags::PUBLIC, self.is_public(name));
         flags.set(Flags::ASYNC, syntax.child(0).is_some_and(|first| first.kind() == "async"));
         let is_method = self.scope.owner == Owner::Class;
         flags.set(Flags::CONSTRUCTS, is_method && name == "__init__");
-        self.in_scope(Owner::Function, |this| {
-            let mut decorators = this.decorators(whole);
-            for decorator in decorators.iter().flat_map(|decorator| &decorator.children) {
-                match last_name(&decorator.text) {
-                    "staticmethod" => flags |= Flags::STATIC,
-                    "property" | "cached_property" => flags |= Flags::GETTER,
-                    _ => {}
-                }
+        let inner = self.within(Scope::new(Owner::Function));
+        let mut decorators = inner.decorators(whole);
+        for decorator in decorators.iter().flat_map(|decorator| &decorator.children) {
+            match last_name(&decorator.text) {
+                "staticmethod" => flags |= Flags::STATIC,
+                "property" | "cached_property" => flags |= Flags::GETTER,
+                _ => {}
             }
-            let mut parameters = this.parameters(syntax);
-            if is_method
-                && !flags.contains(Flags::STATIC)
-                && let Some(first) = parameters.children.first_mut()
-                && !first.flags.intersects(Flags::REST | Flags::NAMED_ONLY)
-            {
-                first.flags |= Flags::RECEIVER;
-            }
-            let result =
-                syntax.child_by_field_name("return_type").map(|result| this.annotation(result, &mut decorators));
-            let children = [Draft::group(decorators), parameters, result.into(), this.body(syntax)];
-            Draft::new(Kind::Function, span(whole), children).with_text(name).with_flags(flags)
+        }
+        let mut parameters = inner.parameters(syntax);
+        if is_method
+            && !flags.contains(Flags::STATIC)
+            && let Some(first) = parameters.children.first_mut()
+            && !first.flags.intersects(Flags::REST | Flags::NAMED_ONLY)
+        {
+            first.flags |= Flags::RECEIVER;
+        }
+        let result = syntax.child_by_field_name("return_type").map(|result| inner.annotation(result, &mut decorators));
+        let children = [Draft::group(decorators), parameters, result.into(), inner.body(syntax)];
+        Draft::new(Kind::Function, span(whole), children).with_text(name).with_flags(flags)
+    }
+
+    pub(super) fn lambda(&self, syntax: Syntax<'_>) -> Draft {
+        self.reusable(span(syntax), 0, || {
+            let inner = self.within(Scope::new(Owner::Function));
+            let parameters = inner.parameters(syntax);
+            let body = inner.field(syntax, "body").returned();
+            Draft::new(Kind::Function, span(syntax), [Draft::group([]), parameters, Draft::missing(), body])
         })
     }
 
-    pub(super) fn lambda(&mut self, syntax: Syntax<'_>) -> Draft {
-        self.lowering.reusable(span(syntax), 0, || {
-            self.in_scope(Owner::Function, |this| {
-                let parameters = this.parameters(syntax);
-                let body = this.field(syntax, "body", Self::expression).returned();
-                Draft::new(Kind::Function, span(syntax), [Draft::group([]), parameters, Draft::missing(), body])
-            })
-        })
-    }
-
-    fn parameters(&mut self, function: Syntax<'_>) -> Draft {
+    fn parameters(&self, function: Syntax<'_>) -> Draft {
         let (mut parameters, mut named_only) = (Vec::<Draft>::new(), false);
         for syntax in function.child_by_field_name("parameters").map(parts).unwrap_or_default() {
             match syntax.kind() {
@@ -87,7 +85,7 @@ impl Lowerer<'_> {
         Draft::group(parameters)
     }
 
-    fn parameter(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn parameter(&self, syntax: Syntax<'_>) -> Draft {
         let declared = match syntax.kind() {
             "typed_parameter" | "default_parameter" | "typed_default_parameter" => first_part(syntax).unwrap_or(syntax),
             _ => syntax,
@@ -101,12 +99,12 @@ impl Lowerer<'_> {
         let mut metadata = Vec::new();
         let annotation =
             syntax.child_by_field_name("type").map(|annotation| self.annotation(annotation, &mut metadata));
-        let default = self.field(syntax, "value", Self::expression);
+        let default = self.field(syntax, "value");
         Draft::new(Kind::Param, span(syntax), [Draft::group(metadata), target, annotation.into(), default])
             .with_flags(flags)
     }
 
-    fn class(&mut self, whole: Syntax<'_>, syntax: Syntax<'_>) -> Draft {
+    fn class(&self, whole: Syntax<'_>, syntax: Syntax<'_>) -> Draft {
         let (mut decorators, mut bases) = (self.decorators(whole), Vec::new());
         for argument in syntax.child_by_field_name("superclasses").map(parts).unwrap_or_default() {
             match argument.kind() {
@@ -119,7 +117,7 @@ impl Lowerer<'_> {
             }
         }
         let is_interface = bases.iter().flat_map(|base| &base.children).any(|path| path.text == "Protocol");
-        let body = self.in_scope(Owner::Class, |this| this.body(syntax));
+        let body = self.within(Scope::new(Owner::Class)).body(syntax);
         let name = self.field_text(syntax, "name");
         Draft::new(Kind::Class, span(whole), [Draft::group(decorators), Draft::group(bases), body])
             .with_text(name)
@@ -127,7 +125,7 @@ impl Lowerer<'_> {
             .flagged_if(is_interface, Flags::INTERFACE)
     }
 
-    pub(super) fn type_alias(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn type_alias(&self, syntax: Syntax<'_>) -> Draft {
         let mut name = syntax.child_by_field_name("left").and_then(first_part);
         if let Some(generic) = name.filter(|name| name.kind() == "generic_type") {
             name = first_part(generic);
@@ -143,13 +141,13 @@ impl Lowerer<'_> {
     }
 
     /// The grammar reads `type(x).name = value` as an alias whose name is `(x).name`.
-    fn assignment_to_type_of(&mut self, syntax: Syntax<'_>, target: Syntax<'_>, value: Syntax<'_>) -> Draft {
+    fn assignment_to_type_of(&self, syntax: Syntax<'_>, target: Syntax<'_>, value: Syntax<'_>) -> Draft {
         let keyword = self.name(syntax.child(0).unwrap_or(syntax));
         let target = self.with_call_of(keyword, target);
         Draft::new(Kind::Assign, span(syntax), [target, self.expression(value)])
     }
 
-    fn with_call_of(&mut self, callee: Draft, syntax: Syntax<'_>) -> Draft {
+    fn with_call_of(&self, callee: Draft, syntax: Syntax<'_>) -> Draft {
         let at = callee.span.cover(span(syntax));
         let mut draft = self.expression(syntax);
         let mut innermost = (&mut draft, syntax);

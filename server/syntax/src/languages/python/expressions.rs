@@ -5,18 +5,19 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use crate::draft::Draft;
 use crate::literals::{number, unescape};
-use crate::lowerer::operator;
+use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::pattern::Hole;
 use crate::recovery::parts;
+use crate::shapes::each_loop;
 use crate::{Flags, Kind, Span};
 
-impl Lowerer<'_> {
-    pub(super) fn expression(&mut self, syntax: Syntax<'_>) -> Draft {
-        let lower: fn(&mut Self, Syntax<'_>) -> Draft = match syntax.kind() {
+impl Expressions for Lowerer<'_> {
+    fn expression(&self, syntax: Syntax<'_>) -> Draft {
+        let lower: fn(&Self, Syntax<'_>) -> Draft = match syntax.kind() {
             "identifier" => |this, syntax| this.name(syntax),
-            "attribute" => Self::member,
-            "call" => Self::call,
+            "attribute" => Self::attribute,
+            "call" => Self::call_or_load,
             "subscript" => Self::index,
             "slice" => Self::slice,
             "string" | "concatenated_string" => Self::string,
@@ -31,14 +32,15 @@ impl Lowerer<'_> {
             "list" | "tuple" | "expression_list" | "pattern_list" => |this, syntax| this.list(syntax, Self::expression),
             "set" | "dictionary" => Self::braces,
             "pair" | "keyword_argument" => Self::pair,
-            "list_splat" | "dictionary_splat" | "list_splat_pattern" => |this, syntax| this.unary(Kind::Spread, syntax),
-            "not_operator" => |this, syntax| this.unary(Kind::Not, syntax),
-            "await" => |this, syntax| this.unary(Kind::Await, syntax),
-            "unary_operator" => |this, syntax| this.unary(Kind::Unary, syntax).with_text(operator(syntax)),
+            "list_splat" | "dictionary_splat" | "list_splat_pattern" => {
+                |this, syntax| this.with_operand(Kind::Spread, syntax)
+            }
+            "await" => |this, syntax| this.with_operand(Kind::Await, syntax),
+            "not_operator" | "unary_operator" => Self::unary,
             "binary_operator" | "boolean_operator" => Self::binary,
             "comparison_operator" => Self::comparison,
             "conditional_expression" => Self::conditional,
-            "assignment" | "augmented_assignment" => Self::assignment,
+            "assignment" | "augmented_assignment" => Self::assignment_or_let,
             "named_expression" => Self::walrus,
             "yield" => Self::yielded,
             "lambda" => Self::lambda,
@@ -49,13 +51,15 @@ impl Lowerer<'_> {
         };
         lower(self, syntax)
     }
+}
 
-    pub(super) fn list<'t>(&mut self, syntax: Syntax<'t>, lower: fn(&mut Self, Syntax<'t>) -> Draft) -> Draft {
+impl Lowerer<'_> {
+    pub(super) fn list<'t>(&self, syntax: Syntax<'t>, lower: fn(&Self, Syntax<'t>) -> Draft) -> Draft {
         Draft::new(Kind::List, span(syntax), self.each(syntax, lower))
     }
 
     /// One value, or the tuple of several.
-    pub(super) fn one_or_tuple(&mut self, syntax: Syntax<'_>, field: &str) -> Draft {
+    pub(super) fn one_or_tuple(&self, syntax: Syntax<'_>, field: &str) -> Draft {
         let mut cursor = syntax.walk();
         let written = syntax.children_by_field_name(field, &mut cursor).filter(Syntax::is_named);
         let mut values = Draft::group(written.map(|value| self.expression(value)));
@@ -65,19 +69,19 @@ impl Lowerer<'_> {
         }
     }
 
-    fn member(&mut self, syntax: Syntax<'_>) -> Draft {
-        let object = self.field(syntax, "object", Self::expression);
+    fn attribute(&self, syntax: Syntax<'_>) -> Draft {
+        let object = self.field(syntax, "object");
         let name = self.field_text(syntax, "attribute");
         object.followed_by(span(syntax), |object, at| Draft::new(Kind::Member, at, [object]).with_text(name))
     }
 
-    fn index(&mut self, syntax: Syntax<'_>) -> Draft {
-        let (object, index) = (self.field(syntax, "value", Self::expression), self.one_or_tuple(syntax, "subscript"));
+    fn index(&self, syntax: Syntax<'_>) -> Draft {
+        let (object, index) = (self.field(syntax, "value"), self.one_or_tuple(syntax, "subscript"));
         object.followed_by(span(syntax), |object, at| Draft::new(Kind::Index, at, [object, index]))
     }
 
     /// Bounds that are left out are `None`, as they are when the code runs.
-    fn slice(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn slice(&self, syntax: Syntax<'_>) -> Draft {
         let mut bounds: [_; 3] = std::array::from_fn(|_| Draft::new(Kind::Null, Span::default(), []));
         let mut position = 0;
         for child in syntax.children(&mut syntax.walk()).filter(|child| !child.is_extra()) {
@@ -90,10 +94,10 @@ impl Lowerer<'_> {
         Draft::new(Kind::Other, span(syntax), bounds).with_text("slice")
     }
 
-    fn call(&mut self, syntax: Syntax<'_>) -> Draft {
-        let callee = self.field(syntax, "function", Self::expression);
+    fn call_or_load(&self, syntax: Syntax<'_>) -> Draft {
+        let callee = self.field(syntax, "function");
         let arguments = match syntax.child_by_field_name("arguments") {
-            Some(list) if list.kind() == "argument_list" => self.each(list, Self::expression),
+            Some(list) if list.kind() == "argument_list" => self.expressions(list),
             generator => generator.map(|generator| self.expression(generator)).into_iter().collect(),
         };
         callee.followed_by(span(syntax), |callee, at| match super::imports::loaded_module(&callee, &arguments) {
@@ -102,8 +106,8 @@ impl Lowerer<'_> {
         })
     }
 
-    fn braces(&mut self, syntax: Syntax<'_>) -> Draft {
-        let entries = self.each(syntax, Self::expression);
+    fn braces(&self, syntax: Syntax<'_>) -> Draft {
+        let entries = self.expressions(syntax);
         // The pattern `{...}` stands for any dictionary.
         let is_hole = |entry: &Draft| entry.kind == Kind::Name && Hole::named(&entry.text) == Some(Hole::Ellipsis);
         if syntax.kind() == "set" && !entries.iter().all(is_hole) {
@@ -112,24 +116,15 @@ impl Lowerer<'_> {
         Draft::new(Kind::Record, span(syntax), std::iter::once(Draft::missing()).chain(entries))
     }
 
-    fn pair(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn pair(&self, syntax: Syntax<'_>) -> Draft {
         let key = match syntax.child_by_field_name("name") {
-            Some(name) => Draft::leaf(Kind::String, span(name), self.text(name)),
-            None => self.field(syntax, "key", Self::expression),
+            Some(name) => self.leaf(Kind::String, name),
+            None => self.field(syntax, "key"),
         };
-        Draft::new(Kind::Pair, span(syntax), [key, self.field(syntax, "value", Self::expression)])
+        Draft::new(Kind::Pair, span(syntax), [key, self.field(syntax, "value")])
     }
 
-    fn binary(&mut self, syntax: Syntax<'_>) -> Draft {
-        let operands = [self.field(syntax, "left", Self::expression), self.field(syntax, "right", Self::expression)];
-        match operator(syntax) {
-            "and" => Draft::new(Kind::And, span(syntax), operands),
-            "or" => Draft::new(Kind::Or, span(syntax), operands),
-            operator => Draft::new(Kind::Binary, span(syntax), operands).with_text(operator),
-        }
-    }
-
-    fn comparison(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn comparison(&self, syntax: Syntax<'_>) -> Draft {
         let (operands, mut cursor) = (parts(syntax), syntax.walk());
         let operators = syntax.children_by_field_name("operators", &mut cursor);
         let tests = operands.windows(2).zip(operators).enumerate().map(|(position, (pair, operator))| {
@@ -147,12 +142,11 @@ impl Lowerer<'_> {
         chain.unwrap_or_else(|| self.other(syntax))
     }
 
-    fn conditional(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn conditional(&self, syntax: Syntax<'_>) -> Draft {
         match *parts(syntax) {
             // The grammar reads `a := b if c else d` as `(a := b) if c else d`.
             [walrus, condition, otherwise] if walrus.kind() == "named_expression" => {
-                let (target, then) =
-                    (self.field(walrus, "name", Self::target), self.field(walrus, "value", Self::expression));
+                let (target, then) = (self.field_as(walrus, "name", Self::target), self.field(walrus, "value"));
                 let at = then.span.cover(span(otherwise));
                 let value = Draft::new(Kind::If, at, [self.expression(condition), then, self.expression(otherwise)]);
                 Draft::new(Kind::Assign, span(syntax), [target, value])
@@ -164,38 +158,37 @@ impl Lowerer<'_> {
         }
     }
 
-    fn walrus(&mut self, syntax: Syntax<'_>) -> Draft {
-        let target = self.field(syntax, "name", Self::target);
-        Draft::new(Kind::Assign, span(syntax), [target, self.field(syntax, "value", Self::expression)])
+    fn walrus(&self, syntax: Syntax<'_>) -> Draft {
+        let target = self.field_as(syntax, "name", Self::target);
+        Draft::new(Kind::Assign, span(syntax), [target, self.field(syntax, "value")])
     }
 
-    fn yielded(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn yielded(&self, syntax: Syntax<'_>) -> Draft {
         let value = self.operand(syntax);
         let value = if has_token(syntax, "from") { value.inside(Kind::Spread) } else { value };
         Draft::new(Kind::Yield, span(syntax), [value])
     }
 
-    fn comprehension(&mut self, syntax: Syntax<'_>) -> Draft {
-        let (at, missing) = (span(syntax), Draft::missing);
-        let element = self.field(syntax, "body", Self::expression).inside(Kind::Tail);
+    fn comprehension(&self, syntax: Syntax<'_>) -> Draft {
+        let at = span(syntax);
+        let element = self.field(syntax, "body").inside(Kind::Tail);
         parts(syntax).into_iter().skip(1).rfold(element, |inner, clause| {
             let body = inner.inside(Kind::Block);
             if clause.kind() == "if_clause" {
-                return Draft::new(Kind::If, at, [self.operand(clause), body, missing()]);
+                return Draft::new(Kind::If, at, [self.operand(clause), body, Draft::missing()]);
             }
-            let (target, iterable) = (self.field(clause, "left", Self::target), self.one_or_tuple(clause, "right"));
-            Draft::new(Kind::Loop, at, [target, iterable, missing(), body, missing(), missing()])
-                .with_flags(Flags::COMPREHENSION)
+            let (target, iterable) = (self.field_as(clause, "left", Self::target), self.one_or_tuple(clause, "right"));
+            each_loop(at, target, iterable, body).with_flags(Flags::COMPREHENSION)
         })
     }
 
-    fn string(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn string(&self, syntax: Syntax<'_>) -> Draft {
         let mut pieces = Vec::new();
         self.string_pieces(syntax, &mut pieces);
         Draft::interpolated(span(syntax), pieces)
     }
 
-    fn string_pieces(&mut self, syntax: Syntax<'_>, pieces: &mut Vec<Draft>) {
+    fn string_pieces(&self, syntax: Syntax<'_>, pieces: &mut Vec<Draft>) {
         let mut prefix = "";
         for part in parts(syntax) {
             match part.kind() {
@@ -209,7 +202,7 @@ impl Lowerer<'_> {
                     pieces.push(Draft::leaf(Kind::String, span(part), value));
                 }
                 "interpolation" | "format_expression" => {
-                    pieces.push(self.field(part, "expression", Self::expression));
+                    pieces.push(self.field(part, "expression"));
                     self.nested_string_pieces(part, pieces);
                 }
                 "string" => self.string_pieces(part, pieces),
@@ -219,7 +212,7 @@ impl Lowerer<'_> {
     }
 
     /// The values in a format, such as `width` in `f"{name:{width}}"`.
-    fn nested_string_pieces(&mut self, interpolation: Syntax<'_>, pieces: &mut Vec<Draft>) {
+    fn nested_string_pieces(&self, interpolation: Syntax<'_>, pieces: &mut Vec<Draft>) {
         if let Some(format) = interpolation.child_by_field_name("format_specifier") {
             self.string_pieces(format, pieces);
         }

@@ -10,14 +10,14 @@ use crate::recovery::first_part;
 use crate::{Flags, Kind};
 
 impl Lowerer<'_> {
-    pub(super) fn imports(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
-        let flags = if self.scope.types_only { Flags::PUBLIC | Flags::INERT } else { Flags::PUBLIC };
+    pub(super) fn imports(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
+        let flags = if self.scope.types_only.get() { Flags::PUBLIC | Flags::INERT } else { Flags::PUBLIC };
         let import = |module: SmolStr, local: Draft, imported: Draft| {
             Draft::new(Kind::Import, span(syntax), [local, imported]).with_text(module).with_flags(flags)
         };
         let source = match syntax.kind() {
             "future_import_statement" => Some("__future__".into()),
-            _ => syntax.child_by_field_name("module_name").map(|module| self.module(module)),
+            _ => syntax.child_by_field_name("module_name").map(|module| self.module_text(module)),
         };
         if let Some(module) = source.as_ref().filter(|_| has_token(syntax, "wildcard_import")) {
             block.push(import(module.clone(), Draft::missing(), Draft::missing()).with_flags(Flags::WILDCARD));
@@ -29,17 +29,17 @@ impl Lowerer<'_> {
             match &source {
                 Some(module) => block.push(import(module.clone(), local, self.name(name))),
                 None if alias.is_some() || name.named_child_count() == 1 => {
-                    block.push(import(self.module(name), local, Draft::missing()));
+                    block.push(import(self.module_text(name), local, Draft::missing()));
                 }
                 None => block.extend([
-                    import(self.module(name), Draft::missing(), Draft::missing()),
+                    import(self.module_text(name), Draft::missing(), Draft::missing()),
                     import(self.text(first).into(), local, Draft::missing()).with_flags(Flags::INERT),
                 ]),
             }
         }
     }
 
-    fn module(&self, syntax: Syntax<'_>) -> SmolStr {
+    fn module_text(&self, syntax: Syntax<'_>) -> SmolStr {
         self.text(syntax).chars().filter(|each| !each.is_whitespace() && *each != '\\').collect()
     }
 }

@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::statements::is_parenthesized;
 use crate::draft::Draft;
+use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind};
@@ -12,7 +13,7 @@ use crate::{Flags, Kind};
 const ALTERNATIVES: &str = "union_pattern";
 
 impl Lowerer<'_> {
-    pub(super) fn switch(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn switch(&self, syntax: Syntax<'_>) -> Draft {
         let subject = self.one_or_tuple(syntax, "subject");
         let cases = syntax.child_by_field_name("body").map(|body| self.each(body, Self::case)).unwrap_or_default();
         let is_exhaustive = cases.iter().any(|case| match case.children.as_slice() {
@@ -25,7 +26,7 @@ impl Lowerer<'_> {
             .flagged_if(is_exhaustive, Flags::EXHAUSTIVE)
     }
 
-    fn case(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn case(&self, syntax: Syntax<'_>) -> Draft {
         let written = parts(syntax).into_iter().filter(|part| part.kind() == "case_pattern");
         let mut patterns = Draft::group(written.map(|pattern| self.pattern(pattern)));
         if has_token(syntax, ",") {
@@ -38,11 +39,11 @@ impl Lowerer<'_> {
         if patterns.children.iter().any(|pattern| pattern.kind == Kind::Name && pattern.text == "_") {
             patterns = Draft::group([]);
         }
-        let guard = self.field(syntax, "guard", Self::operand);
+        let guard = self.field_as(syntax, "guard", Self::operand);
         Draft::new(Kind::Case, span(syntax), [patterns, guard, self.body(syntax)])
     }
 
-    fn pattern(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn pattern(&self, syntax: Syntax<'_>) -> Draft {
         let at = span(syntax);
         match syntax.kind() {
             "_" => self.name(syntax),
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
                 Draft::new(Kind::Call, at, std::iter::once(class).chain(self.patterns_in(syntax).into_iter().skip(1)))
             }
             "keyword_pattern" => {
-                let key = first_part(syntax).map(|key| Draft::leaf(Kind::String, span(key), self.text(key)));
+                let key = first_part(syntax).map(|key| self.leaf(Kind::String, key));
                 Draft::new(Kind::Pair, at, [key.into(), self.patterns_in(syntax).pop().into()])
             }
             "dict_pattern" => {
@@ -79,7 +80,7 @@ impl Lowerer<'_> {
     }
 
     /// The grammar gives `_` and the sign of a number no node of their own.
-    fn patterns_in(&mut self, syntax: Syntax<'_>) -> Vec<Draft> {
+    fn patterns_in(&self, syntax: Syntax<'_>) -> Vec<Draft> {
         let (mut patterns, mut minus) = (Vec::new(), None);
         for child in syntax.children(&mut syntax.walk()).filter(|child| !child.is_extra() && !child.is_error()) {
             if child.kind() == "-" {

@@ -12,20 +12,20 @@ mod statements;
 mod tests;
 
 use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
 use super::{Files, Frontend, ModuleTarget, PatternSyntax};
 use crate::draft::Draft;
-use crate::lowerer::Lower;
 use crate::lowering::Lowering;
 
 pub(super) struct Python;
 
 impl Frontend for Python {
     fn lower(&self, lowering: &Lowering<'_>, root: Syntax<'_>) -> Draft {
-        Lowerer::file(lowering, Scope::new(Owner::Module), root)
+        Lowerer::new(lowering, Scope::new(Owner::Module)).script(root)
     }
 
     fn resolve(&self, from: &str, module: &str, files: &dyn Files) -> Option<ModuleTarget> {
@@ -105,35 +105,18 @@ enum Owner {
 struct Scope<'a> {
     owner: Owner,
     /// Names declared `global` or `nonlocal`, which an assignment does not bind.
-    outer_names: Vec<&'a str>,
+    outer_names: RefCell<Vec<&'a str>>,
     /// Inside `if TYPE_CHECKING`.
-    types_only: bool,
+    types_only: Cell<bool>,
 }
 
 impl Scope<'_> {
     fn new(owner: Owner) -> Self {
-        Scope { owner, outer_names: Vec::new(), types_only: false }
-    }
-}
-
-impl Lower for Lowerer<'_> {
-    fn lower_statement(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
-        self.statement(syntax, block);
-    }
-
-    fn lower_expression(&mut self, syntax: Syntax<'_>) -> Draft {
-        self.expression(syntax)
+        Scope { owner, outer_names: RefCell::default(), types_only: Cell::new(false) }
     }
 }
 
 impl Lowerer<'_> {
-    fn in_scope(&mut self, owner: Owner, lower: impl FnOnce(&mut Self) -> Draft) -> Draft {
-        let enclosing = std::mem::replace(&mut self.scope, Scope::new(owner));
-        let draft = lower(self);
-        self.scope = enclosing;
-        draft
-    }
-
     /// Whether other modules may use what is declared here under this name.
     fn is_public(&self, name: &str) -> bool {
         let is_special = self.scope.owner == Owner::Class && name.starts_with("__") && name.ends_with("__");

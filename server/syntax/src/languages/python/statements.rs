@@ -4,21 +4,27 @@ use tree_sitter::Node as Syntax;
 
 use super::{Lowerer, Owner, last_name};
 use crate::draft::Draft;
-use crate::lowering::span;
+use crate::lowerer::{Expressions, Statements};
+use crate::lowering::{children, span};
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind, Span};
 
+impl Statements for Lowerer<'_> {
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.sequence(children(parent), Self::statement)
+    }
+}
+
 impl Lowerer<'_> {
     /// The block of a statement or clause, which is empty if the code is broken.
-    pub(super) fn body(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn body(&self, syntax: Syntax<'_>) -> Draft {
         match parts(syntax).into_iter().find(|part| part.kind() == "block") {
             Some(block) => self.block(block),
             None => Draft::new(Kind::Block, Span::default(), []),
         }
     }
 
-    pub(super) fn statement(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
-        let at = span(syntax);
+    fn statement(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
         let draft = match syntax.kind() {
             "expression_statement" => match parts(syntax).as_slice() {
                 [only] if self.does_nothing(*only) => return,
@@ -33,9 +39,9 @@ impl Lowerer<'_> {
             "raise_statement" => return self.raise(syntax, block),
             "function_definition" | "class_definition" | "decorated_definition" => self.definition(syntax),
             "type_alias_statement" => self.type_alias(syntax),
-            "return_statement" => Draft::new(Kind::Return, at, [self.operand(syntax)]),
-            "break_statement" => Draft::new(Kind::Break, at, [Draft::missing()]),
-            "continue_statement" => Draft::new(Kind::Continue, at, []),
+            "return_statement" => self.with_operand(Kind::Return, syntax),
+            "break_statement" => self.jump(Kind::Break, syntax),
+            "continue_statement" => self.jump(Kind::Continue, syntax),
             "assert_statement" => self.assertion(syntax),
             "if_statement" => self.branches(syntax),
             "for_statement" | "while_statement" => self.repetition(syntax),
@@ -58,29 +64,29 @@ impl Lowerer<'_> {
         }
     }
 
-    fn declare_outer_names(&mut self, syntax: Syntax<'_>) {
+    fn declare_outer_names(&self, syntax: Syntax<'_>) {
         if self.scope.owner != Owner::Module {
-            self.scope.outer_names.extend(parts(syntax).into_iter().map(|name| self.lowering.text(name)));
+            self.scope.outer_names.borrow_mut().extend(parts(syntax).into_iter().map(|name| self.text(name)));
         }
     }
 
     /// A `Throw` has no place for a cause, so the cause is evaluated just before it.
-    fn raise(&mut self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
+    fn raise(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
         let cause = syntax.child_by_field_name("cause");
         block.extend(cause.filter(|cause| cause.kind() != "none").map(|cause| self.expression(cause)));
-        let value = first_part(syntax).filter(|value| Some(*value) != cause).map(|value| self.expression(value));
-        block.push(Draft::new(Kind::Throw, span(syntax), [value.into()]));
+        let value = self.optional(first_part(syntax).filter(|value| Some(*value) != cause));
+        block.push(Draft::new(Kind::Throw, span(syntax), [value]));
     }
 
-    fn assertion(&mut self, syntax: Syntax<'_>) -> Draft {
-        let mut operands = self.each(syntax, Self::expression);
+    fn assertion(&self, syntax: Syntax<'_>) -> Draft {
+        let mut operands = self.expressions(syntax);
         operands.resize_with(operands.len().max(2), Draft::missing);
         Draft::new(Kind::Assert, span(syntax), operands)
     }
 
-    pub(super) fn assignment(&mut self, syntax: Syntax<'_>) -> Draft {
-        let target = self.field(syntax, "left", Self::target);
-        let value = self.field(syntax, "right", Self::expression);
+    pub(super) fn assignment_or_let(&self, syntax: Syntax<'_>) -> Draft {
+        let target = self.field_as(syntax, "left", Self::target);
+        let value = self.field(syntax, "right");
         let is_public = target.kind == Kind::Name && self.is_public(&target.text);
         if let Some(operator) = syntax.child_by_field_name("operator") {
             return Draft::new(Kind::Assign, span(syntax), [target, value])
@@ -97,9 +103,9 @@ impl Lowerer<'_> {
         draft.flagged_if(is_public, Flags::PUBLIC)
     }
 
-    pub(super) fn target(&mut self, syntax: Syntax<'_>) -> Draft {
+    pub(super) fn target(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
-            "identifier" if self.scope.outer_names.contains(&self.text(syntax)) => self.name(syntax),
+            "identifier" if self.scope.outer_names.borrow().contains(&self.text(syntax)) => self.name(syntax),
             "identifier" => self.binding(syntax),
             "tuple_pattern" if is_parenthesized(syntax) => self.inner_target(syntax),
             "as_pattern_target" | "parenthesized_expression" => self.inner_target(syntax),
@@ -109,20 +115,19 @@ impl Lowerer<'_> {
         }
     }
 
-    fn inner_target(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn inner_target(&self, syntax: Syntax<'_>) -> Draft {
         first_part(syntax).map(|inner| self.target(inner)).into()
     }
 
-    fn branches(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn branches(&self, syntax: Syntax<'_>) -> Draft {
         let alternatives = parts(syntax).into_iter().filter(|part| part.kind() == "elif_clause");
         let mut branches = Vec::new();
         for clause in std::iter::once(syntax).chain(alternatives) {
-            let condition = self.field(clause, "condition", Self::expression);
+            let condition = self.field(clause, "condition");
             let types_only = matches!(condition.kind, Kind::Name | Kind::Member) && condition.text == "TYPE_CHECKING";
-            let enclosing = self.scope.types_only;
-            self.scope.types_only |= types_only;
+            let enclosing = self.scope.types_only.replace(self.scope.types_only.get() || types_only);
             branches.push((span(clause).start, condition, self.body(clause)));
-            self.scope.types_only = enclosing;
+            self.scope.types_only.set(enclosing);
         }
         let otherwise = self.clause(syntax, "else_clause");
         branches.into_iter().rfold(otherwise, |otherwise, (start, condition, then)| {
@@ -130,15 +135,15 @@ impl Lowerer<'_> {
         })
     }
 
-    fn clause(&mut self, syntax: Syntax<'_>, kind: &str) -> Draft {
+    fn clause(&self, syntax: Syntax<'_>, kind: &str) -> Draft {
         parts(syntax).into_iter().find(|part| part.kind() == kind).map(|clause| self.body(clause)).into()
     }
 
-    fn repetition(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn repetition(&self, syntax: Syntax<'_>) -> Draft {
         let children = [
-            self.field(syntax, "left", Self::target),
-            self.field(syntax, "right", Self::expression),
-            self.field(syntax, "condition", Self::expression),
+            self.field_as(syntax, "left", Self::target),
+            self.field(syntax, "right"),
+            self.field(syntax, "condition"),
             self.body(syntax),
             Draft::missing(),
             self.clause(syntax, "else_clause"),
@@ -146,7 +151,7 @@ impl Lowerer<'_> {
         Draft::new(Kind::Loop, span(syntax), children)
     }
 
-    fn attempt(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn attempt(&self, syntax: Syntax<'_>) -> Draft {
         let body = self.body(syntax);
         let handlers = parts(syntax).into_iter().filter(|part| part.kind() == "except_clause");
         let catches = Draft::group(handlers.map(|handler| self.catch(handler)));
@@ -154,7 +159,7 @@ impl Lowerer<'_> {
         Draft::new(Kind::Try, span(syntax), [body, catches, otherwise, finally])
     }
 
-    fn catch(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn catch(&self, syntax: Syntax<'_>) -> Draft {
         let (mut types, mut alias) = (Vec::new(), syntax.child_by_field_name("alias"));
         for value in syntax.children_by_field_name("value", &mut syntax.walk()) {
             alias = alias.or_else(|| alias_of(value));
@@ -164,7 +169,7 @@ impl Lowerer<'_> {
         Draft::new(Kind::Catch, span(syntax), [Draft::group(types), target, self.body(syntax)])
     }
 
-    fn caught_types(&mut self, syntax: Syntax<'_>, types: &mut Vec<Draft>) {
+    fn caught_types(&self, syntax: Syntax<'_>, types: &mut Vec<Draft>) {
         match syntax.kind() {
             "tuple" | "parenthesized_expression" => {
                 parts(syntax).into_iter().for_each(|part| self.caught_types(part, types));
@@ -174,7 +179,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn with(&mut self, syntax: Syntax<'_>) -> Draft {
+    fn with(&self, syntax: Syntax<'_>) -> Draft {
         let (mut resources, mut catches) = (Vec::new(), Vec::new());
         let items = first_part(syntax).filter(|clause| clause.kind() == "with_clause").map(parts).unwrap_or_default();
         for item in items.into_iter().filter_map(first_part) {
@@ -198,7 +203,7 @@ impl Lowerer<'_> {
     }
 
     /// The empty `Catch` that `contextlib.suppress(…)` amounts to.
-    fn suppression(&mut self, resource: Syntax<'_>) -> Option<Draft> {
+    fn suppression(&self, resource: Syntax<'_>) -> Option<Draft> {
         let callee = self.field_text(resource, "function");
         if last_name(callee) != "suppress" || !matches!(callee.split('.').next(), Some("contextlib" | "suppress")) {
             return None;

@@ -6,12 +6,13 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
 use super::patterns::pattern_children;
+use super::{Lowerer, Scope};
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, field_children, flag_if, variable};
-use crate::lowering::{has_token, span};
+use crate::lowerer::{Expressions, Types};
+use crate::lowering::{child_of_kind, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{flag_if, variable};
 use crate::{Flags, Kind, Span};
 
 /// What an item is declared in.
@@ -28,7 +29,7 @@ pub(super) fn covering(attributes: &[Syntax<'_>], item: Syntax<'_>) -> Span {
     attributes.first().map_or(span(item), |first| span(*first).cover(span(item)))
 }
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     /// Lowers the items that can hold attributes.
     pub(super) fn declaration(&self, syntax: Syntax<'_>, attributes: &[Syntax<'_>], place: Place) -> Option<Draft> {
         let mut item = match syntax.kind() {
@@ -52,10 +53,7 @@ impl Walker<'_> {
     }
 
     fn visibility(&self, item: Syntax<'_>, place: Place) -> Flags {
-        flag_if(
-            place == Place::Trait || first_part(item).is_some_and(|first| self.code.text(first) == "pub"),
-            Flags::PUBLIC,
-        )
+        flag_if(place == Place::Trait || first_part(item).is_some_and(|first| self.text(first) == "pub"), Flags::PUBLIC)
     }
 
     pub(super) fn decorators(&self, attributes: &[Syntax<'_>]) -> Draft {
@@ -64,7 +62,7 @@ impl Walker<'_> {
 
     pub(super) fn decorator(&self, item: Syntax<'_>) -> Draft {
         let Some(attribute) = first_part(item) else { return self.other(item) };
-        let name = self.optional(first_part(attribute));
+        let name = self.operand(attribute);
         let arguments = match attribute.child_by_field_name("arguments") {
             Some(tree) => Some(self.token_arguments(tree)),
             None => attribute.child_by_field_name("value").map(|value| vec![self.expression(value)]),
@@ -79,12 +77,12 @@ impl Walker<'_> {
 
     /// Everything beside its text on which the lowering of a function depends.
     fn context(&self, place: Place) -> u64 {
-        FxBuildHasher.hash_one((place, self.modules, self.macro_depth))
+        FxBuildHasher.hash_one((place, self.scope))
     }
 
     fn function(&self, syntax: Syntax<'_>, attributes: &[Syntax<'_>], place: Place) -> Draft {
         let at = covering(attributes, syntax);
-        self.code.reusable(at, self.context(place), || {
+        self.reusable(at, self.context(place), || {
             let (decorators, parameters) = (self.decorators(attributes), self.parameters(syntax));
             let result = syntax.child_by_field_name("return_type");
             let ending = if result.is_some() { Kind::Return } else { Kind::Tail };
@@ -105,13 +103,13 @@ impl Walker<'_> {
     fn fallibility(&self, result: Option<Syntax<'_>>) -> Flags {
         let name = result.map(|result| match result.kind() {
             "generic_type" => self.field_text(result, "type"),
-            _ => self.code.text(result),
+            _ => self.text(result),
         });
         flag_if(name.is_some_and(|name| name.ends_with("Result") && !name.contains([' ', '&'])), Flags::FALLIBLE)
     }
 
     pub(super) fn closure(&self, syntax: Syntax<'_>) -> Draft {
-        self.code.reusable(span(syntax), self.context(Place::Free), || {
+        self.reusable(span(syntax), self.context(Place::Free), || {
             let result = syntax.child_by_field_name("return_type");
             let body = syntax.child_by_field_name("body").map(|body| self.as_block(body, Kind::Return));
             let layout = [Draft::group([]), self.parameters(syntax), self.declared_type(result), body.into()];
@@ -122,7 +120,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn async_block(&self, syntax: Syntax<'_>) -> Draft {
-        self.code.reusable(span(syntax), self.context(Place::Free), || {
+        self.reusable(span(syntax), self.context(Place::Free), || {
             let body = first_part(syntax).map(|body| self.as_block(body, Kind::Return));
             Draft::new(
                 Kind::Function,
@@ -183,7 +181,7 @@ impl Walker<'_> {
         let path = self.field(syntax, "type");
         match syntax.child_by_field_name("type") {
             Some(written) if path.kind == Kind::Other => {
-                self.type_path(written).map_or_else(|| self.code.type_text(written), |path| path.text)
+                self.type_path(written).map_or_else(|| self.type_text(written), |path| path.text)
             }
             _ => path.text,
         }
@@ -195,7 +193,7 @@ impl Walker<'_> {
         }
         let fields = field_children(body, "type").into_iter().enumerate().map(|(position, written)| {
             let name = Draft::leaf(Kind::Name, span(written), position.to_string()).with_flags(Flags::BINDS);
-            let is_public = written.prev_named_sibling().is_some_and(|before| self.code.text(before) == "pub");
+            let is_public = written.prev_named_sibling().is_some_and(|before| self.text(before) == "pub");
             variable(Kind::Let, span(written), name, self.declared_type(Some(written)), Draft::missing())
                 .flagged_if(is_public, Flags::PUBLIC)
         });
@@ -220,8 +218,8 @@ impl Walker<'_> {
 
     fn namespace(&self, syntax: Syntax<'_>, body: Syntax<'_>) -> Draft {
         let name = self.field_text(syntax, "name");
-        let modules = [self.modules, &[name]].concat();
-        let body = Walker { modules: &modules, ..*self }.block(body);
+        let modules = [self.scope.modules, &[name]].concat();
+        let body = self.within(Scope { modules: &modules, ..self.scope }).block(body);
         Draft::new(Kind::Namespace, span(syntax), [Draft::group([]), body]).with_text(name)
     }
 }

@@ -3,19 +3,19 @@
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, unquoted};
-use crate::literals::{number, unescape};
-use crate::lowering::span;
-use crate::recovery::{first_part, parts};
+use crate::literals::{number, unescape, unquoted};
+use crate::lowerer::Expressions;
+use crate::lowering::{child_of_kind, span};
+use crate::recovery::parts;
 use crate::{Flags, Kind, Span};
 
 const NUMBER_SUFFIXES: [&str; 14] =
     ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f32", "f64"];
 
-impl Walker<'_> {
-    pub(super) fn lower_expression(&self, syntax: Syntax<'_>) -> Draft {
+impl Expressions for Lowerer<'_> {
+    fn expression(&self, syntax: Syntax<'_>) -> Draft {
         match syntax.kind() {
             "identifier" | "type_identifier" | "field_identifier" | "primitive_type" | "self" | "crate" | "super"
             | "metavariable" | "_" => self.identifier(syntax),
@@ -25,7 +25,7 @@ impl Walker<'_> {
             "macro_invocation" => self.macro_invocation(syntax),
             "string_literal" | "raw_string_literal" | "char_literal" => self.string(syntax),
             "integer_literal" | "float_literal" => {
-                Draft::leaf(Kind::Number, span(syntax), number(self.code.text(syntax), &NUMBER_SUFFIXES))
+                Draft::leaf(Kind::Number, span(syntax), number(self.text(syntax), &NUMBER_SUFFIXES))
             }
             "boolean_literal" => self.leaf(Kind::Bool, syntax),
             "binary_expression" => self.binary(syntax),
@@ -51,13 +51,15 @@ impl Walker<'_> {
             | "generic_type_with_turbofish"
             | "bracketed_type"
             | "qualified_type"
-            | "else_clause" => self.optional(first_part(syntax)),
+            | "else_clause" => self.operand(syntax),
             _ => self.control(syntax),
         }
     }
+}
 
+impl Lowerer<'_> {
     fn identifier(&self, syntax: Syntax<'_>) -> Draft {
-        match self.code.text(syntax) {
+        match self.text(syntax) {
             "None" => Draft::new(Kind::Null, span(syntax), []),
             name => Draft::leaf(Kind::Name, span(syntax), name),
         }
@@ -67,7 +69,7 @@ impl Walker<'_> {
         let Some(scope) = syntax.child_by_field_name("path") else { return self.field(syntax, "name") };
         let mut scope = self.expression(scope);
         // Resolution starts at the file's module, which is the parent of an inline one.
-        if scope.kind == Kind::Name && scope.text == "super" && self.modules.len() == 1 {
+        if scope.kind == Kind::Name && scope.text == "super" && self.scope.modules.len() == 1 {
             scope.text = "self".into();
         }
         Draft::new(Kind::Member, span(syntax), [scope])
@@ -124,7 +126,7 @@ impl Walker<'_> {
 
     /// What stands between a literal's quotes, and where.
     pub(super) fn string_content(&self, syntax: Syntax<'_>) -> (Span, Content<'_>) {
-        let written = self.code.text(syntax);
+        let written = self.text(syntax);
         let quoted = written.trim_start_matches(['b', 'c', 'r', '#']);
         let text = unquoted(quoted.trim_end_matches('#'));
         let start = syntax.start_byte() + written.len() - quoted.len() + 1;

@@ -2,21 +2,21 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, wildcard_import};
-use crate::lowering::span;
+use crate::lowering::{child_of_kind, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::wildcard_import;
 use crate::{Flags, Kind, Span};
 
-impl<'a> Walker<'a> {
+impl<'a> Lowerer<'a> {
     pub(super) fn imports(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         let (at, first) = (span(syntax), into.len());
         let field = |name| syntax.child_by_field_name(name);
         match (field("argument"), field("name")) {
             (Some(tree), _) => self.use_tree(tree, &[], at, into),
             (_, Some(name)) if syntax.kind() == "mod_item" => {
-                let module = self.module_text(&["self", self.code.text(name)]);
+                let module = self.module_text(&["self", self.text(name)]);
                 let import = Draft::new(Kind::Import, at, [self.declared(name), Draft::missing()]);
                 into.push(import.with_text(module).with_flags(Flags::INERT | Flags::PUBLIC));
             }
@@ -66,7 +66,7 @@ impl<'a> Walker<'a> {
     fn segments(&self, prefix: &[&'a str], mut path: Option<Syntax<'_>>) -> Vec<&'a str> {
         let mut segments = prefix.to_vec();
         while let Some(rest) = path {
-            segments.insert(prefix.len(), self.code.text(rest.child_by_field_name("name").unwrap_or(rest)));
+            segments.insert(prefix.len(), self.text(rest.child_by_field_name("name").unwrap_or(rest)));
             path = rest.child_by_field_name("path");
         }
         segments
@@ -75,13 +75,13 @@ impl<'a> Walker<'a> {
     /// Spells a path as it would be written outside the file's inline modules.
     fn module_text(&self, segments: &[&str]) -> String {
         let relative = segments.iter().take_while(|segment| matches!(**segment, "self" | "super")).count();
-        if relative == 0 || self.modules.is_empty() {
+        if relative == 0 || self.scope.modules.is_empty() {
             return segments.join("::");
         }
         let upwards = segments[..relative].iter().filter(|segment| **segment == "super").count();
-        let start = match self.modules.len().checked_sub(upwards) {
-            Some(kept) => [&["self"], &self.modules[..kept]].concat(),
-            None => vec!["super"; upwards - self.modules.len()],
+        let start = match self.scope.modules.len().checked_sub(upwards) {
+            Some(kept) => [&["self"], &self.scope.modules[..kept]].concat(),
+            None => vec!["super"; upwards - self.scope.modules.len()],
         };
         [&start, &segments[relative..]].concat().join("::")
     }

@@ -3,18 +3,18 @@
 use smol_str::format_smolstr;
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use super::expressions::Content;
 use super::statements::{all_of, fits};
 use super::tokens::inner_tokens;
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, variable};
-use crate::lowering::span;
+use crate::lowering::{child_of_kind, span};
 use crate::pattern::Hole;
 use crate::recovery::{first_part, parts};
+use crate::shapes::variable;
 use crate::{Flags, Kind, Span};
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     pub(super) fn macro_invocation(&self, syntax: Syntax<'_>) -> Draft {
         match child_of_kind(syntax, "token_tree") {
             Some(tree) => self.macro_call(self.field(syntax, "macro"), tree),
@@ -50,8 +50,8 @@ impl Walker<'_> {
         let tokens = inner_tokens(tree);
         let (value, rest) = tokens.split_at(tokens.iter().position(|token| token.kind() == ",")?);
         let pattern = &rest[1..rest.len() - usize::from(rest.len() > 1 && rest.last()?.kind() == ",")];
-        let (mut alternatives, guard) = self.reparse(("match x{", "=>0}"), pattern, &[], |walker, switch| {
-            Some(walker.arm_pattern(first_part(switch.child_by_field_name("body")?)?))
+        let (mut alternatives, guard) = self.reparse(("match x{", "=>0}"), pattern, &[], |lowerer, switch| {
+            Some(lowerer.arm_pattern(first_part(switch.child_by_field_name("body")?)?))
         })?;
         let pattern = match alternatives.len() {
             1 => alternatives.pop()?,
@@ -96,14 +96,13 @@ impl Walker<'_> {
     fn ending(&self, expansion: Syntax<'_>, own_name: &str) -> Ending {
         for statement in inner_tokens(expansion).split(|token| token.kind() == ";") {
             // What follows a braced statement such as `if … {}` starts a new one.
-            let is_block = |token: &Syntax<'_>| self.code.text(*token).starts_with('{');
+            let is_block = |token: &Syntax<'_>| self.text(*token).starts_with('{');
             let last = statement.split_inclusive(is_block).next_back().unwrap_or_default();
-            let may_leave =
-                |tokens: &[Syntax<'_>]| tokens.iter().any(|token| self.code.text(*token).contains("return"));
+            let may_leave = |tokens: &[Syntax<'_>]| tokens.iter().any(|token| self.text(*token).contains("return"));
             if may_leave(&statement[..statement.len() - last.len()]) {
                 break;
             }
-            let words = last.iter().map(|token| self.code.text(*token));
+            let words = last.iter().map(|token| self.text(*token));
             let words: Vec<&str> = words.collect();
             let is_path = |words: &[&str]| words.is_empty() || words.last() == Some(&"::") && !words.contains(&"=");
             match &words[..] {

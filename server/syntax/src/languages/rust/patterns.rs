@@ -2,17 +2,17 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
-use crate::languages::walk::Walk;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 
-impl Walker<'_> {
+impl Lowerer<'_> {
     pub(super) fn pattern(&self, syntax: Syntax<'_>) -> Draft {
         let list = |kind| Draft::new(kind, span(syntax), self.subpatterns(syntax));
         match syntax.kind() {
-            "identifier" | "shorthand_field_identifier" if !self.code.text(syntax).starts_with(char::is_uppercase) => {
+            "identifier" | "shorthand_field_identifier" if !self.text(syntax).starts_with(char::is_uppercase) => {
                 self.declared(syntax)
             }
             "shorthand_field_identifier" | "self" => self.declared(syntax),
@@ -42,10 +42,6 @@ impl Walker<'_> {
             "generic_pattern" => self.optional(syntax.named_child(0)),
             _ => self.expression(syntax),
         }
-    }
-
-    pub(super) fn pattern_in(&self, syntax: Syntax<'_>, field: &str) -> Draft {
-        syntax.child_by_field_name(field).map(|pattern| self.pattern(pattern)).into()
     }
 
     /// The pattern of a `let` or a parameter, where a lone name is a variable however it is spelled.

@@ -3,8 +3,7 @@
 use smol_str::SmolStr;
 
 use super::cargo::{Package, packages};
-use crate::languages::walk::shared_depth;
-use crate::languages::{Files, ModuleTarget, file_name, folder_of, folders_upwards, join};
+use crate::languages::{Files, ModuleTarget, file_name, folder_of, folders_upwards, join, shared_depth};
 
 /// Each file directly in one of these folders of a package is a crate.
 const CRATE_FOLDERS: [&str; 4] = ["src/bin", "tests", "examples", "benches"];

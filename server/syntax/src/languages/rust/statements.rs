@@ -2,45 +2,42 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::Walker;
+use super::Lowerer;
 use super::declarations::{Place, covering};
 use crate::draft::Draft;
-use crate::languages::walk::{Walk, child_of_kind, each_loop, implicit, variable, while_loop};
-use crate::lowering::{children, has_token, span};
+use crate::lowerer::{Expressions, Statements};
+use crate::lowering::{child_of_kind, children, has_token, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{each_loop, implicit, variable, while_loop};
 use crate::{Flags, Kind, Span};
 
-impl Walker<'_> {
+impl Statements for Lowerer<'_> {
+    fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
+        self.items(parent, Place::Free)
+    }
+}
+
+impl Lowerer<'_> {
     /// The statements or items in a block, each with the attributes that precede it.
     pub(super) fn items(&self, parent: Syntax<'_>, place: Place) -> Vec<Draft> {
-        let (mut statements, mut attributes) = (Vec::new(), Vec::new());
-        for child in children(parent) {
-            if child.kind() == "attribute_item" {
-                attributes.push(child);
-            } else if !child.is_error() {
-                self.lower_statement(child, &mut attributes, place, &mut statements);
-            }
-            self.keep_errors(child, &mut statements);
-        }
+        let mut attributes = Vec::new();
+        let mut statements = self.sequence(children(parent), |this, child, into| match child.kind() {
+            "attribute_item" => attributes.push(child),
+            _ => this.statement(child, &mut attributes, place, into),
+        });
         statements.extend(self.decorators(&attributes).children);
         statements
     }
 
     /// Lowers a statement together with its attributes, which it takes.
-    pub(super) fn lower_statement(
-        &self,
-        syntax: Syntax<'_>,
-        attributes: &mut Vec<Syntax<'_>>,
-        place: Place,
-        into: &mut Vec<Draft>,
-    ) {
+    fn statement(&self, syntax: Syntax<'_>, attributes: &mut Vec<Syntax<'_>>, place: Place, into: &mut Vec<Draft>) {
         if let Some(declaration) = self.declaration(syntax, attributes, place) {
             into.push(declaration);
         } else {
             into.extend(self.decorators(attributes).children);
             match syntax.kind() {
                 "empty_statement" | "label" | "shebang" => {}
-                "expression_statement" => into.push(self.optional(first_part(syntax))),
+                "expression_statement" => into.push(self.operand(syntax)),
                 "inner_attribute_item" => into.push(self.decorator(syntax)),
                 "use_declaration" | "extern_crate_declaration" | "mod_item" => self.imports(syntax, into),
                 "foreign_mod_item" => {
@@ -57,7 +54,7 @@ impl Walker<'_> {
     pub(super) fn let_declaration(&self, syntax: Syntax<'_>, attributes: &[Syntax<'_>]) -> Draft {
         let (pattern, value) = (syntax.child_by_field_name("pattern"), self.field(syntax, "value"));
         if let Some(otherwise) = syntax.child_by_field_name("alternative") {
-            let test = fits(self.pattern_in(syntax, "pattern"), value).inside(Kind::Not);
+            let test = fits(self.field_as(syntax, "pattern", Self::pattern), value).inside(Kind::Not);
             return Draft::new(Kind::If, span(syntax), [test, self.expression(otherwise), Draft::missing()]);
         }
         let declared_type = self.declared_type(syntax.child_by_field_name("type"));
@@ -73,7 +70,7 @@ impl Walker<'_> {
             "block" => self.valued_block(syntax, Kind::Tail),
             "if_expression" => self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"]),
             "let_condition" => {
-                Draft { span: at, ..fits(self.pattern_in(syntax, "pattern"), self.field(syntax, "value")) }
+                Draft { span: at, ..fits(self.field_as(syntax, "pattern", Self::pattern), self.field(syntax, "value")) }
             }
             "let_chain" => all_of(self.expressions(syntax)),
             "match_expression" => self.match_expression(syntax),
@@ -90,7 +87,7 @@ impl Walker<'_> {
     }
 
     fn label(&self, syntax: Syntax<'_>) -> &str {
-        first_part(syntax).filter(|first| first.kind() == "label").map_or("", |label| self.code.text(label))
+        first_part(syntax).filter(|first| first.kind() == "label").map_or("", |label| self.text(label))
     }
 
     /// A block whose final expression, if it has one, is put in a `Tail` or a `Return`.
@@ -110,7 +107,7 @@ impl Walker<'_> {
     }
 
     fn any_loop(&self, syntax: Syntax<'_>) -> Draft {
-        let body = syntax.child_by_field_name("body").map(|body| self.block(body)).into();
+        let body = self.field_as(syntax, "body", Self::block);
         let repeated = match syntax.child_by_field_name("pattern") {
             pattern @ Some(_) => each_loop(span(syntax), self.target(pattern), self.field(syntax, "value"), body),
             None => while_loop(span(syntax), self.field(syntax, "condition"), body, Draft::missing()),

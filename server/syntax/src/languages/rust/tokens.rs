@@ -8,10 +8,10 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Point, Range};
 
-use super::Walker;
+use super::{Lowerer, Scope};
 use crate::draft::Draft;
-use crate::languages::walk::Walk;
 use crate::literals::without_whitespace;
+use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind, Language, Span};
@@ -53,14 +53,18 @@ fn is_deeper_than(syntax: Syntax<'_>, limit: usize) -> bool {
         && (limit == 0 || syntax.children(&mut syntax.walk()).any(|child| is_deeper_than(child, limit - 1)))
 }
 
-impl Walker<'_> {
+impl Lowerer<'_> {
+    fn in_macro(&self) -> Self {
+        self.within(Scope { macro_depth: self.scope.macro_depth.saturating_add(1), ..self.scope })
+    }
+
     pub(super) fn token_arguments(&self, tree: Syntax<'_>) -> Vec<Draft> {
-        let walker = Walker { macro_depth: self.macro_depth.saturating_add(1), ..*self };
+        let lowerer = self.in_macro();
         let tokens = inner_tokens(tree);
         let pieces = || tokens.split(is_separator);
         let is_simple = pieces().all(|piece| split_key(piece).1.len() <= 1);
-        let whole = || walker.expression_list(&tokens).or_else(|| Some(vec![walker.token_block(tree)?]));
-        let one_by_one = || pieces().filter_map(|piece| walker.argument(piece)).collect();
+        let whole = || lowerer.expression_list(&tokens).or_else(|| Some(vec![lowerer.token_block(tree)?]));
+        let one_by_one = || pieces().filter_map(|piece| lowerer.argument(piece)).collect();
         (!is_simple).then(whole).flatten().unwrap_or_else(one_by_one)
     }
 
@@ -75,29 +79,27 @@ impl Walker<'_> {
             patches.extend((!key.is_empty()).then(|| (piece[key.len()].start_byte(), b'=')));
             patches.extend(value.first().filter(|first| is_sigil(first)).map(|sigil| (sigil.start_byte(), b' ')));
         }
-        self.reparse(("f(", ");"), tokens, &patches, |walker, call| {
+        self.reparse(("f(", ");"), tokens, &patches, |lowerer, call| {
             let argument = |syntax: Syntax<'_>| match syntax.child_by_field_name("left") {
                 Some(key) if syntax.kind() == "assignment_expression" && key.kind() != "unary_expression" => {
-                    walker.pair(&[key], walker.field(syntax, "right"))
+                    lowerer.pair(&[key], lowerer.field(syntax, "right"))
                 }
-                _ => walker.expression(syntax),
+                _ => lowerer.expression(syntax),
             };
             Some(parts(call.child_by_field_name("arguments")?).into_iter().map(argument).collect())
         })
     }
 
     fn token_block(&self, tree: Syntax<'_>) -> Option<Draft> {
-        let is_braced = self.code.text(tree).starts_with('{');
-        is_braced.then(|| self.reparse(("", ""), &[tree], &[], |walker, block| Some(walker.expression(block))))?
+        let is_braced = self.text(tree).starts_with('{');
+        is_braced.then(|| self.reparse(("", ""), &[tree], &[], |lowerer, block| Some(lowerer.expression(block))))?
     }
 
     fn pair(&self, key: &[Syntax<'_>], value: Draft) -> Draft {
         let at = span_of(key).unwrap_or_default();
         let key = match key {
             [literal] if literal.kind().ends_with("_literal") => self.expression(*literal),
-            _ => {
-                Draft::leaf(Kind::String, at, without_whitespace(self.code.source.get(at.range()).unwrap_or_default()))
-            }
+            _ => Draft::leaf(Kind::String, at, without_whitespace(self.source.get(at.range()).unwrap_or_default())),
         };
         Draft::new(Kind::Pair, at.cover(value.span), [key, value])
     }
@@ -133,10 +135,10 @@ impl Walker<'_> {
         let tokens = &tokens[usize::from(tokens.first().is_some_and(is_sigil))..];
         let parsed = match tokens {
             // A keyword such as `default` is an ordinary word here.
-            [word] if !word.is_named() && word.kind().starts_with(char::is_alphabetic) => Some(self.code.name(*word)),
-            [only] if only.kind() == "_" => Some(self.code.name(*only)),
+            [word] if !word.is_named() && word.kind().starts_with(char::is_alphabetic) => Some(self.name(*word)),
+            [only] if only.kind() == "_" => Some(self.name(*only)),
             [only] if only.kind() != "token_tree" => None,
-            _ => self.reparse(("(", ");"), tokens, &[], |walker, value| Some(walker.expression(value))),
+            _ => self.reparse(("(", ");"), tokens, &[], |lowerer, value| Some(lowerer.expression(value))),
         };
         parsed.or_else(|| gathered(tokens, self.operands(tokens)))
     }
@@ -173,11 +175,11 @@ impl Walker<'_> {
         let (extended, length) = match (next.kind(), tokens.get(1).copied()) {
             (".", Some(word)) if word.kind() == "await" => (around(Kind::Await, word), 2),
             ("." | "::", Some(name)) if name.kind() != "token_tree" => {
-                let member = around(Kind::Member, name).with_text(self.code.text(name));
+                let member = around(Kind::Member, name).with_text(self.text(name));
                 (member.flagged_if(next.kind() == "::", Flags::PATH), 2)
             }
             ("?", _) => (around(Kind::Propagate, next), 1),
-            ("token_tree", _) if self.code.text(next).starts_with('(') => {
+            ("token_tree", _) if self.text(next).starts_with('(') => {
                 let mut call = around(Kind::Call, next);
                 call.children.extend(self.token_arguments(next));
                 (call, 1)
@@ -197,7 +199,7 @@ impl Walker<'_> {
             return block;
         }
         let inside = self.token_arguments(tree);
-        match self.code.text(tree).as_bytes().first() {
+        match self.text(tree).as_bytes().first() {
             Some(b'[') => Draft::new(Kind::List, span(tree), inside),
             Some(b'{') if is_pairs() => {
                 Draft::new(Kind::Record, span(tree), std::iter::once(Draft::missing()).chain(inside))
@@ -214,11 +216,11 @@ impl Walker<'_> {
         (before, after): (&str, &str),
         tokens: &[Syntax<'_>],
         patches: &[(usize, u8)],
-        lower: impl FnOnce(&Walker<'_>, Syntax<'_>) -> Option<T>,
+        lower: impl FnOnce(&Lowerer<'_>, Syntax<'_>) -> Option<T>,
     ) -> Option<T> {
-        let at = span_of(tokens).filter(|_| self.macro_depth <= MAX_MACRO_DEPTH)?.range();
+        let at = span_of(tokens).filter(|_| self.scope.macro_depth <= MAX_MACRO_DEPTH)?.range();
         let start = at.start.checked_sub(before.len())?;
-        let mut text = [before, self.code.source.get(at)?, after].concat().into_bytes();
+        let mut text = [before, self.source.get(at)?, after].concat().into_bytes();
         patches.iter().for_each(|&(offset, byte)| text[offset - start] = byte);
         let (start_point, end_point) = (Point::new(0, 0), Point::new(u32::MAX as usize, 0));
         let range = Range { start_byte: start, end_byte: start + text.len(), start_point, end_point };
@@ -231,7 +233,7 @@ impl Walker<'_> {
             parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut stop_at_error)))
         })?;
         let root = Some(tree.root_node()).filter(|root| !root.has_error() && !is_deeper_than(*root, MAX_NESTING))?;
-        lower(&Walker { macro_depth: self.macro_depth.saturating_add(1), ..*self }, first_part(first_part(root)?)?)
+        lower(&self.in_macro(), first_part(first_part(root)?)?)
     }
 }
 
