@@ -28,7 +28,7 @@ impl Repository {
 
     /// The commits of `A..B`, or all that lead to one revision; or only the `most` recent of them.
     pub fn history(&self, range: &str, most: Option<usize>) -> Result<History> {
-        let git = self.git("uphold drift").map_err(|_| Error::NoHistory)?.clone();
+        let git = self.git_if_any().ok_or(Error::NoHistory)?.clone();
         if range == "HEAD" && git.head()?.is_none() {
             return Err(Error::NoHistory);
         }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::repository;
+use crate::repository::canonical;
 
 /// A path with its symbolic links resolved, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
     let resolve = |existing: &Path| {
-        let (mut real, rest) = (repository::real_path(existing).ok()?, path.strip_prefix(existing).ok()?);
+        let (mut real, rest) = (canonical(existing).ok()?, path.strip_prefix(existing).ok()?);
         real.extend(rest);
         Some(real)
     };

@@ -29,7 +29,7 @@ impl LiveTree {
     pub fn open(root: &Path, report: impl Fn(DiskChanges) + Send + Sync + 'static) -> Result<LiveTree> {
         let (repository, choice) = (Repository::discover(root)?, BaselineChoice::Head);
         let (disk, work_tree, report) = (Arc::new(repository.disk()?), Snapshot::empty(), Arc::new(report));
-        let opened = repository.git("a baseline").into_iter().map(Arc::downgrade).collect();
+        let opened = repository.git_if_any().into_iter().map(Arc::downgrade).collect();
         let mut tree = LiveTree { repository, opened, choice, baseline: None, work_tree, disk, report, watcher: None };
         tree.choose_baseline(BaselineChoice::Head, true)?;
         tree.watch();
@@ -66,7 +66,7 @@ impl LiveTree {
             let repository = Repository::discover(self.repository.root())?;
             let has_moved = repository.git_dirs() != self.repository.git_dirs();
             self.opened.retain(|git| git.upgrade().inspect(|git| git.forget_index()).is_some());
-            self.opened.extend(repository.git("a baseline").map(Arc::downgrade));
+            self.opened.extend(repository.git_if_any().map(Arc::downgrade));
             self.repository = repository;
             if has_moved {
                 self.watch();

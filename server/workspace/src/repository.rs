@@ -50,10 +50,10 @@ impl Repository {
     }
 
     fn open(folder: &Path, use_environment: bool) -> Result<Repository> {
-        let folder = real_path(folder)?;
+        let folder = canonical(folder)?;
         Ok(match Git::discover(&folder, use_environment)? {
             Some(git) => {
-                Repository { root: real_path(git.work_dir().unwrap_or(git.git_dir()))?, git: Some(Arc::new(git)) }
+                Repository { root: canonical(git.work_dir().unwrap_or(git.git_dir()))?, git: Some(Arc::new(git)) }
             }
             None => Repository { root: folder, git: None },
         })
@@ -71,8 +71,8 @@ impl Repository {
     /// The folders that hold `HEAD`, the index and the references: one, or two for a linked work tree.
     pub fn git_dirs(&self) -> Vec<PathBuf> {
         let Some(git) = &self.git else { return Vec::new() };
-        let common = git.with(|repository| real_path(repository.common_dir()));
-        let mut folders: Vec<PathBuf> = [real_path(git.git_dir()), common].into_iter().flatten().collect();
+        let common = git.with(|repository| canonical(repository.common_dir()));
+        let mut folders: Vec<PathBuf> = [canonical(git.git_dir()), common].into_iter().flatten().collect();
         folders.dedup();
         folders
     }
@@ -82,7 +82,7 @@ impl Repository {
         relative_path(&self.root, absolute).or_else(|| {
             let (real, rest) = absolute
                 .ancestors()
-                .find_map(|existing| Some((real_path(existing).ok()?, absolute.strip_prefix(existing).ok()?)))?;
+                .find_map(|existing| Some((canonical(existing).ok()?, absolute.strip_prefix(existing).ok()?)))?;
             relative_path(&self.root, &real.join(rest))
         })
     }
@@ -140,13 +140,18 @@ impl Repository {
         }
     }
 
+    pub(crate) fn git_if_any(&self) -> Option<&Arc<Git>> {
+        self.git.as_ref()
+    }
+
     /// `needed_by` is the option to blame when there is no git.
     pub(crate) fn git(&self, needed_by: &'static str) -> Result<&Arc<Git>> {
         self.git.as_ref().ok_or(Error::NotGit(needed_by))
     }
 }
 
-pub(crate) fn real_path(path: &Path) -> Result<PathBuf> {
+/// Like [`crate::real_path`], for a path that must exist.
+pub(crate) fn canonical(path: &Path) -> Result<PathBuf> {
     let real = path.canonicalize().map_err(Error::io("open", path))?;
     // Windows answers with a verbatim path, which no editor or shell uses.
     let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));

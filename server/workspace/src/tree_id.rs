@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
@@ -9,10 +10,10 @@ use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::EmissionMode;
 use gix::index::entry::{Flags, Mode, Stage};
 use gix::objs::tree::EntryKind;
-use gix::objs::{WriteTo, compute_hash, compute_stream_hash, tree};
+use gix::objs::{WriteTo, compute_hash, tree};
 use uphold_engine::{ContentId, RepoPath};
 
-use crate::git::{Git, blob_id};
+use crate::git::{Git, blob_id, object_id, streamed_blob_id};
 use crate::states::Origin;
 use crate::{Error, Repository, Result, States, disk};
 
@@ -31,7 +32,7 @@ type Entries = BTreeMap<BString, (EntryKind, ObjectId)>;
 impl Repository {
     /// The files in `left_out` are taken as the baseline has them.
     pub fn tree_of(&self, states: &States, left_out: &[RepoPath]) -> Result<GitTree> {
-        let git = self.git("prove").ok();
+        let git = self.git_if_any();
         let of_commit = |commit: Option<&String>| match git.zip(commit) {
             Some((git, commit)) => entries_of(git, &*git.index_of(git.commit(commit)?)?),
             None => Ok(Entries::new()),
@@ -68,8 +69,8 @@ impl Repository {
 
     /// What `git add --all` would stage.
     fn on_disk(&self, states: &States, staged: &Entries) -> Result<Entries> {
-        let git = self.git("prove").ok();
-        let is_on = |key: &str| git.and_then(|git| git.with(|it| it.config_snapshot().boolean(key))).unwrap_or(true);
+        let git = self.git_if_any();
+        let is_on = |key: &str| git.and_then(|git| git.setting(key)).unwrap_or(true);
         let (has_modes, has_links) = (is_on("core.fileMode"), is_on("core.symlinks"));
         // A snapshot's paths are text, and git's are bytes.
         let by_text: BTreeMap<_, _> = staged.iter().map(|entry| (entry.0.to_str_lossy(), entry)).collect();
@@ -77,7 +78,7 @@ impl Repository {
         for (path, id) in states.new.files() {
             let (known, file) = (by_text.get(path.as_str()), self.root().join(path.as_str()));
             let was_executable = known.is_some_and(|(_, (kind, _))| *kind == EntryKind::BlobExecutable);
-            let is_executable = has_modes.then(|| is_executable(&file)).flatten().unwrap_or(was_executable);
+            let is_executable = has_modes.then(|| disk::is_executable(&file)).flatten().unwrap_or(was_executable);
             let id = if is_stand_in(id) { hash_file(&file)? } else { object_id(id) };
             entries.insert(known.map_or(path.as_str().into(), |it| it.0.clone()), (file_kind(is_executable), id));
         }
@@ -172,34 +173,16 @@ fn is_stand_in(id: ContentId) -> bool {
     id.0.ends_with(&[0; 4])
 }
 
-fn hash_file(path: &std::path::Path) -> Result<ObjectId> {
-    let (mut file, metadata) = disk::open(path).map_err(Error::io("read", path))?;
-    let (kind, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
-    let id = compute_stream_hash(SHA1, kind, &mut file, metadata.len(), progress, &Default::default());
-    id.map_err(|error| Error::io("read", path)(std::io::Error::other(error)))
+fn hash_file(path: &Path) -> Result<ObjectId> {
+    let hash = |(mut file, metadata): (_, fs::Metadata)| streamed_blob_id(&mut file, metadata.len());
+    disk::open(path).and_then(hash).map_err(Error::io("read", path))
 }
 
-fn link_id(target: &std::path::Path) -> ObjectId {
+fn link_id(target: &Path) -> ObjectId {
     let bytes = target.as_os_str().as_encoded_bytes();
     object_id(if cfg!(windows) { blob_id(&bytes.replace("\\", "/")) } else { blob_id(bytes) })
 }
 
-fn object_id(id: ContentId) -> ObjectId {
-    ObjectId::from_bytes_or_panic(&id.0)
-}
-
 fn file_kind(is_executable: bool) -> EntryKind {
     if is_executable { EntryKind::BlobExecutable } else { EntryKind::Blob }
-}
-
-/// `None` when the disk does not say.
-#[cfg(unix)]
-fn is_executable(file: &std::path::Path) -> Option<bool> {
-    use std::os::unix::fs::PermissionsExt;
-    Some(file.symlink_metadata().ok()?.permissions().mode() & 0o100 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(_file: &std::path::Path) -> Option<bool> {
-    None
 }

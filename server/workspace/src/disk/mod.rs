@@ -5,6 +5,7 @@ mod plain;
 mod stamp;
 mod tracked;
 
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use uphold_engine::snapshot::Store;
 use uphold_engine::{ContentId, RepoPath};
 
 use crate::Result;
-use crate::git::{Filter, Git, Index, blob_id, content_id};
+use crate::git::{Filter, Git, Index, blob_id, content_id, streamed_blob_id};
 use crate::listing::{Listing, Scope, folders_above, is_safe, join};
 
 /// No file is read into memory past this size. It is far above the limit for a source file.
@@ -111,9 +112,7 @@ impl Disk {
             return Ok(staged);
         }
         if size > LARGEST_READ {
-            let (hash, kind, progress) = (gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &mut gix::progress::Discard);
-            let id = gix::objs::compute_stream_hash(hash, kind, &mut file, size, progress, &Default::default());
-            return id.map(|id| content_id(&id)).map_err(io::Error::other);
+            return Ok(content_id(&streamed_blob_id(&mut file, size)?));
         }
         Ok(self.id_of(path, &read_all(&file, size)?))
     }
@@ -169,7 +168,7 @@ impl Store for Disk {
             .collect();
         if !files.is_empty() {
             let listed = self.list(&Scope::of(files.iter().map(|file| file.path.as_str()))).unwrap_or_default();
-            let listed: std::collections::HashSet<_> = listed.into_iter().map(|(path, _)| path).collect();
+            let listed: HashSet<_> = listed.into_iter().map(|(path, _)| path).collect();
             files.retain(|file| !listed.contains(&file.path));
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -195,6 +194,18 @@ pub(crate) fn open(path: &Path) -> io::Result<(File, Metadata)> {
     let file = options.read(true).open(path)?;
     let metadata = file.metadata()?;
     if metadata.is_file() { Ok((file, metadata)) } else { Err(io::ErrorKind::NotFound.into()) }
+}
+
+/// `None` when the disk does not say.
+#[cfg(unix)]
+pub(crate) fn is_executable(file: &Path) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+    Some(file.symlink_metadata().ok()?.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_executable(_file: &Path) -> Option<bool> {
+    None
 }
 
 fn read_all(file: &File, size: u64) -> io::Result<Vec<u8>> {

@@ -31,11 +31,10 @@ struct Walk<'a> {
 
 /// The files whose ids the index vouches for, and the others.
 pub(super) fn scan(root: &Path, git: &Git, index: &Index, scope: &Scope) -> Result<(Listing, Vec<Unhashed>)> {
-    let setting = |key: &str| git.with(|repository| repository.config_snapshot().boolean(key));
     let walk = Walk {
         scope,
-        precompose: setting("core.precomposeUnicode").unwrap_or(false),
-        has_links: setting("core.symlinks").unwrap_or(true),
+        precompose: git.setting("core.precomposeUnicode").unwrap_or(false),
+        has_links: git.setting("core.symlinks").unwrap_or(true),
     };
     let Found { mut untouched, mut touched, untracked } = walk.folder("", root, &index.entries)?;
     if !untracked.is_empty() {

@@ -50,12 +50,12 @@ impl Repository {
     /// The first commit in the log of this work tree's `HEAD`.
     pub(crate) fn first_head(&self) -> Option<String> {
         let log = log_entries(&self.git_dirs().first()?.join("logs/HEAD"));
-        Some(self.git("hook").ok()?.commit(&log.first()?.commit).ok()?.to_string())
+        Some(self.git_if_any()?.commit(&log.first()?.commit).ok()?.to_string())
     }
 
     /// Keeps a commit even if it is amended away. Failing is no error: the commit is nearly always safe without.
     pub(crate) fn pin(&self, commit: &str) {
-        let (Ok(git), Ok(id)) = (self.git("hook"), commit.parse::<ObjectId>()) else { return };
+        let (Some(git), Ok(id)) = (self.git_if_any(), commit.parse::<ObjectId>()) else { return };
         git.with(|repository| {
             if let Err(error) = repository.reference(format!("{PINS}{commit}"), id, PreviousValue::Any, "uphold") {
                 tracing::warn!(%error, commit, "cannot keep the baseline's commit");
@@ -64,7 +64,7 @@ impl Repository {
     }
 
     pub(crate) fn unpin_all_but(&self, needed: &[&str]) {
-        let Ok(git) = self.git("hook") else { return };
+        let Some(git) = self.git_if_any() else { return };
         git.with(|repository| {
             let Ok(references) = repository.references() else { return };
             let pins: Vec<_> = references.prefixed(PINS).into_iter().flatten().flatten().collect();

@@ -3,11 +3,10 @@
 use std::fs::File;
 use std::io::{self, Seek};
 
-use gix::ObjectId;
 use sha2::{Digest, Sha256};
 use uphold_engine::ContentId;
 
-use super::Git;
+use super::{Git, object_id};
 
 /// The format's own limit.
 const LARGEST_POINTER: u64 = 1024;
@@ -27,7 +26,7 @@ impl Git {
     }
 
     fn lfs_pointer(&self, blob: ContentId) -> Option<String> {
-        let id = ObjectId::from_bytes_or_panic(&blob.0);
+        let id = object_id(blob);
         let bytes = self.with(|repository| {
             let is_small = repository.find_header(id).ok()?.size() < LARGEST_POINTER;
             is_small.then(|| repository.find_object(id).ok().map(|object| object.data.clone()))?

@@ -8,6 +8,7 @@ mod revision;
 mod tree;
 mod upstream;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, io};
@@ -96,6 +97,11 @@ impl Git {
         self.last_index.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
+    /// A boolean in git's configuration.
+    pub(crate) fn setting(&self, key: &str) -> Option<bool> {
+        self.with(|repository| repository.config_snapshot().boolean(key))
+    }
+
     pub(crate) fn work_dir(&self) -> Option<&Path> {
         self.shared.work_dir()
     }
@@ -134,7 +140,7 @@ fn refuse_damaged<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<Option<
 
 impl Store for Git {
     fn read(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
-        let id = ObjectId::from_bytes_or_panic(&id.0);
+        let id = object_id(id);
         let unreadable = |error: gix::Error| io::Error::other(Error::from(error));
         self.with(|repository| match repository.try_find_header(id).map_err(unreadable)? {
             Some(header) if header.size() > LARGEST_READ => Err(too_large()),
@@ -148,6 +154,16 @@ impl Store for Git {
 
 pub(crate) fn content_id(id: &gix::oid) -> ContentId {
     id.as_bytes().try_into().map_or_else(|_| ContentId::of_bytes(id.as_bytes()), ContentId)
+}
+
+pub(crate) fn object_id(id: ContentId) -> ObjectId {
+    ObjectId::from_bytes_or_panic(&id.0)
+}
+
+/// The id that git gives a file of this size, which is never all in memory.
+pub(crate) fn streamed_blob_id(file: &mut File, size: u64) -> io::Result<ObjectId> {
+    let (hash, kind, progress) = (gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &mut gix::progress::Discard);
+    gix::objs::compute_stream_hash(hash, kind, file, size, progress, &Default::default()).map_err(io::Error::other)
 }
 
 /// The id that git gives these bytes.

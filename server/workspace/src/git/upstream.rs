@@ -20,7 +20,7 @@ impl Repository {
     ///
     /// `None` if a commit that was made here since `began` is among them, so that pushing and pulling it hides nothing.
     pub(crate) fn pulled_since(&self, start: &str, began: u64) -> Option<Pulled> {
-        let (git, folders) = (self.git("hook").ok()?, self.git_dirs());
+        let (git, folders) = (self.git_if_any()?, self.git_dirs());
         let branch = git.default_branch().ok().filter(|name| name.starts_with("refs/remotes/"))?;
         let target = git.with(|repository| {
             let reference = repository.find_reference(branch).ok()?;

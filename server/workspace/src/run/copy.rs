@@ -12,7 +12,6 @@ use super::process::{self, Interruption, ProcessGroup};
 use super::scratch::Scratch;
 use super::stream::Stream;
 use crate::States;
-use crate::states::Origin;
 
 const POLL: Duration = Duration::from_millis(5);
 
@@ -44,28 +43,13 @@ impl Shell<'_> {
         let interruption = Interruption::defer();
         let run = || {
             let states = States { new: files.clone(), ..self.states.clone() };
-            let scratch = Scratch::of(self.repository, &states, &interruption)?;
-            self.add_modes(&scratch, files, executables)?;
+            let scratch = Scratch::of(self.repository, &states, executables, &interruption)?;
             self.transcribe(&scratch, script, &interruption)
         };
         run().unwrap_or_else(|error| Transcript {
             ending: format!("could not be started: {error}"),
             ..Transcript::default()
         })
-    }
-
-    /// The index does not know the modes of files that are untracked or edited.
-    fn add_modes(&self, scratch: &Scratch, files: &Snapshot, executables: &[RepoPath]) -> io::Result<()> {
-        #[cfg(unix)]
-        for (path, _) in files.files() {
-            use std::os::unix::fs::PermissionsExt;
-            let on_disk =
-                || self.repository.root().join(path).metadata().is_ok_and(|it| it.permissions().mode() & 0o100 != 0);
-            if executables.contains(path) || (matches!(self.states.origin, Origin::WorkTree) && on_disk()) {
-                std::fs::set_permissions(scratch.path().join(path), PermissionsExt::from_mode(0o755))?;
-            }
-        }
-        Ok(())
     }
 
     fn transcribe(&self, scratch: &Scratch, script: &str, interruption: &Interruption) -> io::Result<Transcript> {

@@ -1,6 +1,8 @@
 //! Runs the commands of contract files, each in a scratch copy.
 
 mod copy;
+#[cfg(unix)]
+mod modes;
 mod process;
 mod scratch;
 mod stream;

@@ -1,10 +1,11 @@
 //! A copy of a state in a temporary folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rayon::prelude::*;
 use tempfile::TempDir;
+use uphold_engine::RepoPath;
 
 use super::process::Interruption;
 use crate::{Repository, States};
@@ -13,7 +14,12 @@ pub(super) struct Scratch(TempDir);
 
 impl Scratch {
     #[cfg_attr(windows, expect(unused_variables, reason = "there are no modes to copy"))]
-    pub(super) fn of(repository: &Repository, states: &States, interruption: &Interruption) -> io::Result<Scratch> {
+    pub(super) fn of(
+        repository: &Repository,
+        states: &States,
+        executables: &[RepoPath],
+        interruption: &Interruption,
+    ) -> io::Result<Scratch> {
         let scratch = Scratch(tempfile::Builder::new().prefix("uphold-").tempdir()?);
         states.new.files().collect::<Vec<_>>().into_par_iter().try_for_each(|(path, _)| {
             if interruption.is_pending() {
@@ -23,7 +29,7 @@ impl Scratch {
             write().map_err(|error| io::Error::other(format!("cannot copy {path}: {error}")))
         })?;
         #[cfg(unix)]
-        scratch.add_modes_and_links(repository, states)?;
+        super::modes::apply(&scratch, repository, states, executables)?;
         Ok(scratch)
     }
 
@@ -31,62 +37,11 @@ impl Scratch {
         self.0.path()
     }
 
-    fn make_room(&self, path: &str) -> io::Result<std::path::PathBuf> {
+    /// Where a file belongs, once the folders above it exist.
+    pub(super) fn make_room(&self, path: &str) -> io::Result<PathBuf> {
         let file = self.path().join(path);
         file.parent().map_or(Ok(()), fs::create_dir_all)?;
         Ok(file)
-    }
-
-    #[cfg(unix)]
-    fn add_modes_and_links(&self, repository: &Repository, states: &States) -> io::Result<()> {
-        use std::os::unix::ffi::OsStrExt;
-        use std::os::unix::fs::{PermissionsExt, symlink};
-
-        use gix::index::entry::Mode;
-        use uphold_engine::snapshot::Store;
-
-        use crate::git::content_id;
-        use crate::listing::{folders_above, is_safe};
-        use crate::states::Origin;
-
-        let set_executable = |path: &str, is_executable: bool| match states.new.id(path) {
-            None => Ok(()),
-            Some(_) => {
-                let mode = if is_executable { 0o755 } else { 0o644 };
-                fs::set_permissions(self.path().join(path), fs::Permissions::from_mode(mode))
-            }
-        };
-        if let Ok(git) = repository.git("--run") {
-            let commit = match &states.origin {
-                Origin::Commit(commit) => Some(commit),
-                Origin::Patch { .. } => states.base_commit.as_ref(),
-                Origin::Index | Origin::WorkTree => None,
-            };
-            let index = match commit {
-                Some(commit) => git.commit(commit).and_then(|commit| git.index_of(commit)),
-                None => git.index().map(|index| index.state.clone()),
-            };
-            let index = index.map_err(io::Error::other)?;
-            for entry in index.entries() {
-                let path = entry.path(&index).to_string();
-                let is_free = || {
-                    let is_link = |folder| self.path().join(folder).is_symlink();
-                    is_safe(&path)
-                        && !folders_above(&path).any(is_link)
-                        && self.path().join(&path).symlink_metadata().is_err()
-                };
-                if entry.mode == Mode::FILE_EXECUTABLE {
-                    set_executable(&path, true)?;
-                } else if entry.mode == Mode::SYMLINK && is_free() {
-                    let target = git.read(&path, content_id(&entry.id))?;
-                    symlink(std::ffi::OsStr::from_bytes(&target), self.make_room(&path)?)?;
-                }
-            }
-        }
-        match &states.origin {
-            Origin::Patch { executable } => executable.iter().try_for_each(|(path, &is)| set_executable(path, is)),
-            _ => Ok(()),
-        }
     }
 }
 
