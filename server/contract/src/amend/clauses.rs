@@ -1,5 +1,6 @@
 //! Pairs the clauses of two versions of a contract.
 
+use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::{SamePattern, same_set};
@@ -15,20 +16,22 @@ pub struct ClauseChanges<'a> {
 impl<'a> ClauseChanges<'a> {
     pub fn new(old: &'a [Spanned<Clause>], new: &'a [Spanned<Clause>], same_pattern: SamePattern) -> Self {
         let same_pattern: SamePattern = &|a, b| a == b || same_pattern(a, b);
+        // Most clauses are untouched, and comparing each with every other would take minutes in a large contract.
+        let [in_old, in_new] = [old, new].map(HashSet::<_>::from_iter);
         let old_parts: Vec<Clause> = old.iter().flat_map(|clause| parts(clause)).collect();
         let is_old = |part: &Clause| old_parts.iter().any(|old| is_same(old, part, same_pattern));
         let (restated, mut added): (Vec<_>, Vec<_>) =
-            new.iter().partition(|clause| old.contains(clause) || parts(clause).iter().all(is_old));
+            new.iter().partition(|clause| in_old.contains(clause) || parts(clause).iter().all(is_old));
 
         let kept_parts: Vec<Clause> = restated.iter().flat_map(|clause| parts(clause)).collect();
         let is_kept = |part: &Clause| kept_parts.iter().any(|new| is_same(part, new, same_pattern));
         let mut lost = Vec::new();
-        for clause in old {
+        for clause in old.iter().filter(|clause| !in_new.contains(clause)) {
             let is_tightened = new.iter().any(|new| is_lower_limit(clause, new));
-            if !(is_tightened || new.contains(clause) || parts(clause).iter().all(is_kept)) {
+            if !is_tightened && !parts(clause).iter().all(is_kept) {
                 let is_its_edit = |new: &&Spanned<Clause>| is_edit(clause, new, same_pattern);
                 let edit = added.iter().position(is_its_edit).map(|index| added.remove(index));
-                let narrowed = || restated.iter().copied().filter(|new| !old.contains(new)).find(is_its_edit);
+                let narrowed = || restated.iter().copied().filter(|new| !in_old.contains(new)).find(is_its_edit);
                 lost.push((clause, edit.or_else(narrowed)));
             }
         }

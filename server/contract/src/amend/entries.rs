@@ -1,5 +1,6 @@
 //! Compares the lines whose entries add up, such as `in` and `fails`.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Amendment, SamePattern, code};
@@ -16,6 +17,7 @@ pub struct Entry<'a> {
     span: Range<usize>,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 enum Value<'a> {
     Glob(&'a Glob),
     Name(&'a NamePattern),
@@ -63,16 +65,6 @@ impl Entry<'_> {
         }
     }
 
-    fn is_same(&self, other: &Entry, same_pattern: SamePattern) -> bool {
-        self.prefix == other.prefix
-            && match (&self.value, &other.value) {
-                (Value::Glob(a), Value::Glob(b)) => a == b,
-                (Value::Name(a), Value::Name(b)) => a == b,
-                (Value::Pattern(a), Value::Pattern(b)) => a == b || same_pattern(a, b),
-                _ => false,
-            }
-    }
-
     fn describe(&self, keyword: &str) -> String {
         // A glob is rooted, or a `./` glob that moved to another folder would be both removed and added.
         let value = match self.value {
@@ -109,18 +101,29 @@ impl Comparison<'_> {
         let repairs = self.repairs(keyword, new);
         let mut found = Vec::new();
         if harmless != Harmless::Fewer {
-            let removed = old.iter().filter(|old| !new.iter().any(|new| old.is_same(new, self.same_pattern)));
-            let descriptions = removed.map(|entry| format!("{} was removed", entry.describe(keyword)));
+            let removed = self.missing_from(new, old);
+            let descriptions = removed.into_iter().map(|(_, entry)| format!("{} was removed", entry.describe(keyword)));
             found.extend(descriptions.map(|description| Amendment { description, span: None, path: None }));
         }
         if harmless != Harmless::More {
-            let is_old = |new: &Entry| old.iter().any(|old| old.is_same(new, self.same_pattern));
-            let added = new.iter().enumerate().filter(|(index, entry)| !repairs.contains(index) && !is_old(entry));
+            let added = self.missing_from(old, new).into_iter().filter(|(index, _)| !repairs.contains(index));
             found.extend(added.map(|(_, entry)| entry.amendment(format!("{} was added", entry.describe(keyword)))));
         } else if old.is_empty() && repairs.is_empty() {
             let narrows = |entry: &Entry| format!("{} was added, which narrows the scope", entry.describe(keyword));
             found.extend(new.iter().map(|entry| entry.amendment(narrows(entry))));
         }
         found
+    }
+
+    /// The `entries` that `list` does not have, each with its index.
+    fn missing_from<'e>(&self, list: &[Entry], entries: &'e [Entry<'e>]) -> Vec<(usize, &'e Entry<'e>)> {
+        let exact: HashSet<_> = list.iter().map(|each| (each.prefix, &each.value)).collect();
+        let is_laid_out_anew = |entry: &Entry| {
+            let Value::Pattern(pattern) = entry.value else { return false };
+            let is_same = |each: &Entry| matches!(each.value, Value::Pattern(it) if (self.same_pattern)(it, pattern));
+            list.iter().any(|each| each.prefix == entry.prefix && is_same(each))
+        };
+        let is_listed = |entry: &Entry| exact.contains(&(entry.prefix, &entry.value)) || is_laid_out_anew(entry);
+        entries.iter().enumerate().filter(|(_, entry)| !is_listed(entry)).collect()
     }
 }

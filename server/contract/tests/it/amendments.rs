@@ -191,3 +191,17 @@ fn the_baselines_settings_are_enforced_with_the_raised_checks() {
     assert_eq!(severities, [Severity::Warning, Severity::Warning, Severity::Error].map(Some));
     assert_eq!(result.ignore, []);
 }
+
+#[test]
+fn what_is_untouched_is_not_compared_with_everything_else() {
+    let lines = |keyword: &str| (0..500).map(|each| format!("{keyword} `f{each}()`\n")).collect::<String>();
+    let common = lines("fails") + &lines("forbid");
+    let (old, new) = (contract(&format!("{common}forbid `a()`")), contract(&format!("{common}forbid `b()`")));
+    let comparisons = std::cell::Cell::new(0);
+    let counting = |a: &str, b: &str| {
+        comparisons.set(comparisons.get() + 1);
+        same_pattern(a, b)
+    };
+    assert_eq!(amendments(&old, &new, &counting).len(), 1);
+    assert!(comparisons.get() < 5000, "{comparisons:?}");
+}
