@@ -9,7 +9,7 @@ mod fingerprints;
 mod kind;
 mod label;
 pub mod languages;
-pub mod literals;
+mod literals;
 mod lowerer;
 mod lowering;
 mod node;

@@ -48,7 +48,7 @@ fn escape(text: &str) -> Option<(char, usize)> {
 }
 
 /// A literal's text without the one-character delimiter at each end.
-pub(crate) fn unquoted(written: &str) -> &str {
+pub fn unquoted(written: &str) -> &str {
     let Some(quote) = written.chars().next() else { return written };
     let rest = &written[quote.len_utf8()..];
     rest.strip_suffix(quote).unwrap_or(rest)

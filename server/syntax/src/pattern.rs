@@ -110,7 +110,7 @@ pub fn name_fits(identifier: &str, name: &str) -> bool {
 }
 
 /// Whether `name` fits `glob`, in which each `wildcard` stands for any text.
-pub fn fits_with_wildcard(glob: &str, wildcard: &str, name: &str) -> bool {
+fn fits_with_wildcard(glob: &str, wildcard: &str, name: &str) -> bool {
     let Some((head, tail)) = glob.split_once(wildcard) else { return glob == name };
     let (middle, last) = tail.rsplit_once(wildcard).unwrap_or(("", tail));
     let rest = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));

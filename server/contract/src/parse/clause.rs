@@ -76,11 +76,7 @@ fn read_permission(reader: Reader, node: Node) -> Result<Permission, Problem> {
 }
 
 fn read_limit(reader: Reader, line: Node) -> Result<Clause, Problem> {
-    let number = reader.spanned(field(line, "most")?);
-    let Ok(most) = number.parse() else {
-        let message = if number.contains('.') { "a limit is a whole number" } else { "the limit is too large" };
-        return Err(Problem::new(number.span, message, "write a number such as `200`"));
-    };
+    let most = reader.whole_number(field(line, "most")?, "limit", 200)?;
     let unit = if field(line, "unit")?.kind().starts_with("line") { Unit::Lines } else { Unit::Files };
     Ok(Clause::Limit { most, unit })
 }

@@ -21,19 +21,14 @@ pub fn read(reader: Reader, line: Node) -> Result<Trace, Problem> {
             Demand::RequiresEqual { required: name(required)?, key: key(own)?, subject_key: key(subject)? }
         }
         ("forbids", &[forbidden]) => Demand::Forbids(name(forbidden)?),
-        ("at_most", &[counted]) => Demand::AtMost { most: read_count(reader, node)?, counted: name(counted)? },
+        ("at_most", &[counted]) => {
+            let most = reader.whole_number(only(node, "number")?, "count", 3)?;
+            Demand::AtMost { most, counted: name(counted)? }
+        }
         ("within", []) => read_within(reader, node)?,
         _ => return Err(malformed(node)),
     };
     Ok(Trace { span, demand })
-}
-
-fn read_count(reader: Reader, node: Node) -> Result<u64, Problem> {
-    let number = reader.spanned(only(node, "number")?);
-    number.parse().map_err(|_| {
-        let message = if number.contains('.') { "a count is a whole number" } else { "the count is too large" };
-        Problem::new(number.span.clone(), message, "write a number such as `3`")
-    })
 }
 
 fn read_within(reader: Reader, node: Node) -> Result<Demand, Problem> {

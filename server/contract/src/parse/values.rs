@@ -50,6 +50,18 @@ impl Reader<'_> {
         [Severity::Error, Severity::Warning, Severity::Info].into_iter().find(|level| level.to_string() == node.kind())
     }
 
+    /// A number with no fraction, which is a `what`.
+    pub fn whole_number(self, node: Node, what: &str, example: u64) -> Result<u64, Problem> {
+        let number = self.spanned(node);
+        number.parse().map_err(|_| {
+            let message = match number.contains('.') {
+                true => format!("a {what} is a whole number"),
+                false => format!("the {what} is too large"),
+            };
+            Problem::new(number.span, message, format!("write a number such as `{example}`"))
+        })
+    }
+
     /// A backslash escapes a quote or a backslash, and otherwise stands for itself.
     pub fn string(self, node: Node) -> Spanned<String> {
         let span = node.byte_range();
