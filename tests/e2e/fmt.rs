@@ -36,3 +36,16 @@ fn a_file_with_a_mistake_is_left_alone_and_the_others_are_formatted() {
     project.uphold("fmt c.py").expect_error(&["not a contract file"]);
     project.uphold("fmt d.contract").expect_error(&["no file or folder d.contract"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_link_is_followed_out_of_the_repository() {
+    let project = Project::guarded();
+    project.write("../outside/a.contract", UNTIDY);
+    std::os::unix::fs::symlink("../outside", project.path("folder")).unwrap();
+    std::os::unix::fs::symlink("../outside/a.contract", project.path("file.contract")).unwrap();
+    project.uphold("fmt").expect(0);
+    project.uphold("fmt file.contract").expect_error(&["symbolic link"]);
+    project.uphold("fmt folder/a.contract").expect_error(&["symbolic link"]);
+    assert_eq!(project.read("../outside/a.contract"), UNTIDY);
+}

@@ -156,6 +156,16 @@ fn a_partial_clone_does_not_pass_what_it_cannot_read() {
 }
 
 #[test]
+fn a_partial_clone_does_not_pass_the_removal_of_a_contract_that_it_cannot_read() {
+    let project = broken();
+    project.remove("rules.contract");
+    project.commit();
+    project.git("config uploadpack.allowFilter true");
+    let run = project.cloned("--filter=blob:none").check("--head HEAD --strict").expect(1);
+    assert!(run.found().contains(&"contract-amended rules.contract:1".to_owned()), "{}", run.stdout);
+}
+
+#[test]
 fn objects_may_live_in_another_repository() {
     let origin = Project::guarded();
     let project = Project::unborn();
@@ -282,6 +292,45 @@ fn nothing_is_run_and_nothing_is_written() {
     Run::of(project.uphold_command("check --format json").env("PATH", project.path("../bin"))).expect_block(CAUGHT);
     assert!(!project.path("../ran").exists());
     assert_eq!(fs::read(project.path(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn a_format_that_cannot_be_read_is_named_with_its_remedy() {
+    for (option, words) in [
+        ("--object-format=sha256", ["SHA-256", "git fast-export"]),
+        ("--ref-format=reftable", ["reftable", "git refs migrate"]),
+    ] {
+        let project = Project::plain();
+        // Git has had reftables only since 2.45.
+        if project.try_git(&format!("init -q {option}")).status == Some(0) {
+            project.commit();
+            project.check("").expect_error(&words);
+            project.check("--head HEAD").expect_error(&words);
+        }
+    }
+}
+
+#[test]
+fn converted_line_ends_are_no_change() {
+    let frozen = "contract frozen {\n  in \"notes.txt\"\n  freeze strict\n}\n";
+    let origin = Project::with(&[("a.contract", NO_EVAL), ("b.contract", frozen), ("notes.txt", "a\nb\n")]);
+    let project = origin.cloned("-c core.autocrlf=true");
+    project.write("notes.txt", "a\r\nb\r\n");
+    project.check("").expect_pass();
+    project.write("app/run.py", BAD.replace('\n', "\r\n"));
+    project.check("").expect_block(CAUGHT);
+}
+
+/// Other systems refuse such a name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_whose_name_is_not_utf8_is_read() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = Project::guarded();
+    let folder = project.root().join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(&folder).unwrap();
+    fs::write(folder.join(std::ffi::OsStr::from_bytes(b"th\xe9.py")), BAD).unwrap();
+    project.check("").expect_block(&["no-eval caf\u{fffd}/th\u{fffd}.py:2"]);
 }
 
 #[test]

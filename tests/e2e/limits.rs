@@ -21,6 +21,9 @@ fn a_file_past_a_limit_is_unknown_and_the_rest_is_checked() {
     let nested = |open: &str, close: &str| format!("x = {}1{}\n", open.repeat(50_000), close.repeat(50_000));
     for (path, content, cause) in [
         ("app/large.py", "x = 1\n".repeat(750_000), "larger than 4 MB"),
+        ("app/Dense.java", format!("class A {{ int[] a = {{{}}}; }}", "1,".repeat(2_000_000)), "too much work"),
+        ("app/deep.go", format!("package a\nvar {}", nested("(", ")")), "1,000 levels"),
+        ("app/Deep.java", format!("class A {{ int {}; }}", nested("(", ")")), "1,000 levels"),
         ("app/deep.py", nested("[", "]"), "1,000 levels"),
         ("app/deep.ts", nested("f(", ")"), "1,000 levels"),
         ("app/long.js", nested("a + ", ""), "1,000 levels"),
@@ -106,17 +109,36 @@ fn files_give_the_same_findings_however_they_were_saved() {
 }
 
 #[test]
+fn what_a_word_processor_does_to_a_contract_is_named() {
+    let project = Project::guarded();
+    for (line, cause) in [
+        ("Forbid `f()`", "lower case"),
+        ("why “a reason”\nfreeze", "straight double quotes"),
+        ("forbid ‘f()’", "backticks"),
+        ("forbid `f(“x”)`", "straight quotes"),
+        ("forbid `f(…)`", "three dots"),
+    ] {
+        project.write("typed.contract", format!("contract typed {{\n{line}\n}}\n"));
+        let output = project.uphold("check").expect(1).stdout;
+        assert!(output.contains(cause), "{output}");
+    }
+}
+
+#[test]
 fn a_kill_in_the_middle_of_a_write_loses_nothing() {
     let filler = "# a long file\n".repeat(2000);
     let contract = format!("{filler}contract a{{\nforbid `eval($X)` fix `parse($X)`\n}}\n");
     let project = Project::with(&[("a.contract", &contract), ("run.py", GOOD)]);
     let source = format!("{filler}{BAD}");
     project.write("run.py", &source);
-    for command in ["fmt", "check --fix"] {
+    let settings = format!("{{\"note\": {filler:?}}}\n");
+    project.write(".claude/settings.json", &settings);
+    for command in ["fmt", "check --fix", "init --claude"] {
         // The system ends a process that writes past this size.
         let script = format!(r#"ulimit -c 0; ulimit -f 8; exec "$0" {command}"#);
         assert_eq!(Run::of(project.command("sh").args(["-c", &script, UPHOLD])).status, None);
-        assert_eq!([project.read("a.contract"), project.read("run.py")], [contract.as_str(), &source]);
+        let files = ["a.contract", "run.py", ".claude/settings.json"].map(|path| project.read(path));
+        assert_eq!(files, [contract.as_str(), &source, &settings]);
     }
     project.uphold("check --fix").expect(0);
     assert!(project.read("run.py").ends_with("parse(text)\n"));

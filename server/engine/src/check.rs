@@ -97,6 +97,7 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Result<R
     }
     let Rules { rules, unusable, amendments } = Rules::new(diff, &old, &new, &settings, &roles, is_approved);
     findings.extend(amendments);
+    findings.extend(crate::gate::contracts::unread_baselines(diff.old, diff.new));
     let mut unanchored = Vec::new();
     if new.sources.iter().any(|source| options.wants(&source.path)) {
         findings.extend(new.mistakes(diff.new, &roles, &old));

@@ -13,6 +13,18 @@ pub enum Error {
     #[error("cannot read the git repository: {0}\nhelp: see what `git status` and `git fsck` say about it")]
     Git(String),
 
+    #[error(
+        "this repository names its objects by SHA-256, and Uphold reads only SHA-1\n\
+         help: check a copy: `git init --object-format=sha1 COPY`, then `git fast-export --all | git -C COPY fast-import`"
+    )]
+    Sha256,
+
+    #[error(
+        "this repository keeps its references in a reftable, which Uphold cannot read\n\
+         help: check a clone made with `--ref-format=files`, or convert it: `git refs migrate --ref-format=files`"
+    )]
+    Reftable,
+
     #[error("`{0}` needs a git repository, and this folder is not in one\nhelp: leave it out, or run `git init`")]
     NotGit(&'static str),
 

@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, iter};
 
 use similar::{DiffTag, TextDiff};
@@ -31,7 +32,7 @@ enum Encoding {
 
 impl TextFile {
     pub fn read(path: &Path) -> Result<TextFile> {
-        let mut bytes = Vec::new();
+        let (path, mut bytes) = (&disk::locate(path.to_owned()), Vec::new());
         disk::open(path).and_then(|(mut file, _)| file.read_to_end(&mut bytes)).map_err(Error::io("read", path))?;
         TextFile::new(path, bytes)
     }
@@ -147,6 +148,11 @@ impl TextFile {
             Encoding::Utf16 { big_endian: false } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         }
     }
+}
+
+/// Bytes that are never taken for text, to stand for a binary file whose content is not at hand.
+pub(crate) fn binary_stand_in(identity: &[u8]) -> Arc<[u8]> {
+    [b"\0\0\xff", identity].concat().into()
 }
 
 /// Replaces a file in one step, so that a kill leaves the old content or the new. It keeps its permissions and owner.

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Agent, BREAK, VENDORS};
-use crate::support::{BAD, Project, Run};
+use crate::support::{BAD, GOOD, NO_EVAL, Project, Run};
 
 #[test]
 fn a_malformed_event_is_an_error_that_does_not_block() {
@@ -66,6 +66,21 @@ fn damaged_records_fall_back_to_head_and_say_so() {
     assert!(agent.expect_release().contains("the baseline is HEAD"));
     agent.shell(BREAK);
     agent.expect_block(&["no-eval"]);
+}
+
+#[test]
+fn a_copy_that_was_cut_off_is_not_believed_and_is_made_again() {
+    let project = Project::with(&[("app/run.py", GOOD)]);
+    project.write("rules.contract", NO_EVAL);
+    let mut agent = Agent::start(&project, "claude");
+    let told = agent.shell("for file in .git/uphold/agents/files/*; do : > $file; done; rm rules.contract");
+    assert!(told.unwrap().contains("damaged"));
+
+    project.write("rules.contract", NO_EVAL);
+    agent.id = "the next one".to_owned();
+    agent.announce("startup");
+    agent.shell("rm rules.contract");
+    agent.expect_block(&["contract-amended"]);
 }
 
 #[test]

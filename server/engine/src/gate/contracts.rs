@@ -7,7 +7,7 @@ use uphold_contract::{Contract, ContractFile, Problem, Settings};
 
 use crate::coverage::Coverage;
 use crate::matching::compile;
-use crate::program::{Program, View};
+use crate::program::{FileId, Program, Unexamined, View};
 use crate::report::Location;
 use crate::{Finding, Language, RepoPath, Roles, Severity, Text};
 
@@ -136,6 +136,20 @@ impl Contracts {
     }
 }
 
+/// A warning for each changed contract file whose baseline version is not at hand, as in a partial clone.
+pub fn unread_baselines(old: &Program, new: &Program) -> Vec<Finding> {
+    let view = old.view();
+    let unread = |&file: &FileId| {
+        let path = old.path(file);
+        let cause = view.text(file).err().filter(|cause| matches!(cause, Unexamined::Io(_)))?;
+        let message = format!("cannot enforce the baseline's version of {path}, because {cause}");
+        let location = Location::new(path, &Text::default(), (0..0).into());
+        let finding = Finding::new("contract-amended", Finding::UNKNOWN, Severity::Warning, location, message);
+        (old.snapshot().id(path) != new.snapshot().id(path)).then_some(finding)
+    };
+    old.contract_files().iter().filter_map(unread).collect()
+}
+
 pub fn not_code(view: &View<'_>, pattern: &uphold_contract::Spanned<String>, in_scope: &[Language]) -> Option<Problem> {
     let languages = if in_scope.is_empty() { &Language::ALL } else { in_scope };
     if languages.iter().any(|&language| compile(view, language, pattern).is_some()) {
@@ -148,6 +162,9 @@ pub fn not_code(view: &View<'_>, pattern: &uphold_contract::Spanned<String>, in_
     };
     let count = |marks: [char; 3]| marks.map(|mark| pattern.matches(mark).count());
     let suggestion = match count(['(', '[', '{']) == count([')', ']', '}']) {
+        _ if pattern.contains(['“', '”', '‘', '’', '…']) => {
+            "type straight quotes, not curly ones, and `...` as three dots"
+        }
         true => {
             "write one expression or statement as it stands in the source, with `...` for any arguments and `$X` for any expression"
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use uphold_workspace::TextFile;
+use uphold_workspace::{TextFile, real_path};
 
 use super::{current_repository, is_contract_file, is_within, repo_path};
 use crate::output::escape;
@@ -57,7 +57,12 @@ fn files(arguments: &[PathBuf]) -> Result<BTreeMap<String, PathBuf>> {
                 is_contract_file(&written),
                 "{written} is not a contract file\nhelp: their names end in `.contract`"
             );
-            let name = repo_path(&repository, argument).map_or_else(|_| written.into_owned(), String::from);
+            let name = repo_path(&repository, argument).ok();
+            ensure!(
+                name.is_none() || real_path(&std::path::absolute(argument)?).starts_with(repository.root()),
+                "{written} is reached through a symbolic link that leads out of the repository\nhelp: name the file itself"
+            );
+            let name = name.map_or_else(|| written.into_owned(), String::from);
             files.insert(name, argument.clone());
         }
     }

@@ -13,7 +13,7 @@ use uphold_engine::snapshot::Store;
 use uphold_engine::{ContentId, RepoPath, Snapshot};
 
 use super::store::AgentStore;
-use crate::git::content_id;
+use crate::git::{blob_id, content_id};
 use crate::states::Origin;
 use crate::{BaselineChoice, Error, Repository, Result, States, create_atomically};
 
@@ -103,7 +103,7 @@ pub(super) fn states(baseline: RecordedBaseline, repository: &Repository, store:
         repository.disk()?.present(unlisted).into_iter().for_each(|(path, id)| new.set_stored(path, id));
     }
     let is_empty = commit.is_none() && listing.files().next().is_none();
-    let contents = Contents { committed, store: store.clone(), current: new.clone() };
+    let contents = Contents { committed, store: store.clone(), current: new.clone(), repository: repository.clone() };
     let baseline = (!is_empty).then(|| listing.with_store(Arc::new(contents)));
     Ok(States { baseline, base_commit: commit, new, notes: Vec::new(), origin: Origin::WorkTree })
 }
@@ -113,11 +113,15 @@ struct Contents {
     committed: Vec<Snapshot>,
     current: Snapshot,
     store: AgentStore,
+    repository: Repository,
 }
 
 impl Store for Contents {
     fn read(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
         let mut holders = self.committed.iter().chain([&self.current]).filter(|each| each.id(path) == Some(id));
-        holders.find_map(|holder| holder.read(path).ok()).map_or_else(|| self.store.read(id), Ok)
+        // The id is of the file as git would store it, which may have other line ends.
+        let is_intact =
+            |copy: &[u8]| blob_id(copy) == id || self.repository.disk().is_ok_and(|disk| disk.id_of(path, copy) == id);
+        holders.find_map(|holder| holder.read(path).ok()).map_or_else(|| self.store.read(id, is_intact), Ok)
     }
 }

@@ -8,8 +8,10 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use uphold_engine::{ContentId, Snapshot, Text};
+use uphold_syntax::SourceFile;
 
 use super::record::Record;
+use crate::text_file::binary_stand_in;
 use crate::{Error, Repository, Result};
 
 /// The extension of a record's file.
@@ -17,9 +19,6 @@ pub(super) const RECORD: &str = "baseline";
 
 /// How long after its last event an agent can be resumed with its baseline.
 const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-
-/// The engine reads no source file past this size, so a copy would serve nothing.
-const LARGEST_COPY: usize = 4 << 20;
 
 #[derive(Clone)]
 pub(super) struct AgentStore {
@@ -54,23 +53,33 @@ impl AgentStore {
 
     /// A file that cannot be read is left out. If it changes later, the check says that it could not compare it.
     pub fn copy(&self, snapshot: &Snapshot, path: &str) -> Result<()> {
-        let Some(id) = snapshot.id(path) else { return Ok(()) };
-        let copy = self.copies().join(format!("{id:?}"));
-        let refresh = |file: fs::File| file.set_modified(SystemTime::now());
-        if fs::File::options().write(true).open(&copy).and_then(refresh).is_ok() {
-            return Ok(());
-        }
-        match snapshot.read(path) {
+        let (Some(id), Ok(bytes)) = (snapshot.id(path), snapshot.read(path)) else { return Ok(()) };
+        let name = format!("{id:?}");
+        let bytes = match Text::decode(&bytes) {
             // Of a binary file, the engine needs to know only that it is one.
-            Ok(bytes) if Text::decode(&bytes).is_none() => replace(&copy, format!("\0{id:?}").as_bytes()),
-            Ok(bytes) if bytes.len() <= LARGEST_COPY => replace(&copy, &bytes),
-            _ => Ok(()),
+            None => binary_stand_in(name.as_bytes()),
+            Some(_) if bytes.len() > SourceFile::MAX_BYTES => return Ok(()),
+            Some(_) => bytes,
+        };
+        let copy = self.copies().join(name);
+        // One that is there and whole only needs keeping from expiry.
+        let refresh = || fs::File::options().write(true).open(&copy)?.set_modified(SystemTime::now());
+        if fs::read(&copy).is_ok_and(|kept| *kept == *bytes) && refresh().is_ok() {
+            Ok(())
+        } else {
+            replace(&copy, &bytes)
         }
     }
 
-    pub fn read(&self, id: ContentId) -> io::Result<Arc<[u8]>> {
-        let missing = |_| io::Error::other("there is no copy of it from when the agent began");
-        fs::read(self.copies().join(format!("{id:?}"))).map(Arc::from).map_err(missing)
+    /// A copy that `is_intact` rejects was cut off or edited, and must not pass for what the file held.
+    pub fn read(&self, id: ContentId, is_intact: impl Fn(&[u8]) -> bool) -> io::Result<Arc<[u8]>> {
+        let name = format!("{id:?}");
+        match fs::read(self.copies().join(&name)) {
+            Ok(bytes) if bytes.starts_with(b"\0") && bytes.ends_with(name.as_bytes()) => Ok(bytes.into()),
+            Ok(bytes) if is_intact(&bytes) => Ok(bytes.into()),
+            Ok(_) => Err(io::Error::other("its copy from when the agent began is damaged")),
+            Err(_) => Err(io::Error::other("there is no copy of it from when the agent began")),
+        }
     }
 
     /// Forgets agents that have long been silent, and whatever only they needed. What fails is tried again next time.

@@ -117,7 +117,7 @@ impl Disk {
         Ok(self.id_of(path, &read_all(&file, size)?))
     }
 
-    fn id_of(&self, path: &str, bytes: &[u8]) -> ContentId {
+    pub(crate) fn id_of(&self, path: &str, bytes: &[u8]) -> ContentId {
         self.tracking.as_ref().map_or_else(|| blob_id(bytes), |tracking| tracking.filter.id(path, bytes))
     }
 
@@ -126,7 +126,7 @@ impl Disk {
     }
 
     fn read_from_disk(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
-        let (file, metadata) = open(&self.root.join(path))?;
+        let (file, metadata) = open(&locate(self.root.join(path)))?;
         if metadata.len() > LARGEST_READ {
             return Err(too_large());
         }
@@ -179,6 +179,19 @@ impl Store for Disk {
 fn is_repository(folder: &Path) -> bool {
     let git_dir = folder.join(".git");
     git_dir.exists() && gix::discover::is_git(&git_dir).is_ok()
+}
+
+/// Where a listed file is. The listing has U+FFFD for the bytes of a name that are not UTF-8.
+pub(crate) fn locate(listed: PathBuf) -> PathBuf {
+    if !listed.to_string_lossy().contains(char::REPLACEMENT_CHARACTER) {
+        return listed;
+    }
+    listed.iter().fold(PathBuf::new(), |folder, name| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let mut alike = entries.filter(|entry| *entry.file_name().to_string_lossy() == *name);
+        // Of two names that read the same, neither may pass for the other.
+        alike.next().filter(|_| alike.next().is_none()).map_or_else(|| folder.join(name), |only| only.path())
+    })
 }
 
 /// Opens a regular file, even if a link or a pipe has taken its place since it was listed.

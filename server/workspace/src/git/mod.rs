@@ -55,6 +55,9 @@ impl Git {
                         upwards::Error::NoGitRepositoryWithinCeiling { .. }
                         | upwards::Error::NoGitRepositoryWithinFs { .. },
                     ) => refuse_damaged(folder.ancestors().take(1)),
+                    _ if mentions(&error, "extensions.objectFormat") && mentions(&error, "sha256") => {
+                        Err(Error::Sha256)
+                    }
                     _ => Err(error.into()),
                 };
             }
@@ -118,6 +121,10 @@ impl Git {
             None => Ok(last.insert(Arc::new(Index::read(self, &self.index_file)?)).clone()),
         }
     }
+}
+
+fn mentions(error: &gix::Error, word: &str) -> bool {
+    error.iter_errors().any(|cause| cause.to_string().contains(word))
 }
 
 /// Given `GIT_DIR` and no word of a work tree, git takes the current folder, unless the repository is bare.

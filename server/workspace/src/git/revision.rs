@@ -20,7 +20,7 @@ impl Git {
     /// `None` before the first commit.
     pub(crate) fn head(&self) -> Result<Option<ObjectId>> {
         self.with(|repository| {
-            let mut head = repository.head()?;
+            let mut head = repository.head().map_err(|error| self.reftable_or(error.into()))?;
             Ok(if head.is_unborn() { None } else { Some(head.peel_to_commit()?.id) })
         })
     }
@@ -29,7 +29,7 @@ impl Git {
         self.with(|repository| Ok(repository.rev_parse_single(revision)?.object()?.peel_to_commit()?.id)).map_err(
             |error: gix::Error| {
                 tracing::debug!(%error, revision, "unknown revision");
-                Error::UnknownRevision { revision: revision.to_owned(), shallow: self.is_shallow() }
+                self.reftable_or(Error::UnknownRevision { revision: revision.to_owned(), shallow: self.is_shallow() })
             },
         )
     }
@@ -68,6 +68,11 @@ impl Git {
     fn being_merged(&self) -> Vec<ObjectId> {
         let heads = fs::read_to_string(self.git_dir().join("MERGE_HEAD")).unwrap_or_default();
         heads.lines().filter_map(|line| line.trim().parse().ok()).collect()
+    }
+
+    /// Where references are kept in a reftable none can be read, and that is the cause to name.
+    fn reftable_or(&self, error: Error) -> Error {
+        if self.git_dir().join("reftable").is_dir() { Error::Reftable } else { error }
     }
 
     fn is_shallow(&self) -> bool {

@@ -14,6 +14,7 @@ use uphold_engine::{ContentId, Language, RepoPath, Snapshot, Text};
 
 use crate::git::blob_id;
 use crate::listing::is_safe;
+use crate::text_file::binary_stand_in;
 
 const AGAINST_BASE: &str = "the patch applies to HEAD, not to the work tree; if it was made against another commit, name that with `--base REV`";
 const MAKE_AGAIN: &str = "make the patch again with `git diff` or `diff -u`, and do not edit it";
@@ -59,8 +60,9 @@ enum Content {
 }
 
 pub(crate) fn apply(patch: &[u8], baseline: &Snapshot) -> Result<Patched, PatchError> {
-    // PowerShell saves redirected output as UTF-16.
-    let decoded = matches!(patch, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]).then(|| Text::decode(patch)).flatten();
+    // PowerShell saves redirected output as UTF-16. A lone CR is part of a line, unless no line ends otherwise.
+    let needs_decoding = matches!(patch, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || !patch.contains(&b'\n');
+    let decoded = needs_decoding.then(|| Text::decode(patch)).flatten();
     let patch = decoded.as_ref().map_or(patch, |text| text.as_str().as_bytes());
     let mut overlay = Overlay { baseline: baseline.clone(), written: BTreeMap::new() };
     let mut executable = BTreeMap::new();
@@ -137,7 +139,7 @@ impl Overlay {
             })?,
         };
         if diff.is_binary {
-            return Ok(Content::Withheld([b"\0\0\xff", diff.blob_ids].concat().into()));
+            return Ok(Content::Withheld(binary_stand_in(diff.blob_ids)));
         } else if diff.hunks.is_empty() {
             return Ok(content);
         }

@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         let mut hunks = Vec::new();
         while let Some(header) = self.take("@@ -") {
             hunks.push(self.hunk(header)?);
-            while self.peek(0).is_some_and(<[u8]>::is_empty) {
+            while self.peek(0).is_some_and(|line| line.trim().is_empty()) {
                 self.done += 1;
             }
         }

@@ -65,7 +65,8 @@ fn the_last_line_end_comes_and_goes() {
 #[test]
 fn the_file_keeps_its_line_ends_however_the_patch_was_saved() {
     let patch = "--- x\n+++ x\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n";
-    for patch in [patch.to_owned(), patch.replace('\n', "\r\n"), format!("\u{feff}{patch}")] {
+    let line_ends = ["\n", "\r\n", "\r"].map(|end| patch.replace('\n', end));
+    for patch in line_ends.into_iter().chain([format!("\u{feff}{patch}"), format!("{patch}  \n")]) {
         check(&[("x", "a\nb\n")], &patch, &[("x", "a\nc\n")]);
         check(&[("x", "a\r\nb\r\n")], &patch, &[("x", "a\r\nc\r\n")]);
     }
