@@ -10,7 +10,7 @@ use crate::affected::Bounds;
 use crate::change::Sides;
 use crate::enforce::Enforcer;
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::{Gate, anchors, approval, waivers};
+use crate::gate::{Gate, anchors, approval, contracts, waivers};
 use crate::migration::{Migrations, ratchet};
 use crate::pairing::Diff;
 use crate::program::FileId;
@@ -149,7 +149,7 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Result<R
     let gate = Gate::new(diff, sides.has_baseline, is_approved);
     let (Gate { old, new, settings, .. }, roles) = (&gate, gate.roles());
     let Rules { rules, unusable, amendments } = gate.rules(&roles);
-    let findings = [gate.amendments.clone(), amendments].concat();
+    let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
     let check = Check::new(sides, &roles, options);
     let mut outcome = Outcome { findings, used_waivers: Vec::new() };
     let mut unanchored = Vec::new();

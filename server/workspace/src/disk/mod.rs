@@ -5,6 +5,7 @@ mod plain;
 mod stamp;
 mod tracked;
 
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use uphold_engine::snapshot::Store;
 use uphold_engine::{ContentId, RepoPath};
 
 use crate::Result;
-use crate::git::{Filter, Git, Index, blob_id, content_id};
+use crate::git::{Filter, Git, Index, blob_id, content_id, streamed_blob_id};
 use crate::listing::{Listing, Scope, folders_above, is_safe, join};
 
 /// No file is read into memory past this size. It is far above the limit for a source file.
@@ -111,14 +112,12 @@ impl Disk {
             return Ok(staged);
         }
         if size > LARGEST_READ {
-            let (hash, kind, progress) = (gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &mut gix::progress::Discard);
-            let id = gix::objs::compute_stream_hash(hash, kind, &mut file, size, progress, &Default::default());
-            return id.map(|id| content_id(&id)).map_err(io::Error::other);
+            return Ok(content_id(&streamed_blob_id(&mut file, size)?));
         }
         Ok(self.id_of(path, &read_all(&file, size)?))
     }
 
-    fn id_of(&self, path: &str, bytes: &[u8]) -> ContentId {
+    pub(crate) fn id_of(&self, path: &str, bytes: &[u8]) -> ContentId {
         self.tracking.as_ref().map_or_else(|| blob_id(bytes), |tracking| tracking.filter.id(path, bytes))
     }
 
@@ -127,7 +126,7 @@ impl Disk {
     }
 
     fn read_from_disk(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
-        let (file, metadata) = open(&self.root.join(path))?;
+        let (file, metadata) = open(&locate(self.root.join(path)))?;
         if metadata.len() > LARGEST_READ {
             return Err(too_large());
         }
@@ -169,7 +168,7 @@ impl Store for Disk {
             .collect();
         if !files.is_empty() {
             let listed = self.list(&Scope::of(files.iter().map(|file| file.path.as_str()))).unwrap_or_default();
-            let listed: std::collections::HashSet<_> = listed.into_iter().map(|(path, _)| path).collect();
+            let listed: HashSet<_> = listed.into_iter().map(|(path, _)| path).collect();
             files.retain(|file| !listed.contains(&file.path));
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -180,6 +179,19 @@ impl Store for Disk {
 fn is_repository(folder: &Path) -> bool {
     let git_dir = folder.join(".git");
     git_dir.exists() && gix::discover::is_git(&git_dir).is_ok()
+}
+
+/// Where a listed file is. The listing has U+FFFD for the bytes of a name that are not UTF-8.
+pub(crate) fn locate(listed: PathBuf) -> PathBuf {
+    if !listed.to_string_lossy().contains(char::REPLACEMENT_CHARACTER) {
+        return listed;
+    }
+    listed.iter().fold(PathBuf::new(), |folder, name| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let mut alike = entries.filter(|entry| *entry.file_name().to_string_lossy() == *name);
+        // Of two names that read the same, neither may pass for the other.
+        alike.next().filter(|_| alike.next().is_none()).map_or_else(|| folder.join(name), |only| only.path())
+    })
 }
 
 /// Opens a regular file, even if a link or a pipe has taken its place since it was listed.
@@ -195,6 +207,18 @@ pub(crate) fn open(path: &Path) -> io::Result<(File, Metadata)> {
     let file = options.read(true).open(path)?;
     let metadata = file.metadata()?;
     if metadata.is_file() { Ok((file, metadata)) } else { Err(io::ErrorKind::NotFound.into()) }
+}
+
+/// `None` when the disk does not say.
+#[cfg(unix)]
+pub(crate) fn is_executable(file: &Path) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+    Some(file.symlink_metadata().ok()?.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_executable(_file: &Path) -> Option<bool> {
+    None
 }
 
 fn read_all(file: &File, size: u64) -> io::Result<Vec<u8>> {
