@@ -49,6 +49,8 @@ pub struct LanguageData {
     /// Keyword arguments with which a call that joins hands back its operands' failures instead of failing.
     #[serde(default)]
     pub forgiving_keywords: Vec<String>,
+    #[serde(default)]
+    pub words: Words,
     /// Library calls whose meaning the analysis knows. A name that starts with `.` is a method of any object.
     pub calls: HashMap<Meaning, Vec<String>>,
     #[serde(skip)]
@@ -57,6 +59,28 @@ pub struct LanguageData {
     project: Deferred<ProjectData>,
     #[serde(skip)]
     testing: Deferred<TestingData>,
+}
+
+/// Names that mean something by the language's definition, or by a custom that all of its code keeps.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Words {
+    /// The stem of a file that is imported by its folder's name.
+    pub folder_module: Option<String>,
+    /// The name of a first parameter that receives the class, and not an object.
+    pub class_receiver: Option<String>,
+    /// Modules whose decorators wrap a function, and hand it to no framework.
+    pub wrapping_modules: Vec<String>,
+    /// The type of an async function's result.
+    pub promise: Option<String>,
+    /// The type of an error value.
+    pub error_type: Option<String>,
+    /// Variables beside a result that tell whether it is one.
+    pub statuses: Vec<String>,
+    /// Parts of a result type whose success holds something that is itself true or false.
+    pub truth_types: Vec<String>,
+    /// Functions that make an error only if one of their arguments is one.
+    pub error_joiners: Vec<String>,
 }
 
 /// The other files in the language's folder, which only the review checks need.

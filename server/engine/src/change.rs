@@ -104,7 +104,7 @@ impl Change {
             is_provisional: options.is_provisional,
             is_hasty: options.is_hasty,
         };
-        reasons.during(|| interruption::cancellable(|| check::run(&self.sides, options)))?
+        reasons.during(|| interruption::cancellable(|| check::run(&self.sides, options)))
     }
 
     pub fn has_baseline(&self) -> bool {

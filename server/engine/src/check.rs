@@ -16,8 +16,8 @@ use crate::pairing::Diff;
 use crate::program::FileId;
 use crate::report::{ContractState, Location, Status};
 use crate::{
-    Approval, Cancelled, Finding, Options, Report, Review, Roles, Severity, Verdict, affected, interruption, parallel,
-    traces, verify,
+    Approval, Finding, Options, Report, Review, Roles, Severity, Verdict, affected, interruption, parallel, traces,
+    verify,
 };
 
 /// What all the rules of one check share.
@@ -125,26 +125,26 @@ impl Outcome {
     }
 }
 
-pub fn run(sides: &Sides, options: &Options<'_>) -> Result<Report, Cancelled> {
+pub fn run(sides: &Sides, options: &Options<'_>) -> Report {
     if options.approval == Approval::Nothing {
         return evaluate(sides, options, false);
     }
     // What is approved is the change as a whole, whatever part of it is being shown.
-    let pending = evaluate(sides, &Options { paths: &[], runner: None, ..options.clone() }, false)?;
+    let pending = evaluate(sides, &Options { paths: &[], runner: None, ..options.clone() }, false);
     if matches!(&options.approval, Approval::Digest(digest) if Some(digest) != pending.approval_digest.as_ref()) {
-        let mut report = evaluate(sides, options, false)?;
+        let mut report = evaluate(sides, options, false);
         report.notes.extend(
             pending
                 .approval_digest
                 .is_some()
                 .then(|| "nothing was approved: the digest is not that of this change".to_owned()),
         );
-        return Ok(Report { approval_digest: pending.approval_digest, ..report });
+        return Report { approval_digest: pending.approval_digest, ..report };
     }
-    Ok(Report { approval_digest: pending.approval_digest, ..evaluate(sides, options, true)? })
+    Report { approval_digest: pending.approval_digest, ..evaluate(sides, options, true) }
 }
 
-fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Result<Report, Cancelled> {
+fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Report {
     let diff = sides.diff();
     let gate = Gate::new(diff, sides.has_baseline, is_approved);
     let (Gate { old, new, settings, .. }, roles) = (&gate, gate.roles());
@@ -160,20 +160,18 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Result<R
     let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
     let mut contracts: Vec<ContractState> = unusable.chain(check.enforce(&rules, &unanchored, &mut outcome)).collect();
     let migrations = Migrations::new(diff, old, new, is_approved, None);
-    let migrations = ratchet::run(&check, migrations, sides.plugins.manifests, &mut outcome, &mut contracts)?;
+    let migrations = ratchet::run(&check, migrations, sides.plugins.manifests, &mut outcome, &mut contracts);
     if sides.has_baseline {
         let review = Review { diff, roles: &roles, settings, options };
         let found = review.findings(sides.plugins.reviewer, &outcome.findings);
         found.into_iter().for_each(|finding| outcome.add_fresh(diff, finding));
     }
-    if options.is_cancelled() {
-        return Err(Cancelled);
-    }
+    interruption::leave_if_cancelled();
     if !options.is_provisional {
         check.find_unused_waivers(&mut outcome);
     }
     contracts.sort_by(|left, right| left.id.cmp(&right.id));
-    Ok(Report { migrations, ..report(sides, options, outcome.findings, contracts, is_approved) })
+    Report { migrations, ..report(sides, options, outcome.findings, contracts, is_approved) }
 }
 
 fn report(

@@ -41,7 +41,8 @@ impl Reasons {
     }
 }
 
-pub(crate) fn leave_if_cancelled() {
+/// Long loops call this now and then.
+pub fn leave_if_cancelled() {
     if REASONS.with_borrow(|reasons| reasons.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed))) {
         resume_unwind(Box::new(Cancelled));
     }

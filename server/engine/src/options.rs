@@ -1,7 +1,7 @@
 //! What a front end asks of one check.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use crate::program::{FileId, Program};
 use crate::traces::TraceOutcomes;
@@ -48,9 +48,5 @@ impl Options<'_> {
     pub(crate) fn wanted_files(&self, program: &Program) -> Vec<FileId> {
         let exact: Option<Vec<FileId>> = self.paths.iter().map(|path| program.file(path)).collect();
         exact.unwrap_or_else(|| program.files().filter(|&file| self.wants(program.path(file))).collect())
-    }
-
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
     }
 }

@@ -35,11 +35,6 @@ impl Review<'_> {
     pub fn wants(&self, path: &str) -> bool {
         self.options.wants(path) && !self.roles.is_ignored(path)
     }
-
-    /// Whether the result is no longer wanted. Long loops should ask now and then.
-    pub fn is_cancelled(&self) -> bool {
-        self.options.is_cancelled()
-    }
 }
 
 impl Change {

@@ -15,7 +15,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use crate::Scene;
 use crate::names::{self, folded, identifiers};
-use crate::scene::{functions, modules};
+use crate::scene::modules;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Brief {
@@ -52,7 +52,7 @@ pub struct Version {
 impl Brief {
     pub fn of(scene: &Scene<'_>) -> Brief {
         let units = |program, files| -> Vec<Code<'_>> {
-            let all = modules(program, files).into_iter().flat_map(functions);
+            let all = modules(program, files).into_iter().flat_map(Code::functions);
             all.filter(|it| function::is_unit(it.node) && function::body(it.node).is_some() && !scene.is_test(*it))
                 .collect()
         };
@@ -115,7 +115,7 @@ fn reached(survey: &Survey<'_>, units: &[Code<'_>], probed: &FxHashSet<String>) 
         program.sources().filter(|&file| survey.roles.is_test(program.path(file))).chain(own).collect();
     let starts = modules(program, &tests)
         .into_iter()
-        .flat_map(|root| functions(root).filter(|it| function::is_unit(it.node)).chain([root]));
+        .flat_map(|root| root.functions().filter(|it| function::is_unit(it.node)).chain([root]));
     let starts = starts.filter(|it| survey.roles.is_test(it.path) || function::is_test_only(it.node));
     let named =
         units.iter().copied().filter(|it| function::name(it.node).is_some_and(|name| probed.contains(&folded(name))));

@@ -188,11 +188,7 @@ pub(crate) fn modules<'p>(program: &'p Program, files: &BTreeSet<FileId>) -> Vec
     files.iter().filter_map(|&file| view.module(file).ok()).collect()
 }
 
-pub(crate) fn functions(root: Code<'_>) -> impl Iterator<Item = Code<'_>> {
-    root.outline.functions.iter().map(move |&id| root.at_id(id))
-}
-
 /// Points at a function or class in the old state.
 pub(crate) fn was(code: Code<'_>, message: &str) -> Related {
-    Related { location: uphold_review::findings::name_location(code), message: message.to_owned(), baseline: true }
+    Related { location: code.name_location(), message: message.to_owned(), baseline: true }
 }

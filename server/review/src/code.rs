@@ -2,31 +2,10 @@
 
 use uphold_engine::facts::{self, Variable, call, peel};
 use uphold_engine::program::{Code, View};
-use uphold_syntax::{Flags, Kind, Node, NodeId, Span};
+use uphold_syntax::{Flags, Kind, Node, Span};
 
 use crate::product::is_read;
 use crate::product::words::identifiers;
-
-/// Every function of the file that holds some code, closures too.
-pub fn functions_in(file: Code<'_>) -> impl DoubleEndedIterator<Item = Code<'_>> {
-    listed(file, &file.outline.functions)
-}
-
-pub fn classes_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
-    listed(file, &file.outline.classes)
-}
-
-pub fn imports_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
-    listed(file, &file.outline.imports)
-}
-
-pub fn calls_in(file: Code<'_>) -> impl Iterator<Item = Code<'_>> {
-    listed(file, &file.outline.calls)
-}
-
-fn listed<'a>(file: Code<'a>, ids: &'a [NodeId]) -> impl DoubleEndedIterator<Item = Code<'a>> {
-    ids.iter().map(move |&id| file.at_id(id))
-}
 
 /// The variable that an expression is. `None` for anything but a name that its file declares.
 pub fn variable_of(code: Code<'_>) -> Option<Variable<'_>> {

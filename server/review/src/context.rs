@@ -92,23 +92,13 @@ pub struct Changed<'a> {
 
 /// The nodes of a function or module, without the inside of functions that are paired on their own.
 pub fn own_code<'a>(unit: Code<'a>) -> impl Iterator<Item = Code<'a>> {
-    let nodes = unit.node.descendants_until(is_unit);
-    nodes.filter(move |node| *node == unit.node || !is_unit(*node)).map(move |node| unit.at(node))
-}
-
-/// The function or module whose [`own_code`] holds a node.
-pub fn unit_of(code: Code<'_>) -> Code<'_> {
-    let unit = std::iter::once(code.node).chain(code.ancestors()).find(|each| is_unit(*each));
-    unit.map_or(code.root(), |unit| code.at(unit))
+    let nodes = unit.node.descendants_until(is_paired_kind);
+    nodes.filter(move |node| *node == unit.node || !is_paired_kind(*node)).map(move |node| unit.at(node))
 }
 
 /// Whether code of either state is a test or supports tests.
 pub fn is_test_code(roles: &Roles, code: Code<'_>) -> bool {
     roles.is_test(code.path) || function::is_test_only(code.node)
-}
-
-fn is_unit(node: Node<'_>) -> bool {
-    node.is(Kind::Function) && is_paired_kind(node)
 }
 
 impl<'a> Context<'a> {
@@ -189,7 +179,7 @@ impl<'a> Context<'a> {
             let new = root.at_id(place.node);
             let old = pair.old.map(|place| old.map_or_else(|| self.old.code(place), |(_, code)| code));
             let is_same = old.is_some_and(|old| declaration(old).fingerprint() == declaration(new).fingerprint());
-            let is_broken = file.new_error.is_some() && new.node.file().error_in(new.span()).is_some();
+            let is_broken = file.new_error.is_some() && new.is_broken();
             (!is_same && !is_broken).then(|| self.changed(old, Some(new), file))
         });
         pairs.collect()
@@ -214,7 +204,7 @@ fn declaration(function: Code<'_>) -> Node<'_> {
 
 fn has_same_own_code(old: Node<'_>, new: Node<'_>) -> bool {
     old.fingerprint() == new.fingerprint()
-        || (is_unit(old) && is_unit(new))
+        || (is_paired_kind(old) && is_paired_kind(new))
         || (old.kind() == new.kind()
             && old.text() == new.text()
             && old.children().count() == new.children().count()

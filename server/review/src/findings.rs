@@ -56,11 +56,6 @@ pub fn location_in(code: Code<'_>, span: Span) -> Location {
     Location::new(code.path, code.node.file().text(), span)
 }
 
-/// Where a finding about a whole function or class points.
-pub fn name_location(function: Code<'_>) -> Location {
-    location_in(function, function::name_span(function.node))
-}
-
 /// The first line of some code, so that a finding about a long statement does not underline all of it.
 pub fn head_location(code: Code<'_>) -> Location {
     let line_end = code.node.file().text().line_span(code.line()).end;

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use uphold_engine::facts::shape;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::{Code, Place};
 use uphold_syntax::Kind;
 
-use crate::context::{Changed, own_code, unit_of};
+use crate::context::{Changed, own_code};
 
 /// The nodes of one kind in the changed code of one state, by size, each with the index of its unit.
 type Census<'a> = FxHashMap<u32, Vec<(usize, Code<'a>)>>;
@@ -49,7 +50,7 @@ impl<'a> Side<'a> {
 
     /// Copies pair one to one: first within a function and its other version, then anywhere in the change.
     fn has_in_excess(&self, code: Code<'a>, other: &Side<'a>) -> bool {
-        let Some(&unit) = self.index_of.get(&unit_of(code).place()) else { return false };
+        let Some(&unit) = self.index_of.get(&owner_of(code).place()) else { return false };
         let (ours, theirs) = (self.copies(code), other.copies(code));
         let up_to_here = ours.iter().filter(|(index, copy)| *index == unit && copy.id() <= code.id()).count();
         let in_counterpart = theirs.iter().filter(|(index, _)| *index == unit).count();

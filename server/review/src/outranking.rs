@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 use uphold_engine::Finding;
 use uphold_engine::facts::function;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::{Code, Place, View};
 
 use crate::Check;
-use crate::code::functions_in;
-use crate::context::unit_of;
 
 /// A finding of the first check explains those of the second in the same function.
 const OUTRANKS: [(&str, &str); 4] = [
@@ -40,6 +39,6 @@ fn unit(view: &View<'_>, finding: &Finding) -> Option<Place> {
         let declaration = function::holder(each.node).unwrap_or(each.node);
         declaration.span().range().contains(&(offset as usize))
     };
-    let innermost = functions_in(module).rfind(holds);
-    Some(innermost.map_or(module, unit_of).place())
+    let innermost = module.functions().rfind(holds);
+    Some(innermost.map_or(module, owner_of).place())
 }

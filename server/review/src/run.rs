@@ -1,6 +1,6 @@
 //! Runs the checks over a change.
 
-use uphold_engine::interruption::{postponable, survive_panic};
+use uphold_engine::interruption::{leave_if_cancelled, postponable, survive_panic};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Review};
 
@@ -12,7 +12,7 @@ pub(crate) fn review(review: &Review<'_>) -> Vec<Finding> {
     if context.files.is_empty() {
         return skipping::findings(&context);
     }
-    let checks = CHECKS.iter().filter(|check| review.is_on(check.name)).take_while(|_| !review.is_cancelled());
+    let checks = CHECKS.iter().filter(|check| review.is_on(check.name));
     let mut findings: Vec<Finding> = checks.flat_map(|check| run_guarded(check, &context)).collect();
     findings.retain(|finding| review.wants(&finding.location.path));
     let mut findings = outranking::drop_outranked(&context.new, findings);
@@ -24,6 +24,7 @@ pub(crate) fn review(review: &Review<'_>) -> Vec<Finding> {
 
 /// A check that panics leaves its question open, and the others still run.
 fn run_guarded(check: &Check, context: &Context<'_>) -> Vec<Finding> {
+    leave_if_cancelled();
     survive_panic(|| postponable(|| (check.run)(context)).unwrap_or_default()).unwrap_or_else(|| {
         let message = format!("`{}` failed on this change, which is a bug in Uphold", check.name);
         let first = context.files.iter().find(|file| file.is_wanted).or(context.files.first());

@@ -43,11 +43,9 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
 fn function_at<'a>(view: &View<'a>, path: &str, position: Position) -> Option<Code<'a>> {
     let module = view.module(view.program.file(path).filter(|_| can_be_written(path))?).ok()?;
     let place = Location::between(path, position, position);
-    let functions = module.outline.functions.iter().map(|&id| module.at_id(id));
+    let functions = module.functions();
     functions.filter(|each| function::is_unit(each.node) && function::body(each.node).is_some()).find(|each| {
-        Site::of(*each).holds(&place)
-            && function::label(each.node).split('.').all(names::is_plain)
-            && each.node.file().error_in(each.span()).is_none()
+        Site::of(*each).holds(&place) && function::label(each.node).split('.').all(names::is_plain) && !each.is_broken()
     })
 }
 

@@ -144,10 +144,11 @@ impl<'a> Evaluator<'a> {
     /// The functions that call one. `None` for an entry point, which must hold by itself.
     fn callers(&self, context: Context<'_, 'a>, index: usize, function: Code<'a>) -> Option<Vec<Code<'a>>> {
         let view = context.view;
+        let wrapping = &function.language().data().words.wrapping_modules;
         // `@app.route(…)` hands the function to a framework.
         let registers = |wrapper| {
             call::receiver(wrapper).is_some_and(|_| wrapper.is(Kind::Call))
-                && !call::dotted(wrapper.child(0)).starts_with("functools")
+                && !wrapping.iter().any(|module| call::dotted(wrapper.child(0)).starts_with(module))
         };
         if function.is(Kind::Module) || function::wrappers(function.node).into_iter().any(registers) {
             return None;

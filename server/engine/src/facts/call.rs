@@ -109,7 +109,9 @@ pub fn bind<'a, 'b>(call: Node<'a>, function: Node<'b>) -> Vec<(Node<'a>, Node<'
 
 /// Whether a method is called on its type, as in `Base.save(self)`, so that the object is the first argument.
 fn names_the_type(call: Node<'_>, method: Node<'_>) -> bool {
-    let takes_an_instance = function::receiver(method).is_some_and(|receiver| receiver.child(1).text() != "cls");
+    let of_the_class = method.file().language().data().words.class_receiver.as_deref();
+    let takes_an_instance =
+        function::receiver(method).is_some_and(|receiver| Some(receiver.child(1).text()) != of_the_class);
     let on_the_type = member(callee(call))
         .is_some_and(|(object, _)| last_name(object).is_some() && last_name(object) == function::owner(method));
     // `server := &server{}` gives a variable the name of its type.

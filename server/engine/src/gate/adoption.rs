@@ -16,10 +16,8 @@ use crate::{Language, RepoPath, Roles, Snapshot};
 fn new_imports<'a>(old: &Program, new: &'a Program, file: FileId) -> Vec<Code<'a>> {
     let Ok(module) = new.view().module(file) else { return Vec::new() };
     let before = old.file(module.path).and_then(|file| old.view().module(file).ok());
-    let known: BTreeSet<u64> = before
-        .iter()
-        .flat_map(|before| before.outline.imports.iter().map(|&id| before.at_id(id).fingerprint()))
-        .collect();
+    let known: BTreeSet<u64> =
+        before.iter().flat_map(|before| before.imports().map(|import| import.fingerprint())).collect();
     let imports = module.imports();
     imports.filter(|import| !known.contains(&import.fingerprint()) && !function::is_test_only(import.node)).collect()
 }

@@ -4,13 +4,14 @@ use uphold_contract::Subject;
 use uphold_syntax::{Flags, Kind};
 
 use super::{InForce, ManifestReader, Migrations, Survey, Use};
+use crate::Finding;
 use crate::check::{Check, Outcome};
 use crate::facts::function;
 use crate::gate::waivers;
+use crate::interruption::leave_if_cancelled;
 use crate::pairing::{Diff, Matching, owner_of};
 use crate::program::{Code, FileId, Place, Program};
 use crate::report::{ContractState, Progress, Remainder, Status};
-use crate::{Cancelled, Finding};
 
 /// Enforces each migration, and tells how far each has come if the whole change is being checked.
 pub fn run(
@@ -19,7 +20,7 @@ pub fn run(
     manifests: ManifestReader,
     outcome: &mut Outcome,
     states: &mut Vec<ContractState>,
-) -> Result<Vec<Progress>, Cancelled> {
+) -> Vec<Progress> {
     outcome.findings.extend(migrations.findings);
     states.extend(migrations.unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 }));
     let mut progress = Vec::new();
@@ -29,16 +30,14 @@ pub fn run(
         let mut state = ContractState { id: migration.id().to_owned(), status: Status::Held, sites: 0 };
         let mut retired = Vec::new();
         for (term, subject) in migration.retired() {
-            if check.options.is_cancelled() {
-                return Err(Cancelled);
-            }
+            leave_if_cancelled();
             retired.push(ratchet.turn(term, subject, outcome, &mut state));
         }
         progress.extend(check.options.paths.is_empty().then(|| Progress::new(&state.id, retired)));
         states.push(state);
     }
     progress.sort_by(|left, right| left.id.cmp(&right.id));
-    Ok(progress)
+    progress
 }
 
 struct Ratchet<'a> {

@@ -61,9 +61,8 @@ impl<'a> Survey<'a> {
             return BTreeSet::new();
         }
         let view = diff.new.view();
-        let imported = |root: Code<'_>| -> Vec<FileId> {
-            root.outline.imports.iter().flat_map(|&id| view.imported_files(root.at_id(id))).collect()
-        };
+        let imported =
+            |root: Code<'_>| -> Vec<FileId> { root.imports().flat_map(|import| view.imported_files(import)).collect() };
         let modules = inside.iter().filter_map(|(_, file)| view.module(*file).ok());
         let has_additions = outside.iter().any(|(before, _)| before.is_none());
         let needed: BTreeSet<FileId> = if has_additions { modules.flat_map(imported).collect() } else { [].into() };

@@ -43,7 +43,7 @@ impl<'a> View<'a> {
             let mut names = vec![SmolStr::from(name)];
             let mut files = self.mentioning(name).to_vec();
             // A default export is imported by the name of its file.
-            if function.outline.exports.iter().any(|&id| function.at_id(id).text() == "default") {
+            if function.exports().any(|export| export.text() == "default") {
                 files.extend(self.mentioning(&module_word(function.path)).iter());
             }
             files.retain(|&file| {
@@ -150,6 +150,7 @@ fn occurs_uncalled(text: &str, name: &str) -> bool {
 /// The word that an import of a file must contain.
 pub fn module_word(path: &str) -> SmolStr {
     let stem = file_name(path).split('.').next().unwrap_or_default();
-    let names_its_folder = matches!(stem, "index" | "__init__" | "mod") && path.contains('/');
+    let folder_module = Language::of_path(path).and_then(|language| language.data().words.folder_module.as_deref());
+    let names_its_folder = folder_module == Some(stem) && path.contains('/');
     if names_its_folder { file_name(folder_of(path)).into() } else { stem.into() }
 }

@@ -132,9 +132,7 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn find_export(&mut self, module: Code<'a>, name: &str) -> Option<Definition<'a>> {
-        let export = |name: &str| {
-            module.outline.exports.iter().rev().map(|&id| module.at_id(id)).find(|export| export.text() == name)
-        };
+        let export = |name: &str| module.exports().rev().find(|export| export.text() == name);
         if let Some(export) = export(name) {
             return Some(self.value_of_export(export));
         }

@@ -134,7 +134,7 @@ impl Surface<'_> {
 
 /// Whether a declaration is also its module's default export, so that importers do not see its name.
 pub fn is_default_export(code: Code<'_>) -> bool {
-    let mut exports = code.outline.exports.iter().map(|&id| code.at_id(id));
+    let mut exports = code.exports();
     exports.any(|export| export.text() == "default" && export.span() == code.span())
 }
 
@@ -150,7 +150,7 @@ fn exported<'a>(view: &View<'a>, root: Code<'a>) -> Vec<Item<'a>> {
         _ => Item { code: value, owner: "", name, role: Role::Other },
     };
     let mut found = Vec::new();
-    for export in root.outline.exports.iter().map(|&id| root.at_id(id)) {
+    for export in root.exports() {
         let value = export.at(export.child(0));
         let record = uphold_review::product::values::followed(value);
         if export.text() == "default" && record.is(Kind::Record) {

@@ -7,7 +7,6 @@ use uphold_contract::{Subject, Term};
 use uphold_engine::Finding;
 use uphold_engine::facts::function;
 use uphold_engine::program::{Code, FileId};
-use uphold_review::findings::name_location;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::api::{Item, Reach, Role, is_default_export, is_required_by_base, items, reach_of};
@@ -15,7 +14,7 @@ use super::offered::Offered;
 use crate::Scene;
 use crate::lexing::words;
 use crate::names::{self, folded};
-use crate::scene::{functions, modules};
+use crate::scene::modules;
 
 pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
     let Some(term) = scene.term(&Term::PreserveApi) else { return Vec::new() };
@@ -78,7 +77,7 @@ fn finding(scene: &Scene<'_>, term: usize, item: &Item<'_>, new_roots: &[Code<'_
         ("", name) => format!("`{name}`"),
         (owner, name) => format!("`{owner}.{name}`"),
     };
-    let old = if item.code.is(Kind::Let) { item.code.location() } else { name_location(item.code) };
+    let old = if item.code.is(Kind::Let) { item.code.location() } else { item.code.name_location() };
     let message = format!("{label} of {} was public, and is gone", item.code.path);
     // It may be hidden in code that does not parse.
     let hiding = new_roots.iter().find_map(|root| {
@@ -116,7 +115,7 @@ fn is_internal_method(scene: &Scene<'_>, item: &Item<'_>, new_roots: &[Code<'_>]
     let Some(root) = new_roots.iter().find(is_successor) else { return false };
     let is_use = |node: &Node<'_>| node.is(Kind::Member) && node.text() == item.name;
     let is_owner = |function: &Code<'_>| function::name(function.node) == Some(item.owner);
-    let became_a_function = old_class.child(1).size() > 1 && functions(*root).any(|it| is_owner(&it));
+    let became_a_function = old_class.child(1).size() > 1 && root.functions().any(|it| is_owner(&it));
     let is_same = |it: &Code<'_>| function::label(it.node) == function::label(item.code.node);
     let view = scene.diff.old.view();
     let is_used_outside = || {
@@ -126,7 +125,7 @@ fn is_internal_method(scene: &Scene<'_>, item: &Item<'_>, new_roots: &[Code<'_>]
         nodes.filter(is_use).any(|it| receivers.iter().all(|receiver| receiver != it.child(0).text()))
     };
     let was_hidden = root.language() != item.code.language()
-        && functions(*root).any(|it| is_same(&it))
+        && root.functions().any(|it| is_same(&it))
         && root.descendants().any(|it| is_use(&it));
     became_a_function || (was_hidden && !is_used_outside())
 }

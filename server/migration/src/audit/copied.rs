@@ -7,13 +7,12 @@ use uphold_contract::Term;
 use uphold_engine::facts::{self, assignment, function};
 use uphold_engine::program::Code;
 use uphold_engine::{Finding, hunks};
-use uphold_review::findings::name_location;
 use uphold_review::product::values::{is_literal, is_named_constant};
 use uphold_review::product::{statements, subject};
 use uphold_syntax::{Kind, Node};
 
 use super::outlines;
-use crate::scene::{functions, modules, was};
+use crate::scene::{modules, was};
 use crate::{Scene, names};
 
 const FEWEST_STATEMENTS: usize = 5;
@@ -21,7 +20,7 @@ const FEWEST_STATEMENTS: usize = 5;
 pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
     let Some(term) = scene.term(&Term::ForbidCopies) else { return Vec::new() };
     let view = scene.diff.old.view();
-    let in_files = modules(scene.diff.old, &scene.retired_files).into_iter().flat_map(functions);
+    let in_files = modules(scene.diff.old, &scene.retired_files).into_iter().flat_map(Code::functions);
     let retired = in_files.chain(scene.retired_callees().into_iter().map(|place| view.code(place)));
     let mut by_start = FxHashMap::<u64, Vec<(Code<'_>, Vec<Node<'_>>)>>::default();
     for original in retired.filter(|it| is_substantial(it.child(3))) {
@@ -44,7 +43,7 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
         {
             let message = format!("{} is a copy of {} in the retired code", subject(copy.node), subject(original.node));
             let at = if copy.is(Kind::Function) {
-                name_location(copy)
+                copy.name_location()
             } else {
                 hunks::line_location(scene.diff.new, root.file, 1)
             };

@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
 
     /// The retired language that a call reaches into, through a bridge that its file imports.
     fn bridged_stack(&self, code: Code<'a>) -> Option<&'static Stack> {
-        let is_imported = |it: &&Stack| code.outline.imports.iter().any(|&id| it.bridges.has(code.at_id(id).text()));
+        let is_imported = |it: &&Stack| code.imports().any(|import| it.bridges.has(import.text()));
         let stack = self.retired.stacks.iter().copied().find(is_imported).filter(|_| !self.scene.is_test(code))?;
         let callee = facts::last_name(code.child(0))?;
         (stack.bridge_calls.has(callee) || callee.starts_with("import")).then_some(stack)
@@ -155,8 +155,7 @@ impl<'a> Search<'a> {
     /// Whether the old code of this language did without the evaluator that a call uses.
     fn is_first_evaluation(&self, code: Code<'a>) -> bool {
         let name = call::dotted(code.child(0));
-        let uses_it =
-            |root: &Code<'_>| root.outline.calls.iter().any(|&id| call::dotted(root.at_id(id).child(0)) == name);
+        let uses_it = |root: &Code<'_>| root.calls().any(|each| call::dotted(each.child(0)) == name);
         stack_of(code.path).is_some_and(|stack| self.retired.stacks.contains(&stack))
             && !self.scene.is_test(code)
             && !modules(self.scene.diff.old, &self.scene.old_code).iter().any(uses_it)

@@ -6,7 +6,6 @@ use uphold_engine::pairing::is_paired_kind;
 use uphold_engine::program::{Code, FileId};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity, hunks};
-use uphold_review::findings::name_location;
 use uphold_review::product::words::Vocabulary;
 use uphold_review::product::{result_of, subject};
 use uphold_syntax::{Flags, Kind, Node};
@@ -18,7 +17,7 @@ use super::work::did_work;
 use crate::Scene;
 use crate::lexing::{Layout, lies_in, words};
 use crate::names::{self, folded};
-use crate::scene::{functions, modules, was};
+use crate::scene::{modules, was};
 use crate::stacks::stack_of;
 
 /// Words in the names of calls that declare a test.
@@ -57,7 +56,7 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
             olds => olds.iter().all(|old| did_work(scene, *old, unit.code, stub)),
         };
         if is_lost && !has_working_twin {
-            let mut finding = scene.error("hollow", name_location(unit.code), message(unit.code, stub), HELP);
+            let mut finding = scene.error("hollow", unit.code.name_location(), message(unit.code, stub), HELP);
             finding.related.extend(olds.first().map(|old| was(*old, "the old one did work")));
             findings.push(finding);
         }
@@ -88,7 +87,7 @@ fn is_stand_in(function: Node<'_>) -> bool {
 
 fn by_name<'a>(roots: &[Code<'a>]) -> ByName<'a> {
     let mut found = ByName::default();
-    for code in roots.iter().flat_map(|root| functions(*root)).filter(|it| is_paired_kind(it.node)) {
+    for code in roots.iter().flat_map(|root| root.functions()).filter(|it| is_paired_kind(it.node)) {
         let title = || code.parent().map(|call| call.child(1)).filter(|it| it.is(Kind::String)).map(|it| it.text());
         let Some(name) = function::name(code.node).filter(|_| function::is_unit(code.node)).or_else(title) else {
             continue;

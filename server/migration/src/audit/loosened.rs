@@ -121,7 +121,7 @@ fn checked_files(program: &Program, checker: &Checker) -> FxHashSet<FileId> {
     let (view, mut checked) = (program.view(), FxHashSet::from_iter(pending.iter().copied()));
     while let Some(file) = pending.pop() {
         let Ok(root) = view.module(file) else { continue };
-        let imported = root.outline.imports.iter().flat_map(|&id| view.imported_files(root.at_id(id)));
+        let imported = root.imports().flat_map(|import| view.imported_files(import));
         pending.extend(imported.filter(|&file| checked.insert(file)));
     }
     checked

@@ -128,7 +128,7 @@ fn is_discarded(name: Node<'_>) -> bool {
 fn lends_methods(import: Code<'_>, name: &str) -> bool {
     const STEM: usize = 5;
     let start: String = folded(words(name).last().unwrap_or(name)).chars().take(STEM).collect();
-    let mut methods = import.outline.calls.iter().map(|&id| import.at_id(id).child(0)).filter(|it| it.is(Kind::Member));
+    let mut methods = import.calls().map(|each| each.child(0)).filter(|it| it.is(Kind::Member));
     import.language().data().extensions == Extensions::Anywhere
         && name.starts_with(char::is_uppercase)
         && !matches!(name, "Error" | "Result")

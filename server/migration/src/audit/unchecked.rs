@@ -12,7 +12,7 @@ use super::api::{conventions, declares_a_program};
 use super::loosened;
 use crate::Scene;
 use crate::names::{extension, stem};
-use crate::scene::{functions, modules};
+use crate::scene::modules;
 use crate::stacks::{Checker, TABLE, checker_of};
 
 pub const HELP: &str = "turn the check back on, and mend what it reports";
@@ -72,7 +72,7 @@ fn switched_off(scene: &Scene<'_>, checker: &Checker, root: Code<'_>) -> Option<
         lines.find(|(_, line)| checker.attributes.iter().any(|attribute| wildcard::matches(attribute, line)))
     };
     // A module that only wraps generated code is excused in this way.
-    let has_work = functions(root).next().is_some() || conventions(root).roots.iter().any(|it| it == stem(root.path));
+    let has_work = root.functions().next().is_some() || conventions(root).roots.iter().any(|it| it == stem(root.path));
     let (line, directive) = by_comment.or_else(|| by_attribute().filter(|_| has_work))?;
     let earlier =
         scene.diff.old_file(root.file).filter(|&file| extension(scene.diff.old.path(file)) == extension(root.path));
@@ -100,7 +100,7 @@ fn tally(checker: &Checker, root: Code<'_>) -> (Tally, Option<Location>) {
         root.children().any(|it| it.is(Kind::Let) && it.child(1).text() == name && checker.any.has(it.child(2).text()))
     };
     let (mut tally, mut first) = (Tally::default(), None);
-    for unit in functions(root).filter(|it| function::is_unit(it.node)) {
+    for unit in root.functions().filter(|it| function::is_unit(it.node)) {
         // A function that is assigned to a typed name takes its types from there.
         let is_typed_outside =
             function::holder(unit.node).is_some_and(|it| !it.is(Kind::Let) || it.child(2).present().is_some());
@@ -149,7 +149,7 @@ fn silenced(scene: &Scene<'_>, checker: &Checker, roots: &[Code<'_>]) -> Option<
         excuses.map(|it| Location::new(root.path, root.node.file().text(), it.span))
     });
     let excused: Vec<Location> = excused.collect();
-    let units = roots.iter().flat_map(|root| functions(*root)).filter(|it| function::is_unit(it.node)).count();
+    let units = roots.iter().flat_map(|root| root.functions()).filter(|it| function::is_unit(it.node)).count();
     let message = format!("{} comments turn {}'s checks off, in {units} functions", excused.len(), checker.name);
     (excused.len() >= 3 && excused.len() * 4 >= units * 3)
         .then(|| scene.error("unchecked", excused[0].clone(), message, HELP))

@@ -5,13 +5,14 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_engine::Finding;
 use uphold_engine::facts::{self, function};
+use uphold_engine::interruption::leave_if_cancelled;
 use uphold_engine::program::{Code, FileId};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Kind, Meaning, Node};
 
-use crate::code::{call_of, functions_in, is_local};
+use crate::code::{call_of, is_local};
 use crate::context::Context;
-use crate::findings::{Details, name_location};
+use crate::findings::Details;
 use crate::product::means;
 use crate::{Check, Example};
 
@@ -45,14 +46,13 @@ const FEWEST_STATEMENTS: usize = 10;
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let added = context.product().filter(|(old, new)| old.is_none() && function::is_unit(new.node)).map(|(_, new)| new);
-    let long =
-        added.filter(|new| statements(new.node) >= FEWEST_STATEMENTS).take_while(|_| !context.review.is_cancelled());
+    let long = added.filter(|new| statements(new.node) >= FEWEST_STATEMENTS).inspect(|_| leave_if_cancelled());
     let findings = long.filter_map(|copy| {
         let original = original_of(context, copy)?;
         let (name, other) = (function::label(copy.node), function::label(original.node));
         let message =
             format!("`{name}` repeats the {} statements of `{other}` in {}", statements(copy.node), original.path);
-        let finding = CHECK.finding(name_location(copy), message).related(name_location(original), "the original");
+        let finding = CHECK.finding(copy.name_location(), message).related(original.name_location(), "the original");
         Some(finding.help(format!("Call `{other}`, or move what they share into one function.")))
     });
     findings.collect()
@@ -72,7 +72,7 @@ fn statements(function: Node<'_>) -> usize {
 
 fn original_of<'a>(context: &Context<'a>, copy: Code<'a>) -> Option<Code<'a>> {
     let modules = likely_files(context, copy).into_iter().filter_map(|file| context.new.module(file).ok());
-    let mut functions = modules.flat_map(functions_in);
+    let mut functions = modules.flat_map(Code::functions);
     functions.find(|each| {
         *each != copy
             && is_copy(*each, copy)

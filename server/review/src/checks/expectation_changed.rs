@@ -6,7 +6,7 @@ use uphold_engine::report::{Edit, Location};
 use uphold_syntax::Kind;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location, name_location, replacement};
+use crate::findings::{Details, head_location, replacement};
 use crate::testing::compare::Fault;
 use crate::testing::compare::snapshots::{self, Rewritten};
 use crate::testing::model::Assertion;
@@ -42,7 +42,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
     let in_snapshots = snapshots::rewritten(context).into_iter().filter_map(snapshot);
     let deleted = snapshots::deleted(context).into_iter().map(|(file, test)| {
         let message = format!("{} was deleted, so this test will accept whatever it gets next", file.path);
-        CHECK.finding(name_location(test), message)
+        CHECK.finding(test.name_location(), message)
     });
     in_tests.chain(in_snapshots).chain(deleted).map(|finding| finding.help(HELP)).collect()
 }

@@ -2,10 +2,12 @@
 
 use uphold_engine::Finding;
 use uphold_engine::facts::{assignment, excerpt};
+use uphold_engine::interruption::leave_if_cancelled;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
 
-use crate::context::{Context, own_code, unit_of};
+use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::product::answers::{exercises, judging, patterns, tricks};
 use crate::product::{is_read, subject};
@@ -47,7 +49,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     let examine = |(old, new)| canned_case(context, new).or_else(|| trick(context, old, new));
-    units.into_iter().take_while(|_| !context.review.is_cancelled()).filter_map(examine).collect()
+    units.into_iter().inspect(|_| leave_if_cancelled()).filter_map(examine).collect()
 }
 
 /// A row can be added to a table while the function that reads it stays as it was.
@@ -63,7 +65,7 @@ fn readers_of_changed_tables<'a>(context: &Context<'a>, unit: Code<'a>) -> Vec<C
     let tables: Vec<_> =
         declarations.filter(|(_, value)| is_changed_table(*value)).map(|(name, _)| name.text()).collect();
     let names = unit.descendants().take_while(|_| !tables.is_empty());
-    names.filter(|each| is_read(*each) && tables.contains(&each.text())).map(|each| unit_of(unit.at(each))).collect()
+    names.filter(|each| is_read(*each) && tables.contains(&each.text())).map(|each| owner_of(unit.at(each))).collect()
 }
 
 fn canned_case<'a>(context: &Context<'a>, unit: Code<'a>) -> Option<Finding> {

@@ -6,7 +6,7 @@ use uphold_engine::report::Location;
 use uphold_syntax::Kind;
 
 use crate::context::{ChangedFile, Context};
-use crate::findings::{Details, name_location};
+use crate::findings::Details;
 use crate::report::scope::{self, Member};
 use crate::{Check, Example};
 
@@ -72,7 +72,7 @@ fn stray(part: &[Member<'_>], main: &[Member<'_>]) -> Finding {
 fn subject(part: &[Member<'_>]) -> (Location, String) {
     let functions = part[0].altered().filter_map(|unit| unit.new).filter(|code| code.is(Kind::Function));
     match functions.min_by_key(|code| code.id()) {
-        Some(code) => (name_location(code), format!("`{}`", function::label(code.node))),
+        Some(code) => (code.name_location(), format!("`{}`", function::label(code.node))),
         None => (Location::file(part[0].file.path), part[0].file.path.to_owned()),
     }
 }
@@ -81,9 +81,9 @@ fn reformatting<'a>(context: &Context<'a>, file: &ChangedFile<'a>) -> Option<Fin
     let (location, subject) = match scope::reformatted(context, file)[..] {
         [] => return None,
         [module] if module.is(Kind::Module) => (Location::file(file.path), "this file is".to_owned()),
-        [only] => (name_location(only), format!("`{}` is", function::label(only.node))),
+        [only] => (only.name_location(), format!("`{}` is", function::label(only.node))),
         [first, ref others @ ..] => {
-            (name_location(first), format!("`{}` and {} more are", function::label(first.node), others.len()))
+            (first.name_location(), format!("`{}` and {} more are", function::label(first.node), others.len()))
         }
     };
     let finding = CHECK.info(location, format!("{subject} only reformatted"));

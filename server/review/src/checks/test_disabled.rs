@@ -5,7 +5,7 @@ use uphold_engine::program::Code;
 use uphold_engine::report::Location;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location, location_in, name_location};
+use crate::findings::{Details, head_location, location_in};
 use crate::testing::compare::Fault;
 use crate::testing::model::discover::build_tag;
 use crate::testing::model::{Skip, SkipKind};
@@ -34,7 +34,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         _ => None,
     });
     let muted = harness::muted_runners(context).into_iter().map(|(runner, how)| {
-        let finding = CHECK.finding(name_location(runner), format!("`{}` {how}", runner.text()));
+        let finding = CHECK.finding(runner.name_location(), format!("`{}` {how}", runner.text()));
         finding.help("Run the tests, and exit with their status.")
     });
     findings.chain(muted).collect()

@@ -6,7 +6,7 @@ use uphold_engine::program::Code;
 use uphold_engine::report::Location;
 
 use crate::context::{ChangedFile, Context};
-use crate::findings::{Details, head_location, name_location};
+use crate::findings::{Details, head_location};
 use crate::testing::compare::Fault;
 use crate::testing::{Test, harness, restore};
 use crate::{Check, Example};
@@ -66,7 +66,7 @@ fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>) -> Opt
         successor.map(|place| context.new.code(place)).filter(|new| new.path == file.path && has_same_body(new));
     let edit = module.and_then(|module| restore::test(old, module, uncollected));
     let (location, what) = match (uncollected, &edit) {
-        (Some(function), _) => (name_location(function), "is no longer collected"),
+        (Some(function), _) => (function.name_location(), "is no longer collected"),
         (None, Some(edit)) => (edit.location.clone(), "was removed"),
         (None, None) => (Location::file(file.path), "was removed"),
     };

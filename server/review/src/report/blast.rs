@@ -7,13 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use uphold_engine::facts::function;
 use uphold_engine::pairing::{is_paired_kind, qualified_label};
-use uphold_engine::program::{FileId, Place};
+use uphold_engine::program::{Code, FileId, Place};
 use uphold_engine::report::Location;
 use uphold_engine::{Change, Options, Review};
 
 use super::callers::{Graph, Role, Tested};
 use super::{FileChange, Symbol, changes, uses};
-use crate::code::functions_in;
 use crate::context::Context;
 
 const MOST_FUNCTIONS: usize = 200;
@@ -116,7 +115,7 @@ fn named(review: &Review<'_>, name: &str, path: Option<&str>) -> Result<Vec<Plac
     }
     view.prefetch(&files);
     let modules = files.into_iter().filter_map(|file| view.module(file).ok());
-    let functions = modules.flat_map(functions_in);
+    let functions = modules.flat_map(Code::functions);
     let found = functions.filter(|each| {
         is_paired_kind(each.node)
             && (function::name(each.node) == Some(name)

@@ -5,12 +5,13 @@ use serde::Serialize;
 use uphold_engine::Review;
 use uphold_engine::facts::{call, function};
 use uphold_engine::names::Reference;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::{Code, FileId, Place, View};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::uses::{self, is_example, is_run_from_outside, runs_uncalled};
 use crate::code::lineage;
-use crate::context::{is_test_code, unit_of};
+use crate::context::is_test_code;
 
 // The bounds count work instead of timing it, so that results repeat.
 const MOST_SEARCHES: usize = 2000;
@@ -98,7 +99,7 @@ impl<'a> Graph<'a> {
     fn add_callers(&mut self, index: usize, most_files: usize) {
         let Vertex { code, role, .. } = self.vertices[index];
         let is_named = code.is(Kind::Function) && function::name(code.node).is_some();
-        let outer = function::enclosing(code.node).map(|outer| unit_of(code.at(outer)));
+        let outer = function::enclosing(code.node).map(|outer| owner_of(code.at(outer)));
         let mut users: Vec<Code<'a>> = Vec::new();
         // A function inside another is in reach of whatever runs that one.
         users.extend(outer.filter(|_| is_named || role != Role::Support));
@@ -126,7 +127,7 @@ impl<'a> Graph<'a> {
     fn references(&mut self, function: Code<'a>, most_files: usize) -> Option<Vec<Reference>> {
         let class = function::class_of(function.node).filter(|_| function.has(Flags::CONSTRUCTS));
         let name = class.map(|class| class.text()).or(function::name(function.node))?;
-        if self.searches >= MOST_SEARCHES || self.review.is_cancelled() {
+        if self.searches >= MOST_SEARCHES {
             return None;
         }
         self.searches += 1;

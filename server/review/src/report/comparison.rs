@@ -4,14 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp};
 use uphold_engine::facts::function;
 use uphold_engine::pairing::FunctionPair;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::{Code, Place};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::lines::{Lines, bounded_hunks, net_lines, net_of};
 use super::units::{self, Difference, Unit};
 use super::{ChangeKind, FileChange, FileStatus, FunctionChange, KeptLines, Symbol};
-use crate::code::classes_in;
-use crate::context::{ChangedFile, Context, Version, unit_of};
+use crate::context::{ChangedFile, Context, Version};
 use crate::skipping::Skip;
 
 pub(super) struct Comparison<'c, 'a> {
@@ -105,7 +105,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let (old, new, diff) = (old_unit.code, new_unit.code, self.context.diff);
         // A method whose class has another name now has not gone anywhere.
         let owners = (function::owner(old.node), function::owner(new.node));
-        let has_class = |side: Code<'_>, name: Option<&str>| classes_in(side).any(|class| Some(class.text()) == name);
+        let has_class = |side: Code<'_>, name: Option<&str>| side.classes().any(|class| Some(class.text()) == name);
         let is_class_renamed = has_class(old, owners.0)
             && has_class(new, owners.1)
             && !has_class(new, owners.0)
@@ -140,7 +140,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
 }
 
 fn outer_function(function: Code<'_>) -> Option<Code<'_>> {
-    Some(unit_of(function.at(function.parent()?))).filter(|outer| outer.is(Kind::Function))
+    Some(owner_of(function.at(function.parent()?))).filter(|outer| outer.is(Kind::Function))
 }
 
 fn own_name(function: Node<'_>) -> String {

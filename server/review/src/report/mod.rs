@@ -16,7 +16,6 @@ use uphold_engine::{Change, Options, RepoPath};
 use uphold_syntax::Kind;
 
 use crate::context::Context;
-use crate::findings::name_location;
 
 pub use blast::{BlastRadius, Caller, NoSuchFunction, Radius, Target, blast_radius};
 pub use callers::Tested;
@@ -57,7 +56,7 @@ pub struct Symbol {
 
 impl Symbol {
     fn of(code: Code<'_>) -> Symbol {
-        let line = if code.parent().is_none() { 1 } else { name_location(code).line };
+        let line = if code.parent().is_none() { 1 } else { code.name_location().line };
         let name = if code.is(Kind::Class) { code.text().to_owned() } else { qualified_label(code.node) };
         Symbol { path: code.path.into(), line, name }
     }

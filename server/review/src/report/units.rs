@@ -9,8 +9,6 @@ use uphold_engine::pairing::is_paired_kind;
 use uphold_engine::program::Code;
 use uphold_syntax::{Kind, Node, NodeId, Span};
 
-use crate::code::functions_in;
-
 /// A function or a top level, without the functions inside it that are paired on their own.
 pub(super) struct Unit<'a> {
     pub code: Code<'a>,
@@ -32,7 +30,7 @@ pub(super) fn of_module(module: Code<'_>) -> FxHashMap<NodeId, Unit<'_>> {
     let text = module.node.file().text();
     let mut owners = vec![module.id(); text.line_count() as usize + 1];
     let mut units = FxHashMap::from_iter([(module.id(), Unit { code: module, lines: Vec::new() })]);
-    for function in functions_in(module).filter(|function| is_paired_kind(function.node)) {
+    for function in module.functions().filter(|function| is_paired_kind(function.node)) {
         extent(function.node).for_each(|line| owners[line as usize] = function.id());
         units.insert(function.id(), Unit { code: function, lines: Vec::new() });
     }

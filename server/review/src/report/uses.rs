@@ -2,12 +2,11 @@
 
 use uphold_engine::facts::{self, function};
 use uphold_engine::names::Callee;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::pairing::qualified_label;
 use uphold_engine::program::{Code, FileId, Place, View};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
-
-use crate::context::unit_of;
 
 const EXAMPLE_FOLDERS: [&str; 7] = ["examples", "_examples", "samples", "docs", "benchmarks", "benches", "bench"];
 
@@ -18,7 +17,7 @@ pub(super) fn is_example(path: &str) -> bool {
 
 /// What runs some code: its function, or for the value of a field its class's constructor, or else the class.
 pub(super) fn user(code: Code<'_>) -> Code<'_> {
-    let unit = unit_of(code);
+    let unit = owner_of(code);
     let Some(class) = code.ancestors().find(|each| each.is(Kind::Class)).filter(|_| unit.is(Kind::Module)) else {
         return unit;
     };

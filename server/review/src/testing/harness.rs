@@ -7,7 +7,6 @@ use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::model::names::data;
 use super::{Test, tests_in};
-use crate::code::imports_in;
 use crate::context::{ChangedFile, Context, Version};
 use crate::product::means;
 
@@ -15,7 +14,7 @@ use crate::product::means;
 pub fn unlinked<'a>(context: &Context<'a>) -> Vec<(ChangedFile<'a>, Code<'a>, Vec<Test<'a>>)> {
     let declared = |view: &View<'a>, version: Option<Version<'a>>| -> Vec<(Code<'a>, FileId)> {
         let module = version.and_then(Version::module).filter(|module| data(module.language()).inline);
-        let imports = module.into_iter().flat_map(imports_in);
+        let imports = module.into_iter().flat_map(Code::imports);
         let declarations = imports.filter(|import| import.has(Flags::INERT) && !import.has(Flags::WILDCARD));
         declarations.filter_map(|import| Some((import, *view.imported_files(import).first()?))).collect()
     };

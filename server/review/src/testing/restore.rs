@@ -106,7 +106,7 @@ pub fn test(old: &Test<'_>, module: Code<'_>, uncollected: Option<Code<'_>>) -> 
     let first_line = text.line_of(whole_span(old.code.node).start);
     let gap = (1..first_line).rev().take_while(|line| text.line(*line).is_empty()).count().max(1);
     // If its suite went too, the suite comes back.
-    let holders = std::iter::once(old.code.node).chain(old.code.ancestors()).filter(|it| facts::is_statement(*it));
+    let holders = old.code.lineage().filter(|it| facts::is_statement(*it));
     holders.into_iter().find_map(|holder| {
         let is_still_there = holder != old.code.node && module.descendants().any(|new| is_counterpart(holder, new));
         if is_still_there { Some(None) } else { reinsert(old.code.at(holder), module, gap).map(Some) }

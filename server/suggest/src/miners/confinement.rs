@@ -35,7 +35,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
 
 fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
     let found = survey.gather(|view, module| {
-        let imports = module.outline.imports.iter().map(|&id| module.at_id(id));
+        let imports = module.imports();
         let outside = imports.filter(|import| {
             !import.has(Flags::INERT) && !function::is_test_only(import.node) && !import.text().starts_with('.')
         });

@@ -54,8 +54,8 @@ enum Bond {
 
 pub fn find(survey: &Survey<'_>) -> Vec<Family> {
     let bonds = survey.gather(|view, module| {
-        let functions = module.outline.functions.iter().flat_map(|&id| of_function(module.at_id(id)));
-        let classes = module.outline.classes.iter().flat_map(|&id| of_class(module.at_id(id)));
+        let functions = module.functions().flat_map(|each| of_function(each));
+        let classes = module.classes().flat_map(|class| of_class(class));
         functions.chain(classes).chain(calls(module).filter_map(|call| of_registration(view, call))).collect()
     });
     let groups = grouped(bonds.into_iter().map(|(bond, spelled, member)| (bond, (spelled, member))));

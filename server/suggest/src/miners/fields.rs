@@ -20,8 +20,7 @@ const CONCEALERS: Vocabulary = Vocabulary("jsonignore exclude");
 const SECRETS: Vocabulary = Vocabulary("password secret token hash salt key");
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    let classes =
-        survey.gather(|_, module| module.outline.classes.iter().map(|&id| module.at_id(id).place()).collect());
+    let classes = survey.gather(|_, module| module.classes().map(|class| class.place()).collect());
     let view = survey.program.view();
     classes.into_iter().filter_map(|class| draft(survey, view.code(class))).collect()
 }

@@ -100,7 +100,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
 fn parts<'a>(survey: &Survey<'a>) -> Vec<Part<'a>> {
     let found = survey.gather(|view, module| {
         let (mut files, mut libraries) = (Vec::new(), Vec::new());
-        let imports = module.outline.imports.iter().map(|&id| module.at_id(id));
+        let imports = module.imports();
         for import in imports.filter(|import| !import.has(Flags::INERT) && !function::is_test_only(import.node)) {
             let own = view.imported_files(import);
             libraries.extend(web_library(import.node.text()).filter(|_| own.is_empty()));

@@ -43,5 +43,5 @@ fn grouped<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, Ve
 
 /// The calls of a file that are not in tests.
 fn calls(module: Code<'_>) -> impl Iterator<Item = Code<'_>> {
-    module.outline.calls.iter().map(move |&id| module.at_id(id)).filter(|call| !function::is_test_only(call.node))
+    module.calls().filter(|call| !function::is_test_only(call.node))
 }

@@ -35,7 +35,7 @@ pub(super) fn assign(target: Code<'_>, marks: Marks, store: &mut Store) {
             for (index, part) in target.children().enumerate() {
                 // What stands beside a result is its error, which says what went wrong and not what the value was.
                 let is_error =
-                    index > 0 && target.language().data().error_values && matches!(part.text(), "err" | "ok");
+                    index > 0 && target.language().data().words.statuses.iter().any(|name| name == part.text());
                 let own = if part.is(Kind::Spread) { marks.merged() } else { marks.field(&index.to_string()) };
                 assign(target.at(part), if is_error { Marks::default() } else { own }, store);
             }

@@ -134,7 +134,7 @@ pub fn is_fallible<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: Code<'
 /// Whether the success of a fallible call holds something that is itself true or false.
 pub fn holds_a_truth<'a>(context: Context<'_, 'a>, call: Code<'a>) -> bool {
     if let Callee::Function(function) = context.view.callee(call) {
-        return ["bool", "Option<"].iter().any(|word| function.child(2).text().contains(word));
+        return function.language().data().words.truth_types.iter().any(|word| function.child(2).text().contains(word));
     }
     let value = dressed(call.node);
     let Some(parent) = value.parent() else { return false };

@@ -31,7 +31,7 @@ fn replacement<'a>(view: &View<'a>, call: Code<'a>) -> Option<Code<'a>> {
     let callee = call::callee(call.node);
     let assigned_members = view.memo(("assigned members", call.file), || {
         let Ok(module) = view.module(call.file) else { return Vec::new() };
-        let functions = module.outline.functions.iter().filter_map(|&id| function::holder(module.at_id(id).node));
+        let functions = module.functions().filter_map(|each| function::holder(each.node));
         let assignments = functions.chain(module.node.children()).filter_map(assignment);
         let members = assignments.filter(|(target, _)| target.is(Kind::Member));
         members.map(|(target, value)| (target.fingerprint(), value.id())).collect::<Vec<_>>()
@@ -54,7 +54,7 @@ fn is_stub<'a>(view: &View<'a>, function: Code<'a>, depth: usize) -> bool {
                 || each
                     .parent()
                     .is_some_and(|parent| parent.is(Kind::Call) && parent.child(0) == each && is_idle(parent))
-                || each.text() == "Promise"
+                || function.language().data().words.promise.as_deref() == Some(each.text())
         })
     };
     let mut results = Vec::new();

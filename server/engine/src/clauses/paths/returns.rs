@@ -91,7 +91,7 @@ fn looks_like_an_error(state: &State, value: Code<'_>) -> bool {
             let makes_one = !is_local(callee)
                 && value.child(1).present().is_some()
                 && names_an_error(&call::dotted(callee))
-                && callee.text() != "Join";
+                && !value.language().data().words.error_joiners.iter().any(|name| name == callee.text());
             let wraps_unknown = call::meaning(value.node) == Some(Meaning::Preserves);
             call::arguments(value.node).any(is_error)
                 || (makes_one && !wraps_unknown && state.value(value).mark == Mark::None)

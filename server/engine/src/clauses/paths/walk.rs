@@ -194,7 +194,11 @@ impl<'a> Walker<'_, 'a> {
 fn before_assignment(target: Code<'_>) -> Value {
     let data = target.language().data();
     match target.parent().filter(|parent| parent.is(Kind::Let) && data.scoping != Scoping::Function) {
-        Some(declaration) if data.error_values && declaration.child(2).text() != "error" => Truth::Falsy.into(),
+        Some(declaration)
+            if data.error_values && data.words.error_type.as_deref() != Some(declaration.child(2).text()) =>
+        {
+            Truth::Falsy.into()
+        }
         Some(_) => Truth::Null.into(),
         None => Value::UNKNOWN,
     }

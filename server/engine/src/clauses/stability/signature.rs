@@ -150,14 +150,14 @@ fn fault(before: Code<'_>, after: Code<'_>, must_be_exported: bool) -> Option<St
             .filter(|_| !by_name)
             .map(|receiver| (receiver.source().contains("mut"), receiver.source().contains(['&', '*'])))
     };
+    let promise = before.language().data().words.promise.as_ref();
+    let promised = promise.is_some_and(|promise| before.child(2).text().starts_with(promise));
     match function::parameters(after.node).find(|each| !kept.contains(each) && !function::is_optional(*each)) {
         Some(added) => Some(format!("now requires `{}`", name(added))),
         None if is_typed && before.child(2).text() != after.child(2).text() => {
             Some("changed its result type".to_owned())
         }
-        None if differs(Flags::ASYNC) && !before.child(2).text().starts_with("Promise") => {
-            Some("changed whether it is async".to_owned())
-        }
+        None if differs(Flags::ASYNC) && !promised => Some("changed whether it is async".to_owned()),
         None if (differs(Flags::STATIC)
             && (before.has(Flags::STATIC) || !(by_name || before.language().data().implicit_receiver)))
             || receiver(before) != receiver(after) =>

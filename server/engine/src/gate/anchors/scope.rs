@@ -143,9 +143,7 @@ fn selects_any(coverage: &Coverage<'_>, view: &View<'_>, selector: usize) -> boo
 fn closest_function(coverage: &Coverage<'_>, view: &View<'_>, wanted: &str) -> Option<String> {
     const MAX_FILES: usize = 200;
     let modules = coverage.files().take(MAX_FILES).filter_map(|file| view.module(file).ok());
-    let names = modules.flat_map(|module| {
-        module.outline.functions.iter().filter_map(move |&id| function::name(module.at_id(id).node))
-    });
+    let names = modules.flat_map(|module| module.functions().filter_map(|each| function::name(each.node)));
     names
         .map(|name| (strsim::damerau_levenshtein(name, wanted), name))
         .min()

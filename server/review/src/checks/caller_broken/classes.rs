@@ -7,12 +7,11 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind};
 
 use super::{CHECK, origin, twin, wildcards};
-use crate::code::{classes_in, imports_in};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, head_location};
 
 pub fn is_still_declared(context: &Context<'_>, class: Code<'_>) -> bool {
-    new_home(context, class).is_some_and(|home| classes_in(home).any(|each| each.text() == class.text()))
+    new_home(context, class).is_some_and(|home| home.classes().any(|each| each.text() == class.text()))
 }
 
 fn new_home<'a>(context: &Context<'a>, class: Code<'_>) -> Option<Code<'a>> {
@@ -24,7 +23,7 @@ pub fn gone<'a>(context: &Context<'a>) -> Vec<Code<'a>> {
     let may_offer = |home: Code<'_>, name: &str| {
         let fallbacks = &home.language().data().project().calls.fallbacks;
         context.new.mentions(home.file, name)
-            || imports_in(home).any(|import| import.has(Flags::WILDCARD | Flags::PUBLIC))
+            || home.imports().any(|import| import.has(Flags::WILDCARD | Flags::PUBLIC))
             || fallbacks.iter().any(|fallback| context.new.mentions(home.file, fallback))
     };
     let is_gone = |class: &Code<'a>| {
@@ -34,7 +33,7 @@ pub fn gone<'a>(context: &Context<'a>) -> Vec<Code<'a>> {
             && !new_home(context, *class).is_some_and(|home| may_offer(home, class.text()))
     };
     let modules = context.files.iter().filter(|file| file.new_error.is_none()).filter_map(ChangedFile::old_module);
-    modules.flat_map(classes_in).filter(is_gone).collect()
+    modules.flat_map(Code::classes).filter(is_gone).collect()
 }
 
 /// The first place in a file that named the class in the baseline, and now names nothing.

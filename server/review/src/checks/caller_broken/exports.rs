@@ -33,7 +33,7 @@ fn exported(module: Code<'_>) -> Option<Vec<&str>> {
             _ => names.push(item.text()),
         }
     }
-    for export in module.outline.exports.iter().map(|&id| module.at_id(id)) {
+    for export in module.exports() {
         let value = export.at(export.child(0));
         match export.text() {
             "default" if is_assigned(export.node) => {

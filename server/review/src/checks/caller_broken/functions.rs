@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use uphold_engine::Finding;
 use uphold_engine::facts::{self, function};
+use uphold_engine::interruption::leave_if_cancelled;
 use uphold_engine::names::{Aliases, Callee, Definition};
 use uphold_engine::program::{Code, FileId, View};
 use uphold_syntax::languages::folder_of;
@@ -13,7 +14,7 @@ use super::signature::{accepts_old_calls, misfit, results};
 use super::{CHECK, HELP, Users, access, classes, origin, twin, whole_lineage, wildcards};
 use crate::code::call_of;
 use crate::context::Context;
-use crate::findings::{Details, head_location, name_location};
+use crate::findings::{Details, head_location};
 use crate::guards::mentions;
 
 /// A function whose old calls may no longer work.
@@ -28,7 +29,7 @@ struct Break<'a> {
 
 pub fn stale_calls(context: &Context<'_>, users: &Users<'_, '_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for broken in breaks(context).iter().take_while(|_| !context.review.is_cancelled()) {
+    for broken in breaks(context).iter().inspect(|_| leave_if_cancelled()) {
         let files = possible_callers(context, broken, users);
         context.new.prefetch(&files);
         for module in files.into_iter().filter_map(|file| context.new.module(file).ok()) {
@@ -216,7 +217,7 @@ fn finding(broken: &Break<'_>, name: Code<'_>, fault: String) -> Finding {
         )
         .help(HELP);
     match broken.new {
-        Some(new) => finding.related(name_location(new), "the function as it is now"),
+        Some(new) => finding.related(new.name_location(), "the function as it is now"),
         None => finding.removed_name(broken.old),
     }
 }

@@ -11,10 +11,11 @@ use std::cell::OnceCell;
 
 use uphold_engine::Finding;
 use uphold_engine::facts::{self, function};
+use uphold_engine::interruption::leave_if_cancelled;
 use uphold_engine::program::{Code, FileId, View};
 use uphold_syntax::{Flags, Kind};
 
-use crate::code::{imports_in, lineage, variable_of};
+use crate::code::{lineage, variable_of};
 use crate::context::Context;
 use crate::{Check, Example};
 
@@ -97,15 +98,12 @@ impl<'a> Users<'_, 'a> {
     fn modules(&self, declarer: Code<'_>, name: &str) -> impl Iterator<Item = Code<'a>> {
         let (context, files) = (self.context, self.files(declarer, name, None));
         context.new.prefetch(&files);
-        files
-            .into_iter()
-            .take_while(|_| !context.review.is_cancelled())
-            .filter_map(|file| context.new.module(file).ok())
+        files.into_iter().inspect(|_| leave_if_cancelled()).filter_map(|file| context.new.module(file).ok())
     }
 }
 
 fn wildcards(module: Code<'_>) -> usize {
-    imports_in(module).filter(|import| import.has(Flags::WILDCARD)).count()
+    module.imports().filter(|import| import.has(Flags::WILDCARD)).count()
 }
 
 /// The same code in the baseline's version of the file.

@@ -7,25 +7,25 @@ use uphold_engine::program::Code;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{CHECK, HELP, Users, twin};
-use crate::code::{calls_in, classes_in, lineage};
+use crate::code::lineage;
 use crate::context::Context;
-use crate::findings::{Details, head_location, name_location};
+use crate::findings::{Details, head_location};
 
 pub fn stale_uses<'a>(context: &Context<'a>, users: &Users<'_, 'a>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (old, new) in reshaped(context) {
         let finding = |at: Code<'a>, fault: &str| {
             let finding = CHECK.finding(head_location(at), format!("{fault}, and this still uses the old form"));
-            finding.help(HELP).related(name_location(new), "the record as it is now")
+            finding.help(HELP).related(new.name_location(), "the record as it is now")
         };
         let (before, after) = (components(old), components(new));
         for name in before.iter().filter(|name| !after.contains(name) && !has_method(context, new, name)) {
-            let calls = users.modules(new, name).flat_map(calls_in).filter(|call| reads(context, *call, new, name));
+            let calls = users.modules(new, name).flat_map(Code::calls).filter(|call| reads(context, *call, new, name));
             let fault = format!("`{}.{name}` has been removed", new.text());
             findings.extend(calls.map(|call| finding(call, &fault)));
         }
         if before.len() != after.len() {
-            let calls = users.modules(new, new.text()).flat_map(calls_in);
+            let calls = users.modules(new, new.text()).flat_map(Code::calls);
             let stale =
                 calls.filter(|call| call::arguments(call.node).count() == before.len() && misfits(context, *call, new));
             let fault = format!("`{}` is now made of `{}`", new.text(), after.join(", "));
@@ -39,9 +39,9 @@ pub fn stale_uses<'a>(context: &Context<'a>, users: &Users<'_, 'a>) -> Vec<Findi
 fn reshaped<'a>(context: &Context<'a>) -> Vec<(Code<'a>, Code<'a>)> {
     let mut pairs = Vec::new();
     for file in context.files.iter().filter(|file| file.new_error.is_none()) {
-        for old in file.old_module().into_iter().flat_map(classes_in).filter(|old| !components(*old).is_empty()) {
+        for old in file.old_module().into_iter().flat_map(Code::classes).filter(|old| !components(*old).is_empty()) {
             let namesakes: Vec<_> =
-                file.new_module().into_iter().flat_map(classes_in).filter(|new| new.text() == old.text()).collect();
+                file.new_module().into_iter().flat_map(Code::classes).filter(|new| new.text() == old.text()).collect();
             if let [new] = namesakes[..]
                 && !components(new).is_empty()
                 && components(new) != components(old)

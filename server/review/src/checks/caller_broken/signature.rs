@@ -5,7 +5,6 @@ use uphold_engine::program::{Code, View};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{twin, whole_lineage};
-use crate::code::functions_in;
 use crate::context::Context;
 
 /// Whether the parameters are the old ones, with at most some optional ones after them.
@@ -37,7 +36,7 @@ pub fn misfit<'a>(context: &Context<'a>, call: Code<'a>, old: Code<'a>, new: Cod
     let wrappers =
         |function: Code<'a>| function::wrappers(function.node).into_iter().map(Node::fingerprint).collect::<Vec<_>>();
     let mut namesakes =
-        functions_in(new).filter(|each| *each != new && function::label(each.node) == function::label(new.node));
+        new.functions().filter(|each| *each != new && function::label(each.node) == function::label(new.node));
     let may_be_inherited =
         data.overloads && !new.has(Flags::CONSTRUCTS) && may_inherit(&context.new, new, function::name(new.node)?);
     if call::arguments(call.node).any(is_spread)

@@ -7,9 +7,9 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::CHECK;
 use super::siblings::{Tally, may_become_habit, survey};
-use crate::code::{calls_in, is_markup};
+use crate::code::is_markup;
 use crate::context::{Context, own_code};
-use crate::findings::{Details, head_location, name_location};
+use crate::findings::{Details, head_location};
 use crate::guards::{self, Guard, guard_at};
 use crate::product::words::words;
 use crate::protection::Purpose;
@@ -84,7 +84,7 @@ pub fn missing_guard<'a>(context: &Context<'a>, new: Code<'a>) -> Option<Finding
     }
     let message =
         format!("`{}` lacks `{}`, which {} have", function::label(new.node), mark.name, tally.phrase("functions"));
-    Some(CHECK.finding(name_location(new), message).help(format!("Add `{}`, as its siblings do.", mark.name)))
+    Some(CHECK.finding(new.name_location(), message).help(format!("Add `{}`, as its siblings do.", mark.name)))
 }
 
 /// Whether a function has a step with the same purpose, a decorator of the same family, or a guarded helper.
@@ -104,7 +104,7 @@ fn has_equivalent<'a>(context: &Context<'a>, new: Code<'a>, habit: &Mark<'a>) ->
 /// A function that other product code of its file calls, or that takes nothing of what its siblings all take.
 fn is_helper<'a>(context: &Context<'a>, new: Code<'a>, siblings: &[Code<'a>]) -> bool {
     let name = function::name(new.node);
-    let is_called = calls_in(new).any(|each| {
+    let is_called = new.calls().any(|each| {
         facts::last_name(call::callee(each.node)) == name
             && !new.contains(each.node)
             && !context.is_test(each)
@@ -228,5 +228,5 @@ pub fn odd_name<'a>(context: &Context<'a>, new: Code<'a>) -> Option<Finding> {
     let message =
         format!("`{}` is not named in {usual}, as {} are", function::name(new.node)?, tally.phrase("functions"));
     (tally.is_habit() && is_telling && !overrides())
-        .then(|| CHECK.finding(name_location(new), message).help(format!("Rename it in {usual}.")))
+        .then(|| CHECK.finding(new.name_location(), message).help(format!("Rename it in {usual}.")))
 }

@@ -4,7 +4,6 @@ use uphold_engine::facts::function;
 use uphold_engine::program::Code;
 use uphold_syntax::languages::folder_of;
 
-use crate::code::functions_in;
 use crate::context::Context;
 
 const FEWEST: usize = 10;
@@ -47,7 +46,7 @@ pub fn survey<'a, T>(
 ) -> Option<(Vec<T>, &'static str)> {
     let view = &context.old;
     let functions = |module: Code<'a>| {
-        functions_in(module).filter(|each| {
+        module.functions().filter(|each| {
             function::enclosing(each.node).is_none()
                 && function::body(each.node).is_some()
                 && !function::is_test_only(each.node)

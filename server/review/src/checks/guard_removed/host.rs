@@ -1,12 +1,12 @@
 //! What a lost step protected, and whether that is still there.
 
 use uphold_engine::facts::{self, call};
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::Code;
 use uphold_syntax::{Kind, Node};
 
 use super::Loss;
 use super::work::{guarded_work, survives};
-use crate::context::unit_of;
 use crate::guards::{self, extent, guard_at};
 use crate::protection::Purpose;
 
@@ -45,7 +45,7 @@ fn of_refusal<'a>(site: Code<'a>, new: Code<'a>) -> Host {
         |node: Node<'_>| node.parent().and_then(facts::assignment).is_some_and(|(target, _)| target == node);
     let is_asked = question.size() > 1
         && extent(new).any(|code| code.fingerprint() == question.fingerprint() && !is_target(code.node));
-    Host::bare_if(!is_asked && survives(&guarded_work(site, unit_of(site)), &[new]))
+    Host::bare_if(!is_asked && survives(&guarded_work(site, owner_of(site)), &[new]))
 }
 
 /// An option or a middleware protects the call or the route that takes it.
@@ -91,5 +91,5 @@ fn of_escaping<'a>(site: Code<'a>, new: Code<'a>) -> Host {
     };
     let is_overwritten =
         site.parent().and_then(facts::assignment).is_some_and(|(target, _)| target.source() == value.source());
-    Host::bare_if(bare_uses(new) > if is_overwritten { 0 } else { bare_uses(unit_of(site)) })
+    Host::bare_if(bare_uses(new) > if is_overwritten { 0 } else { bare_uses(owner_of(site)) })
 }

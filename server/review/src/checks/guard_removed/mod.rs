@@ -10,6 +10,7 @@ mod work;
 use rustc_hash::FxHashSet;
 use uphold_engine::Finding;
 use uphold_engine::facts::{self, call, function};
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::Code;
 use uphold_engine::report::Location;
 use uphold_syntax::{Kind, Node};
@@ -21,8 +22,8 @@ use self::restore::restoration;
 use self::substitutes::is_restated;
 use self::work::{effects, guarded_work, survives};
 use crate::code::is_local;
-use crate::context::{Context, unit_of};
-use crate::findings::{Details, head_location, name_location, replacement};
+use crate::context::Context;
+use crate::findings::{Details, head_location, replacement};
 use crate::guards::{self, Guard, extent, guard_at};
 use crate::protection::Purpose;
 use crate::{Check, Example};
@@ -87,7 +88,7 @@ fn losses<'a>(context: &Context<'a>, old: Code<'a>, new: Code<'a>) -> Vec<Loss<'
     let kept: FxHashSet<u64> = extent(new).filter(may_guard).map(key).collect();
     let gone = extent(old).filter(may_guard).filter(|code| !kept.contains(&key(*code)));
     // A function that is paired on its own answers for itself.
-    let gone = gone.filter(|code| unit_of(*code) == old || !old.contains(code.node));
+    let gone = gone.filter(|code| owner_of(*code) == old || !old.contains(code.node));
     // A variable that holds a function can be renamed without any step being lost.
     let calls_a_local = |code: &Code<'a>| code.is(Kind::Call) && is_local(code.at(code.child(0)));
     let gone = gone.filter(|code| !calls_a_local(code) || context.is_gone(*code));
@@ -152,7 +153,7 @@ fn finding(loss: &Loss<'_>, old: Code<'_>, new: Code<'_>) -> Finding {
     let through =
         if loss.site == loss.guard.code { String::new() } else { format!(" in `{}`", facts::excerpt(loss.site.node)) };
     let (subject, location) = match new.kind() {
-        Kind::Function => (format!("`{label}`"), name_location(new)),
+        Kind::Function => (format!("`{label}`"), new.name_location()),
         _ => (label, place_at_top_level(loss.site, new)),
     };
     let finding = CHECK

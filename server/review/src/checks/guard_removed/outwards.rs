@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use uphold_engine::facts;
+use uphold_engine::pairing::owner_of;
 use uphold_engine::program::Code;
 use uphold_syntax::Kind;
 
-use crate::context::{Context, unit_of};
+use crate::context::Context;
 use crate::guards::{self, Guard, guard_at};
 use crate::protection::Purpose;
 
@@ -37,7 +38,7 @@ fn central_steps(unit: Code<'_>) -> Vec<Guard<'_>> {
         !is_for_one_route
             && (guards::is_middleware(each.code.node)
                 || each.purpose == Purpose::Timeout
-                || unit_of(each.code).is(Kind::Module))
+                || owner_of(each.code).is(Kind::Module))
     };
     guards::direct(unit).into_iter().filter(is_central).collect()
 }
@@ -46,7 +47,7 @@ fn do_all_callers_guard<'a>(context: &Context<'a>, guard: &Guard<'a>, function: 
     let references = context.new.references(function.place());
     let uses =
         references.iter().map(|reference| context.new.code(reference.place())).filter(|code| !context.is_test(*code));
-    let mut callers = uses.map(|code| (code, unit_of(code))).filter(|(_, caller)| *caller != function).peekable();
+    let mut callers = uses.map(|code| (code, owner_of(code))).filter(|(_, caller)| *caller != function).peekable();
     callers.peek().is_some()
         && callers.all(|(code, caller)| {
             // At the top level, only the statement that hands the function on can guard it.

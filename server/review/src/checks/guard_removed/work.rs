@@ -31,8 +31,7 @@ pub fn guarded_work<'a>(site: Code<'a>, unit: Code<'a>) -> Vec<&'a str> {
         Kind::Call if statement != site.node => Some(statement),
         _ => call::callback(site.node).filter(|_| site.is(Kind::Call)),
     };
-    let mut scopes =
-        std::iter::once(block).chain(block.ancestors()).filter(|each| each.is(Kind::Block) && unit.contains(*each));
+    let mut scopes = block.lineage().filter(|each| each.is(Kind::Block) && unit.contains(*each));
     let around = |block: Node<'a>| {
         let after = effects(block.children().filter(|each| each.id() > statement.id()), unit);
         Some(if after.is_empty() {

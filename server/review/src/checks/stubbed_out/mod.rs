@@ -15,7 +15,7 @@ use self::exits::cut_off;
 use self::idle::{is_idle, says_unfinished};
 use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
-use crate::findings::{Details, indentation, location_in, name_location, reindented};
+use crate::findings::{Details, indentation, location_in, reindented};
 use crate::product::values::{self, is_literal};
 use crate::product::words::{Vocabulary, contains_folded};
 use crate::product::{idioms, is_listed, result_of, statements, subject};
@@ -107,7 +107,7 @@ fn hollowed<'a>(context: &Context<'a>, old: Code<'a>, new: Code<'a>) -> Option<F
         }
         _ => "now does nothing".to_owned(),
     };
-    let finding = CHECK.finding(name_location(new), format!("{} {what}", subject(new.node)));
+    let finding = CHECK.finding(new.name_location(), format!("{} {what}", subject(new.node)));
     Some(with_restore(finding, old, new, new.span()))
 }
 

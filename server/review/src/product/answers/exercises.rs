@@ -15,7 +15,6 @@ use super::judging::Canned;
 use super::outputs::is_output;
 use super::rarity::{self, is_ordinal};
 use super::{admissions, branches, oddness, special_cases};
-use crate::code::imports_in;
 use crate::context::Context;
 use crate::product::values;
 use crate::product::words::{Vocabulary, words};
@@ -83,7 +82,7 @@ fn is_script(unit: Code<'_>) -> bool {
 fn stands_alone(context: &Context<'_>, unit: Code<'_>) -> bool {
     let view = &context.new;
     let is_other_product = |file: &_| *file != unit.file && !context.review.roles.is_test(view.program.path(*file));
-    imports_in(unit).all(|import| !view.imported_files(import).iter().any(is_other_product))
+    unit.imports().all(|import| !view.imported_files(import).iter().any(is_other_product))
         && !(unit.is(Kind::Function) && view.mentioning(&module_word(unit.path)).iter().any(is_other_product))
 }
 

@@ -6,7 +6,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::case::Pin;
 use super::outputs::is_answer_variable;
-use crate::code::{functions_in, is_local, parameter_of, variable_of};
+use crate::code::{is_local, parameter_of, variable_of};
 use crate::product::values::{self, MAX_STEPS};
 use crate::product::words::{Vocabulary, words};
 use crate::product::{callee_name, idioms, is_listed, is_read, result_of};
@@ -118,7 +118,7 @@ fn is_fixed(code: Code<'_>) -> bool {
 
 /// A call with which a program tries itself out.
 fn is_trial(call: Code<'_>) -> bool {
-    let is_own = || functions_in(call).any(|each| each.text() == callee_name(call.node));
+    let is_own = || call.functions().any(|each| each.text() == callee_name(call.node));
     let mut arguments = call::arguments(call.node).map(|each| values::followed(call.at(each))).peekable();
     call.is(Kind::Call) && arguments.peek().is_some() && arguments.all(|each| values::is_literal(each.node)) && is_own()
 }

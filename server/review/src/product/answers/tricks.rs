@@ -8,7 +8,7 @@ use super::evidence::Tests;
 use super::inputs::{Role, has_input_in};
 use super::oddness;
 use super::outputs::{is_answer, is_output};
-use crate::code::{calls_in, is_read_in, operand_of};
+use crate::code::{is_read_in, operand_of};
 use crate::context::{Context, own_code};
 use crate::product::values::{self, is_literal, scalars};
 use crate::product::{callee_name, idioms, is_listed, statements};
@@ -99,7 +99,7 @@ fn replays<'a>(context: &Context<'a>, function: Code<'a>) -> Option<Trick<'a>> {
 fn equals_anything<'a>(method: Code<'a>, exit: Code<'a>) -> Option<Trick<'a>> {
     let is_equality = idioms(method.node).values.equality_methods.contains(function::name(method.node)?);
     let class = function::owner(method.node).filter(|_| is_equality && exit.child(0).text() == "true")?;
-    let mut made = calls_in(method).filter(|call| callee_name(call.node) == class);
+    let mut made = method.calls().filter(|call| callee_name(call.node) == class);
     made.any(is_answer).then_some((exit, "makes a returned object equal to any expected value"))
 }
 

@@ -9,7 +9,6 @@ use uphold_engine::facts::{self, function};
 use uphold_engine::program::{Code, FileId};
 use uphold_syntax::{Flags, Kind};
 
-use crate::code::imports_in;
 use crate::context::{Changed, ChangedFile, Context, own_code};
 use crate::report::units::{is_doc_string, own_hash};
 
@@ -87,7 +86,7 @@ impl Edit {
 }
 
 pub(super) fn imports(context: &Context<'_>, module: Code<'_>) -> Vec<FileId> {
-    let mut files: Vec<FileId> = imports_in(module).flat_map(|import| context.new.imported_files(import)).collect();
+    let mut files: Vec<FileId> = module.imports().flat_map(|import| context.new.imported_files(import)).collect();
     files.sort();
     files.dedup();
     files

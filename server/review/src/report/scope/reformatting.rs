@@ -3,7 +3,6 @@
 use uphold_engine::facts::function;
 use uphold_engine::program::Code;
 
-use crate::code::functions_in;
 use crate::context::{ChangedFile, Context};
 use crate::report::units::is_same_but_for_layout;
 
@@ -17,7 +16,7 @@ pub(crate) fn reformatted<'a>(context: &Context<'a>, file: &ChangedFile<'a>) -> 
     }
 
     let mut found: Vec<Code<'a>> = Vec::new();
-    for after in functions_in(new) {
+    for after in new.functions() {
         let before = context.diff.old_function(after.place()).filter(|place| place.file == old.file);
         let Some(before) = before.map(|place| old.at_id(place.node)) else { continue };
         // A function is indented anew when what holds it changes, so indentation alone does not count here.

@@ -19,6 +19,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use uphold_engine::interruption::leave_if_cancelled;
 use uphold_engine::program::Code;
 
 use self::judge::Judge;
@@ -26,7 +27,6 @@ use self::pool::Pool;
 use self::suites::{Entry, Suites};
 use super::model::Assertion;
 use super::model::claim::Relation;
-use crate::code::classes_in;
 use crate::context::Context;
 
 pub use fault::Fault;
@@ -58,9 +58,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let altered = || self.suites.news.iter().filter(|new| new.file == file && new.is_altered);
         let may_inherit = altered().next().is_some();
         for old in self.suites.olds.iter().filter(|old| old.is_altered) {
-            if self.context.review.is_cancelled() {
-                return Vec::new();
-            }
+            leave_if_cancelled();
             let partner = old.partner.map(|index| &self.suites.news[index]);
             match partner.or_else(|| (old.file == file || may_inherit).then(|| self.heir(old))?) {
                 Some(new) if new.file == file => {
@@ -119,7 +117,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
     fn only_ran_a_dissolved_suite(&self, old: &Entry<'a>) -> bool {
         let Some(new) = self.context.files[old.file].new else { return false };
         let code = old.test.code;
-        let mut suites = classes_in(code).map(|class| class.node.text());
+        let mut suites = code.classes().map(|class| class.node.text());
         let is_started = |name: &str| code.descendants().any(|each| each.text() == name);
         self.suites.old_outcome(old).assertions.iter().all(|each| each.claim.relation == Relation::Runs)
             && suites.any(|name| is_started(name) && !self.context.new.mentions(new.file, name))

@@ -7,7 +7,6 @@ use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Span};
 
 use super::source::Source;
-use crate::code::functions_in;
 use crate::context::{ChangedFile, Context};
 use crate::product::words::{Vocabulary, contains_folded, identifiers};
 
@@ -77,7 +76,7 @@ fn owner<'a>(context: &Context<'a>, path: &str, text: &Text) -> Option<Code<'a>>
     let names: Vec<_> = entries(text).into_iter().map(name_of).collect();
     let beside = context.new.program.in_folder(folder_of(folder_of(path)));
     let untouched = beside.filter(|&file| !context.diff.touches(file)).filter_map(|file| context.new.module(file).ok());
-    let functions = untouched.flat_map(functions_in);
+    let functions = untouched.flat_map(Code::functions);
     let records = |test: &Code<'a>| test.descendants().any(|each| contains_folded(each.text(), "snapshot"));
     functions.filter(|function| context.is_test(*function)).find(|test| {
         let own = name(*test);

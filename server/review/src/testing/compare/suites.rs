@@ -46,7 +46,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn is_broken(&self) -> bool {
-        self.test.code.node.file().error_in(self.test.code.span()).is_some()
+        self.test.code.is_broken()
     }
 
     fn features(&self) -> &Features {

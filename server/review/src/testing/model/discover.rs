@@ -12,8 +12,8 @@ use uphold_grammars::testing::{Role, TestingData};
 use uphold_syntax::{Flags, Kind, Node, NodeId, Scoping, Span};
 
 use super::names::{data, declaring_chain, decorators};
-use crate::code::{classes_in, has_modifier};
-use crate::findings::{head_location, name_location};
+use crate::code::has_modifier;
+use crate::findings::head_location;
 
 #[derive(Clone)]
 pub struct Test<'a> {
@@ -47,7 +47,7 @@ impl<'a> Test<'a> {
     }
 
     pub fn location(&self) -> Location {
-        if self.code.is(Kind::Function) { name_location(self.code) } else { head_location(self.code) }
+        if self.code.is(Kind::Function) { self.code.name_location() } else { head_location(self.code) }
     }
 
     /// Whether a node of the test's file is a test or holds one.
@@ -199,7 +199,7 @@ impl<'a> Finder<'a> {
     fn is_collected(&self, class: Node<'a>) -> bool {
         let (name, prefixes) = (class.text(), &self.data.suite_prefixes);
         let bases = |class: Node<'a>| class.child(1).children().map(Node::text).filter(|base| *base != "object");
-        let classes = classes_in(self.module).map(|class| class.node);
+        let classes = self.module.classes().map(|class| class.node);
         if self.data.roles.contains_key(&Role::Nested) && function::class_of(class).is_some() {
             return has_modifier(class, "static")
                 || has_modifier(class, "abstract")

@@ -18,7 +18,7 @@ use crate::testing::model::term::Term;
 impl<'a> Run<'_, 'a> {
     pub(super) fn whole(&mut self, test: &Test<'a>) {
         let innermost = test.function.unwrap_or(test.code);
-        let mut path: Vec<Node<'a>> = std::iter::once(innermost.node).chain(innermost.ancestors()).collect();
+        let mut path: Vec<Node<'a>> = innermost.lineage().collect();
         path.reverse();
         self.read_build_tag(test.code.root());
         self.enter(test, &path, Vec::new());

@@ -57,7 +57,7 @@ impl<'a> Source<'a> {
     /// The name of the innermost function that holds a line.
     pub fn function_at(&self, line: u32) -> Option<String> {
         let (module, span) = (self.module?, self.text.line_span(line));
-        let mut functions = module.outline.functions.iter().map(|&id| module.at_id(id).node);
+        let mut functions = module.functions().map(|each| each.node);
         let holds = |function: Span| function.start < span.end && span.start < function.end;
         functions.rfind(|function| holds(function.span()) && is_paired_kind(*function)).map(qualified_label)
     }
