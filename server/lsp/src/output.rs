@@ -2,7 +2,7 @@
 //!
 //! Tokio's goes to another thread and back for a message's header, and again for its body, which a keystroke feels.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::pin::Pin;
 use std::sync::mpsc;
 use std::task::{Context, Poll, ready};
@@ -13,19 +13,23 @@ use tokio::sync::oneshot;
 
 pub struct Output {
     unflushed: Vec<u8>,
-    batches: mpsc::Sender<(Vec<u8>, oneshot::Sender<io::Result<()>>)>,
+    batches: mpsc::Sender<(Vec<u8>, oneshot::Sender<()>)>,
     /// Tells when the last batch has been written.
-    flushing: Option<oneshot::Receiver<io::Result<()>>>,
+    flushing: Option<oneshot::Receiver<()>>,
 }
 
 impl Output {
-    pub fn start() -> io::Result<Output> {
+    /// Calls `on_closed` when nobody reads any more. Writing never fails, because tower-lsp would panic.
+    pub fn start(on_closed: impl Fn() + Send + 'static) -> io::Result<Output> {
         let (batches, queue) = mpsc::channel();
         let output = Output { unflushed: Vec::new(), batches, flushing: None };
         thread::Builder::new().name("output".into()).spawn(move || {
             for (bytes, done) in queue {
                 let mut stdout = io::stdout().lock();
-                _ = done.send(stdout.write_all(&bytes).and_then(|()| stdout.flush()));
+                if stdout.write_all(&bytes).and_then(|()| stdout.flush()).is_err() {
+                    on_closed();
+                }
+                _ = done.send(());
             }
         })?;
         Ok(output)
@@ -41,15 +45,13 @@ impl AsyncWrite for Output {
     fn poll_flush(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<io::Result<()>> {
         loop {
             if let Some(flushing) = &mut self.flushing {
-                let outcome = ready!(Pin::new(flushing).poll(task));
+                _ = ready!(Pin::new(flushing).poll(task));
                 self.flushing = None;
-                outcome.unwrap_or(Err(ErrorKind::BrokenPipe.into()))?;
             }
             if self.unflushed.is_empty() {
                 return Poll::Ready(Ok(()));
             }
             let ((done, flushing), bytes) = (oneshot::channel(), mem::take(&mut self.unflushed));
-            // If the thread is gone, `done` is dropped, and the next round reports that.
             _ = self.batches.send((bytes, done));
             self.flushing = Some(flushing);
         }

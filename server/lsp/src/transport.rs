@@ -21,15 +21,17 @@ const PARENT_POLL: Duration = Duration::from_secs(2);
 /// Serves one editor on standard input and output.
 pub fn serve() -> io::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    Ok(runtime.block_on(run(Input::start()?, Output::start()?)))
+    runtime.block_on(run())
 }
 
-async fn run(input: Input, output: Output) -> ExitCode {
+async fn run() -> io::Result<ExitCode> {
     let (service, socket) = LspService::build(Server::new)
         .custom_method("uphold/review", Server::review)
         .custom_method("uphold/baselineText", Server::baseline_text)
         .finish();
     let (end, mut ended) = mpsc::unbounded_channel();
+    let closed = end.clone();
+    let (input, output) = (Input::start()?, Output::start(move || _ = closed.send(ExitCode::FAILURE))?);
     let mut shut_down = false;
     // tower-lsp goes on reading after `exit`, so the end is decided here.
     let service = service.map_request(move |request: Request| {
@@ -52,14 +54,14 @@ async fn run(input: Input, output: Output) -> ExitCode {
     });
     let server = tower_lsp::Server::new(input, output, socket);
     let mut serving = std::pin::pin!(server.concurrency_level(CONCURRENT_HANDLERS).serve(service));
-    tokio::select! {
+    Ok(tokio::select! {
         () = &mut serving => ended.try_recv().unwrap_or(ExitCode::SUCCESS),
         Some(status) = ended.recv() => {
             // A client may send `exit` without waiting for the answer to `shutdown`, and still expects it.
             _ = tokio::time::timeout(Duration::from_millis(50), serving).await;
             status
         }
-    }
+    })
 }
 
 /// Rewrites what the protocol allows and tower-lsp does not understand.

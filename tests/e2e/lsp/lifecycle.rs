@@ -1,5 +1,8 @@
 //! Starting, resting and ending.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::client::Client;
@@ -32,11 +35,25 @@ fn it_ends_with_its_input_though_a_request_to_the_client_is_unanswered() {
     assert_eq!(exit_status(client), Some(0));
 }
 
+#[test]
+fn it_ends_without_a_panic_when_nobody_reads_its_output() {
+    let project = Project::guarded();
+    let mut command = project.uphold_command("lsp");
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut input, _) = (server.stdin.take().unwrap(), server.stdout.take());
+    for id in 0..20 {
+        let body = json!({ "jsonrpc": "2.0", "id": id, "method": "shutdown" }).to_string();
+        _ = write!(input, "Content-Length: {}\r\n\r\n{body}", body.len());
+    }
+    let ended = server.wait_with_output().unwrap();
+    assert_eq!((ended.status.code(), &*String::from_utf8_lossy(&ended.stderr)), (Some(1), ""));
+}
+
 #[cfg(unix)]
 #[test]
 fn it_ends_when_the_editor_dies() {
     let project = Project::guarded();
-    let mut editor = project.command("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let mut editor = project.command("cat").stdin(Stdio::piped()).spawn().unwrap();
     let client = Client::start_with(&project, json!({ "processId": editor.id() }));
     editor.kill().unwrap();
     editor.wait().unwrap();
