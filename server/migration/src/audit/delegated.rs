@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
         let its_type = match code.kind() {
             Kind::Record => code.child(0),
             Kind::Let if code.child(3).present().is_none() => code.child(2),
-            Kind::Call if TABLE.makes.has(callee_name(code.node)) => code.child(1),
+            Kind::Call if callee_name(code.node) == "new" => code.child(1),
             _ => return false,
         };
         let path = code.at(if its_type.is(Kind::Type) { its_type.child(0) } else { its_type });

@@ -36,11 +36,11 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
     let (old_roots, new_roots) = (modules(scene.diff.old, &scene.old_code), modules(scene.diff.new, &scene.new_code));
     let (old, new) = (by_name(&old_roots), by_name(&new_roots));
     let (unread, view) = (unread_functions(scene), scene.diff.new.view());
+    let judge = |code| stubs::judge(&view, code).or_else(|| only_prints(code).then_some(Stub::Prints));
     let mut findings = Vec::new();
     for (name, unit) in new.iter().flat_map(|(name, units)| units.iter().map(move |unit| (name, unit))) {
         let is_exempt = || stubs::may_be_empty(unit.code) || (scene.is_test(unit.code) && is_stand_in(unit.code.node));
-        let stub = stubs::judge(&view, unit.code).or_else(|| only_prints(unit.code).then_some(Stub::Prints));
-        let Some(stub) = stub.filter(|_| !is_exempt()) else { continue };
+        let Some(stub) = judge(unit.code).filter(|_| !is_exempt()) else { continue };
         let earlier = scene.diff.old_function(unit.code.place()).map(|place| scene.diff.old.view().code(place));
         let namesakes = nearest(scene, unit, old.get(name));
         let olds = match earlier {
@@ -50,7 +50,7 @@ pub fn findings(scene: &Scene<'_>) -> Vec<Finding> {
         };
         let has_working_twin = nearest(scene, unit, new.get(name))
             .iter()
-            .any(|it| *it != unit.code && function::body(it.node).is_some() && stubs::judge(&view, *it).is_none());
+            .any(|it| *it != unit.code && function::body(it.node).is_some() && judge(*it).is_none());
         let is_lost = match &olds[..] {
             [] => stub == Stub::Unfinished && (unread.contains(name) || unread.contains(&format!("get{name}"))),
             olds => olds.iter().all(|old| did_work(scene, *old, unit.code, stub)),

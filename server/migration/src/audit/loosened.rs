@@ -110,15 +110,24 @@ fn not_included(
 fn checked_files(program: &Program, checker: &Checker) -> FxHashSet<FileId> {
     let configurations = program.files().filter(|&file| checker.files.has(file_name(program.path(file))));
     let all: Vec<(FileId, Settings)> = configurations.map(|it| (it, Settings::of(program, checker, it))).collect();
-    // One that others extend is used by itself only under the plain name, which the checker looks for.
+    let view = program.view();
+    let is_named = |name: &str| {
+        let mut others =
+            program.files().filter(|&file| program.language(file).is_none() && !program.path(file).contains("eslint"));
+        others.any(|file| view.mentions(file, stem(name)) && view.text(file).is_ok_and(|it| it.as_str().contains(name)))
+    };
+    // The checker looks for the plain name. Any other must be named somewhere, and not just as a base.
     let is_used = |file: FileId| {
         let path = program.path(file);
-        stem(path) == file_name(without_extension(path)) || all.iter().all(|(_, other)| !other.bases.contains(&file))
+        stem(path) == file_name(without_extension(path))
+            || (all.iter().all(|(_, other)| !other.bases.contains(&file)) && is_named(file_name(path)))
     };
     let used: Vec<&Settings> = all.iter().filter(|(file, _)| is_used(*file)).map(|(_, settings)| settings).collect();
-    let is_listed = |path: &str| checker.extensions.has(extension(path)) && used.iter().any(|it| it.includes(path));
+    let is_listed = |path: &str| {
+        checker.extensions.has(extension(path)) && used.iter().any(|it| it.includes(path) && !it.leaves_out(path))
+    };
     let mut pending: Vec<FileId> = program.sources().filter(|&file| is_listed(program.path(file))).collect();
-    let (view, mut checked) = (program.view(), FxHashSet::from_iter(pending.iter().copied()));
+    let mut checked = FxHashSet::from_iter(pending.iter().copied());
     while let Some(file) = pending.pop() {
         let Ok(root) = view.module(file) else { continue };
         let imported = root.imports().flat_map(|import| view.imported_files(import));

@@ -16,6 +16,9 @@ const OUTPUT: Vocabulary = Vocabulary(
     "log logger logging logf print printf println fprint fprintf fprintln pprint echo secho puts say show display dump \
     report warn warning debug info error trace console output usage help flush",
 );
+/// The same, for functions that are named after how their message looks.
+const STYLES: Vocabulary = Vocabulary("red green yellow blue cyan magenta grey gray bold dim success notice banner");
+const LOGGERS: Vocabulary = Vocabulary("log logger logging console terminal");
 const STREAMS: Vocabulary = Vocabulary("stdout stderr");
 
 /// Whether a function prints, and apart from that is idle.
@@ -49,11 +52,13 @@ fn only_formats(call: Node<'_>) -> bool {
 
 /// Whether an old function had an effect or a result, besides the messages that its port still prints.
 pub fn did_more(old: Code<'_>, new: Code<'_>) -> bool {
-    if function::name(new.node).is_some_and(|name| OUTPUT.occurs_in(name)) {
+    if function::name(new.node).is_some_and(|name| OUTPUT.starts(name)) {
         return false;
     }
     let said: Vec<&str> = words_in(new.child(3)).collect();
-    let is_message = |node: Node<'_>| is_output(old.at(node)) || words_in(node).any(|word| said.contains(&word));
+    let is_said =
+        |node: Node<'_>| 2 * words_in(node).filter(|word| said.contains(word)).count() > words_in(node).count();
+    let is_message = |node: Node<'_>| is_output(old.at(node)) || is_said(node);
     let steps = old.child(3).descendants().filter(|it| facts::is_statement(*it));
     steps.map(facts::peel).any(|step| match step.kind() {
         Kind::Call => !is_message(step) && !call::receiver(step).is_some_and(|it| is_scratch(old.at(it))),
@@ -93,10 +98,15 @@ fn is_output(code: Code<'_>) -> bool {
         return false;
     }
     let is_opened_here = |it: Node<'_>| followed(code.at(it)).is(Kind::Call);
-    let writes = Vocabulary("write writeln").has(callee_name(code.node).trim_end_matches('!'));
+    let name = callee_name(code.node).trim_end_matches('!');
+    let writes = Vocabulary("write writeln").has(name);
+    // `cprint` prints, and `json.dump` may write anywhere.
+    let is_named_so =
+        (OUTPUT.occurs_in(name) && name != "dump") || STYLES.starts(name) || name.get(1..) == Some("print");
     means(code.node, Meaning::Logs)
         || names_a_stream(code.node)
-        || code.child(0).descendants().filter_map(facts::last_name).any(|name| OUTPUT.occurs_in(name))
+        || is_named_so
+        || code.child(0).descendants().filter_map(facts::last_name).any(|name| LOGGERS.occurs_in(name))
         || (writes && !call::receiver(code.node).is_some_and(is_opened_here))
 }
 

@@ -18,6 +18,8 @@ pub struct Settings {
     pub excludes: Vec<Tree>,
     /// The files that the checker starts from.
     includes: Vec<Glob>,
+    /// Those that its own `excludes` take out again.
+    left_out: Vec<Glob>,
     /// The line of its own list of those, if it has one.
     pub includes_line: Option<u32>,
     pub bases: Vec<FileId>,
@@ -45,6 +47,7 @@ impl Settings {
             if file == own {
                 let excludes = checker.excludes.iter().filter_map(|key| tree.get(key));
                 settings.excludes = excludes.flat_map(Tree::items).cloned().collect();
+                settings.left_out = settings.excludes.iter().filter_map(|entry| glob(home, entry.text()?)).collect();
                 settings.includes_line = checker.includes.iter().find_map(|key| tree.get(key)).map(|it| it.line);
             }
             // Of each list, the nearest takes the place of those in its bases.
@@ -84,10 +87,14 @@ impl Settings {
     pub fn includes(&self, path: &str) -> bool {
         self.includes.iter().any(|glob| glob.matches(path))
     }
+
+    pub fn leaves_out(&self, path: &str) -> bool {
+        self.left_out.iter().any(|glob| glob.matches(path))
+    }
 }
 
 /// A path or a glob, as a file in some folder has it.
 pub fn glob(folder: &str, written: &str) -> Option<Glob> {
-    let path = join(folder, written)?;
+    let path = join(folder, &written.replace('\\', "/"))?;
     Glob::new(if path.is_empty() { "." } else { &path }, "").ok()
 }
