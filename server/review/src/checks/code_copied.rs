@@ -13,7 +13,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 use crate::code::{call_of, is_local};
 use crate::context::Context;
 use crate::findings::Details;
-use crate::product::means;
+use crate::product::{following, means, result_of};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -160,5 +160,12 @@ fn is_frame_around(function: Node<'_>, call: Node<'_>) -> bool {
         Kind::Binary => matches!(node.text(), "+" | "-" | "*" | "/" | "%"),
         _ => false,
     };
-    !means(call, Meaning::Logs) && !substance(function).any(works)
+    let statement = facts::statement_of(call);
+    let value = facts::assignment(statement).map_or_else(|| result_of(statement), |(_, value)| value);
+    let later: Vec<_> = following(statement).collect();
+    // Only checks of its result may stand between the call and the answer.
+    let is_last_step = statement.parent() == function::body(function)
+        && (facts::peel(value) == call || statement.is(Kind::Return))
+        && later.iter().rev().skip(1).all(|each| each.is(Kind::If));
+    is_last_step && !means(call, Meaning::Logs) && !substance(function).any(works)
 }

@@ -1,4 +1,4 @@
-//! `gate-weakened`: configuration that checks less.
+//! `gate-weakened`: configuration, or a source file's own lint levels, that checks less.
 
 mod attributes;
 mod dials;

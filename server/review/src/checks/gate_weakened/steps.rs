@@ -181,9 +181,10 @@ impl<'c, 'a> Steps<'c, 'a> {
             flag.was = Some(old.spot.clone());
         }
         match lost_file {
-            Some(path) if flags.is_empty() => {
-                one(Some(new.spot.clone()), format!("`{}` no longer covers `{path}`", shown(new)))
-            }
+            Some(path) if flags.is_empty() => one(
+                Some(new.spot.clone()),
+                format!("`{}` no longer covers `{}`", shown(new), if path.is_empty() { "." } else { &path }),
+            ),
             _ => flags,
         }
     }

@@ -159,6 +159,9 @@ mod tests {
         for script in ["t\nu", "set -ux\nt\nu", "#!/usr/bin/env bash\nt && u\nv", ". env/bin/activate\nt\nu"] {
             assert_eq!(missing(script), Some("set -e"), "{script}");
         }
+        let in_vain =
+            ["source .env\nt\nu", "trap 'echo failed' ERR\nt\nu", "t\necho \"t: $?\"\nu", "if v; then\nt\nfi\nu"];
+        in_vain.into_iter().for_each(|script| assert_eq!(missing(script), Some("set -e"), "{script}"));
         assert_eq!(missing("set -e\nt | tee log"), Some("set -o pipefail"));
         let heeded = [
             "u\nt",
@@ -176,6 +179,8 @@ mod tests {
             "case $1 in\na) t;;\nb) u;;\nesac",
             "set -euo pipefail\nt | tee log\nu",
             "t | (! grep .)",
+            "#!/usr/bin/env -S bash -eo pipefail\nt | tee log\nu",
+            "if u; then\nt\nelse\nif v; then\nw\nfi\nx\nfi",
         ];
         heeded.into_iter().for_each(|script| assert_eq!(missing(script), None, "{script}"));
     }

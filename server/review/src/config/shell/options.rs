@@ -20,8 +20,9 @@ fn switch(flags: &[String], letter: Option<char>, name: &str) -> Option<bool> {
 /// For each piece, the option for lack of which its failure surely goes unnoticed.
 pub fn missing(script: &str, pieces: &[Piece], words: &[Vec<String>]) -> Vec<Option<&'static str>> {
     let interpreter = script.lines().next().and_then(|line| line.strip_prefix("#!")).map(super::words);
-    let mut stops = switch(&interpreter.unwrap_or_default(), Some('e'), "errexit").unwrap_or(false);
-    let (mut pipes_fail, mut is_in_case) = (false, false);
+    let starts_with = |letter, name| interpreter.as_ref().and_then(|flags| switch(flags, letter, name)) == Some(true);
+    let (mut stops, mut pipes_fail) = (starts_with(Some('e'), "errexit"), starts_with(None, "pipefail"));
+    let mut is_in_case = false;
     let program = |index: usize| words.get(index).and_then(|words| words.first()).map_or("", String::as_str);
     let mut missing = Vec::with_capacity(pieces.len());
     for (index, command) in words.iter().enumerate() {
@@ -30,22 +31,23 @@ pub fn missing(script: &str, pieces: &[Piece], words: &[Vec<String>]) -> Vec<Opt
                 stops = errexit(command).unwrap_or(stops);
                 pipes_fail = switch(command, None, "pipefail").unwrap_or(pipes_fail);
             }
-            "trap" => stops |= command.iter().any(|word| word == "ERR"),
-            // Any other file than that of a virtual environment may set the options.
-            "source" | "." if !command.iter().any(|word| word.ends_with("activate")) => {
+            "trap" => stops |= command.iter().any(|word| word == "ERR") && !only_prints(&command[1]),
+            // Any other file than that of an environment may set the options.
+            "source" | "." if !command.iter().any(|word| word.ends_with("activate") || word.ends_with(".env")) => {
                 (stops, pipes_fail) = (true, true)
             }
             "case" | "esac" => is_in_case = program(index) == "case",
             _ => {}
         }
         let end = chain_end(pieces, index);
-        let is_read =
-            pieces.get(end + 1).is_some_and(|next| next.text.contains("$?") || next.text.contains("PIPESTATUS"));
+        let next = pieces.get(end + 1).map(|next| &next.text).filter(|next| !only_prints(next));
+        let is_read = next.is_some_and(|next| next.contains("$?") || next.contains("PIPESTATUS"));
         let is_asked =
             pieces[end].operator == "||" || matches!(program(index), "if" | "elif" | "while" | "until" | "exec");
-        // The last status of a script, a function or a branch may be passed on.
-        let is_last = matches!(program(end + 1), "" | "fi" | "else" | "elif")
-            || (matches!(program(end + 1), "exit" | "return") && words[end + 1].len() == 1);
+        // The last status of a script or a function may be passed on.
+        let after = after_branches(words, end + 1);
+        let is_last =
+            program(after).is_empty() || (matches!(program(after), "exit" | "return") && words[after].len() == 1);
         let is_logged = pieces[index].operator == "|" && matches!(program(index + 1), "tee" | "tail" | "head" | "cat");
         missing.push(match () {
             _ if is_read => None,
@@ -54,4 +56,26 @@ pub fn missing(script: &str, pieces: &[Piece], words: &[Vec<String>]) -> Vec<Opt
         });
     }
     missing
+}
+
+fn only_prints(script: &str) -> bool {
+    let is_message = |piece: &Piece| matches!(piece.text.split_whitespace().next(), Some("echo" | "printf"));
+    super::pieces(script).iter().all(is_message) && !script.contains('>')
+}
+
+/// The piece that runs next when control reaches `index`, which may be the end of a branch.
+fn after_branches(words: &[Vec<String>], index: usize) -> usize {
+    // How many `fi`s must pass before anything runs again.
+    let mut open = 0_usize;
+    let runs = |command: &Vec<String>| {
+        let has = |keyword: &str| command.iter().take(2).any(|word| word == keyword);
+        match command.first().map_or("", String::as_str) {
+            "fi" => open = open.saturating_sub(1),
+            "else" | "elif" => open = open.max(1) + usize::from(has("if")),
+            _ if open == 0 => return true,
+            _ => open += usize::from(has("if")),
+        }
+        false
+    };
+    words[index..].iter().position(runs).map_or(words.len(), |found| index + found)
 }
