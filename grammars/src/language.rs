@@ -39,6 +39,9 @@ pub struct LanguageData {
     pub error_values: bool,
     /// A variable that holds a lock or a transaction keeps it until its block ends.
     pub scoped_guards: bool,
+    /// The language's own assertions are left out unless a program is started with them on.
+    #[serde(default)]
+    pub optional_assertions: bool,
     /// Where a type's methods can be declared, other than inside it.
     pub extensions: Extensions,
     /// Exception types that catch everything a call can throw.
@@ -79,6 +82,12 @@ pub struct Words {
     pub statuses: Vec<String>,
     /// Parts of a result type whose success holds something that is itself true or false.
     pub truth_types: Vec<String>,
+    /// The types of a value that is true or false, and never null.
+    pub boolean_types: Vec<String>,
+    /// The attribute that leaves the next statement out of some builds.
+    pub conditional_attribute: Option<String>,
+    /// How the names of that attribute's conditions start, when they only choose among platforms.
+    pub platforms: Vec<String>,
     /// Functions that make an error only if one of their arguments is one.
     pub error_joiners: Vec<String>,
 }
@@ -125,6 +134,8 @@ pub enum Meaning {
     Fails,
     /// Fails unless the operand is true.
     Asserts,
+    /// Is left out of a release, and so are its arguments.
+    Debugs,
     /// Makes a successful result.
     Success,
     /// Makes an error.

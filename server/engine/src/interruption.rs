@@ -20,7 +20,7 @@ thread_local! {
     static REASONS: RefCell<Reasons> = RefCell::default();
 }
 
-/// The check was ended through [`crate::Options::cancel`].
+/// The check was ended through [`crate::Options::cancel`], or was provisional and could not start without the index.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cancelled;
 

@@ -78,6 +78,10 @@ pub enum Kind {
     Break,
     /// No children. Text: a label.
     Continue,
+    /// No children. Text: the name of a `Label` in the same function.
+    Goto,
+    /// A place that a `Goto` may name. No children. Text: its name.
+    Label,
     /// Runs when the function ends: `Call`.
     Defer,
     /// Starts and is not waited for: `Call`.

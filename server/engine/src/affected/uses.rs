@@ -26,7 +26,7 @@ pub fn find<'a, 'q>(
     let mut wanted = FxHashMap::<SmolStr, Vec<&Altered>>::default();
     let (mut found, renamed) = (Vec::new(), Aliases::in_all_of(module));
     let imports: Vec<(Code<'a>, Option<SmolStr>)> =
-        (module.imports()).map(|import| (import, module.language().module_parts(import.text()).pop())).collect();
+        module.imports().map(|import| (import, module.language().module_parts(import.text()).pop())).collect();
     for each in altered {
         let mut names: Vec<SmolStr> = renamed.of(&each.name).chain([each.name.clone()]).collect();
         // A module's name stands in its import, and the code uses what that binds.

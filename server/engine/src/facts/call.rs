@@ -3,7 +3,7 @@
 use smol_str::format_smolstr;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::{function, last_name, member, peel};
+use super::{function, is_statement, last_name, member, peel};
 
 pub fn callee(call: Node<'_>) -> Node<'_> {
     peel(call.child(0))
@@ -65,6 +65,13 @@ pub fn known(call: Node<'_>) -> Option<(Meaning, Node<'_>)> {
     let as_function = |spelled: &str| Some((language.meaning_of(spelled)?, call.child(1)));
     let Some((object, _)) = member(callee) else { return as_function(name) };
     let qualified = last_name(object).and_then(|qualifier| as_function(&format_smolstr!("{qualifier}.{name}")));
+    // A promise that is neither returned nor awaited does nothing to the function that makes it.
+    if qualified.is_some_and(|(meaning, _)| meaning == Meaning::Fails)
+        && last_name(object) == language.data().words.promise.as_deref()
+        && is_statement(call)
+    {
+        return None;
+    }
     qualified.or_else(|| match callee.has(Flags::PATH) {
         true => as_function(name),
         false => Some((language.meaning_of(&format_smolstr!(".{name}"))?, object)),

@@ -111,8 +111,7 @@ impl<'a> Resolver<'_, 'a> {
         let mut unparsed = None;
         let found = candidates.into_iter().find_map(|&file| {
             let module = view.module(file).ok();
-            let is_broken = module.is_none_or(|module| !module.node.file().errors().is_empty());
-            unparsed = unparsed.or((is_broken && view.mentions(file, name)).then_some(file));
+            unparsed = unparsed.or((!view.is_sound(file) && view.mentions(file, name)).then_some(file));
             self.exported(module?, name)
         });
         let found = found.or(unparsed.map(Definition::Unparsed))?;

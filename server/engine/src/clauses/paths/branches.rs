@@ -23,6 +23,7 @@ impl<'a> Walker<'_, 'a> {
                 (Some(code(value)), state.value(code(value)).truth.fits(code(pattern).node))
             }
             Test::More => (None, None),
+            Test::Built(node) => (None, state.get(Slot::Built(node)).and_then(|known| known.truth.is_true())),
             Test::Deferred(node) => (None, Some(state.get(Slot::Deferred(node)).is_some())),
             Test::Catches(catch) => (None, self.catches(code(catch), &state)),
         };
@@ -47,6 +48,7 @@ impl<'a> Walker<'_, 'a> {
                         }
                         self.compared(code(value), code(pattern), outcome, &mut state);
                     }
+                    Test::Built(node) => state.set(Slot::Built(node), Truth::from(Some(outcome)).into()),
                     _ => {}
                 }
                 (outcome, state)

@@ -143,6 +143,9 @@ impl<'a> Walker<'_, 'a> {
             }
             (true, _) => &[(Truth::Ok(None), Some(true)), (Truth::Err, Some(false))],
             (false, Goal::OnlyAfter) => &[(Truth::Unknown, Some(true))],
+            (false, _) if evidence::is_boolean(self.context.view, code) => {
+                &[(Truth::True, Some(true)), (Truth::False, Some(false))]
+            }
             (false, _) => &[(Truth::Yes, Some(true)), (Truth::No, Some(false))],
         };
         let own = state.value(code);

@@ -10,7 +10,7 @@ use crate::names::Callee;
 use crate::program::{Code, Place, View};
 
 /// How many helpers deep a function is read to learn what kind it is.
-pub const MAX_DEPTH: usize = 3;
+pub const MAX_HELPERS: usize = 3;
 
 /// Whether this call, or another match in its file or in the baseline's version of that, is used in some way.
 fn is_ever<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: Code<'a>, usage: fn(Node<'_>) -> bool) -> bool {
@@ -63,7 +63,7 @@ pub fn returns_a_promise<'a>(view: &View<'a>, function: Code<'a>, depth: usize) 
     };
     (function.has(Flags::ASYNC) && !is_generator())
         || function.child(2).text().starts_with("Promise<")
-        || (depth < MAX_DEPTH
+        || (depth < MAX_HELPERS
             && function.child(2).present().is_none()
             && function::returns(function.node).any(passes_one_on))
 }
@@ -131,6 +131,18 @@ pub fn is_fallible<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: Code<'
     }
 }
 
+/// Whether a call gives true or false, so that a comparison with null tests nothing.
+pub fn is_boolean<'a>(view: &View<'a>, call: Code<'a>) -> bool {
+    let Some(Callee::Function(function)) = call.is(Kind::Call).then(|| view.callee(call)) else { return false };
+    let is_truth = |value: Node<'_>| {
+        matches!(value.kind(), Kind::Bool | Kind::Not)
+            || (value.is(Kind::Binary) && matches!(value.text(), "==" | "in"))
+    };
+    let ends_in_return = || function::body(function.node)?.children().last().filter(|last| last.is(Kind::Return));
+    function.language().data().words.boolean_types.iter().any(|name| name == function.child(2).text())
+        || (ends_in_return().is_some() && function::returns(function.node).all(|exit| is_truth(exit.child(0))))
+}
+
 /// Whether the success of a fallible call holds something that is itself true or false.
 pub fn holds_a_truth<'a>(context: Context<'_, 'a>, call: Code<'a>) -> bool {
     if let Callee::Function(function) = context.view.callee(call) {
@@ -173,7 +185,7 @@ pub fn failure(view: &View<'_>, function: Place) -> Option<Failure> {
         let never_returns = |call: Node<'a>| {
             call.is(Kind::Call)
                 && (call::meaning(call) == Some(Meaning::Fails)
-                    || (depth < MAX_DEPTH
+                    || (depth < MAX_HELPERS
                         && matches!(view.callee(function.at(call)), Callee::Function(inner) if of(view, inner, depth + 1) == Some(Failure::Throws))))
         };
         let ends_in_throw = last.descendants().any(|each| each.is(Kind::Throw))

@@ -2,7 +2,7 @@
 
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::evidence::MAX_DEPTH;
+use super::evidence::MAX_HELPERS;
 use crate::clauses::context::Context;
 use crate::facts::cfg::{Cfg, Step};
 use crate::facts::{assignment, call, function, peel};
@@ -45,7 +45,7 @@ fn is_stub<'a>(view: &View<'a>, function: Code<'a>, depth: usize) -> bool {
     let Some(graph) = function::body(function.node).and_then(|_| Cfg::of(function.node)) else { return false };
     let is_idle = |call: Node<'a>| {
         matches!(call::meaning(call), Some(Meaning::Logs | Meaning::Success | Meaning::Present | Meaning::Copies))
-            || (depth < MAX_DEPTH
+            || (depth < MAX_HELPERS
                 && matches!(view.callee(function.at(call)), Callee::Function(inner) if !inner.has(Flags::CONSTRUCTS) && is_stub(view, inner, depth + 1)))
     };
     let is_constant = |value: Node<'a>| {

@@ -66,6 +66,8 @@ pub enum Slot {
     /// The value of a node of the running function.
     Temporary(NodeId),
     Deferred(NodeId),
+    /// Whether a condition held when the program was built.
+    Built(NodeId),
 }
 
 impl State {

@@ -1,6 +1,7 @@
 //! Builds the graph: blocks, expressions and conditions.
 
-use uphold_syntax::{Kind, Meaning, Node};
+use rustc_hash::FxHashMap;
+use uphold_syntax::{Kind, Meaning, Node, NodeId};
 
 use super::statements::Frame;
 use super::{Block, BlockId, End, Step, Test};
@@ -17,7 +18,10 @@ pub(super) struct Builder<'a> {
     pub in_try: bool,
     /// Where every way out of the function leads, before its deferred calls.
     pub leave: BlockId,
+    /// The first node of each condition that code is built under, by its fingerprint.
+    pub conditions: FxHashMap<u64, NodeId>,
     defers: Vec<Node<'a>>,
+    labels: FxHashMap<&'a str, BlockId>,
 }
 
 impl<'a> Builder<'a> {
@@ -29,11 +33,13 @@ impl<'a> Builder<'a> {
             on_throw: 1,
             in_try: false,
             leave: 1,
+            conditions: FxHashMap::default(),
             defers: Vec::new(),
+            labels: FxHashMap::default(),
         };
         let (_entry, leave) = (builder.block(), builder.block());
-        for statement in function::body(function).into_iter().flat_map(Node::children) {
-            builder.statement(statement);
+        if let Some(body) = function::body(function) {
+            builder.statements(body);
         }
         builder.step(Step::Return { at: function.id(), value: None });
         builder.goto(leave);
@@ -108,9 +114,20 @@ impl<'a> Builder<'a> {
             Kind::Try => return self.attempt(node),
             Kind::Return => return self.leave_with(node, node.child(0)),
             Kind::Break | Kind::Continue => return self.jump(node),
+            Kind::Goto | Kind::Label => {
+                let unused = self.block();
+                let place = *self.labels.entry(node.text()).or_insert(unused);
+                return if node.is(Kind::Goto) { self.goto(place) } else { self.continue_at(place) };
+            }
             Kind::Throw => {
                 self.expression(node.child(0));
                 return self.throw(node);
+            }
+            Kind::Assert if node.file().language().data().optional_assertions => {
+                return self.optional(node, |builder| {
+                    builder.assertion(node, node.child(0));
+                    builder.step(Step::Eval(node.id()));
+                });
             }
             Kind::Assert => self.assertion(node, node.child(0)),
             Kind::Defer => {
@@ -146,10 +163,17 @@ impl<'a> Builder<'a> {
                     if node.is(Kind::Assign) && !node.text().is_empty() { Some(node) } else { value.present() };
                 return self.step(Step::Bind { target: target.id(), value: stored.map(Node::id) });
             }
-            Kind::Call if call::meaning(node) == Some(Meaning::Asserts) => self.assertion(node, node.child(1)),
-            _ => node.children().for_each(|child| self.expression(child)),
+            _ => match node.is(Kind::Call).then(|| call::meaning(node)).flatten() {
+                Some(Meaning::Asserts) => self.assertion(node, node.child(1)),
+                Some(Meaning::Debugs) => self.optional(node, |builder| builder.parts(node)),
+                _ => self.parts(node),
+            },
         }
         self.step(Step::Eval(node.id()));
+    }
+
+    fn parts(&mut self, node: Node<'a>) {
+        node.children().for_each(|child| self.expression(child));
     }
 
     fn short_circuit(&mut self, node: Node<'a>) {

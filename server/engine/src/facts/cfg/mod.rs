@@ -5,6 +5,7 @@
 //! stand before the one exit. A closure is a single step, and has a graph of its own.
 
 mod build;
+mod optional;
 mod statements;
 
 use uphold_syntax::{Node, NodeId};
@@ -73,6 +74,8 @@ pub enum Test {
     More,
     /// A `Catch` handles what is being thrown.
     Catches(NodeId),
+    /// The build has the code that depends on a condition. Equal conditions of a function have the same id.
+    Built(NodeId),
     /// A `Defer` was registered.
     Deferred(NodeId),
 }

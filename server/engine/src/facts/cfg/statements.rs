@@ -20,9 +20,7 @@ impl<'a> Builder<'a> {
     pub fn sequence(&mut self, block: Node<'a>) {
         let done = (!block.text().is_empty()).then(|| self.block());
         self.frames.extend(done.map(|done| Frame::Breakable { node: block, done, next: None }));
-        for child in block.children() {
-            if child.is(Kind::Tail) { self.carry(child.child(0), block) } else { self.statement(child) }
-        }
+        self.statements(block);
         if let Some(done) = done {
             self.frames.pop();
             self.continue_at(done);

@@ -45,6 +45,7 @@ impl Lowerer<'_> {
             "go_statement" => self.with_operand(Kind::Spawn, syntax),
             "break_statement" => self.jump(Kind::Break, syntax),
             "continue_statement" => self.jump(Kind::Continue, syntax),
+            "goto_statement" => self.jump(Kind::Goto, syntax),
             "send_statement" => self.with_fields(Kind::Binary, syntax, &["channel", "value"]).with_text("<-"),
             "receive_statement" if has_token(syntax, ":=") => self.short_declaration(syntax),
             "receive_statement" if has_token(syntax, "=") => self.assignment(syntax),
@@ -139,8 +140,14 @@ impl Lowerer<'_> {
         for statement in parts(syntax).into_iter().skip(1) {
             self.statement(statement, into);
         }
+        let label = self.field_text(syntax, "label");
         if let Some(part) = into.get_mut(first).and_then(labelled_part) {
-            part.text = self.field_text(syntax, "label").into();
+            part.text = label.into();
+        }
+        // Most labels are only for `break` and `continue`. A `goto` cannot jump into a block.
+        if syntax.parent().is_some_and(|block| self.text(block).contains("goto")) {
+            let at = syntax.child_by_field_name("label").map_or(span(syntax), span);
+            into.insert(first, Draft::leaf(Kind::Label, at, label));
         }
     }
 }
