@@ -82,15 +82,22 @@ impl Glob {
         let Some(rest) = path.strip_prefix(&self.rooted[..self.literal_len]) else { return false };
         let below = if self.literal_len == 0 { Some(rest) } else { rest.strip_prefix('/') };
         let Some(below) = below else { return rest.is_empty() && self.is_literal() };
-        self.is_literal()
-            || self.tails.iter().any(|tail| {
-                wildcard::matches_items(
-                    tail.iter(),
-                    below.split('/'),
-                    |pattern| *pattern == ANY_FOLDERS,
-                    |pattern, name| wildcard::matches(pattern, name),
-                )
-            })
+        self.is_literal() || self.tails.iter().any(|tail| fits(tail, below))
+    }
+}
+
+fn fits(patterns: &[String], path: &str) -> bool {
+    match patterns {
+        // The commonest glob is `**/*.py`, and the last name nearly always settles it.
+        [first, pattern, last] if first == ANY_FOLDERS && last == ANY_FOLDERS => {
+            path.rsplit(['/']).any(|name| wildcard::matches(pattern, name))
+        }
+        _ => wildcard::matches_items(
+            patterns.iter(),
+            path.split(['/']),
+            |pattern| *pattern == ANY_FOLDERS,
+            |pattern, name| wildcard::matches(pattern, name),
+        ),
     }
 }
 

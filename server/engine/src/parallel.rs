@@ -17,7 +17,8 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
             work(item)
         })
     };
-    items.par_iter().map(interruptible).collect()
+    // Files differ a hundredfold in size, so an idle core must be able to take any one of them.
+    items.par_iter().with_max_len(1).map(interruptible).collect()
 }
 
 pub fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) + Sync + Send) {

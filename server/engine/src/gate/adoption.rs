@@ -24,11 +24,11 @@ fn new_imports<'a>(old: &Program, new: &'a Program, file: FileId) -> Vec<Code<'a
 
 /// The new state with the git-ignored files that its changed files have begun to import. `None` if there are none.
 pub fn with_ignored_imports(old: &Program, new: &Program, changed: &[RepoPath]) -> Option<Snapshot> {
-    let (view, mut snapshot) = (new.view(), None::<Snapshot>);
+    let mut snapshot = None::<Snapshot>;
     let sources: Vec<FileId> =
         changed.iter().filter_map(|path| new.file(path)).filter(|&file| new.language(file).is_some()).collect();
-    sources.iter().for_each(|&file| new.keep_tree(file));
-    view.prefetch(&sources);
+    let versions = |&file: &FileId| [Some((new, file)), old.file(new.path(file)).map(|before| (old, before))];
+    Program::parse_changed(&Vec::from_iter(sources.iter().flat_map(versions).flatten()));
     let mut ignored = BTreeMap::new();
     for import in sources
         .into_iter()

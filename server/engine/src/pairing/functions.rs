@@ -70,10 +70,7 @@ pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> (Vec<Fun
         .flat_map(|pair| [pair.old.map(|file| (old, file)), pair.new.map(|file| (new, file))])
         .flatten()
         .collect();
-    crate::parallel::for_each(&sides, |&(program, file)| {
-        program.keep_tree(file);
-        _ = program.view().module(file);
-    });
+    Program::parse_changed(&sides);
     let before = labelled(old, files.iter().map(|pair| pair.old));
     let after = labelled(new, files.iter().map(|pair| pair.new));
     let (olds, news) = (candidates(&before), candidates(&after));

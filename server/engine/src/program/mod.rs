@@ -18,7 +18,7 @@ pub use view::View;
 use self::content::Content;
 use self::listing::Listing;
 use self::memo::{Input, Memo, Versions};
-use crate::{ContentId, Language, RepoPath, Snapshot};
+use crate::{ContentId, Language, RepoPath, Snapshot, parallel};
 
 /// With more edited files than this, starting afresh is cheaper than finding out which results survive.
 const MAX_INCREMENTAL_FILES: usize = 64;
@@ -167,9 +167,12 @@ impl Program {
         self.listing.serial ^ self.versions.total()
     }
 
-    /// Says that a file's comments and tokens will be wanted, so that its syntax tree is worth keeping.
-    pub(crate) fn keep_tree(&self, file: FileId) {
-        self.contents[file.index()].keep_tree();
+    /// Parses files on all cores, and keeps their syntax trees, because their comments and tokens will be wanted.
+    pub(crate) fn parse_changed(files: &[(&Program, FileId)]) {
+        parallel::for_each(files, |&(program, file)| {
+            program.contents[file.index()].keep_tree();
+            _ = program.view().module(file);
+        });
     }
 }
 

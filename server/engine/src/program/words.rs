@@ -1,5 +1,7 @@
 //! The words that a file mentions: a cheap way to rule out nearly every file without parsing it.
 
+use std::{iter, mem};
+
 use uphold_syntax::shared_ends;
 
 /// The hash of a word. A collision only makes a file look worth parsing.
@@ -24,7 +26,23 @@ fn is_word_byte(byte: &u8) -> bool {
 }
 
 fn runs(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !is_word_byte(byte)).filter(|run| !run.is_empty())
+    let mut edges = edges(text);
+    iter::from_fn(move || Some(&text[edges.next()?..edges.next().unwrap_or(text.len())]))
+}
+
+/// Where words start and end, in turn. Bit masks spare a mispredicted branch at each.
+fn edges(text: &[u8]) -> impl Iterator<Item = usize> {
+    let mut last_bit = 0;
+    (0..).step_by(64).zip(text.chunks(64)).flat_map(move |(start, block)| {
+        let in_word = block.iter().rev().fold(0, |bits, byte| bits << 1 | u64::from(is_word_byte(byte)));
+        let mut changes = in_word ^ (in_word << 1 | mem::replace(&mut last_bit, in_word >> 63));
+        iter::from_fn(move || {
+            let rest = changes.checked_sub(1)?;
+            let at = start + changes.trailing_zeros() as usize;
+            changes &= rest;
+            Some(at)
+        })
+    })
 }
 
 fn word(run: &[u8]) -> Word {
@@ -90,10 +108,13 @@ impl Words {
     }
 
     fn collect(words: impl Iterator<Item = Word>) -> Words {
-        // Dropping most repeats before the sort makes it several times faster.
-        let mut recent = [Word(0); 2048];
-        let is_news = |word: &Word| std::mem::replace(&mut recent[word.number() % 2048], *word) != *word;
-        let mut found: Vec<Word> = words.filter(is_news).chain([Word(0)]).collect();
+        // Dropping most repeats before the sort makes it several times faster. Taking one back needs no branch.
+        let (mut recent, mut found) = ([Word(0); 2048], vec![Word(0)]);
+        for word in words {
+            let is_repeat = mem::replace(&mut recent[word.number() % 2048], word) == word;
+            found.push(word);
+            found.truncate(found.len() - usize::from(is_repeat));
+        }
         found.sort_unstable();
         found.dedup();
         Words(found.into())
@@ -109,7 +130,7 @@ impl Words {
 
     pub fn symmetric_difference<'a>(&'a self, other: &'a Words) -> impl Iterator<Item = Word> {
         let (mut ours, mut theirs) = (self.iter().peekable(), other.iter().peekable());
-        std::iter::from_fn(move || {
+        iter::from_fn(move || {
             while ours.peek().is_some() && ours.peek() == theirs.peek() {
                 ours.next();
                 theirs.next();
@@ -129,6 +150,16 @@ mod tests {
         let words = Words::of("this.#größe = info!(read_all)");
         assert!(["#größe", "info!", "read_all"].iter().all(|name| words.contains(Word::of(name))));
         assert!(!words.contains(Word::of("read")));
+    }
+
+    #[test]
+    fn a_word_is_whole_wherever_it_falls_in_a_block() {
+        for (gap, length, end) in (0..130).flat_map(|gap| [(gap, 1, ""), (gap, 64, ""), (gap, 70, "."), (gap, 3, " y")])
+        {
+            let text = [&" ".repeat(gap), &"x".repeat(length), end].concat();
+            let expected = text.split([' ', '.']).filter(|run| !run.is_empty()).map(str::as_bytes);
+            assert!(runs(text.as_bytes()).eq(expected), "{text:?}");
+        }
     }
 
     #[test]
