@@ -148,7 +148,8 @@ pub fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
     let start = blocks + old[blocks..].iter().zip(&new[blocks..]).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[start..], &new[start..]);
     let blocks = old.rchunks_exact(BLOCK).zip(new.rchunks_exact(BLOCK)).take_while(|(a, b)| a == b).count() * BLOCK;
-    (start, blocks + old.iter().rev().zip(new.iter().rev()).skip(blocks).take_while(|(a, b)| a == b).count())
+    let (old, new) = (&old[..old.len() - blocks], &new[..new.len() - blocks]);
+    (start, blocks + old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count())
 }
 
 #[cfg(test)]

@@ -22,8 +22,7 @@ pub struct Followed {
 
 impl Followed {
     /// The contract with each pattern in both its spellings, so that it holds on either side of the change.
-    pub fn widen(&self, contract: &Contract) -> Contract {
-        let mut widened = contract.clone();
+    pub fn widen(&self, mut widened: Contract) -> Contract {
         for list in widened.pattern_lists_mut() {
             list.extend(respelled(list, &self.patterns));
         }

@@ -217,15 +217,17 @@ impl<'a> Rule<'a> {
             !matches!(clause, Clause::Freeze(_) | Clause::Limit { .. } | Clause::ChangeOnly(_))
                 || before.is_some_and(|before| before.contract.clauses.iter().any(was_there))
         };
-        let widened = followed.widen(&contract);
-        let mut for_baseline = Contract { scope: followed.widen(&undone).scope, ..widened.clone() };
+        let clause_places = contract.clauses.iter().zip(&sides).map(place).collect();
+        let binds = contract.clauses.iter().map(|clause| binds(clause)).collect();
+        let is_new = before
+            .is_none_or(|before| before.contract.scope != undone.scope || before.contract.clauses != undone.clauses);
+        let widened = followed.widen(contract);
+        let mut for_baseline = Contract { clauses: widened.clauses.clone(), ..followed.widen(undone) };
         followed.undo_modules(&mut for_baseline);
         Rule {
-            clause_places: contract.clauses.iter().zip(&sides).map(place).collect(),
-            binds: contract.clauses.iter().map(|clause| binds(clause)).collect(),
-            is_new: before.is_none_or(|before| {
-                before.contract.scope != undone.scope || before.contract.clauses != undone.clauses
-            }),
+            clause_places,
+            binds,
+            is_new,
             fails: widened.scope.fails.iter().chain(&settings.fails).cloned().collect(),
             for_baseline,
             contract: widened,

@@ -35,7 +35,7 @@ impl Anchors<'_, '_> {
                 self.moved(&module.span, format!("the module {old:?} is now {new:?}"), format!("{new:?}"));
             }
             let Some(subject) = subject_of(clause) else { continue };
-            let both_spellings = followed.widen(self.contract());
+            let both_spellings = followed.widen(self.contract().clone());
             let is_code = |pattern: &Spanned<String>| {
                 self.new.languages().iter().any(|&language| compile(&view, language, pattern).is_some())
             };
