@@ -22,6 +22,8 @@ fn a_file_past_a_limit_is_unknown_and_the_rest_is_checked() {
     for (path, content, cause) in [
         ("app/large.py", "x = 1\n".repeat(750_000), "larger than 4 MB"),
         ("app/Dense.java", format!("class A {{ int[] a = {{{}}}; }}", "1,".repeat(2_000_000)), "too much work"),
+        ("app/dense.py", format!("x = [{}]", "1,".repeat(1_900_000)), "too much work"),
+        ("app/lines.py", "a\n".repeat(1_900_000), "too much work"),
         ("app/deep.go", format!("package a\nvar {}", nested("(", ")")), "1,000 levels"),
         ("app/Deep.java", format!("class A {{ int {}; }}", nested("(", ")")), "1,000 levels"),
         ("app/deep.py", nested("[", "]"), "1,000 levels"),
@@ -36,6 +38,31 @@ fn a_file_past_a_limit_is_unknown_and_the_rest_is_checked() {
         let run = capped_check(&project).expect(1);
         assert!(run.found().contains(&"no-eval app/run.py:2".to_owned()), "{}", run.stdout);
         assert!(unknown(&run, "no-eval").contains(cause), "{path}: {}", run.stdout);
+    }
+}
+
+#[test]
+fn an_unchanged_file_that_is_not_text_is_unknown_when_all_is_checked() {
+    let project = Project::guarded();
+    project.write("app/wide.py", BAD.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    project.commit();
+    assert_eq!(unknown(&project.check("").expect(0), "no-eval"), "");
+    assert!(unknown(&project.check("--all").expect(0), "no-eval").contains("app/wide.py, because it is not text"));
+}
+
+#[test]
+fn a_pattern_that_fits_in_too_many_ways_is_unknown() {
+    let numbers = |count: usize| (10..count).map(|number| format!("{number}, ")).collect::<String>();
+    for (pattern, long, matching) in [
+        ("g(..., $A, ..., $B, ..., $C, ..., 7)", format!("g({})", numbers(200)), "g(1, 2, 3, 4, 7)"),
+        ("[..., $A, ..., $A, ...]", format!("[{}]", numbers(20_000)), "[1, 2, 1]"),
+        ("[..., 7, ...]", String::new(), &format!("[{}7]", numbers(120_000))),
+    ] {
+        let project = Project::with(&[("rules.contract", &format!("contract many {{\n  forbid `{pattern}`\n}}\n"))]);
+        project.write("app.py", format!("{long}\n{matching}\n"));
+        let run = capped_check(&project).expect(1);
+        assert!(run.found().contains(&"many app.py:2".to_owned()), "{}", run.stdout);
+        assert_eq!(unknown(&run, "many").contains("too many ways"), !long.is_empty(), "{pattern}");
     }
 }
 

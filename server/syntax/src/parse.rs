@@ -11,7 +11,7 @@ use crate::{Language, Span, Text, shared_ends};
 pub(crate) const MAX_BYTES: usize = 4 << 20;
 const MAX_NESTING: usize = 1000;
 /// tree-sitter reports progress once in a hundred steps. Ordinary code takes about one step a byte.
-const MAX_PROGRESS_REPORTS: usize = 200_000;
+const MAX_PROGRESS_REPORTS: usize = 80_000;
 
 /// Why a source file has no tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

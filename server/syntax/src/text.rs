@@ -69,6 +69,8 @@ impl Text {
             Some(Text::new(&String::from_utf16_lossy(&units)))
         };
         match bytes {
+            // UTF-32, whose mark starts as that of UTF-16 does.
+            [0xff, 0xfe, 0, 0, ..] => None,
             [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
             [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
             _ => match std::str::from_utf8(bytes) {

@@ -8,7 +8,7 @@ use uphold_syntax::Kind;
 use super::analysis::{Analysis, ParameterAliases};
 use super::breach::{Breach, Doubt};
 use super::context::{Context, Guesses, Interest, Sought};
-use super::syntax_errors::error_in;
+use super::unexamined::error_in;
 use super::violation::Violation;
 use super::{declared, imports};
 use crate::coverage::Coverage;
@@ -137,6 +137,7 @@ impl<'a> Evaluator<'a> {
         let roots: Vec<Code<'a>> = self.coverage.roots(view, file).iter().map(|&root| view.code(root)).collect();
         result.violations.extend(self.syntax_errors(view, module, &roots));
         for (index, analysis) in self.analyses.iter().enumerate() {
+            result.violations.extend(self.undecided(view, index, module));
             let matches = analysis.subject().map(|subject| subject.find_in(view, module)).unwrap_or_default();
             let covered: Vec<Code<'a>> = matches.into_iter().filter(|code| self.coverage.covers(view, *code)).collect();
             result.sites += if analysis.subject().is_some() {

@@ -17,7 +17,7 @@ mod reach;
 mod region;
 mod rewrite;
 pub(crate) mod stability;
-mod syntax_errors;
+mod unexamined;
 mod violation;
 mod wording;
 mod wrapping;

@@ -197,12 +197,17 @@ impl<'a> Enforcer<'a> {
         let is_foreign = |file: &FileId| {
             diff.new.path(*file).rsplit_once('.').is_some_and(|(_, extension)| UNSUPPORTED.contains(&extension))
         };
-        let foreign = in_scope
+        let view = diff.new.view();
+        let why_passed_over = |file: FileId| match diff.new.language(file) {
+            None => is_foreign(&file).then_some(Unexamined::NotSource),
+            Some(_) => view.why_unsearched(file).filter(|_| self.check.options.all && !files.contains(&file)).cloned(),
+        };
+        let passed_over = in_scope
             .into_iter()
-            .filter(|file| self.new.reads_code() && is_foreign(file))
-            .map(|file| (file, Unexamined::NotSource));
+            .filter(|_| self.new.reads_code())
+            .filter_map(|file| Some((file, why_passed_over(file)?)));
         let shown = failed
-            .chain(foreign)
+            .chain(passed_over)
             .filter(|(file, cause)| diff.touches(*file) || self.check.options.all || *cause == Unexamined::Crashed);
         let finding = |(file, cause): (FileId, Unexamined)| {
             let path = diff.new.path(file);

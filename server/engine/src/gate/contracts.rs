@@ -173,6 +173,9 @@ pub fn not_code(view: &View<'_>, pattern: &uphold_contract::Spanned<String>, in_
         _ if pattern.contains(['“', '”', '‘', '’', '…']) => {
             "type straight quotes, not curly ones, and `...` as three dots"
         }
+        _ if pattern.contains(|it: char| !it.is_ascii() && (it.is_whitespace() || it == '\u{200b}')) => {
+            "it holds a no-break or invisible space; type an ordinary one"
+        }
         true => {
             "write one expression or statement as it stands in the source, with `...` for any arguments and `$X` for any expression"
         }

@@ -10,6 +10,8 @@ use crate::program::Code;
 
 /// Several `...` in a long list match in very many ways, which say nothing new after the first few.
 const MAX_SOLUTIONS: usize = 64;
+/// Each further `...` multiplies the ways to try by the length of the list.
+const MAX_TRIES: usize = 100_000;
 
 impl<'a> Unifier<'_, 'a> {
     /// Matches in order. With `open_ended`, more code may follow.
@@ -35,12 +37,21 @@ impl<'a> Unifier<'_, 'a> {
                 .collect();
         }
         let shortest = if rest.is_empty() { given.len() } else { 0 };
-        let runs = (shortest..=given.len()).flat_map(|length| {
+        let cost = usize::from(!found.runs.is_empty() && !rest.is_empty());
+        let mut run = given[..shortest].iter().map(|code| code.span()).reduce(Span::cover);
+        let runs = (shortest..=given.len()).take_while(|_| !self.has_given_up()).flat_map(|length| {
+            self.tries.set(self.tries.get() + cost);
             let mut found = found.clone();
-            found.runs.push(given[..length].iter().map(|code| code.span()).reduce(Span::cover).unwrap_or_default());
+            found.runs.push(run.unwrap_or_default());
+            run = run.into_iter().chain(given.get(length).map(|code| code.span())).reduce(Span::cover);
             self.sequence(rest, &given[length..], open_ended, found)
         });
         runs.take(MAX_SOLUTIONS).collect()
+    }
+
+    /// Whether there were too many ways to try, so that finding no match proves nothing.
+    pub fn has_given_up(&self) -> bool {
+        self.tries.get() > MAX_TRIES
     }
 
     /// Matches arguments or fields: those with a key in any order, and the others in theirs.

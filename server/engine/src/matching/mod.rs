@@ -110,7 +110,17 @@ impl Matcher {
         code: Code<'a>,
         arguments: Arguments<'_, 'a>,
     ) -> Vec<Match<'a>> {
-        let unifier = Unifier { view, arguments, free_names: &self.free_names };
+        self.try_to_solve(view, code, arguments).unwrap_or_default()
+    }
+
+    /// `None` when no match was found, and there were too many ways to try them all.
+    fn try_to_solve<'a>(
+        &self,
+        view: &View<'a>,
+        code: Code<'a>,
+        arguments: Arguments<'_, 'a>,
+    ) -> Option<Vec<Match<'a>>> {
+        let unifier = self.unifier(view, arguments);
         let solutions = self.patterns(view, code.language()).flat_map(|pattern| {
             let (root, negated) = self.root(pattern);
             let start = Match { negated, ..Match::default() };
@@ -120,12 +130,16 @@ impl Matcher {
                 unifier.root(root, code, start)
             }
         });
-        solutions.collect()
+        Some(Vec::from_iter(solutions)).filter(|found| !found.is_empty() || !unifier.has_given_up())
+    }
+
+    fn unifier<'s, 'a>(&'s self, view: &'s View<'a>, arguments: Arguments<'s, 'a>) -> Unifier<'s, 'a> {
+        Unifier { view, arguments, free_names: &self.free_names, tries: Default::default() }
     }
 
     /// Whether a decorator's expression matches, with or without its `@` and its parentheses.
     pub fn matches_decorator<'a>(&self, view: &View<'a>, expression: Code<'a>) -> bool {
-        let unifier = Unifier { view, arguments: Arguments::Unknown, free_names: &self.free_names };
+        let unifier = self.unifier(view, Arguments::Unknown);
         self.patterns(view, expression.language()).any(|pattern| {
             let root = self.root(pattern).0;
             !unifier
@@ -160,7 +174,7 @@ impl Matcher {
 
     /// The ways in which `left == right` would match, for a `switch` that makes this comparison.
     pub(crate) fn solve_equality<'a>(&self, view: &View<'a>, left: Code<'a>, right: Code<'a>) -> Vec<Match<'a>> {
-        let unifier = Unifier { view, arguments: Arguments::Unknown, free_names: &self.free_names };
+        let unifier = self.unifier(view, Arguments::Unknown);
         let roots = self.patterns(view, left.language()).map(|pattern| self.root(pattern));
         let equalities = roots.filter(|(root, _)| root.is(Kind::Binary) && root.text() == "==");
         equalities

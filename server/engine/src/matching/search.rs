@@ -17,6 +17,8 @@ pub struct Matches {
     pub sure: Vec<NodeId>,
     /// These match or not, depending on what a caller passes for a parameter.
     pub conditional: Vec<NodeId>,
+    /// The first node that could match in too many ways to try.
+    pub undecided: Option<NodeId>,
 }
 
 /// The part of a sorted list of nodes that lies in a subtree.
@@ -41,10 +43,11 @@ impl Matcher {
             candidates.sort_unstable();
             candidates.dedup();
             for code in candidates.into_iter().map(|id| module.at_id(id)) {
-                if self.matches(view, code) {
-                    found.sure.push(code.id());
-                } else if !self.solve_with(view, code, Arguments::Anything).is_empty() {
-                    found.conditional.push(code.id());
+                match self.try_to_solve(view, code, Arguments::Unknown) {
+                    None => found.undecided = found.undecided.or(Some(code.id())),
+                    Some(solutions) if !solutions.is_empty() => found.sure.push(code.id()),
+                    _ if self.solve_with(view, code, Arguments::Anything).is_empty() => {}
+                    _ => found.conditional.push(code.id()),
                 }
             }
             found
@@ -70,8 +73,8 @@ impl Matcher {
 
     /// Whether a file has a match, or code that does not parse and may hide one.
     pub(crate) fn may_match_in(&self, view: &View<'_>, file: FileId) -> bool {
-        let Matches { sure, conditional } = &*self.find(view, file);
-        !sure.is_empty() || !conditional.is_empty() || !view.is_sound(file)
+        let Matches { sure, conditional, undecided } = &*self.find(view, file);
+        !sure.is_empty() || !conditional.is_empty() || undecided.is_some() || !view.is_sound(file)
     }
 
     /// The matches within some code.

@@ -1,5 +1,7 @@
 //! Matches one node of a pattern against one node of code.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_syntax::pattern::{Hole, Pattern, name_fits};
@@ -64,6 +66,8 @@ pub(super) struct Unifier<'s, 'a> {
     pub view: &'s View<'a>,
     pub arguments: Arguments<'s, 'a>,
     pub free_names: &'s [SmolStr],
+    /// How many runs have been tried for a `...` that follows another.
+    pub tries: Cell<usize>,
 }
 
 pub(super) type Solutions<'a> = Vec<Match<'a>>;

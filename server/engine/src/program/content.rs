@@ -26,7 +26,7 @@ pub enum Unexamined {
 impl fmt::Display for Unexamined {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Unexamined::Binary => f.write_str("it is not text"),
+            Unexamined::Binary => f.write_str("it is not text in UTF-8, or in UTF-16 with a byte-order mark"),
             Unexamined::NotSource => f.write_str("Uphold does not read its language"),
             Unexamined::Limit(limit) => limit.fmt(f),
             Unexamined::Io(cause) => write!(f, "it cannot be read: {cause}"),

@@ -66,6 +66,12 @@ impl<'a> View<'a> {
         self.program.words(file).contains(Word::of(name))
     }
 
+    /// Why a file that was searched mentions nothing, if that is because it has no text.
+    pub(crate) fn why_unsearched(&self, file: FileId) -> Option<&'a Unexamined> {
+        self.program.contents[file.index()].known_words().filter(|words| **words == Words::default())?;
+        self.text(file).err()
+    }
+
     /// Whether a name may occur in a file as the member of something. The file is not parsed for it.
     pub fn mentions_as_member(&self, file: FileId, name: &str) -> bool {
         let selected = || self.text(file).map(|text| Words::selected_in(text.as_str())).unwrap_or_default();

@@ -8,6 +8,7 @@ use uphold_syntax::shared_ends;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Word(u32);
 
+/// The default stands for a file that could not be read. Any text has at least the empty word.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Words(Box<[Word]>);
 

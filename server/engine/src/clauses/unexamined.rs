@@ -1,4 +1,4 @@
-//! The covered code that does not parse.
+//! The covered code that cannot be examined: it does not parse, or is too much work to match.
 
 use uphold_contract::Selector;
 use uphold_syntax::{Kind, Span};
@@ -44,6 +44,15 @@ impl<'a> Evaluator<'a> {
             Violation::new(None, self.finding(None, place, message, "mend the syntax error".to_owned()), root, root)
         };
         broken.into_iter().filter(|_| self.reads_code()).map(violation).collect()
+    }
+
+    /// An `unknown` for the first code that a clause's subject could match in too many ways to try.
+    pub(super) fn undecided(&self, view: &View<'a>, index: usize, module: Code<'a>) -> Option<Violation> {
+        let code = module.at_id(self.analyses[index].subject()?.find(view, module.file).undecided?);
+        let place = Location::new(module.path, module.node.file().text(), code.span());
+        let message = "cannot check this code: the pattern's `...` fit it in too many ways".to_owned();
+        let finding = self.finding(None, place, message, "write the pattern with fewer `...`".to_owned());
+        Some(Violation::new(Some(index), finding, code.unit(), code))
     }
 }
 
