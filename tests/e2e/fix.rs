@@ -43,3 +43,15 @@ fn a_fix_that_never_settles_changes_nothing() {
     project.check("--fix").expect_error(&["`tidy` never settles"]);
     assert_eq!(project.read("a.py"), "old(1)\n");
 }
+
+#[test]
+fn a_file_that_cannot_be_written_is_named_and_the_others_are_fixed() {
+    let project = fixing("old($X)", "new($X)");
+    project.write("a.py", "old(1)\n");
+    project.write("b.py", "old(2)\n");
+    let mut permissions = fs::metadata(project.path("a.py")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(project.path("a.py"), permissions).unwrap();
+    project.check("--fix").expect_error(&["a.py: it is read-only", "fixed 1 other file"]);
+    assert_eq!([project.read("a.py"), project.read("b.py")], ["old(1)\n", "new(2)\n"]);
+}

@@ -57,7 +57,13 @@ pub fn apply(
         }
     }
     files.retain(|_, file| file.is_edited());
-    files.values().try_for_each(TextFile::save)?;
+    let failures: Vec<String> = files.values().filter_map(|file| Some(file.save().err()?.to_string())).collect();
+    ensure!(
+        failures.is_empty(),
+        "{}\nhelp: fixed {}; run the command again when the rest can be written",
+        failures.join("\n"),
+        count(files.len() - failures.len(), "other file")
+    );
     Ok((!files.is_empty()).then(|| format!("fixed {} in {}", count(applied, "finding"), count(files.len(), "file"))))
 }
 

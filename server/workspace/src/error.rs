@@ -28,7 +28,10 @@ pub enum Error {
     #[error("`{0}` needs a git repository, and this folder is not in one\nhelp: leave it out, or run `git init`")]
     NotGit(&'static str),
 
-    #[error("this repository is bare, so it has no work tree or index\nhelp: name a commit with `--head REV`")]
+    #[error(
+        "this repository is bare, so it has no work tree or index\n\
+         help: work in a clone of it, or name a commit where the command takes `--head REV`"
+    )]
     Bare,
 
     #[error("`{revision}` is not a commit of this repository\nhelp: {}", fetch_or(*shallow, "check the spelling, or fetch it first"))]

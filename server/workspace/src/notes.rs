@@ -26,6 +26,18 @@ impl Repository {
 
     /// Replaces the note on a commit. The earlier one stays in the history of the notes.
     pub fn set_note(&self, commit: &str, text: &str) -> Result<()> {
+        let latest = || self.git("--note")?.with(tip);
+        loop {
+            let before = latest()?;
+            let result = self.try_to_set_note(commit, text);
+            // Another writer got in first, and its note must stay.
+            if result.is_ok() || latest()? == before {
+                return result;
+            }
+        }
+    }
+
+    fn try_to_set_note(&self, commit: &str, text: &str) -> Result<()> {
         self.git("--note")?.with(|repository| {
             let (parent, old_tree) = tip(repository)?.unzip();
             let tree = with_note(repository, old_tree, commit, repository.write_blob(text)?.detach())?;

@@ -90,5 +90,16 @@ fn with_nowhere_to_count_blocks_the_loop_signal_ends_them() {
     project.write("app/run.py", BAD);
     let mut agent = Agent::unannounced(&project, "claude");
     agent.expect_block(&["no-eval"]);
-    assert!(agent.expect_release().contains("no-eval"));
+    let told = agent.expect_release();
+    assert!(told.contains("no-eval") && told.contains(".git/uphold"), "{told}");
+    let started = agent.send(&agent.event("SessionStart", json!({"source": "startup"})));
+    assert!(started.to_string().contains("compares with HEAD"), "{started}");
+}
+
+#[test]
+fn a_deleted_record_is_told_to_the_user() {
+    let project = Project::guarded();
+    let mut agent = Agent::start(&project, "claude");
+    agent.shell("rm .git/uphold/agents/records/*/*.baseline");
+    assert!(agent.expect_release().contains("the recorded one is lost"));
 }

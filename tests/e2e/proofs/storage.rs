@@ -32,6 +32,27 @@ fn a_note_is_the_proof_and_is_about_its_commit() {
 }
 
 #[test]
+fn notes_that_are_written_at_once_are_all_kept() {
+    let project = changed();
+    let commit = |number| {
+        project.write("number.txt", format!("{number}"));
+        project.commit()
+    };
+    let commits: Vec<String> = (0..6).map(commit).collect();
+    std::thread::scope(|scope| {
+        for commit in &commits {
+            scope.spawn(|| project.uphold(&format!("prove --note --head {}", *commit)).expect(0));
+        }
+    });
+    assert_eq!(project.git("notes --ref uphold list").lines().count(), commits.len());
+}
+
+#[test]
+fn a_note_needs_a_commit() {
+    Project::unborn().uphold("prove --note").expect_error(&["has a commit"]);
+}
+
+#[test]
 fn a_note_about_uncommitted_work_goes_on_head() {
     let project = changed();
     project.uphold("prove --note").expect(0);

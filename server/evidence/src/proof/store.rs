@@ -6,7 +6,7 @@ use std::{fs, str};
 
 use serde_json::Value;
 use uphold_contract::is_contract_file;
-use uphold_engine::{Language, RepoPath, Snapshot};
+use uphold_engine::{Language, RepoPath, Snapshot, Text};
 use uphold_workspace::ssh::SIGNATURE_START;
 use uphold_workspace::{GitTree, Repository, States, create_atomically, write_atomically};
 
@@ -22,9 +22,10 @@ pub struct StoredProof {
 }
 
 impl StoredProof {
-    /// Reads a statement, which a signature may follow. A checkout may have changed the line ends.
+    /// Reads a statement, which a signature may follow. A checkout or a shell may have saved it in another way.
     pub fn parse(bytes: &[u8]) -> StoredProof {
-        let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text =
+            Text::decode(bytes).map_or_else(|| String::from_utf8_lossy(bytes).into(), |it| it.as_str().to_owned());
         match text.find(&format!("\n{SIGNATURE_START}")) {
             Some(end) => {
                 StoredProof { statement: text[..=end].to_owned(), signature: Some(text[end + 1..].to_owned()) }

@@ -57,6 +57,13 @@ pub fn failure(error: &anyhow::Error) -> String {
     format!("Uphold failed, so the agent's work is not being checked: {}", escape::lines(&format!("{error:#}")))
 }
 
+pub fn unrecorded(error: &uphold_workspace::Error) -> String {
+    format!(
+        "Uphold can keep no record, so it compares with HEAD and sends the agent back only once: {}",
+        escape::lines(&error.to_string())
+    )
+}
+
 pub fn headline(Found { finding, prefix, .. }: &Found) -> String {
     let Finding { severity, rule, location, message, .. } = finding;
     escape::line(&format!("{severity}[{rule}] {prefix}{}:{}: {message}", location.path, location.line))

@@ -20,13 +20,18 @@ pub fn respond(event: &Event) -> Reply {
     event.folders.iter().for_each(|folder| add_trees(&mut trees, folder, event, &mut reply));
     let Some(first) = trees.first() else { return reply };
     // An agent is let go sooner without a memory, but it is still checked.
-    let kept = first.memory().inspect_err(|error| tracing::warn!(%error, "cannot keep a memory")).ok();
+    let kept = first.memory().inspect_err(|error| tracing::warn!(%error, "cannot keep a memory"));
     let mut memory = Memory::decode(&kept.as_ref().map(AgentMemory::read).unwrap_or_default());
-    let save = |memory: &Memory| kept.as_ref().is_some_and(|kept| kept.write(&memory.encode()).is_ok());
+    let save = |memory: &Memory| kept.as_ref().is_ok_and(|kept| kept.write(&memory.encode()).is_ok());
     match event.moment {
         Moment::Start => {
             for tree in &trees {
-                attempt(&mut reply, || Ok(tree.begin()?));
+                match tree.begin() {
+                    Err(error @ Error::Io { action: "create" | "write", .. }) => {
+                        reply.to_user.push(feedback::unrecorded(&error));
+                    }
+                    result => _ = attempt(&mut reply, || Ok(result?)),
+                }
             }
             memory.end_streak();
             save(&memory);
@@ -56,7 +61,10 @@ pub fn respond(event: &Event) -> Reply {
             match ruling {
                 Ruling::Block { is_last } => reply.to_agent = Some(feedback::block(found, is_last)),
                 _ if found.is_empty() => {}
-                Ruling::GiveUp => reply.to_user.push(feedback::gave_up(found)),
+                Ruling::GiveUp => {
+                    reply.to_user.push(feedback::gave_up(found));
+                    reply.to_user.extend(kept.as_ref().err().map(feedback::unrecorded));
+                }
                 Ruling::Allow => reply.to_user.extend(is_repeat.then(|| feedback::left(found))),
             }
         }

@@ -55,7 +55,13 @@ pub fn edit(repository: &Repository) -> Result<Edit> {
 }
 
 fn runs_check(line: &str) -> bool {
-    !line.trim_start().starts_with('#') && ["uphold", "check", "--staged"].iter().all(|word| line.contains(word))
+    let words = shlex::split(line).unwrap_or_default();
+    let words: Vec<&str> = words.iter().map(|word| word.trim_matches([';', '(', ')'])).collect();
+    words.split(|word| matches!(*word, "&&" | "||")).any(|command| {
+        let from_program = command.iter().position(|word| Path::new(word).file_stem().is_some_and(|it| it == "uphold"));
+        !matches!(command, ["echo" | "printf" | ":", ..])
+            && from_program.is_some_and(|at| ["check", "--staged"].iter().all(|word| command[at..].contains(word)))
+    })
 }
 
 /// An editor's git often has a shorter `PATH` than a terminal's. A file that others get cannot name this machine's.
@@ -64,5 +70,22 @@ fn command(is_committed: bool) -> String {
     match program.as_deref().and_then(Path::parent).and_then(Path::to_str) {
         Some(folder) => format!("PATH=\"$PATH\":'{}' {COMMAND} || exit $?", folder.replace('\'', r"'\''")),
         None => format!("{COMMAND} || exit $?"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_only_mentions_the_check_does_not_run_it() {
+        for line in
+            [&command(false), "if ! uv run uphold check --staged; then", "echo go && ~/bin/uphold check --staged"]
+        {
+            assert!(runs_check(line), "{line}");
+        }
+        for line in ["# uphold check --staged", "echo \"run uphold check --staged\"", "echo uphold check --staged"] {
+            assert!(!runs_check(line), "{line}");
+        }
     }
 }

@@ -96,7 +96,8 @@ impl AgentTree {
     /// The baseline and the work tree. Without a record the baseline is `HEAD`, and stays that commit from then on.
     pub fn states(&self) -> Result<States> {
         if !self.has_record() && self.repository.is_git() {
-            let record = Record::of_commit(&self.repository, self.first_commit()?);
+            let mut record = Record::of_commit(&self.repository, self.first_commit()?);
+            record.is_substitute = self.memory_file().exists() && store::records_in(&self.folder).next().is_none();
             if let Err(error) = self.keep(&record) {
                 tracing::warn!(%error, "cannot record the baseline");
             }
@@ -104,15 +105,19 @@ impl AgentTree {
         if !self.has_record() {
             return self.repository.states(&ChangeRequest::default());
         }
-        match Record::read(&self.record_file).and_then(|record| record.baseline(&self.repository)) {
-            Ok(baseline) => record::states(baseline, &self.repository, &self.store),
+        let record = Record::read(&self.record_file);
+        let deleted = record.as_ref().is_ok_and(|record| record.is_substitute).then(|| "its file is gone".to_owned());
+        let (mut states, loss) = match record.and_then(|record| record.baseline(&self.repository)) {
+            Ok(baseline) => (record::states(baseline, &self.repository, &self.store)?, deleted),
             Err(error) => {
-                let mut states = self.repository.states(&ChangeRequest::default())?;
-                let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
-                states.notes.push(format!("the baseline is HEAD, because the recorded one is lost: {cause}"));
-                Ok(states)
+                let cause = error.to_string().lines().next().map(str::to_owned);
+                (self.repository.states(&ChangeRequest::default())?, cause)
             }
-        }
+        };
+        states
+            .notes
+            .extend(loss.map(|cause| format!("the baseline is HEAD, because the recorded one is lost: {cause}")));
+        Ok(states)
     }
 
     /// One command can add a work tree, edit it and commit, so a tree that is younger than the agent is held to the
@@ -140,7 +145,11 @@ impl AgentTree {
         let lock = lock.map_err(Error::io("write", path))?;
         // On a file system without locks, the worst outcome is a finding that is told twice.
         _ = lock.lock();
-        Ok(AgentMemory { file: self.folder.join("memory.json"), _lock: lock })
+        Ok(AgentMemory { file: self.memory_file(), _lock: lock })
+    }
+
+    fn memory_file(&self) -> PathBuf {
+        self.folder.join("memory.json")
     }
 }
 

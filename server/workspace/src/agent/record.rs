@@ -29,6 +29,9 @@ pub(super) struct Record {
     pub files: BTreeMap<String, Option<String>>,
     /// The names of the linked work trees that the repository had.
     pub linked: Vec<String>,
+    /// The agent had been seen before, and its record was gone.
+    #[serde(default)]
+    pub is_substitute: bool,
 }
 
 pub(super) struct RecordedBaseline {
@@ -41,7 +44,8 @@ pub(super) struct RecordedBaseline {
 impl Record {
     pub fn of_commit(repository: &Repository, commit: Option<String>) -> Record {
         let began = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        Record { version: VERSION, began, commit, files: BTreeMap::new(), linked: repository.linked_names() }
+        let linked = repository.linked_names();
+        Record { version: VERSION, began, commit, files: BTreeMap::new(), linked, is_substitute: false }
     }
 
     /// Copies into the store what git does not have.

@@ -29,6 +29,9 @@ impl Git {
         self.with(|repository| Ok(repository.rev_parse_single(revision)?.object()?.peel_to_commit()?.id)).map_err(
             |error: gix::Error| {
                 tracing::debug!(%error, revision, "unknown revision");
+                if revision == "HEAD" && matches!(self.head(), Ok(None)) {
+                    return Error::NoHistory;
+                }
                 self.reftable_or(Error::UnknownRevision { revision: revision.to_owned(), shallow: self.is_shallow() })
             },
         )

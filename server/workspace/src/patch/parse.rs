@@ -19,6 +19,18 @@ pub(super) struct FileDiff<'a> {
     pub(super) hunks: Vec<Hunk<'a>>,
 }
 
+impl FileDiff<'_> {
+    /// Whether the header announces new content, or nothing at all, and no hunk follows it.
+    fn lacks_hunks(&self) -> bool {
+        const EMPTY_BLOB: &[u8] = b"e69d";
+        let needs_hunks = match self.blob_ids.split_once_str("..") {
+            Some((old, new)) => self.new.is_some() && !new.starts_with(old) && !new.starts_with(EMPTY_BLOB),
+            None => self.old == self.new && self.mode.is_none(),
+        };
+        needs_hunks && self.hunks.is_empty() && !self.is_binary
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mode {
     Regular,
@@ -75,7 +87,11 @@ pub(super) fn commits(patch: &[u8]) -> Result<Vec<Vec<FileDiff<'_>>>, PatchError
         }
     }
     if commits.is_empty() && current.is_empty() && !patch.trim().is_empty() {
-        return Err(PatchError { problem: "the patch holds no unified diff".to_owned(), remedy: MAKE_AGAIN });
+        let (problem, remedy) = match patch.contains_str("\x1b[") {
+            true => ("the patch holds a terminal's colour codes", "make it again with `git diff --no-color`"),
+            false => ("the patch holds no unified diff", MAKE_AGAIN),
+        };
+        return Err(PatchError { problem: problem.to_owned(), remedy });
     }
     commits.push(current);
     Ok(commits)
@@ -134,6 +150,9 @@ impl<'a> Reader<'a> {
                 (diff.old, diff.new) = (old.and(diff.old), new.and(diff.new));
             }
             diff.hunks = self.hunks()?;
+        }
+        if diff.lacks_hunks() && self.peek(1).is_none() {
+            return Err(PatchError::malformed(start, "the patch is cut off after this file's header"));
         }
         if diff.old.is_none() && diff.new.is_none() {
             return Err(PatchError::malformed(start, "cannot tell which file this header names"));

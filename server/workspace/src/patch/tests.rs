@@ -93,6 +93,22 @@ fn code_that_a_patch_calls_binary_cannot_be_read() {
 }
 
 #[test]
+fn a_patch_that_ends_in_a_header_is_cut_off_unless_the_header_says_all() {
+    let header = "diff --git a/x b/x\n";
+    for rest in ["", "index 1234567..89abcde 100644\n", "index 1234567..89abcde\n--- a/x\n"] {
+        assert!(error(&[("x", "1\n")], &format!("{header}{rest}")).contains("cut off"), "{rest}");
+    }
+    check(&[], &format!("{header}new file mode 100644\nindex 0000000..e69de29\n"), &[("x", "")]);
+    check(&[("x", "")], &format!("{header}deleted file mode 100644\nindex e69de29..0000000\n"), &[]);
+    check(&[("x", "1\n")], &format!("{header}old mode 100644\nnew mode 100755\n"), &[("x", "1\n")]);
+}
+
+#[test]
+fn colours_are_named() {
+    assert!(error(&[], "\x1b[1mdiff --git a/x b/x\x1b[m\n").contains("colour"));
+}
+
+#[test]
 fn mistakes_are_named() {
     let files = [("x", "a\nb\n")];
     for (patch, problem) in [
