@@ -40,6 +40,7 @@ impl SourceFile {
     /// Parses and lowers a text. With the file's `previous` version, only what changed is done again.
     pub fn parse(language: Language, text: Arc<Text>, previous: Option<&SourceFile>) -> Result<Self, Unreadable> {
         let previous = previous.filter(|file| file.language == language);
+        previous.inspect(|file| text.inherit_lines(&file.text));
         let parsed =
             parse::parse(language, &text, previous.and_then(|file| Some((&*file.text, file.tree.get()?.as_ref()?))))?;
         let errors = parse::errors(&parsed.tree);

@@ -108,6 +108,23 @@ impl Text {
         })
     }
 
+    /// Works out where lines start from an earlier version, so that only what differs is searched.
+    pub(crate) fn inherit_lines(&self, old: &Text) {
+        let Some(known) = old.line_starts.get() else { return };
+        self.line_starts.get_or_init(|| {
+            let (before, after) = (old.content.as_bytes(), self.content.as_bytes());
+            let (start, same_end) = shared_ends(before, after);
+            let (old_end, new_end) = ((before.len() - same_end) as u32, (after.len() - same_end) as u32);
+            let up_to = |offset: u32| known.partition_point(|&line| line <= offset);
+            let fresh = memchr::memchr_iter(b'\n', &after[start..new_end as usize]).map(|at| (start + at) as u32 + 1);
+            let mut starts = Vec::with_capacity(known.len() + 1);
+            starts.extend_from_slice(&known[..up_to(start as u32)]);
+            starts.extend(fresh);
+            starts.extend(known[up_to(old_end)..].iter().map(|line| line - old_end + new_end));
+            starts
+        });
+    }
+
     /// The number of lines, counting the empty one after a final newline.
     pub fn line_count(&self) -> u32 {
         self.line_starts().len() as u32
@@ -171,6 +188,19 @@ mod tests {
         assert!(Text::decode(b"\x89PNG\0\0\0\x0d").is_none());
         assert!(Text::decode(b"\0\0\0\x01").is_none());
         assert!(Text::decode(b"x = 1 # \0").is_some());
+    }
+
+    #[test]
+    fn inherited_lines_are_those_of_the_new_text() {
+        let old = Text::new("a\n\nbc\nd\n");
+        assert_eq!(old.line_count(), 5);
+        let removals = (0..=8).flat_map(|start| (start..=8).map(move |end| (start, end)));
+        for ((start, end), typed) in removals.flat_map(|each| ["", "x", "\n", "\ny\n"].map(|typed| (each, typed))) {
+            let content = [&old.as_str()[..start], typed, &old.as_str()[end..]].concat();
+            let new = Text::new(&content);
+            new.inherit_lines(&old);
+            assert_eq!(new.line_starts(), Text::new(&content).line_starts(), "{content:?}");
+        }
     }
 
     #[test]

@@ -9,6 +9,9 @@ type Files<'a> = &'a [(&'a str, &'a Settings)];
 
 /// The differences from `old` to `new` that need approval.
 pub fn settings_amendments(old: Files, new: Files, same_pattern: SamePattern) -> Vec<Amendment> {
+    if old == new {
+        return Vec::new();
+    }
     let (old_sum, new_sum) = (sum(old), sum(new));
     let invalid_lines = old_sum.invalid_lines.iter().map(|line| line.as_str()).collect();
     let mut comparison = Comparison { invalid_lines, place: Place::Settings, same_pattern };
