@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use crate::wildcard;
 
@@ -16,12 +17,12 @@ const MAX_BYTES: usize = 4096;
 /// that matches a folder covers all below it, except that `src/*` means the files directly in `src`.
 #[derive(Clone)]
 pub struct Glob {
-    written: String,
-    rooted: String,
+    written: Arc<str>,
+    rooted: Arc<str>,
     /// The length of the leading names of `rooted` that have no wildcard.
     literal_len: usize,
     /// What may follow those names, one entry for each combination of choices. Empty for a literal glob.
-    tails: Vec<Vec<String>>,
+    tails: Arc<[Vec<String>]>,
 }
 
 impl Glob {
@@ -57,10 +58,10 @@ impl Glob {
         let rooted = [literal.as_slice(), &tail].concat().join("/");
         let choices = expand(&tail.join("/"))?;
         let (literal_len, tails) = match choices.as_slice() {
-            [only] if !only.contains(['*', '?']) => (rooted.len(), Vec::new()),
+            [only] if !only.contains(['*', '?']) => (rooted.len(), Arc::default()),
             _ => (literal.join("/").len(), choices.iter().map(|choice| name_patterns(choice)).collect()),
         };
-        Ok(Glob { written: written.into(), rooted, literal_len, tails })
+        Ok(Glob { written: written.into(), rooted: rooted.into(), literal_len, tails })
     }
 
     /// The glob as it would be written from the repository's root.

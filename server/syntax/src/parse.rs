@@ -6,10 +6,10 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{InputEdit, Node as Syntax, ParseOptions, Parser, Point, Tree};
 
+use crate::depth::Shallow;
 use crate::{Language, Span, Text, shared_ends};
 
 pub(crate) const MAX_BYTES: usize = 4 << 20;
-const MAX_NESTING: usize = 1000;
 /// tree-sitter reports progress once in a hundred steps. Ordinary code takes about one step a byte.
 const MAX_PROGRESS_REPORTS: usize = 80_000;
 
@@ -37,6 +37,7 @@ thread_local! {
 
 pub(crate) struct Parsed {
     pub tree: Tree,
+    shallow: Shallow,
     /// What the parser was given in place of the file's text; see [`crate::languages::Frontend::respell`].
     respelled: Option<Text>,
 }
@@ -44,20 +45,21 @@ pub(crate) struct Parsed {
 /// Parses `text`, incrementally when an earlier version is given.
 pub(crate) fn parse(language: Language, text: &Text, previous: Option<(&Text, &Parsed)>) -> Result<Parsed, Unreadable> {
     let was_respelled = previous.is_some_and(|(_, parsed)| parsed.respelled.is_some());
-    let previous = previous.map(|(text, parsed)| (parsed.respelled.as_ref().unwrap_or(text), &parsed.tree));
+    let previous = previous.map(|(text, parsed)| (parsed.respelled.as_ref().unwrap_or(text), parsed));
     if was_respelled && let Some(respelled) = respell(language, text) {
-        return Ok(Parsed { tree: run_parser(language, &respelled, previous)?, respelled: Some(respelled) });
+        return run_parser(language, &respelled, previous)
+            .map(|parsed| Parsed { respelled: Some(respelled), ..parsed });
     }
-    let tree = run_parser(language, text, previous)?;
+    let first = run_parser(language, text, previous)?;
     let damage = |tree: &Tree| errors(tree).iter().map(|error| error.range().len() + 1).sum::<usize>();
-    if tree.root_node().has_error()
+    if first.tree.root_node().has_error()
         && let Some(respelled) = respell(language, text)
-        && let Ok(second) = run_parser(language, &respelled, Some((text, &tree)))
-        && damage(&second) < damage(&tree)
+        && let Ok(second) = run_parser(language, &respelled, Some((text, &first)))
+        && damage(&second.tree) < damage(&first.tree)
     {
-        return Ok(Parsed { tree: second, respelled: Some(respelled) });
+        return Ok(Parsed { respelled: Some(respelled), ..second });
     }
-    Ok(Parsed { tree, respelled: None })
+    Ok(first)
 }
 
 fn respell(language: Language, text: &Text) -> Option<Text> {
@@ -67,13 +69,13 @@ fn respell(language: Language, text: &Text) -> Option<Text> {
     (spelled.as_str().len() == text.as_str().len() && spelled.as_str() != text.as_str()).then_some(spelled)
 }
 
-fn run_parser(language: Language, text: &Text, previous: Option<(&Text, &Tree)>) -> Result<Tree, Unreadable> {
+fn run_parser(language: Language, text: &Text, previous: Option<(&Text, &Parsed)>) -> Result<Parsed, Unreadable> {
     let bytes = text.as_str().as_bytes();
     if bytes.len() > MAX_BYTES {
         return Err(Unreadable::TooLarge);
     }
-    let edited = previous.map(|(old_text, old_tree)| {
-        let mut tree = old_tree.clone();
+    let edited = previous.map(|(old_text, old)| {
+        let mut tree = old.tree.clone();
         if old_text.as_str().len() == bytes.len() {
             replacements(old_text, text).for_each(|edit| tree.edit(&edit));
         } else {
@@ -96,11 +98,9 @@ fn run_parser(language: Language, text: &Text, previous: Option<(&Text, &Tree)>)
             Some(options),
         )
     });
-    match tree {
-        None => Err(Unreadable::TooSlow),
-        Some(tree) if is_too_deep(language, tree.root_node()) => Err(Unreadable::TooDeep),
-        Some(tree) => Ok(tree),
-    }
+    let tree = tree.ok_or(Unreadable::TooSlow)?;
+    let shallow = Shallow::check(language, tree.root_node(), bytes, previous.map(|(_, old)| &old.shallow));
+    Ok(Parsed { tree, shallow: shallow.ok_or(Unreadable::TooDeep)?, respelled: None })
 }
 
 /// The one edit that spans everything in which two texts differ.
@@ -139,20 +139,6 @@ fn edit(old: &Text, new: &Text, start: usize, old_end: usize, new_end: usize) ->
         old_end_position: point(old, old_end),
         new_end_position: point(new, new_end),
     }
-}
-
-fn is_too_deep(language: Language, root: Syntax<'_>) -> bool {
-    let mut pending = vec![(root, 0)];
-    while let Some((node, depth)) = pending.pop() {
-        let depth = depth + language.frontend().nesting(node);
-        if depth > MAX_NESTING {
-            return true;
-        }
-        // A subtree cannot be deeper than it has nodes, which rules out nearly all of them unvisited.
-        let large = |child: &Syntax<'_>| depth + child.descendant_count() > MAX_NESTING;
-        pending.extend(node.children(&mut node.walk()).filter(large).map(|child| (child, depth)));
-    }
-    false
 }
 
 /// Where the text does not parse, in source order.

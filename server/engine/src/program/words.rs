@@ -88,16 +88,21 @@ impl Words {
     pub fn edited(&self, old: &str, new: &str) -> Words {
         const SMALL_EDIT: usize = 500;
         let [removed, added] = differing(old.as_bytes(), new.as_bytes());
-        if removed.len() > SMALL_EDIT {
+        if removed.len().max(added.len()) > SMALL_EDIT {
             return Words::of(new);
         }
         let is_gone = |run: &&[u8]| !has_run(added, run) && !has_run(new.as_bytes(), run);
-        let gone: Vec<Word> = runs(removed).filter(is_gone).map(word).collect();
-        let come = runs(added).map(word).filter(|word| !self.contains(*word));
-        let mut found: Vec<Word> = self.iter().filter(|word| !gone.contains(word)).chain(come).collect();
-        // The stable sort is quick on a list that is nearly sorted.
-        found.sort();
-        found.dedup();
+        let mut found = self.0.to_vec();
+        for gone in runs(removed).filter(is_gone).map(word) {
+            if let Ok(index) = found.binary_search(&gone) {
+                found.remove(index);
+            }
+        }
+        for come in runs(added).map(word) {
+            if let Err(index) = found.binary_search(&come) {
+                found.insert(index, come);
+            }
+        }
         Words(found.into())
     }
 
