@@ -140,9 +140,7 @@ fn marked_lines(text: &Text, other: &Text, data: &Suppressions) -> Vec<u32> {
     let region = differing_lines(text, other.as_str());
     let words = data.directives.iter().filter_map(|each| each.text.split([' ', '-']).max_by_key(|word| word.len()));
     let markers: BTreeSet<&str> = words.chain(data.decorators.iter().map(String::as_str)).collect();
-    // Setting a search up costs more than most edits take to read.
-    let present = markers.into_iter().filter(|marker| text.slice(region).contains(marker));
-    let hits = present.flat_map(|marker| memchr::memmem::find_iter(text.slice(region).as_bytes(), marker));
+    let hits = markers.into_iter().flat_map(|marker| memchr::memmem::find_iter(text.slice(region).as_bytes(), marker));
     let lines: BTreeSet<u32> = hits.map(|at| text.line_of(region.start + at as u32)).collect();
     lines.into_iter().collect()
 }

@@ -19,9 +19,7 @@ impl Lowerer<'_> {
             "future_import_statement" => Some("__future__".into()),
             _ => syntax.child_by_field_name("module_name").map(|module| self.module_text(module)),
         };
-        if let Some(module) =
-            source.as_ref().filter(|_| self.text(syntax).contains('*') && has_token(syntax, "wildcard_import"))
-        {
+        if let Some(module) = source.as_ref().filter(|_| has_token(syntax, "wildcard_import")) {
             block.push(import(module.clone(), Draft::missing(), Draft::missing()).with_flags(Flags::WILDCARD));
         }
         for item in syntax.children_by_field_name("name", &mut syntax.walk()) {
