@@ -29,7 +29,7 @@ impl Repository {
         let latest = || self.git("--note")?.with(tip);
         loop {
             let before = latest()?;
-            let result = self.try_to_set_note(commit, text);
+            let result = self.set_note_after(before, commit, text);
             // Another writer got in first, and its note must stay.
             if result.is_ok() || latest()? == before {
                 return result;
@@ -37,9 +37,9 @@ impl Repository {
         }
     }
 
-    fn try_to_set_note(&self, commit: &str, text: &str) -> Result<()> {
+    fn set_note_after(&self, tip: Option<(ObjectId, ObjectId)>, commit: &str, text: &str) -> Result<()> {
         self.git("--note")?.with(|repository| {
-            let (parent, old_tree) = tip(repository)?.unzip();
+            let (parent, old_tree) = tip.unzip();
             let tree = with_note(repository, old_tree, commit, repository.write_blob(text)?.detach())?;
             if Some(tree) != old_tree {
                 // A CI job often has no name configured.
