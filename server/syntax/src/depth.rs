@@ -50,10 +50,13 @@ mod tests {
         let parse = |text: &str, previous: Option<&SourceFile>| {
             SourceFile::parse(Language::JavaScript, Arc::new(Text::new(text)), previous)
         };
-        let function = format!("function f() {{ return {}1{}; }}", "[".repeat(990), "]".repeat(990));
-        let first = parse(&function, None).unwrap();
-        let second = parse(&format!("g();\n{function}"), Some(&first)).unwrap();
-        let sunk = format!("g();\n{}{function}{}", "{".repeat(10), "}".repeat(10));
-        assert_eq!(parse(&sunk, Some(&second)).err(), Some(Unreadable::TooDeep));
+        // Two blocks leave the function at a level that is remembered, and ten do not.
+        for (lists, blocks) in [(994, 2), (990, 10)] {
+            let function = format!("function f() {{ return {}1{}; }}", "[".repeat(lists), "]".repeat(lists));
+            let first = parse(&function, None).unwrap();
+            let second = parse(&format!("g();\n{function}"), Some(&first)).unwrap();
+            let sunk = format!("g();\n{}{function}{}", "{".repeat(blocks), "}".repeat(blocks));
+            assert_eq!(parse(&sunk, Some(&second)).err(), Some(Unreadable::TooDeep));
+        }
     }
 }
