@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use uphold_review::config::shell;
 use uphold_workspace::Repository;
 
 use super::{Edit, is_executable};
@@ -55,12 +56,11 @@ pub fn edit(repository: &Repository) -> Result<Edit> {
 }
 
 fn runs_check(line: &str) -> bool {
-    let words = shlex::split(line).unwrap_or_default();
-    let words: Vec<&str> = words.iter().map(|word| word.trim_matches([';', '(', ')'])).collect();
-    words.split(|word| matches!(*word, "&&" | "||")).any(|command| {
-        let from_program = command.iter().position(|word| Path::new(word).file_stem().is_some_and(|it| it == "uphold"));
-        !matches!(command, ["echo" | "printf" | ":", ..])
-            && from_program.is_some_and(|at| ["check", "--staged"].iter().all(|word| command[at..].contains(word)))
+    shell::commands(line, true).iter().any(|command| {
+        let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
+        let from_program = words.iter().position(|word| Path::new(word).file_stem().is_some_and(|it| it == "uphold"));
+        !matches!(words[..], ["echo" | "printf" | ":", ..])
+            && from_program.is_some_and(|at| ["check", "--staged"].iter().all(|word| words[at..].contains(word)))
     })
 }
 
