@@ -5,6 +5,7 @@
 
 mod depth;
 mod draft;
+mod fields;
 mod file;
 mod fingerprints;
 mod kind;

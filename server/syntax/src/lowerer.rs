@@ -9,6 +9,7 @@ use tree_sitter::Node as Syntax;
 
 use crate::Kind;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowering::{Lowering, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::operation;
@@ -53,8 +54,8 @@ impl<'a, S> Lowerer<'a, S> {
     }
 
     /// Lowers a field of a node, which may be absent.
-    pub fn field_as<'t>(&self, syntax: Syntax<'t>, name: &str, lower: fn(&Self, Syntax<'t>) -> Draft) -> Draft {
-        syntax.child_by_field_name(name).map(|child| lower(self, child)).into()
+    pub fn field_as<'t>(&self, syntax: Syntax<'t>, name: &'static str, lower: fn(&Self, Syntax<'t>) -> Draft) -> Draft {
+        syntax.child_in(name).map(|child| lower(self, child)).into()
     }
 
     pub fn each<'t>(&self, parent: Syntax<'t>, lower: impl Fn(&Self, Syntax<'t>) -> Draft) -> Vec<Draft> {
@@ -122,8 +123,8 @@ where
         syntax.map(|syntax| self.expression(syntax)).into()
     }
 
-    pub fn field(&self, syntax: Syntax<'_>, name: &str) -> Draft {
-        self.optional(syntax.child_by_field_name(name))
+    pub fn field(&self, syntax: Syntax<'_>, name: &'static str) -> Draft {
+        self.optional(syntax.child_in(name))
     }
 
     /// The first expression in a node.
@@ -136,7 +137,7 @@ where
     }
 
     /// A node whose children are these fields.
-    pub fn with_fields(&self, kind: Kind, syntax: Syntax<'_>, fields: &[&str]) -> Draft {
+    pub fn with_fields(&self, kind: Kind, syntax: Syntax<'_>, fields: &[&'static str]) -> Draft {
         Draft::new(kind, span(syntax), fields.iter().map(|field| self.field(syntax, field)))
     }
 
@@ -145,13 +146,13 @@ where
         Draft::new(kind, span(syntax), [self.operand(syntax)])
     }
 
-    pub fn member(&self, syntax: Syntax<'_>, object: &str, name: &str) -> Draft {
+    pub fn member(&self, syntax: Syntax<'_>, object: &'static str, name: &'static str) -> Draft {
         self.with_fields(Kind::Member, syntax, &[object]).with_text(self.field_text(syntax, name))
     }
 
     /// A call with the arguments in the field `arguments`.
     pub fn call(&self, syntax: Syntax<'_>, callee: Draft) -> Draft {
-        let arguments = syntax.child_by_field_name("arguments").map(parts).unwrap_or_default();
+        let arguments = syntax.child_in("arguments").map(parts).unwrap_or_default();
         let arguments = arguments.into_iter().map(|argument| self.expression(argument));
         Draft::new(Kind::Call, span(syntax), std::iter::once(callee).chain(arguments))
     }

@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::draft::{Draft, Reuse};
+use crate::fields::Fields;
 use crate::recovery::Recovery;
 use crate::{Flags, Kind, NodeId, SourceFile, Span};
 
@@ -51,8 +52,8 @@ impl<'a> Lowering<'a> {
         self.source.get(syntax.byte_range()).unwrap_or_default()
     }
 
-    pub fn field_text(&self, syntax: Syntax<'_>, name: &str) -> &'a str {
-        syntax.child_by_field_name(name).map_or("", |child| self.text(child))
+    pub fn field_text(&self, syntax: Syntax<'_>, name: &'static str) -> &'a str {
+        syntax.child_in(name).map_or("", |child| self.text(child))
     }
 
     /// A node whose text is the code as it is written.

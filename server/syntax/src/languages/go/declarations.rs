@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 use super::expressions::one_or_list;
 use super::{Lowerer, Scope};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowering::{field_children, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::{flag_if, variable};
@@ -24,11 +25,11 @@ pub(super) fn spec_span(spec: Syntax<'_>) -> Span {
 impl Lowerer<'_> {
     pub(super) fn function(&self, syntax: Syntax<'_>) -> Draft {
         self.reusable(span(syntax), 0, || {
-            let mut parameters = self.parameters(syntax.child_by_field_name("receiver"));
+            let mut parameters = self.parameters(syntax.child_in("receiver"));
             parameters.iter_mut().for_each(|receiver| receiver.flags |= Flags::RECEIVER);
-            parameters.extend(self.parameters(syntax.child_by_field_name("parameters")));
+            parameters.extend(self.parameters(syntax.child_in("parameters")));
 
-            let result = syntax.child_by_field_name("result");
+            let result = syntax.child_in("result");
             let mut results = self.parameters(result.filter(|result| result.kind() == "parameter_list"));
             let result_type = match result {
                 Some(list) if list.kind() == "parameter_list" => joined_type(list, &results),
@@ -39,7 +40,7 @@ impl Lowerer<'_> {
             let flags = visibility(name) | flag_if(last_type.text == "error", Flags::FALLIBLE);
 
             results.retain(|result| result.children[1].kind == Kind::Name);
-            let body = syntax.child_by_field_name("body").map(|body| self.body(body, results));
+            let body = syntax.child_in("body").map(|body| self.body(body, results));
             let parts = [Draft::group([]), Draft::group(parameters), result_type, body.into()];
             Draft::new(Kind::Function, span(syntax), parts).with_text(name).with_flags(flags)
         })
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
             let first = parameters.len();
             self.typed_names(Kind::Param, syntax, &mut parameters);
             if parameters.len() == first {
-                let declared_type = self.declared_type(syntax.child_by_field_name("type"));
+                let declared_type = self.declared_type(syntax.child_in("type"));
                 parameters.push(variable(Kind::Param, span(syntax), Draft::missing(), declared_type, Draft::missing()));
             }
             if syntax.kind() == "variadic_parameter_declaration" {
@@ -75,7 +76,7 @@ impl Lowerer<'_> {
     fn typed_names(&self, kind: Kind, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         into.extend(field_children(syntax, "name").into_iter().map(|name| {
             let at = Span { start: span(name).start, end: span(syntax).end };
-            let declared_type = self.declared_type(syntax.child_by_field_name("type"));
+            let declared_type = self.declared_type(syntax.child_in("type"));
             variable(kind, at, self.declared(name), declared_type, Draft::missing())
         }));
     }
@@ -86,13 +87,13 @@ impl Lowerer<'_> {
         for each in &mut lets {
             each.flags |= flags | flag_if(self.scope.results.is_none(), visibility(&each.children[1].text));
         }
-        let list = spec.child_by_field_name("value");
+        let list = spec.child_in("value");
         let values = list.map(|list| self.expressions(list)).unwrap_or_default();
         if let Some(list) = list.filter(|_| values.len() != lets.len()) {
             let flags = lets.iter().fold(flags, |flags, each| flags | each.flags);
             let names = lets.into_iter().map(|mut each| each.children.swap_remove(1));
             let target = Draft { kind: Kind::List, ..Draft::group(names) };
-            let declared_type = self.declared_type(spec.child_by_field_name("type"));
+            let declared_type = self.declared_type(spec.child_in("type"));
             let all = variable(Kind::Let, spec_span(spec), target, declared_type, one_or_list(list, values));
             return into.push(all.with_flags(flags));
         }
@@ -106,11 +107,11 @@ impl Lowerer<'_> {
     pub(super) fn named_type(&self, spec: Syntax<'_>) -> Draft {
         let name = self.field_text(spec, "name");
         let (mut bases, mut members, mut flags) = (Vec::new(), Vec::new(), visibility(name));
-        let definition = spec.child_by_field_name("type").unwrap_or(spec);
+        let definition = spec.child_in("type").unwrap_or(spec);
         match definition.kind() {
             "struct_type" => {
                 for field in first_part(definition).map(parts).unwrap_or_default() {
-                    match (field.child_by_field_name("name"), field.child_by_field_name("type")) {
+                    match (field.child_in("name"), field.child_in("type")) {
                         (None, embedded @ Some(_)) => bases.push(self.declared_type(embedded)),
                         _ => self.typed_names(Kind::Let, field, &mut members),
                     }

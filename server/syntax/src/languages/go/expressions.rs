@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::{number, unescape, unquoted};
 use crate::lowerer::{Expressions, Types};
 use crate::lowering::span;
@@ -41,7 +42,7 @@ impl Expressions for Lowerer<'_> {
             "slice_expression" => self.slice(syntax),
             "expression_list" => one_or_list(syntax, self.expressions(syntax)),
             "variadic_argument" => self.with_operand(Kind::Spread, syntax),
-            "composite_literal" => self.composite(syntax, syntax.child_by_field_name("body")),
+            "composite_literal" => self.composite(syntax, syntax.child_in("body")),
             "literal_value" => self.composite(syntax, Some(syntax)),
             "func_literal" => self.function(syntax),
             "block" => self.block(syntax),
@@ -71,7 +72,7 @@ impl Lowerer<'_> {
     /// The grammar also reads `f[T](x)` as a conversion, so a type with a name is taken for a function.
     fn conversion(&self, syntax: Syntax<'_>) -> Draft {
         let operand = self.field(syntax, "operand");
-        match syntax.child_by_field_name("type").and_then(|target| self.type_path(target)) {
+        match syntax.child_in("type").and_then(|target| self.type_path(target)) {
             Some(callee) => Draft::new(Kind::Call, span(syntax), [callee, operand]),
             None => operand,
         }
@@ -83,7 +84,7 @@ impl Lowerer<'_> {
     }
 
     fn composite(&self, syntax: Syntax<'_>, body: Option<Syntax<'_>>) -> Draft {
-        let written_type = syntax.child_by_field_name("type");
+        let written_type = syntax.child_in("type");
         let shape = written_type.map_or("", |written| written.kind());
         let is_list = matches!(shape, "slice_type" | "array_type" | "implicit_length_array_type");
         let entries = body.map(parts).unwrap_or_default().into_iter().map(|entry| {

@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::declarations::spec_span;
 use super::{Lowerer, OWN_PACKAGE};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::unquoted;
 use crate::lowering::span;
 use crate::shapes::wildcard_import;
@@ -17,7 +18,7 @@ impl Lowerer<'_> {
 
     pub(super) fn import(&self, spec: Syntax<'_>) -> Draft {
         let path = unquoted(self.field_text(spec, "path"));
-        let local = match spec.child_by_field_name("name") {
+        let local = match spec.child_in("name") {
             Some(alias) if alias.kind() == "dot" => return wildcard_import(spec_span(spec), path),
             Some(alias) => self.declared(alias),
             None => Draft::leaf(Kind::Name, span(spec), default_name(path)).with_flags(Flags::BINDS),

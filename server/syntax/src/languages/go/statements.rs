@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::expressions::one_or_list;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
@@ -67,12 +68,12 @@ impl Lowerer<'_> {
     }
 
     fn short_declaration(&self, syntax: Syntax<'_>) -> Draft {
-        let target = self.new_variables(syntax.child_by_field_name("left"));
+        let target = self.new_variables(syntax.child_in("left"));
         Draft::plain_let(span(syntax), target, self.field(syntax, "right"))
     }
 
-    fn statement_in(&self, syntax: Syntax<'_>, field: &str) -> Option<Draft> {
-        syntax.child_by_field_name(field).map(|statement| self.single_statement(statement))
+    fn statement_in(&self, syntax: Syntax<'_>, field: &'static str) -> Option<Draft> {
+        syntax.child_in(field).map(|statement| self.single_statement(statement))
     }
 
     fn if_statement(&self, syntax: Syntax<'_>) -> Draft {
@@ -93,7 +94,7 @@ impl Lowerer<'_> {
         let (at, body) = (span(syntax), self.field(syntax, "body"));
         match first_part(syntax).filter(|header| header.kind() != "block") {
             Some(header) if header.kind() == "range_clause" => {
-                let left = header.child_by_field_name("left");
+                let left = header.child_in("left");
                 let target = if has_token(header, ":=") { self.new_variables(left) } else { self.optional(left) };
                 each_loop(at, target, self.field(header, "right"), body)
             }
@@ -108,8 +109,8 @@ impl Lowerer<'_> {
     fn switch(&self, syntax: Syntax<'_>) -> Draft {
         let mut setup = Vec::from_iter(self.statement_in(syntax, "initializer"));
         let mut subject = self.field(syntax, "value");
-        if let Some(alias) = syntax.child_by_field_name("alias") {
-            let at = span(alias).cover(syntax.child_by_field_name("value").map_or(span(alias), span));
+        if let Some(alias) = syntax.child_in("alias") {
+            let at = span(alias).cover(syntax.child_in("value").map_or(span(alias), span));
             let value = std::mem::replace(&mut subject, self.expression(alias));
             setup.push(Draft::plain_let(at, self.new_variables(Some(alias)), value));
         }
@@ -121,7 +122,7 @@ impl Lowerer<'_> {
 
     fn case(&self, syntax: Syntax<'_>) -> Draft {
         let mut body = Vec::from_iter(self.statement_in(syntax, "communication"));
-        let patterns = match (syntax.child_by_field_name("value"), body.first()) {
+        let patterns = match (syntax.child_in("value"), body.first()) {
             (Some(values), _) => self.expressions(values),
             // Whether a channel is ready is a condition that nothing in the source decides.
             (_, Some(communication)) => vec![Draft::leaf(Kind::Other, communication.span, syntax.kind())],
@@ -146,7 +147,7 @@ impl Lowerer<'_> {
         }
         // Most labels are only for `break` and `continue`. A `goto` cannot jump into a block.
         if syntax.parent().is_some_and(|block| self.text(block).contains("goto")) {
-            let at = syntax.child_by_field_name("label").map_or(span(syntax), span);
+            let at = syntax.child_in("label").map_or(span(syntax), span);
             into.insert(first, Draft::leaf(Kind::Label, at, label));
         }
     }

@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::without_whitespace;
 use crate::lowerer::Types;
 use crate::lowering::{child_of_kind, field_children, find_child, span};
@@ -72,11 +73,11 @@ impl Lowerer<'_> {
             _ => SmallVec::new(),
         });
         let bases = Draft::group(bases.map(|base| self.base(base)));
-        let components = self.parameters(syntax.child_by_field_name("parameters")).into_iter();
+        let components = self.parameters(syntax.child_in("parameters")).into_iter();
         let mut members: Vec<Draft> = components
             .map(|component| Draft { kind: Kind::Let, flags: Flags::PUBLIC | Flags::CONSTANT, ..component })
             .collect();
-        let (name, body) = (self.field_text(syntax, "name"), syntax.child_by_field_name("body"));
+        let (name, body) = (self.field_text(syntax, "name"), syntax.child_in("body"));
         if let Some(body) = body {
             self.members(body, name, flag_if(is_interface, Flags::PUBLIC), &mut members);
         }
@@ -117,8 +118,8 @@ impl Lowerer<'_> {
 
     fn enum_constant(&self, syntax: Syntax<'_>, class: &str) -> Draft {
         let mut constant = self.variable(Kind::Let, syntax, syntax);
-        let body = syntax.child_by_field_name("body");
-        if body.is_some() || syntax.child_by_field_name("arguments").is_some() {
+        let body = syntax.child_in("body");
+        if body.is_some() || syntax.child_in("arguments").is_some() {
             let mut call = self.call(syntax, Draft::leaf(Kind::Name, constant.children[1].span, class));
             call.children.extend(body.map(|body| self.anonymous_class(body, None)));
             constant.children[3] = call.with_flags(Flags::CONSTRUCTS);
@@ -136,8 +137,8 @@ impl Lowerer<'_> {
                 let lock = Draft::group([Draft::leaf(Kind::Name, keyword, "this")]);
                 body = Draft::new(Kind::With, keyword.cover(body.span), [lock, body]).inside(Kind::Block);
             }
-            let parameters = Draft::group(self.parameters(syntax.child_by_field_name("parameters")));
-            let result = self.declared_type(syntax.child_by_field_name("type"));
+            let parameters = Draft::group(self.parameters(syntax.child_in("parameters")));
+            let result = self.declared_type(syntax.child_in("type"));
             Draft::new(Kind::Function, span(syntax), [Draft::group(modifiers.decorators), parameters, result, body])
                 .with_text(self.field_text(syntax, "name"))
                 .with_flags(flags)
@@ -146,7 +147,7 @@ impl Lowerer<'_> {
 
     pub(super) fn lambda(&self, syntax: Syntax<'_>) -> Draft {
         self.reusable(span(syntax), 0, || {
-            let parameters = Draft::group(self.parameters(syntax.child_by_field_name("parameters")));
+            let parameters = Draft::group(self.parameters(syntax.child_in("parameters")));
             let mut body = self.field(syntax, "body");
             if body.kind != Kind::Block {
                 body = body.returned();
@@ -200,14 +201,14 @@ impl Lowerer<'_> {
     /// A `Let` or `Param` with the modifiers and type of `declaration` and the name and value of `declarator`.
     pub(super) fn variable(&self, kind: Kind, declaration: Syntax<'_>, declarator: Syntax<'_>) -> Draft {
         let modifiers = self.modifiers(declaration);
-        let written = declaration.child_by_field_name("type").filter(|written| self.text(*written) != "var");
+        let written = declaration.child_in("type").filter(|written| self.text(*written) != "var");
         let mut declared_type = self.declared_type(written);
-        if let Some(dimensions) = declarator.child_by_field_name("dimensions").filter(|_| written.is_some()) {
+        if let Some(dimensions) = declarator.child_in("dimensions").filter(|_| written.is_some()) {
             let brackets = without_whitespace(self.text(dimensions));
             declared_type.text = format_smolstr!("{}{brackets}", declared_type.text);
             declared_type.children[0] = Draft::missing();
         }
-        let target = declarator.child_by_field_name("name").map(|name| self.declared(name));
+        let target = declarator.child_in("name").map(|name| self.declared(name));
         let parts = [Draft::group(modifiers.decorators), target.into(), declared_type, self.field(declarator, "value")];
         Draft::new(kind, span(declaration), parts).with_flags(modifiers.flags)
     }

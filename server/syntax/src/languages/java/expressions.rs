@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::{number, unescape, unquoted};
 use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, has_token, span};
@@ -46,7 +47,7 @@ impl Expressions for Lowerer<'_> {
             "ternary_expression" => self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"]),
             "array_access" => self.with_fields(Kind::Index, syntax, &["array", "index"]),
             "object_creation_expression" | "explicit_constructor_invocation" => self.creation(syntax),
-            "array_creation_expression" => match syntax.child_by_field_name("value") {
+            "array_creation_expression" => match syntax.child_in("value") {
                 Some(elements) => Draft { span: span(syntax), ..self.expression(elements) },
                 None => self.other(syntax),
             },
@@ -59,7 +60,7 @@ impl Expressions for Lowerer<'_> {
             "switch_expression" => self.switch_expression(syntax),
             "annotation" | "marker_annotation" => self.annotation(syntax),
             "element_value_pair" => {
-                let key = syntax.child_by_field_name("key").map(|key| self.leaf(Kind::String, key));
+                let key = syntax.child_in("key").map(|key| self.leaf(Kind::String, key));
                 Draft::new(Kind::Pair, span(syntax), [key.into(), self.field(syntax, "value")])
             }
             "block" | "constructor_body" => self.block(syntax),
@@ -74,8 +75,8 @@ impl Expressions for Lowerer<'_> {
 
 impl Lowerer<'_> {
     fn invocation(&self, syntax: Syntax<'_>) -> Draft {
-        let Some(name) = syntax.child_by_field_name("name") else { return self.other(syntax) };
-        let callee = match syntax.child_by_field_name("object") {
+        let Some(name) = syntax.child_in("name") else { return self.other(syntax) };
+        let callee = match syntax.child_in("object") {
             Some(object) => Draft::new(Kind::Member, span(object).cover(span(name)), [self.expression(object)])
                 .with_text(self.text(name)),
             None => self.name(name),
@@ -91,8 +92,8 @@ impl Lowerer<'_> {
 
     /// `new X(…)`, `this(…)` or `super(…)`.
     fn creation(&self, syntax: Syntax<'_>) -> Draft {
-        let class = syntax.child_by_field_name("type");
-        let mut callee = self.optional(class.or_else(|| syntax.child_by_field_name("constructor")));
+        let class = syntax.child_in("type");
+        let mut callee = self.optional(class.or_else(|| syntax.child_in("constructor")));
         // In `outer.new Inner()` the class is a member of an object.
         if let Some(outer) = syntax.child(0).filter(|_| has_token(syntax, ".")) {
             let at = span(outer).cover(callee.span);
@@ -108,7 +109,7 @@ impl Lowerer<'_> {
     }
 
     fn instance_test(&self, syntax: Syntax<'_>) -> Draft {
-        let pattern = match (syntax.child_by_field_name("pattern"), syntax.child_by_field_name("name")) {
+        let pattern = match (syntax.child_in("pattern"), syntax.child_in("name")) {
             (Some(pattern), _) => self.expression(pattern),
             (None, Some(name)) => {
                 let parts = [self.field(syntax, "right"), self.declared(name)];

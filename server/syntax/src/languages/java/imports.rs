@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::without_whitespace;
 use crate::lowering::{child_of_kind, find_child, span};
 use crate::shapes::wildcard_import;
@@ -21,7 +22,7 @@ impl Lowerer<'_> {
         if child_of_kind(syntax, "asterisk").is_some() {
             return whole();
         }
-        let name = path.child_by_field_name("name").unwrap_or(path);
+        let name = path.child_in("name").unwrap_or(path);
         Draft::new(Kind::Import, span(syntax), [self.binding(name), self.name(name)])
             .with_text(without_whitespace(self.field_text(path, "scope")))
     }

@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
@@ -82,17 +83,17 @@ impl Lowerer<'_> {
     }
 
     fn if_statement(&self, syntax: Syntax<'_>) -> Draft {
-        let otherwise = syntax.child_by_field_name("alternative").map(|other| match other.kind() {
+        let otherwise = syntax.child_in("alternative").map(|other| match other.kind() {
             "if_statement" => self.if_statement(other),
             _ => self.braced(Some(other)),
         });
-        let then = self.braced(syntax.child_by_field_name("consequence"));
+        let then = self.braced(syntax.child_in("consequence"));
         Draft::new(Kind::If, span(syntax), [self.field(syntax, "condition"), then, otherwise.into()])
     }
 
     fn any_loop(&self, syntax: Syntax<'_>) -> Draft {
-        let body = self.braced(syntax.child_by_field_name("body"));
-        if let Some(name) = syntax.child_by_field_name("name") {
+        let body = self.braced(syntax.child_in("body"));
+        if let Some(name) = syntax.child_in("name") {
             return each_loop(span(syntax), self.declared(name), self.field(syntax, "value"), body);
         }
         let statements_in = |field| {
@@ -127,7 +128,7 @@ impl Lowerer<'_> {
 
     fn switch(&self, syntax: Syntax<'_>) -> Draft {
         let mut switch = self.with_fields(Kind::Switch, syntax, &["condition"]).with_flags(Flags::BREAKABLE);
-        let cases = syntax.child_by_field_name("body").map(parts).unwrap_or_default();
+        let cases = syntax.child_in("body").map(parts).unwrap_or_default();
         switch.children.extend(cases.into_iter().map(|case| self.case(case)));
         if let Some(last) = switch.children[1..].last_mut() {
             last.flags -= Flags::FALLS_THROUGH;
@@ -165,11 +166,11 @@ impl Lowerer<'_> {
     }
 
     fn try_statement(&self, syntax: Syntax<'_>) -> Draft {
-        let mut body = self.braced(syntax.child_by_field_name("body"));
+        let mut body = self.braced(syntax.child_in("body"));
         let clauses = parts(syntax).into_iter().filter(|clause| clause.kind() == "catch_clause");
         let catches = Draft::group(clauses.map(|clause| self.catch(clause)));
         let finally = child_of_kind(syntax, "finally_clause").map(|clause| self.braced(first_part(clause)));
-        if let Some(list) = syntax.child_by_field_name("resources") {
+        if let Some(list) = syntax.child_in("resources") {
             let resources = Draft::group(parts(list).into_iter().map(|resource| self.resource(resource)));
             let at = Span { start: span(syntax).start, end: body.span.end.max(span(list).end) };
             let with = Draft::new(Kind::With, at, [resources, body]);
@@ -182,7 +183,7 @@ impl Lowerer<'_> {
     }
 
     fn resource(&self, syntax: Syntax<'_>) -> Draft {
-        match syntax.child_by_field_name("name") {
+        match syntax.child_in("name") {
             Some(_) => self.variable(Kind::Let, syntax, syntax),
             None => self.operand(syntax),
         }
@@ -192,7 +193,7 @@ impl Lowerer<'_> {
         let parameter = child_of_kind(clause, "catch_formal_parameter").unwrap_or(clause);
         let types = child_of_kind(parameter, "catch_type").map(parts).unwrap_or_default();
         let types = Draft::group(types.into_iter().map(|each| self.declared_type(Some(each))));
-        let target = parameter.child_by_field_name("name").map(|name| self.declared(name));
-        Draft::new(Kind::Catch, span(clause), [types, target.into(), self.braced(clause.child_by_field_name("body"))])
+        let target = parameter.child_in("name").map(|name| self.declared(name));
+        Draft::new(Kind::Catch, span(clause), [types, target.into(), self.braced(clause.child_in("body"))])
     }
 }

@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::without_whitespace;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
@@ -52,7 +53,7 @@ impl Lowerer<'_> {
                 decorators.push(member);
                 continue;
             }
-            let name = member.child_by_field_name("name").or_else(|| member.child_by_field_name("property"));
+            let name = member.child_in("name").or_else(|| member.child_in("property"));
             let mut site = Site {
                 span: Span { start: span(*decorators.first().unwrap_or(&member)).start, ..span(member) },
                 flags: self.modifiers(member, name),

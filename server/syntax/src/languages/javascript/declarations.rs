@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
@@ -70,7 +71,7 @@ impl Lowerer<'_> {
         for declarator in parts(syntax) {
             let children = [
                 Draft::group([]),
-                declarator.child_by_field_name("name").map(|name| self.target(name, binding)).into(),
+                declarator.child_in("name").map(|name| self.target(name, binding)).into(),
                 self.field_as(declarator, "type", Self::written_type),
                 self.field(declarator, "value"),
             ];
@@ -79,7 +80,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn namespace(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
-        let body = syntax.child_by_field_name("body").map(|body| self.block(body));
+        let body = syntax.child_in("body").map(|body| self.block(body));
         let body = body.unwrap_or_else(|| Draft::new(Kind::Block, Span::default(), []));
         Draft::new(Kind::Namespace, site.span, [Draft::group([]), body])
             .with_text(self.field_text(syntax, "name").trim_matches(['"', '\'']))
@@ -90,16 +91,16 @@ impl Lowerer<'_> {
     pub(super) fn function(&self, syntax: Syntax<'_>, site: Site<'_, '_>) -> Draft {
         self.reusable(site.span, site.flags.bits().into(), || {
             let decorators = self.decorators(syntax, site);
-            let parameters = match syntax.child_by_field_name("parameters") {
+            let parameters = match syntax.child_in("parameters") {
                 Some(list) => Draft::group(self.each(list, Self::parameter)),
-                None => Draft::group(syntax.child_by_field_name("parameter").map(|only| self.parameter(only))),
+                None => Draft::group(syntax.child_in("parameter").map(|only| self.parameter(only))),
             };
             let result = self.field_as(syntax, "return_type", Self::written_type);
             let body = self.field_as(syntax, "body", |this, body| match body.kind() {
                 "statement_block" => this.block(body),
                 _ => this.expression(body).returned(),
             });
-            let name = syntax.child_by_field_name("name").map(|name| self.member_name(name));
+            let name = syntax.child_in("name").map(|name| self.member_name(name));
             Draft::new(Kind::Function, site.span, [decorators, parameters, result, body])
                 .with_text(name.unwrap_or_default())
                 .with_flags(site.flags)
@@ -126,9 +127,9 @@ impl Lowerer<'_> {
                     Flags::FIELD,
                     syntax.children(&mut syntax.walk()).any(|child| modifiers.contains(&child.kind())),
                 );
-                (syntax.child_by_field_name("pattern"), syntax.child_by_field_name("value"))
+                (syntax.child_in("pattern"), syntax.child_in("value"))
             }
-            "assignment_pattern" => (syntax.child_by_field_name("left"), syntax.child_by_field_name("right")),
+            "assignment_pattern" => (syntax.child_in("left"), syntax.child_in("right")),
             _ => (Some(syntax), None),
         };
         if let Some(rest) = target.filter(|target| target.kind() == "rest_pattern") {
@@ -153,18 +154,17 @@ impl Lowerer<'_> {
             "identifier" | "shorthand_property_identifier_pattern" | "this" => self.name(syntax).with_flags(binding),
             "rest_pattern" => Draft::new(Kind::Spread, at, [target_of(first_part(syntax))]),
             "assignment_pattern" | "object_assignment_pattern" => {
-                let target = target_of(syntax.child_by_field_name("left"));
+                let target = target_of(syntax.child_in("left"));
                 Draft::new(Kind::Assign, at, [target, self.field(syntax, "right")])
             }
             "pair_pattern" => {
-                let target = target_of(syntax.child_by_field_name("value"));
+                let target = target_of(syntax.child_in("value"));
                 Draft::new(Kind::Pair, at, [self.field_as(syntax, "key", Self::key), target])
             }
             "array_pattern" => self.array(syntax, |this, element| this.target(element, binding)),
             "object_pattern" => {
                 let entries = parts(syntax).into_iter().map(|entry| {
-                    let (name, target) =
-                        (entry.child_by_field_name("left").unwrap_or(entry), self.target(entry, binding));
+                    let (name, target) = (entry.child_in("left").unwrap_or(entry), self.target(entry, binding));
                     match name.kind() {
                         "shorthand_property_identifier_pattern" => {
                             Draft::new(Kind::Pair, span(entry), [self.key(name), target])

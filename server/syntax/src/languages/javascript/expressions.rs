@@ -6,6 +6,7 @@ use super::Lowerer;
 use super::declarations::Site;
 use super::imports::{exported_name, loaded_module};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::{number, unescape};
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
@@ -83,7 +84,7 @@ impl Lowerer<'_> {
     fn call_or_load(&self, syntax: Syntax<'_>) -> Draft {
         let constructs = syntax.kind() == "new_expression";
         let callee = self.field(syntax, if constructs { "constructor" } else { "function" });
-        let arguments = match syntax.child_by_field_name("arguments") {
+        let arguments = match syntax.child_in("arguments") {
             Some(list) if list.kind() == "arguments" => self.expressions(list),
             Some(template) => vec![Draft::new(Kind::Template, span(template), self.template_pieces(template))],
             None => Vec::new(),
@@ -151,7 +152,7 @@ impl Lowerer<'_> {
         // TypeScript's grammar reads `using file = open()` as an assignment.
         let declares = syntax.child(0).is_some_and(|first| first.kind() == "using");
         let binding = if declares { Flags::BINDS } else { Flags::empty() };
-        let target = syntax.child_by_field_name("left").map(|left| self.target(left, binding)).into();
+        let target = syntax.child_in("left").map(|left| self.target(left, binding)).into();
         let value = self.field(syntax, "right");
         match exported_name(&target) {
             Some(name) => Draft::new(Kind::Export, span(syntax), [value]).with_text(name),
@@ -172,7 +173,7 @@ impl Lowerer<'_> {
     }
 
     fn update(&self, syntax: Syntax<'_>) -> Draft {
-        let one = Draft::leaf(Kind::Number, syntax.child_by_field_name("operator").map(span).unwrap_or_default(), "1");
+        let one = Draft::leaf(Kind::Number, syntax.child_in("operator").map(span).unwrap_or_default(), "1");
         let operator = if has_token(syntax, "++") { "+" } else { "-" };
         Draft::new(Kind::Assign, span(syntax), [self.operand(syntax), one]).with_text(operator)
     }

@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
@@ -59,12 +60,12 @@ impl Lowerer<'_> {
         let (decorators, rest): (Vec<_>, Vec<_>) =
             parts(syntax).into_iter().partition(|part| part.kind() == "decorator");
         let site = Site { span: at, flags: Flags::PUBLIC, decorators: &decorators };
-        if let Some(declared) = syntax.child_by_field_name("declaration") {
+        if let Some(declared) = syntax.child_in("declaration") {
             self.declaration(declared, site, block);
-            if let Some(name) = declared.child_by_field_name("name").filter(|_| has_token(syntax, "default")) {
+            if let Some(name) = declared.child_in("name").filter(|_| has_token(syntax, "default")) {
                 block.push(export("default", self.name(name)));
             }
-        } else if let Some(source) = syntax.child_by_field_name("source") {
+        } else if let Some(source) = syntax.child_in("source") {
             self.reexport(syntax, source, block);
         } else if let Some(&value) = rest.first() {
             match value.kind() {
@@ -107,8 +108,7 @@ impl Lowerer<'_> {
     /// The two names of `name as alias`, which are the same when there is no alias.
     fn specifier(&self, syntax: Syntax<'_>) -> (Draft, Draft) {
         let name = self.field_as(syntax, "name", Self::exchanged_name);
-        let alias =
-            syntax.child_by_field_name("alias").map_or_else(|| name.clone(), |alias| self.exchanged_name(alias));
+        let alias = syntax.child_in("alias").map_or_else(|| name.clone(), |alias| self.exchanged_name(alias));
         (name, alias)
     }
 

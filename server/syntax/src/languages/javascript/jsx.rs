@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::pattern::Hole;
@@ -12,7 +13,7 @@ use crate::recovery::parts;
 
 impl Lowerer<'_> {
     pub(super) fn element(&self, syntax: Syntax<'_>) -> Draft {
-        let tag = syntax.child_by_field_name("open_tag").unwrap_or(syntax);
+        let tag = syntax.child_in("open_tag").unwrap_or(syntax);
         let mut entries = vec![self.field_as(tag, "name", |this, name| match name.kind() {
             "jsx_namespace_name" => this.name(name),
             _ => this.expression(name),

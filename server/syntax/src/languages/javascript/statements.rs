@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Site;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{children, span};
 use crate::recovery::{first_part, parts};
@@ -50,7 +51,7 @@ impl Lowerer<'_> {
     fn branches(&self, syntax: Syntax<'_>) -> Draft {
         let condition = self.field(syntax, "condition");
         let then = self.field_as(syntax, "consequence", Self::body);
-        let otherwise = syntax.child_by_field_name("alternative").and_then(first_part).map(|otherwise| {
+        let otherwise = syntax.child_in("alternative").and_then(first_part).map(|otherwise| {
             if otherwise.kind() == "if_statement" { self.branches(otherwise) } else { self.body(otherwise) }
         });
         Draft::new(Kind::If, span(syntax), [condition, then, otherwise.into()])
@@ -58,7 +59,7 @@ impl Lowerer<'_> {
 
     fn labelled(&self, syntax: Syntax<'_>) -> Draft {
         let label = self.field_text(syntax, "label");
-        let Some(body) = syntax.child_by_field_name("body") else { return self.other(syntax) };
+        let Some(body) = syntax.child_in("body") else { return self.other(syntax) };
         self.breakable(body, label).unwrap_or_else(|| self.body(body).with_text(label))
     }
 
@@ -69,7 +70,7 @@ impl Lowerer<'_> {
             "for_in_statement" | "while_statement" => self.repetition(syntax).with_text(label),
             "do_statement" => self.repetition(syntax).with_text(label).with_flags(Flags::BODY_FIRST),
             "for_statement" => {
-                let mut statements = self.sequence(syntax.child_by_field_name("initializer"), Self::statement);
+                let mut statements = self.sequence(syntax.child_in("initializer"), Self::statement);
                 let repetition = self.repetition(syntax).with_text(label);
                 if statements.is_empty() {
                     return Some(repetition);
@@ -87,9 +88,9 @@ impl Lowerer<'_> {
             "var" => Flags::BINDS | Flags::HOISTED,
             _ => Flags::BINDS,
         };
-        let condition = syntax.child_by_field_name("condition").filter(|written| written.kind() != "empty_statement");
+        let condition = syntax.child_in("condition").filter(|written| written.kind() != "empty_statement");
         let children = [
-            syntax.child_by_field_name("left").map(|left| self.target(left, binding)).into(),
+            syntax.child_in("left").map(|left| self.target(left, binding)).into(),
             self.field(syntax, "right"),
             self.optional(condition),
             self.field_as(syntax, "body", Self::body),
@@ -101,7 +102,7 @@ impl Lowerer<'_> {
 
     fn switch(&self, syntax: Syntax<'_>) -> Draft {
         let subject = self.field(syntax, "value");
-        let cases = syntax.child_by_field_name("body").map(parts).unwrap_or_default();
+        let cases = syntax.child_in("body").map(parts).unwrap_or_default();
         let has_default = cases.iter().any(|case| case.kind() == "switch_default");
         let cases = cases.into_iter().map(|case| self.case(case));
         Draft::new(Kind::Switch, span(syntax), std::iter::once(subject).chain(cases))
@@ -110,7 +111,7 @@ impl Lowerer<'_> {
     }
 
     fn case(&self, syntax: Syntax<'_>) -> Draft {
-        let value = syntax.child_by_field_name("value");
+        let value = syntax.child_in("value");
         let patterns = Draft::group(value.map(|value| self.expression(value)));
         let statements =
             self.sequence(children(syntax).into_iter().filter(|child| Some(*child) != value), Self::statement);
@@ -120,8 +121,8 @@ impl Lowerer<'_> {
 
     fn attempt(&self, syntax: Syntax<'_>) -> Draft {
         let body = self.field_as(syntax, "body", Self::body);
-        let catch = syntax.child_by_field_name("handler").map(|handler| {
-            let target = handler.child_by_field_name("parameter").map(|target| self.target(target, Flags::BINDS));
+        let catch = syntax.child_in("handler").map(|handler| {
+            let target = handler.child_in("parameter").map(|target| self.target(target, Flags::BINDS));
             let children = [Draft::group([]), target.into(), self.field_as(handler, "body", Self::body)];
             Draft::new(Kind::Catch, span(handler), children)
         });

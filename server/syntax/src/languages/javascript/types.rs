@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Types;
 use crate::recovery::{first_part, parts};
 
@@ -25,9 +26,9 @@ impl Types for Lowerer<'_> {
             "nested_type_identifier" => Some(self.member(syntax, "module", "name")),
             "parenthesized_type" => self.type_path(first_part(syntax)?),
             "generic_type" if WRAPPERS.contains(&self.field_text(syntax, "name")) => {
-                self.type_path(first_part(syntax.child_by_field_name("type_arguments")?)?)
+                self.type_path(first_part(syntax.child_in("type_arguments")?)?)
             }
-            "generic_type" => self.type_path(syntax.child_by_field_name("name")?),
+            "generic_type" => self.type_path(syntax.child_in("name")?),
             "union_type" => {
                 let (mut pending, mut only) = (parts(syntax), None);
                 while let Some(alternative) = pending.pop() {

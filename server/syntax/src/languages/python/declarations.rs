@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::{Lowerer, Owner, Scope, last_name};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::{first_part, parts};
@@ -12,7 +13,7 @@ use crate::{Flags, Kind};
 impl Lowerer<'_> {
     /// A function or class, with its decorators if it has any.
     pub(super) fn definition(&self, whole: Syntax<'_>) -> Draft {
-        let syntax = whole.child_by_field_name("definition").unwrap_or(whole);
+        let syntax = whole.child_in("definition").unwrap_or(whole);
         self.reusable(span(whole), self.scope.owner as u64, || match syntax.kind() {
             "class_definition" => self.class(whole, syntax),
             "function_definition" => self.function(whole, syntax),
@@ -55,7 +56,7 @@ impl Lowerer<'_> {
         {
             first.flags |= Flags::RECEIVER;
         }
-        let result = syntax.child_by_field_name("return_type").map(|result| inner.annotation(result, &mut decorators));
+        let result = syntax.child_in("return_type").map(|result| inner.annotation(result, &mut decorators));
         let children = [Draft::group(decorators), parameters, result.into(), inner.body(syntax)];
         Draft::new(Kind::Function, span(whole), children).with_text(name).with_flags(flags)
     }
@@ -71,7 +72,7 @@ impl Lowerer<'_> {
 
     fn parameters(&self, function: Syntax<'_>) -> Draft {
         let (mut parameters, mut named_only) = (Vec::<Draft>::new(), false);
-        for syntax in function.child_by_field_name("parameters").map(parts).unwrap_or_default() {
+        for syntax in function.child_in("parameters").map(parts).unwrap_or_default() {
             match syntax.kind() {
                 "keyword_separator" => named_only = true,
                 "positional_separator" => parameters.iter_mut().for_each(|each| each.flags |= Flags::POSITIONAL_ONLY),
@@ -97,8 +98,7 @@ impl Lowerer<'_> {
         };
         let target = name.map(|name| self.target(name)).into();
         let mut metadata = Vec::new();
-        let annotation =
-            syntax.child_by_field_name("type").map(|annotation| self.annotation(annotation, &mut metadata));
+        let annotation = syntax.child_in("type").map(|annotation| self.annotation(annotation, &mut metadata));
         let default = self.field(syntax, "value");
         Draft::new(Kind::Param, span(syntax), [Draft::group(metadata), target, annotation.into(), default])
             .with_flags(flags)
@@ -106,7 +106,7 @@ impl Lowerer<'_> {
 
     fn class(&self, whole: Syntax<'_>, syntax: Syntax<'_>) -> Draft {
         let (mut decorators, mut bases) = (self.decorators(whole), Vec::new());
-        for argument in syntax.child_by_field_name("superclasses").map(parts).unwrap_or_default() {
+        for argument in syntax.child_in("superclasses").map(parts).unwrap_or_default() {
             match argument.kind() {
                 // Like a decorator, `metaclass=…` changes how the class is made and is not a base.
                 "keyword_argument" | "dictionary_splat" => {
@@ -126,11 +126,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn type_alias(&self, syntax: Syntax<'_>) -> Draft {
-        let mut name = syntax.child_by_field_name("left").and_then(first_part);
+        let mut name = syntax.child_in("left").and_then(first_part);
         if let Some(generic) = name.filter(|name| name.kind() == "generic_type") {
             name = first_part(generic);
         }
-        let (Some(name), Some(value)) = (name, syntax.child_by_field_name("right")) else { return self.other(syntax) };
+        let (Some(name), Some(value)) = (name, syntax.child_in("right")) else { return self.other(syntax) };
         if name.kind() != "identifier" {
             return self.assignment_to_type_of(syntax, name, value);
         }

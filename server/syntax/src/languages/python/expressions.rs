@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::{number, unescape};
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
@@ -96,7 +97,7 @@ impl Lowerer<'_> {
 
     fn call_or_load(&self, syntax: Syntax<'_>) -> Draft {
         let callee = self.field(syntax, "function");
-        let arguments = match syntax.child_by_field_name("arguments") {
+        let arguments = match syntax.child_in("arguments") {
             Some(list) if list.kind() == "argument_list" => self.expressions(list),
             generator => generator.map(|generator| self.expression(generator)).into_iter().collect(),
         };
@@ -117,7 +118,7 @@ impl Lowerer<'_> {
     }
 
     fn pair(&self, syntax: Syntax<'_>) -> Draft {
-        let key = match syntax.child_by_field_name("name") {
+        let key = match syntax.child_in("name") {
             Some(name) => self.leaf(Kind::String, name),
             None => self.field(syntax, "key"),
         };
@@ -213,7 +214,7 @@ impl Lowerer<'_> {
 
     /// The values in a format, such as `width` in `f"{name:{width}}"`.
     fn nested_string_pieces(&self, interpolation: Syntax<'_>, pieces: &mut Vec<Draft>) {
-        if let Some(format) = interpolation.child_by_field_name("format_specifier") {
+        if let Some(format) = interpolation.child_in("format_specifier") {
             self.string_pieces(format, pieces);
         }
     }

@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowering::{has_token, span};
 use crate::recovery::first_part;
 use crate::{Flags, Kind};
@@ -17,13 +18,14 @@ impl Lowerer<'_> {
         };
         let source = match syntax.kind() {
             "future_import_statement" => Some("__future__".into()),
-            _ => syntax.child_by_field_name("module_name").map(|module| self.module_text(module)),
+            _ => syntax.child_in("module_name").map(|module| self.module_text(module)),
         };
-        if let Some(module) = source.as_ref().filter(|_| has_token(syntax, "wildcard_import")) {
+        let is_wildcard = || self.text(syntax).contains('*') && has_token(syntax, "wildcard_import");
+        if let Some(module) = source.as_ref().filter(|_| is_wildcard()) {
             block.push(import(module.clone(), Draft::missing(), Draft::missing()).with_flags(Flags::WILDCARD));
         }
         for item in syntax.children_by_field_name("name", &mut syntax.walk()) {
-            let (name, alias) = (item.child_by_field_name("name").unwrap_or(item), item.child_by_field_name("alias"));
+            let (name, alias) = (item.child_in("name").unwrap_or(item), item.child_in("alias"));
             let Some(first) = first_part(name) else { continue };
             let local = self.target(alias.unwrap_or(first));
             match &source {

@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::statements::is_parenthesized;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
@@ -15,7 +16,7 @@ const ALTERNATIVES: &str = "union_pattern";
 impl Lowerer<'_> {
     pub(super) fn switch(&self, syntax: Syntax<'_>) -> Draft {
         let subject = self.one_or_tuple(syntax, "subject");
-        let cases = syntax.child_by_field_name("body").map(|body| self.each(body, Self::case)).unwrap_or_default();
+        let cases = syntax.child_in("body").map(|body| self.each(body, Self::case)).unwrap_or_default();
         let is_exhaustive = cases.iter().any(|case| match case.children.as_slice() {
             [patterns, guard, _] if guard.kind == Kind::Missing => {
                 patterns.children.last().is_none_or(|pattern| pattern.kind == Kind::Name)

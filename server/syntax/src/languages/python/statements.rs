@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::{Lowerer, Owner, last_name};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{children, span};
 use crate::recovery::{first_part, parts};
@@ -72,7 +73,7 @@ impl Lowerer<'_> {
 
     /// A `Throw` has no place for a cause, so the cause is evaluated just before it.
     fn raise(&self, syntax: Syntax<'_>, block: &mut Vec<Draft>) {
-        let cause = syntax.child_by_field_name("cause");
+        let cause = syntax.child_in("cause");
         block.extend(cause.filter(|cause| cause.kind() != "none").map(|cause| self.expression(cause)));
         let value = self.optional(first_part(syntax).filter(|value| Some(*value) != cause));
         block.push(Draft::new(Kind::Throw, span(syntax), [value]));
@@ -88,11 +89,11 @@ impl Lowerer<'_> {
         let target = self.field_as(syntax, "left", Self::target);
         let value = self.field(syntax, "right");
         let is_public = target.kind == Kind::Name && self.is_public(&target.text);
-        if let Some(operator) = syntax.child_by_field_name("operator") {
+        if let Some(operator) = syntax.child_in("operator") {
             return Draft::new(Kind::Assign, span(syntax), [target, value])
                 .with_text(operator.kind().trim_end_matches('='));
         }
-        let draft = match syntax.child_by_field_name("type") {
+        let draft = match syntax.child_in("type") {
             Some(annotation) => {
                 let mut metadata = Vec::new();
                 let declared = self.annotation(annotation, &mut metadata);
@@ -160,7 +161,7 @@ impl Lowerer<'_> {
     }
 
     fn catch(&self, syntax: Syntax<'_>) -> Draft {
-        let (mut types, mut alias) = (Vec::new(), syntax.child_by_field_name("alias"));
+        let (mut types, mut alias) = (Vec::new(), syntax.child_in("alias"));
         for value in syntax.children_by_field_name("value", &mut syntax.walk()) {
             alias = alias.or_else(|| alias_of(value));
             self.caught_types(value, &mut types);
@@ -208,7 +209,7 @@ impl Lowerer<'_> {
         if last_name(callee) != "suppress" || !matches!(callee.split('.').next(), Some("contextlib" | "suppress")) {
             return None;
         }
-        let arguments = parts(resource.child_by_field_name("arguments")?);
+        let arguments = parts(resource.child_in("arguments")?);
         let types = Draft::group(arguments.into_iter().map(|argument| self.written_type(argument)));
         let nothing = Draft::new(Kind::Block, Span::default(), []);
         Some(Draft::new(Kind::Catch, span(resource), [types, Draft::missing(), nothing]))
@@ -219,7 +220,7 @@ impl Lowerer<'_> {
 fn alias_of(syntax: Syntax<'_>) -> Option<Syntax<'_>> {
     match syntax.kind() {
         "conditional_expression" => alias_of(parts(syntax).pop()?),
-        _ => syntax.child_by_field_name("alias"),
+        _ => syntax.child_in("alias"),
     }
 }
 

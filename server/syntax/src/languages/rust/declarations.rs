@@ -9,6 +9,7 @@ use tree_sitter::Node as Syntax;
 use super::patterns::pattern_children;
 use super::{Lowerer, Scope};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Types};
 use crate::lowering::{child_of_kind, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
@@ -38,7 +39,7 @@ impl Lowerer<'_> {
             "struct_item" | "union_item" | "enum_item" | "trait_item" | "impl_item" | "type_item"
             | "associated_type" => self.class(syntax),
             "const_item" | "static_item" | "field_declaration" | "enum_variant" => self.named_value(syntax, place),
-            "mod_item" => self.namespace(syntax, syntax.child_by_field_name("body")?),
+            "mod_item" => self.namespace(syntax, syntax.child_in("body")?),
             "macro_definition" => self.macro_definition(syntax),
             _ => return None,
         };
@@ -63,9 +64,9 @@ impl Lowerer<'_> {
     pub(super) fn decorator(&self, item: Syntax<'_>) -> Draft {
         let Some(attribute) = first_part(item) else { return self.other(item) };
         let name = self.operand(attribute);
-        let arguments = match attribute.child_by_field_name("arguments") {
+        let arguments = match attribute.child_in("arguments") {
             Some(tree) => Some(self.token_arguments(tree)),
-            None => attribute.child_by_field_name("value").map(|value| vec![self.expression(value)]),
+            None => attribute.child_in("value").map(|value| vec![self.expression(value)]),
         };
         let mut value = match arguments {
             Some(arguments) => Draft::new(Kind::Call, span(attribute), std::iter::once(name).chain(arguments)),
@@ -84,9 +85,9 @@ impl Lowerer<'_> {
         let at = covering(attributes, syntax);
         self.reusable(at, self.context(place), || {
             let (decorators, parameters) = (self.decorators(attributes), self.parameters(syntax));
-            let result = syntax.child_by_field_name("return_type");
+            let result = syntax.child_in("return_type");
             let ending = if result.is_some() { Kind::Return } else { Kind::Tail };
-            let body = syntax.child_by_field_name("body").map(|body| self.valued_block(body, ending));
+            let body = syntax.child_in("body").map(|body| self.valued_block(body, ending));
             let has_receiver = parameters.children.iter().any(|parameter| parameter.flags.contains(Flags::RECEIVER));
             let is_async = child_of_kind(syntax, "function_modifiers").is_some_and(|list| has_token(list, "async"));
             let flags = self.visibility(syntax, place)
@@ -110,8 +111,8 @@ impl Lowerer<'_> {
 
     pub(super) fn closure(&self, syntax: Syntax<'_>) -> Draft {
         self.reusable(span(syntax), self.context(Place::Free), || {
-            let result = syntax.child_by_field_name("return_type");
-            let body = syntax.child_by_field_name("body").map(|body| self.as_block(body, Kind::Return));
+            let result = syntax.child_in("return_type");
+            let body = syntax.child_in("body").map(|body| self.as_block(body, Kind::Return));
             let layout = [Draft::group([]), self.parameters(syntax), self.declared_type(result), body.into()];
             Draft::new(Kind::Function, span(syntax), layout)
                 .with_flags(self.fallibility(result))
@@ -132,7 +133,7 @@ impl Lowerer<'_> {
     }
 
     fn parameters(&self, function: Syntax<'_>) -> Draft {
-        let Some(list) = function.child_by_field_name("parameters") else { return Draft::group([]) };
+        let Some(list) = function.child_in("parameters") else { return Draft::group([]) };
         let (mut parameters, mut attributes) = (Vec::new(), Vec::new());
         for syntax in pattern_children(list) {
             let (pattern, declared_type) = match syntax.kind() {
@@ -141,9 +142,7 @@ impl Lowerer<'_> {
                     continue;
                 }
                 "self_parameter" => (child_of_kind(syntax, "self"), None),
-                "parameter" | "variadic_parameter" => {
-                    (syntax.child_by_field_name("pattern"), syntax.child_by_field_name("type"))
-                }
+                "parameter" | "variadic_parameter" => (syntax.child_in("pattern"), syntax.child_in("type")),
                 _ if list.kind() == "closure_parameters" => (Some(syntax), None),
                 _ => (None, Some(syntax)),
             };
@@ -158,7 +157,7 @@ impl Lowerer<'_> {
     }
 
     fn class(&self, syntax: Syntax<'_>) -> Draft {
-        let field = |name| syntax.child_by_field_name(name);
+        let field = |name| syntax.child_in(name);
         let (name, bases, flags) = match syntax.kind() {
             "impl_item" => (self.implementer(syntax), field("trait").into_iter().collect(), Flags::EXTENSION),
             // An alias has the methods of its type.
@@ -179,7 +178,7 @@ impl Lowerer<'_> {
     /// The name of the type that an `impl` is for.
     fn implementer(&self, syntax: Syntax<'_>) -> SmolStr {
         let path = self.field(syntax, "type");
-        match syntax.child_by_field_name("type") {
+        match syntax.child_in("type") {
             Some(written) if path.kind == Kind::Other => {
                 self.type_path(written).map_or_else(|| self.type_text(written), |path| path.text)
             }
@@ -210,8 +209,8 @@ impl Lowerer<'_> {
                     | flag_if(place != Place::Free, Flags::STATIC)
             }
         };
-        let name = syntax.child_by_field_name("name").map(|name| self.declared(name)).into();
-        let written = syntax.child_by_field_name("type").or_else(|| syntax.child_by_field_name("body"));
+        let name = syntax.child_in("name").map(|name| self.declared(name)).into();
+        let written = syntax.child_in("type").or_else(|| syntax.child_in("body"));
         variable(Kind::Let, span(syntax), name, self.declared_type(written), self.field(syntax, "value"))
             .with_flags(flags)
     }

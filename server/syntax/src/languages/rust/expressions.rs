@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::{number, unescape, unquoted};
 use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, span};
@@ -66,7 +67,7 @@ impl Lowerer<'_> {
     }
 
     fn path(&self, syntax: Syntax<'_>) -> Draft {
-        let Some(scope) = syntax.child_by_field_name("path") else { return self.field(syntax, "name") };
+        let Some(scope) = syntax.child_in("path") else { return self.field(syntax, "name") };
         let mut scope = self.expression(scope);
         // Resolution starts at the file's module, which is the parent of an inline one.
         if scope.kind == Kind::Name && scope.text == "super" && self.scope.modules.len() == 1 {
@@ -84,7 +85,7 @@ impl Lowerer<'_> {
 
     fn call_expression(&self, syntax: Syntax<'_>) -> Draft {
         let mut call = self.with_fields(Kind::Call, syntax, &["function"]);
-        if let Some(arguments) = syntax.child_by_field_name("arguments") {
+        if let Some(arguments) = syntax.child_in("arguments") {
             call.children.extend(self.elements(arguments));
         }
         call
@@ -92,12 +93,12 @@ impl Lowerer<'_> {
 
     fn record(&self, syntax: Syntax<'_>) -> Draft {
         let mut record = self.with_fields(Kind::Record, syntax, &["name"]);
-        for entry in syntax.child_by_field_name("body").map(parts).unwrap_or_default() {
+        for entry in syntax.child_in("body").map(parts).unwrap_or_default() {
             let pair = |key: Option<Syntax<'_>>, value| {
                 Draft::new(Kind::Pair, span(entry), [key.map(|key| self.leaf(Kind::String, key)).into(), value])
             };
             record.children.push(match entry.kind() {
-                "field_initializer" => pair(entry.child_by_field_name("field"), self.field(entry, "value")),
+                "field_initializer" => pair(entry.child_in("field"), self.field(entry, "value")),
                 "shorthand_field_initializer" => {
                     let name = child_of_kind(entry, "identifier");
                     pair(name, self.optional(name))

@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowering::{child_of_kind, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::wildcard_import;
@@ -12,7 +13,7 @@ use crate::{Flags, Kind, Span};
 impl<'a> Lowerer<'a> {
     pub(super) fn imports(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         let (at, first) = (span(syntax), into.len());
-        let field = |name| syntax.child_by_field_name(name);
+        let field = |name| syntax.child_in(name);
         match (field("argument"), field("name")) {
             (Some(tree), _) => self.use_tree(tree, &[], at, into),
             (_, Some(name)) if syntax.kind() == "mod_item" => {
@@ -30,7 +31,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn use_tree(&self, tree: Syntax<'_>, prefix: &[&'a str], at: Span, into: &mut Vec<Draft>) {
-        let field = |name| tree.child_by_field_name(name);
+        let field = |name| tree.child_in(name);
         match tree.kind() {
             "use_list" => parts(tree).into_iter().for_each(|each| self.use_tree(each, prefix, span(each), into)),
             "scoped_use_list" => {
@@ -49,7 +50,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn named_import(&self, path: Syntax<'_>, alias: Option<Syntax<'_>>, prefix: &[&'a str], at: Span) -> Option<Draft> {
-        let last = path.child_by_field_name("name").unwrap_or(path);
+        let last = path.child_in("name").unwrap_or(path);
         let mut module = self.segments(prefix, Some(path));
         let imported = match module[..] {
             [_] | [.., "super"] => None,
@@ -66,8 +67,8 @@ impl<'a> Lowerer<'a> {
     fn segments(&self, prefix: &[&'a str], mut path: Option<Syntax<'_>>) -> Vec<&'a str> {
         let mut segments = prefix.to_vec();
         while let Some(rest) = path {
-            segments.insert(prefix.len(), self.text(rest.child_by_field_name("name").unwrap_or(rest)));
-            path = rest.child_by_field_name("path");
+            segments.insert(prefix.len(), self.text(rest.child_in("name").unwrap_or(rest)));
+            path = rest.child_in("path");
         }
         segments
     }

@@ -8,6 +8,7 @@ use super::expressions::Content;
 use super::statements::{all_of, fits};
 use super::tokens::inner_tokens;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowering::{child_of_kind, span};
 use crate::pattern::Hole;
 use crate::recovery::{first_part, parts};
@@ -51,7 +52,7 @@ impl Lowerer<'_> {
         let (value, rest) = tokens.split_at(tokens.iter().position(|token| token.kind() == ",")?);
         let pattern = &rest[1..rest.len() - usize::from(rest.len() > 1 && rest.last()?.kind() == ",")];
         let (mut alternatives, guard) = self.reparse(("match x{", "=>0}"), pattern, &[], |lowerer, switch| {
-            Some(lowerer.arm_pattern(first_part(switch.child_by_field_name("body")?)?))
+            Some(lowerer.arm_pattern(first_part(switch.child_in("body")?)?))
         })?;
         let pattern = match alternatives.len() {
             1 => alternatives.pop()?,
@@ -78,7 +79,7 @@ impl Lowerer<'_> {
 
     pub(super) fn macro_definition(&self, syntax: Syntax<'_>) -> Draft {
         let (at, name) = (span(syntax), self.field_text(syntax, "name"));
-        let rules = parts(syntax).into_iter().filter_map(|rule| rule.child_by_field_name("right"));
+        let rules = parts(syntax).into_iter().filter_map(|rule| rule.child_in("right"));
         let mut endings = rules.map(|rule| self.ending(rule, name)).filter(|ending| *ending != Ending::Recurses);
         let body = match endings.next().filter(|first| endings.all(|other| other == *first)) {
             Some(Ending::ReturnsError) => Some(return_error(at, None)),

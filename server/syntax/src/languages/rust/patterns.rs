@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use crate::Kind;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
 
@@ -26,8 +27,8 @@ impl Lowerer<'_> {
                 whole
             }
             "field_pattern" => {
-                let name = syntax.child_by_field_name("name");
-                let value = syntax.child_by_field_name("pattern").or(name).map(|value| self.pattern(value));
+                let name = syntax.child_in("name");
+                let value = syntax.child_in("pattern").or(name).map(|value| self.pattern(value));
                 Draft::new(
                     Kind::Pair,
                     span(syntax),
@@ -55,7 +56,7 @@ impl Lowerer<'_> {
 
     /// The alternatives of a `match` arm, and its guard.
     pub(super) fn arm_pattern(&self, arm: Syntax<'_>) -> (Vec<Draft>, Draft) {
-        let Some(header) = arm.child_by_field_name("pattern") else { return (Vec::new(), Draft::missing()) };
+        let Some(header) = arm.child_in("pattern") else { return (Vec::new(), Draft::missing()) };
         let (mut alternatives, mut pending) = (Vec::new(), Vec::from_iter(pattern_children(header).first().copied()));
         while let Some(pattern) = pending.pop() {
             match pattern.kind() {

@@ -5,6 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::{Place, covering};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, has_token, span};
 use crate::recovery::{first_part, parts};
@@ -41,9 +42,7 @@ impl Lowerer<'_> {
                 "inner_attribute_item" => into.push(self.decorator(syntax)),
                 "use_declaration" | "extern_crate_declaration" | "mod_item" => self.imports(syntax, into),
                 "foreign_mod_item" => {
-                    into.extend(
-                        syntax.child_by_field_name("body").map(|body| self.statements(body)).unwrap_or_default(),
-                    );
+                    into.extend(syntax.child_in("body").map(|body| self.statements(body)).unwrap_or_default());
                 }
                 _ => into.push(self.expression(syntax)),
             }
@@ -52,12 +51,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn let_declaration(&self, syntax: Syntax<'_>, attributes: &[Syntax<'_>]) -> Draft {
-        let (pattern, value) = (syntax.child_by_field_name("pattern"), self.field(syntax, "value"));
-        if let Some(otherwise) = syntax.child_by_field_name("alternative") {
+        let (pattern, value) = (syntax.child_in("pattern"), self.field(syntax, "value"));
+        if let Some(otherwise) = syntax.child_in("alternative") {
             let test = fits(self.field_as(syntax, "pattern", Self::pattern), value).inside(Kind::Not);
             return Draft::new(Kind::If, span(syntax), [test, self.expression(otherwise), Draft::missing()]);
         }
-        let declared_type = self.declared_type(syntax.child_by_field_name("type"));
+        let declared_type = self.declared_type(syntax.child_in("type"));
         let mut declaration =
             variable(Kind::Let, covering(attributes, syntax), self.target(pattern), declared_type, value);
         declaration.children[0] = self.decorators(attributes);
@@ -108,7 +107,7 @@ impl Lowerer<'_> {
 
     fn any_loop(&self, syntax: Syntax<'_>) -> Draft {
         let body = self.field_as(syntax, "body", Self::block);
-        let repeated = match syntax.child_by_field_name("pattern") {
+        let repeated = match syntax.child_in("pattern") {
             pattern @ Some(_) => each_loop(span(syntax), self.target(pattern), self.field(syntax, "value"), body),
             None => while_loop(span(syntax), self.field(syntax, "condition"), body, Draft::missing()),
         };
@@ -122,7 +121,7 @@ impl Lowerer<'_> {
             if patterns.iter().any(|pattern| pattern.kind == Kind::Name && pattern.text == "_") {
                 patterns.clear();
             }
-            let body = self.as_block(arm.child_by_field_name("value").unwrap_or(arm), Kind::Tail);
+            let body = self.as_block(arm.child_in("value").unwrap_or(arm), Kind::Tail);
             switch.children.push(Draft::new(Kind::Case, span(arm), [Draft::group(patterns), guard, body]));
         }
         switch

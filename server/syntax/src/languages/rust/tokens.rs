@@ -10,6 +10,7 @@ use tree_sitter::{Node as Syntax, ParseOptions, ParseState, Parser, Point, Range
 
 use super::{Lowerer, Scope};
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::literals::without_whitespace;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
@@ -80,13 +81,13 @@ impl Lowerer<'_> {
             patches.extend(value.first().filter(|first| is_sigil(first)).map(|sigil| (sigil.start_byte(), b' ')));
         }
         self.reparse(("f(", ");"), tokens, &patches, |lowerer, call| {
-            let argument = |syntax: Syntax<'_>| match syntax.child_by_field_name("left") {
+            let argument = |syntax: Syntax<'_>| match syntax.child_in("left") {
                 Some(key) if syntax.kind() == "assignment_expression" && key.kind() != "unary_expression" => {
                     lowerer.pair(&[key], lowerer.field(syntax, "right"))
                 }
                 _ => lowerer.expression(syntax),
             };
-            Some(parts(call.child_by_field_name("arguments")?).into_iter().map(argument).collect())
+            Some(parts(call.child_in("arguments")?).into_iter().map(argument).collect())
         })
     }
 

@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use crate::draft::Draft;
+use crate::fields::Fields;
 use crate::lowerer::{Expressions, Types};
 use crate::recovery::{first_part, parts};
 
@@ -28,8 +29,8 @@ impl Types for Lowerer<'_> {
     fn type_path(&self, syntax: Syntax<'_>) -> Option<Draft> {
         match syntax.kind() {
             "type_identifier" | "scoped_type_identifier" => Some(self.expression(syntax)),
-            "reference_type" | "pointer_type" => self.type_path(syntax.child_by_field_name("type")?),
-            "dynamic_type" | "abstract_type" => self.type_path(syntax.child_by_field_name("trait")?),
+            "reference_type" | "pointer_type" => self.type_path(syntax.child_in("type")?),
+            "dynamic_type" | "abstract_type" => self.type_path(syntax.child_in("trait")?),
             "bounded_type" => self.type_path(first_part(syntax)?),
             "tuple_type" if parts(syntax).len() == 1 => self.type_path(first_part(syntax)?),
             "generic_type" => {
@@ -37,7 +38,7 @@ impl Types for Lowerer<'_> {
                 if !WRAPPERS.contains(&path.text.as_str()) && !path.text.ends_with("Result") {
                     return Some(path);
                 }
-                let arguments = parts(syntax.child_by_field_name("type_arguments")?);
+                let arguments = parts(syntax.child_in("type_arguments")?);
                 arguments
                     .into_iter()
                     .find(|each| each.kind() != "lifetime")
