@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
 
 use crate::label::Label;
@@ -86,27 +86,15 @@ pub(crate) fn flatten(root: Draft, source: &Text, previous: Option<&SourceFile>)
     let mut flattened = Flattened {
         nodes: Vec::with_capacity(previous.map_or(0, |file| file.nodes.len()) + 64),
         stored_texts: Vec::with_capacity(previous.map_or(0, |file| file.stored_texts.len()) + 16),
-        reusable: FxHashMap::default(),
+        reusable: FxHashMap::with_capacity_and_hasher(previous.map_or(0, |file| file.reusable.len()), FxBuildHasher),
         copies: Vec::new(),
     };
     flattened.push(root, None, source, previous);
     flattened.push(Draft::missing(), None, source, previous);
-    flattened.offer_again(previous.into_iter().flat_map(|file| &file.reusable));
     flattened
 }
 
 impl Flattened {
-    /// Keeps the functions inside a copied one reusable, for when the next edit is there.
-    fn offer_again<'a>(&mut self, offered: impl Iterator<Item = (&'a u64, &'a u32)>) {
-        self.copies.sort_unstable_by_key(|(source, _)| source.start);
-        for (&key, index) in offered {
-            let before = &self.copies[..self.copies.partition_point(|(source, _)| source.start <= *index)];
-            if let Some((source, start)) = before.last().filter(|(source, _)| source.contains(index)) {
-                self.reusable.entry(key).or_insert(start + index - source.start);
-            }
-        }
-    }
-
     fn push(&mut self, draft: Draft, parent: Option<usize>, source: &Text, previous: Option<&SourceFile>) {
         let index = self.nodes.len();
         let parent_distance = parent.map_or(0, |parent| (index - parent) as u32);

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::copies::Copies;
 use crate::draft::flatten;
 use crate::lowering::Lowering;
 use crate::node::NodeData;
@@ -18,6 +19,7 @@ pub struct SourceFile {
     /// The texts of nodes that are not a part of the source.
     pub(crate) stored_texts: Vec<SmolStr>,
     pub(crate) reusable: FxHashMap<u64, u32>,
+    copies: Copies,
     fingerprints: OnceLock<Box<[u64]>>,
     errors: Vec<Span>,
     /// Several times larger than the nodes, so it is kept only where it will be needed again.
@@ -46,6 +48,13 @@ impl SourceFile {
         let errors = parse::errors(&parsed.tree);
         let lowering = Lowering::new(text.as_str(), previous);
         let mut lowered = flatten(language.frontend().lower(&lowering, parsed.tree.root_node()), &text, previous);
+        let copies = Copies::new(lowered.copies);
+        // The functions inside a copied one stay reusable, for when the next edit is there.
+        for (&key, &index) in previous.into_iter().flat_map(|file| &file.reusable) {
+            if let Some(copy) = copies.of(index) {
+                lowered.reusable.entry(key).or_insert(copy);
+            }
+        }
         // Recovery from an error depends on what surrounds it, so broken code is never reused.
         lowered.reusable.retain(|_, index| !touches(&errors, lowered.nodes[*index as usize].span));
         let file = SourceFile {
@@ -54,12 +63,13 @@ impl SourceFile {
             nodes: lowered.nodes,
             stored_texts: lowered.stored_texts,
             reusable: lowered.reusable,
+            copies,
             fingerprints: OnceLock::new(),
             errors,
             tree: Some(parsed).into(),
         };
         if let Some(known) = previous.and_then(|file| file.fingerprints.get()) {
-            file.fingerprints.get_or_init(|| fingerprints::compute(&file, &lowered.copies, known));
+            file.fingerprints.get_or_init(|| fingerprints::compute(&file, &file.copies, known));
         }
         Ok(file)
     }
@@ -89,9 +99,20 @@ impl SourceFile {
         Node { file: self, index: id.0 }
     }
 
+    /// The copy of a node of the previous version, if its function or class was reused whole.
+    #[inline]
+    pub fn copy_of(&self, old: NodeId) -> Option<NodeId> {
+        self.copies.of(old.0).map(NodeId)
+    }
+
+    /// The nodes that [`Self::copy_of`] never gives, in source order.
+    pub fn uncopied(&self) -> impl Iterator<Item = Node<'_>> {
+        self.copies.gaps(self.root().size()).map(|id| self.node(id))
+    }
+
     #[inline]
     pub(crate) fn fingerprints(&self) -> &[u64] {
-        self.fingerprints.get_or_init(|| fingerprints::compute(self, &[], &[]))
+        self.fingerprints.get_or_init(|| fingerprints::compute(self, &Copies::default(), &[]))
     }
 
     pub(crate) fn missing(&self) -> Node<'_> {

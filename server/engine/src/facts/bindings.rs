@@ -10,7 +10,7 @@ use super::{Variable, declarer, function};
 
 #[derive(Default)]
 pub(super) struct Bindings {
-    /// Every node that declares the name or assigns to it.
+    /// Every node that declares the name or assigns to it, in no order.
     writes: SmallVec<[NodeId; 4]>,
     /// Most names are never looked up.
     resolved: OnceLock<Box<[Binding]>>,
@@ -37,6 +37,16 @@ struct Declaration {
 impl Bindings {
     pub fn add(&mut self, write: NodeId) {
         self.writes.push(write);
+    }
+
+    /// Adds the writes of the file's previous version that were copied.
+    pub fn add_copies(&mut self, previous: &Bindings, file: &SourceFile) {
+        self.writes.reserve_exact(previous.writes.len());
+        self.writes.extend(previous.writes.iter().filter_map(|&write| file.copy_of(write)));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.writes.is_empty()
     }
 
     /// The variable that a node declares under this name, or else the one that is visible there.

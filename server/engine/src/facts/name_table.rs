@@ -22,6 +22,10 @@ impl<V> NameTable<V> {
         let start = self.names.partition_point(|each| *each < name);
         &self.values[start..][..self.names[start..].iter().take_while(|each| **each == name).count()]
     }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (NameHash, &V)> {
+        self.names.iter().copied().zip(&self.values)
+    }
 }
 
 impl<V> FromIterator<(NameHash, V)> for NameTable<V> {

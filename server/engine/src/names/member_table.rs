@@ -13,17 +13,24 @@ pub(super) fn own_methods(class: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 impl<'a> View<'a> {
-    /// Methods come first, then declarations, then what a constructor assigns, then what other methods assign.
+    /// Methods come first, then declarations.
     pub(super) fn members_named(&self, class: Code<'a>, name: &str) -> impl Iterator<Item = Member> + use<'a> {
         let class = self.code(class.place());
         let find = || -> NameTable<Member> {
             let named = own_methods(class.node).filter_map(|each| Some((function::name(each)?, each)));
             let methods = named.map(|(name, method)| (name.into(), Member::Method(method.id())));
             let declared = declared_fields(class.node).map(|field| (field.text().into(), Member::Declared(field.id())));
-            let assigned = assigned_fields(class).map(|target| (target.text().into(), Member::Assigned(target.id())));
-            methods.chain(declared).chain(assigned).collect()
+            methods.chain(declared).collect()
         };
-        class.outline.members(class.id(), find).map_or(&[][..], |table| table.get(name)).iter().copied()
+        let members = class.outline.members(class.id());
+        members.map_or(&[][..], |members| members.declared.get_or_init(find).get(name)).iter().copied()
+    }
+
+    /// The target of the first `this.name = …` in a constructor, or else in another method.
+    pub(super) fn assigned_field(&self, class: Code<'a>, name: &str) -> Option<Code<'a>> {
+        let class = self.code(class.place());
+        let find = || assigned_fields(class).map(|target| (target.text().into(), target.id())).collect();
+        class.outline.members(class.id())?.assigned.get_or_init(find).get(name).first().map(|&id| class.at_id(id))
     }
 }
 

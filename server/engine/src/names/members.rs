@@ -128,11 +128,13 @@ impl<'a> Resolver<'_, 'a> {
         if self.out_of_steps() {
             return None;
         }
-        let field = self.view.members_named(class, name).find_map(|member| match member {
-            Member::Method(_) => None,
-            Member::Declared(field) | Member::Assigned(field) => Some(field),
-        });
-        let field = |this: &mut Self| field.map(|field| this.field_value(class.at_id(field)));
+        let field = |this: &mut Self| {
+            let declared = this.view.members_named(class, name).find_map(|member| match member {
+                Member::Method(_) => None,
+                Member::Declared(field) => Some(class.at_id(field)),
+            });
+            Some(this.field_value(declared.or_else(|| this.view.assigned_field(class, name))?))
+        };
         let method = |this: &mut Self| {
             let method = this.overload(this.view.methods(class, Some(name)))?;
             Some(if method.has(Flags::GETTER) { this.returned(method) } else { this.declared(method) })
@@ -152,10 +154,9 @@ impl<'a> Resolver<'_, 'a> {
             let is_vague = matches!(&declared, Definition::Unknown)
                 || matches!(&declared, Definition::Instance(class) if class.has(Flags::INTERFACE));
             let class = field.ancestors().find(|each| each.is(Kind::Class)).filter(|_| is_vague);
-            let target = |member| if let Member::Assigned(target) = member { Some(target) } else { None };
             let assigned = class
-                .and_then(|class| self.view.members_named(field.at(class), field.text()).find_map(target))
-                .map(|target| self.field_value(field.at_id(target)));
+                .and_then(|class| self.view.assigned_field(field.at(class), field.text()))
+                .map(|target| self.field_value(target));
             return assigned.filter(|assigned| *assigned != Definition::Unknown).unwrap_or(declared);
         }
         self.written(field)

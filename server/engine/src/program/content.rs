@@ -115,7 +115,7 @@ impl Content {
             if !self.keep_tree.load(Ordering::Relaxed) {
                 source.shrink();
             }
-            Ok(Box::new(Parsed { outline: Outline::of(&source), source }))
+            Ok(Box::new(Parsed { outline: Outline::of(&source, previous.map(|old| &old.outline)), source }))
         };
         self.parsed.get_or_init(|| catch_unwind(AssertUnwindSafe(parse)).unwrap_or(Err(Unexamined::Crashed))).as_deref()
     }
