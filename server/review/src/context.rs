@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use uphold_engine::facts::function;
-use uphold_engine::pairing::{Diff, FilePair, is_paired_kind};
+use uphold_engine::pairing::{Diff, FilePair, declaration, is_paired_kind};
 use uphold_engine::program::{Code, FileId, Program, View};
 use uphold_engine::{Review, Roles, Text};
-use uphold_syntax::{Kind, Node, Span};
+use uphold_syntax::{Node, Span};
 
 use crate::novelty::Novelty;
 use crate::skipping::{self, Skip};
@@ -168,7 +168,7 @@ impl<'a> Context<'a> {
             files.filter_map(|file| Some((side(file)?.file, (file, side(file)?.module()?)))).collect()
         };
         let (olds, news) = (by_id(|file| file.old), by_id(|file| file.new));
-        let pairs = self.diff.pairing.functions.iter().filter_map(|pair| {
+        let pairs = self.diff.pairing.functions.iter().filter(|pair| !pair.is_intact).filter_map(|pair| {
             let old =
                 pair.old.and_then(|place| olds.get(&place.file).map(|(file, root)| (*file, root.at_id(place.node))));
             let Some(place) = pair.new else {
@@ -178,7 +178,8 @@ impl<'a> Context<'a> {
             let (file, root) = news.get(&place.file)?;
             let new = root.at_id(place.node);
             let old = pair.old.map(|place| old.map_or_else(|| self.old.code(place), |(_, code)| code));
-            let is_same = old.is_some_and(|old| declaration(old).fingerprint() == declaration(new).fingerprint());
+            let is_same =
+                old.is_some_and(|old| declaration(old.node).fingerprint() == declaration(new.node).fingerprint());
             let is_broken = file.new_error.is_some() && new.is_broken();
             (!is_same && !is_broken).then(|| self.changed(old, Some(new), file))
         });
@@ -193,13 +194,6 @@ impl<'a> Context<'a> {
         };
         (differs && file.new_error.is_none()).then(|| self.changed(old, new, &file))
     }
-}
-
-/// A function with what names it, so that a new name or title counts as a change.
-fn declaration(function: Code<'_>) -> Node<'_> {
-    let titled = || function.parent().filter(|call| call.is(Kind::Call) && call.child(1).is(Kind::String));
-    let named = || function.parent().filter(|parent| matches!(parent.kind(), Kind::Let | Kind::Assign | Kind::Pair));
-    titled().or_else(named).unwrap_or(function.node)
 }
 
 fn has_same_own_code(old: Node<'_>, new: Node<'_>) -> bool {

@@ -2,7 +2,7 @@
 
 use uphold_engine::program::{FileId, Program, Unexamined, View};
 use uphold_engine::report::Location;
-use uphold_engine::{Finding, Language};
+use uphold_engine::{Finding, Language, Text};
 use uphold_syntax::Span;
 use uphold_syntax::languages::file_name;
 
@@ -58,19 +58,20 @@ fn foreign(version: Version<'_>) -> Option<&'static str> {
     if version.path.split('/').rev().skip(1).any(|folder| VENDORED_FOLDERS.contains(&folder)) {
         return Some("vendored");
     }
-    let Some(text) = version.text().map(|text| text.as_str()) else {
+    let Some(text) = version.text() else {
         return Language::of_path(name).is_none().then_some("binary");
     };
     Language::of_path(name)?;
     if name.contains(".min.") || is_minified(text) {
         return Some("minified");
     }
-    (GENERATED_NAMES.iter().any(|part| name.contains(part)) || has_generated_notice(text)).then_some("generated")
+    (GENERATED_NAMES.iter().any(|part| name.contains(part)) || has_generated_notice(text.as_str()))
+        .then_some("generated")
 }
 
-fn is_minified(text: &str) -> bool {
-    let lines_needed = text.len() / MINIFIED_LINE_LENGTH;
-    text.len() >= MINIFIED_FILE_LENGTH && text.lines().nth(lines_needed).is_none()
+fn is_minified(text: &Text) -> bool {
+    let length = text.as_str().len();
+    length >= MINIFIED_FILE_LENGTH && text.line_of(length as u32 - 1) as usize <= length / MINIFIED_LINE_LENGTH
 }
 
 fn has_generated_notice(text: &str) -> bool {

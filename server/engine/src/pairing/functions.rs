@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::labels::Labels;
+use super::labels::{Labels, Summary};
 use super::{Features, FilePair, FunctionPair, Matching};
 use crate::facts::{function, last_name, shape};
-use crate::program::{Code, FileId, Place, Program};
+use crate::program::{Code, FileId, Program};
 
 /// How alike the bodies of two functions must be, by how much else speaks for their being one.
 const ALIKE_WITH_SAME_NAME: f32 = 0.3;
@@ -23,12 +23,13 @@ struct Candidate<'a> {
     /// The index of its file's pair, which is the same on both sides.
     file: usize,
     label: &'a str,
+    summary: Summary,
     features: OnceCell<Features>,
 }
 
 impl Candidate<'_> {
-    fn as_written(&self) -> (&str, &str, u64, &str) {
-        (self.code.path, self.label, self.code.fingerprint(), self.code.source())
+    fn as_written(&self) -> (&str, &str, u64) {
+        (self.code.path, self.label, self.summary.as_written)
     }
 
     fn features(&self) -> &Features {
@@ -52,19 +53,20 @@ fn labelled(program: &Program, files: impl Iterator<Item = Option<FileId>>) -> L
 }
 
 fn candidates<'a>(files: &'a Labelled<'_>) -> Vec<Candidate<'a>> {
-    let of_file = |(file, module, labels): &'a (usize, Code<'a>, Arc<Labels>)| {
-        labels.iter().map(|(id, label)| Candidate {
-            code: module.at_id(id),
+    let mut candidates = Vec::new();
+    for (file, module, labels) in files {
+        candidates.extend(labels.iter().map(|(summary, label)| Candidate {
+            code: module.at_id(summary.id),
             file: *file,
             label,
+            summary,
             features: OnceCell::new(),
-        })
-    };
-    files.iter().flat_map(of_file).collect()
+        }));
+    }
+    candidates
 }
 
-/// The pairs, and the places of those that were edited, renamed or moved.
-pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> (Vec<FunctionPair>, Vec<(Place, Place)>) {
+pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> Vec<FunctionPair> {
     let sides: Vec<(&Program, FileId)> = files
         .iter()
         .flat_map(|pair| [pair.old.map(|file| (old, file)), pair.new.map(|file| (new, file))])
@@ -75,18 +77,21 @@ pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> (Vec<Fun
     let after = labelled(new, files.iter().map(|pair| pair.new));
     let (olds, news) = (candidates(&before), candidates(&after));
     let matching = match_up(&olds, &news);
-    let place = |candidates: &[Candidate<'_>], index: Option<usize>| index.map(|index| candidates[index].code.place());
-    let pairs =
-        matching.pairs().map(|(before, after)| FunctionPair { old: place(&olds, before), new: place(&news, after) });
-    let kept = matching.pairs().filter_map(|(before, after)| Some((&olds[before?], &news[after?])));
-    let touched = kept.filter(|(before, after)| before.as_written() != after.as_written());
-    (pairs.collect(), touched.map(|(before, after)| (before.code.place(), after.code.place())).collect())
+    let pairs = matching.pairs().map(|(before, after)| {
+        let (old, new) = (before.map(|index| &olds[index]), after.map(|index| &news[index]));
+        FunctionPair {
+            old: old.map(|old| old.code.place()),
+            new: new.map(|new| new.code.place()),
+            is_intact: old.map(Candidate::as_written) == new.map(Candidate::as_written),
+        }
+    });
+    pairs.collect()
 }
 
 /// Goes from the surest evidence to the weakest.
 fn match_up<'a>(olds: &[Candidate<'a>], news: &[Candidate<'a>]) -> Matching {
     let (mut matching, sides) = (Matching::new(olds.len(), news.len()), [olds, news]);
-    by_key(&mut matching, sides, |each| Some((each.file, each.label, each.code.fingerprint())));
+    by_key(&mut matching, sides, |each| Some((each.file, each.label, each.summary.fingerprint)));
     // A function that lives on under a new name is not the one that took its old name, unless that one calls it.
     let old_labels: FxHashSet<&str> = matching.unpaired_old().into_iter().map(|old| olds[old].label).collect();
     let unpaired_new = matching.unpaired_new();

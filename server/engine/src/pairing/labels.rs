@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use uphold_syntax::{Kind, Node, NodeId};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::facts::function;
 use crate::program::{Code, FileId, View};
@@ -37,11 +38,27 @@ fn push_qualified(node: Node<'_>, label: &mut String) {
     if node.is(Kind::Namespace) { label.push_str(node.text()) } else { function::push_label(node, label) }
 }
 
+/// A function with what names it, so that a new name or title counts as a change.
+pub fn declaration(function: Node<'_>) -> Node<'_> {
+    let titled = || function.parent().filter(|call| call.is(Kind::Call) && call.child(1).is(Kind::String));
+    let named = || function.parent().filter(|parent| matches!(parent.kind(), Kind::Let | Kind::Assign | Kind::Pair));
+    titled().or_else(named).unwrap_or(function)
+}
+
 /// A file's paired functions. The labels share one string, because every keystroke makes them anew.
 #[derive(Default)]
 pub(super) struct Labels {
     text: String,
-    functions: Vec<(NodeId, Range<usize>)>,
+    functions: Vec<(Summary, Range<usize>)>,
+}
+
+/// Enough to see that a function is untouched, so that a keystroke need not visit the baseline's nodes and text.
+#[derive(Clone, Copy)]
+pub(super) struct Summary {
+    pub id: NodeId,
+    pub fingerprint: u64,
+    /// A hash of its text, and of the fingerprint of its [`declaration`].
+    pub as_written: u64,
 }
 
 impl Labels {
@@ -52,13 +69,16 @@ impl Labels {
             for function in functions.filter(|function| is_paired_kind(function.node)) {
                 let start = labels.text.len();
                 push_qualified(function.node, &mut labels.text);
-                labels.functions.push((function.id(), start..labels.text.len()));
+                let as_written =
+                    xxh3_64_with_seed(function.source().as_bytes(), declaration(function.node).fingerprint());
+                let summary = Summary { id: function.id(), fingerprint: function.fingerprint(), as_written };
+                labels.functions.push((summary, start..labels.text.len()));
             }
             labels
         })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (NodeId, &str)> {
-        self.functions.iter().map(|(id, range)| (*id, &self.text[range.clone()]))
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Summary, &str)> {
+        self.functions.iter().map(|(summary, range)| (*summary, &self.text[range.clone()]))
     }
 }

@@ -9,7 +9,7 @@ use std::hash::Hash;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub use labels::{is_paired_kind, owner_of, qualified_label};
+pub use labels::{declaration, is_paired_kind, owner_of, qualified_label};
 pub use similarity::{Features, Matching};
 
 use crate::RepoPath;
@@ -30,13 +30,15 @@ pub struct FilePair {
 pub struct FunctionPair {
     pub old: Option<Place>,
     pub new: Option<Place>,
+    /// It kept its file, its name, its very text, and the code that declares it.
+    pub is_intact: bool,
 }
 
 #[derive(Default)]
 pub struct Pairing {
     pub files: Vec<FilePair>,
     pub functions: Vec<FunctionPair>,
-    /// Those that are in both states, but for the ones that kept their file, their name and their very text.
+    /// Those that are in both states, and not intact, in the order of their new places.
     pub touched: Vec<(Place, Place)>,
     old_files: FxHashMap<FileId, Option<FileId>>,
     new_files: FxHashMap<FileId, Option<FileId>>,
@@ -53,8 +55,10 @@ impl Pairing {
         is_read: impl Fn(&FilePair) -> bool,
     ) -> Pairing {
         let files = files::pair(old, new, changed);
-        let (functions, touched) =
-            functions::pair(old, new, &files.iter().copied().filter(is_read).collect::<Vec<_>>());
+        let functions = functions::pair(old, new, &files.iter().copied().filter(is_read).collect::<Vec<_>>());
+        let mut touched: Vec<_> =
+            functions.iter().filter(|pair| !pair.is_intact).filter_map(|pair| pair.old.zip(pair.new)).collect();
+        touched.sort_by_key(|(_, new)| *new);
         Pairing {
             old_files: partners(files.iter().map(|pair| (pair.old, pair.new))),
             new_files: partners(files.iter().map(|pair| (pair.new, pair.old))),
@@ -64,6 +68,12 @@ impl Pairing {
             functions,
             touched,
         }
+    }
+
+    /// The part of `touched` that is in a file of the new state.
+    pub fn touched_in(&self, file: FileId) -> &[(Place, Place)] {
+        let rest = &self.touched[self.touched.partition_point(|(_, new)| new.file < file)..];
+        &rest[..rest.partition_point(|(_, new)| new.file == file)]
     }
 }
 

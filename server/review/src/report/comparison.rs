@@ -46,17 +46,18 @@ impl<'c, 'a> Comparison<'c, 'a> {
         };
         let root = |side: Option<Version<'a>>| Some(side?.module()?.place()).filter(|_| skipped.is_none());
         let mut kept = KeptLines::default();
-        let (net_lines, top_level) = match self.units(&FunctionPair { old: root(file.old), new: root(file.new) }) {
-            (None, None) => (net_of(&hunks, old, new), false),
-            (Some(old), Some(new)) => {
-                let difference = old.difference(new);
-                if difference <= Difference::Layout {
-                    kept = KeptLines { old: old.lines.clone(), new: new.lines.clone() };
+        let (net_lines, top_level) =
+            match self.units(&FunctionPair { old: root(file.old), new: root(file.new), is_intact: false }) {
+                (None, None) => (net_of(&hunks, old, new), false),
+                (Some(old), Some(new)) => {
+                    let difference = old.difference(new);
+                    if difference <= Difference::Layout {
+                        kept = KeptLines { old: old.lines.clone(), new: new.lines.clone() };
+                    }
+                    (net_lines(Some(old), Some(new), difference), difference == Difference::Code)
                 }
-                (net_lines(Some(old), Some(new), difference), difference == Difference::Code)
-            }
-            (old, new) => (net_lines(old, new, Difference::Code), false),
-        };
+                (old, new) => (net_lines(old, new, Difference::Code), false),
+            };
         let status = match (file.old, file.new) {
             (None, _) => FileStatus::Added,
             (_, None) => FileStatus::Removed,

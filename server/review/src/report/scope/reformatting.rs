@@ -16,9 +16,8 @@ pub(crate) fn reformatted<'a>(context: &Context<'a>, file: &ChangedFile<'a>) -> 
     }
 
     let mut found: Vec<Code<'a>> = Vec::new();
-    for after in new.functions() {
-        let before = context.diff.old_function(after.place()).filter(|place| place.file == old.file);
-        let Some(before) = before.map(|place| old.at_id(place.node)) else { continue };
+    for (before, after) in context.diff.pairing.touched_in(new.file).iter().filter(|(it, _)| it.file == old.file) {
+        let (before, after) = (old.at_id(before.node), new.at_id(after.node));
         // A function is indented anew when what holds it changes, so indentation alone does not count here.
         if before.fingerprint() == after.fingerprint()
             && !found.last().is_some_and(|outer| outer.contains(after.node))
