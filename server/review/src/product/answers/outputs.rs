@@ -32,6 +32,11 @@ pub fn is_answer_variable(name: Code<'_>) -> bool {
     reaches_output(name, MAX_STEPS)
 }
 
+/// Whether a value goes to the output or to a variable. It is much cheaper than [`is_answer`], which implies it.
+pub fn goes_on(code: Code<'_>) -> bool {
+    destination(code).is_some()
+}
+
 /// Each read is followed once, since a row of assignments to one variable has exponentially many ways through it.
 fn reaches_output(name: Code<'_>, steps: usize) -> bool {
     let (mut names, mut seen) = (vec![name], FxHashSet::default());

@@ -6,7 +6,7 @@ use uphold_syntax::{Kind, Node};
 
 use super::case::SpecialCase;
 use super::inputs::Tracing;
-use super::outputs::is_answer;
+use super::outputs::{goes_on, is_answer};
 use super::tables::{self, MAX_ROWS};
 use super::{Finder, conditions};
 use crate::code::operand_of;
@@ -33,7 +33,15 @@ impl<'a> Finder<'_, 'a> {
             _ => None,
         };
         let equalities: Vec<_> = parts.filter_map(|part| compared(test.at(part))).collect();
-        for row in (0..MAX_ROWS).take_while(|_| !equalities.is_empty()) {
+        let given = test.child(1).descendants().map(|each| test.at(each));
+        // Reading a row can mean resolving names in other files, and most loops give nothing of theirs away.
+        let may_answer = |each: Code<'a>| {
+            (self.tracing == Tracing::Loose || goes_on(each)) && each.descendants().any(|name| search.binds(name))
+        };
+        if equalities.is_empty() || !given.clone().any(may_answer) {
+            return;
+        }
+        for row in 0..MAX_ROWS {
             let pins = equalities.iter().flat_map(|&(left, right)| {
                 let one_way = |subject, known| {
                     Some(self.tracing.pins(subject, search.value(known, row).filter(|_| !search.feeds(subject))?))
@@ -41,8 +49,7 @@ impl<'a> Finder<'_, 'a> {
                 one_way(left, right).or_else(|| one_way(right, left)).unwrap_or_default()
             });
             let pins: Vec<_> = pins.collect();
-            let given = test.child(1).descendants().map(|each| test.at(each));
-            let mut answers = given.filter_map(|each| {
+            let mut answers = given.clone().filter_map(|each| {
                 search.value(each, row).filter(|_| self.tracing == Tracing::Loose || is_answer(each))
             });
             let Some(at) = pins.first().map(|pin| pin.literal) else { return };
@@ -76,9 +83,13 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
+    fn binds(&self, name: Node<'_>) -> bool {
+        name.is(Kind::Name) && self.target.descendants().any(|it| it.text() == name.text())
+    }
+
     /// Whether an expression is worked out from the row itself, as when a program tries itself out on examples.
     fn feeds(&self, subject: Code<'a>) -> bool {
-        let is_bound = |name: Node<'_>| is_read(name) && self.target.descendants().any(|it| it.text() == name.text());
+        let is_bound = |name: Node<'_>| is_read(name) && self.binds(name);
         let mut names = subject.descendants().map(|each| values::followed(subject.at(each)));
         names.any(|value| value.descendants().any(is_bound))
     }
