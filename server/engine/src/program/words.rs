@@ -130,8 +130,14 @@ impl Words {
         self.0.iter().copied()
     }
 
+    /// Hashes are spread evenly, so a word lies near its share of the list. A binary search would miss the cache more.
     pub fn contains(&self, word: Word) -> bool {
-        self.0.binary_search(&word).is_ok()
+        let (below, above) = self.0.split_at(((u64::from(word.0) * self.0.len() as u64) >> 32) as usize);
+        let nearest = match above.first() {
+            Some(&guess) if guess <= word => above.iter().find(|each| **each >= word),
+            _ => below.iter().rfind(|each| **each <= word),
+        };
+        nearest == Some(&word)
     }
 
     pub fn symmetric_difference<'a>(&'a self, other: &'a Words) -> impl Iterator<Item = Word> {
@@ -156,6 +162,15 @@ mod tests {
         let words = Words::of("this.#größe = info!(read_all)");
         assert!(["#größe", "info!", "read_all"].iter().all(|name| words.contains(Word::of(name))));
         assert!(!words.contains(Word::of("read")));
+    }
+
+    #[test]
+    fn a_word_is_found_however_unevenly_the_hashes_fall() {
+        let all = [0, 1, 2, 1 << 30, 1 << 31, u32::MAX - 1, u32::MAX].map(Word);
+        for chosen in 0..1 << all.len() {
+            let words = Words((0..all.len()).filter(|bit| chosen >> bit & 1 == 1).map(|bit| all[bit]).collect());
+            assert!(all.iter().all(|word| words.contains(*word) == words.0.contains(word)), "{words:?}");
+        }
     }
 
     #[test]
