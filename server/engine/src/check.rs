@@ -11,10 +11,11 @@ use crate::change::Sides;
 use crate::enforce::Enforcer;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::{Gate, anchors, approval, contracts, waivers};
-use crate::migration::{Migrations, ratchet};
+use crate::migration::{ManifestReader, Migrations, ratchet};
 use crate::pairing::Diff;
 use crate::program::FileId;
-use crate::report::{ContractState, Location, Status};
+use crate::report::{ContractState, Location, Progress, Status};
+use crate::review::repeats_a_contract;
 use crate::{
     Approval, Finding, Options, Report, Review, Roles, Severity, Verdict, affected, interruption, parallel, traces,
     verify,
@@ -55,6 +56,29 @@ impl<'a> Check<'a> {
 
     pub fn alters_bindings(&self) -> bool {
         *self.alters_bindings.get_or_init(|| affected::alters_bindings(self.diff))
+    }
+
+    /// Everything that the contract files ask for.
+    fn contracts(
+        &self,
+        gate: &'a Gate<'a>,
+        manifests: ManifestReader,
+        is_approved: bool,
+    ) -> (Outcome, Vec<ContractState>, Vec<Progress>) {
+        let (Gate { old, new, .. }, diff) = (gate, self.diff);
+        let Rules { rules, unusable, amendments } = gate.rules(self.roles);
+        let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
+        let mut outcome = Outcome { findings, used_waivers: Vec::new() };
+        let mut unanchored = Vec::new();
+        if new.sources.iter().any(|source| self.options.wants(&source.path)) {
+            outcome.findings.extend(new.mistakes(diff.new, self.roles, old));
+            unanchored = self.anchor(&rules, &mut outcome);
+        }
+        let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
+        let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut outcome)).collect();
+        let migrations = Migrations::new(diff, old, new, is_approved, None);
+        let migrations = ratchet::run(self, migrations, manifests, &mut outcome, &mut states);
+        (outcome, states, migrations)
     }
 
     /// Checks the anchors of the rules in wanted files, and gives the ids of those that have lost one.
@@ -147,25 +171,21 @@ pub fn run(sides: &Sides, options: &Options<'_>) -> Report {
 fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Report {
     let diff = sides.diff();
     let gate = Gate::new(diff, sides.has_baseline, is_approved);
-    let (Gate { old, new, settings, .. }, roles) = (&gate, gate.roles());
-    let Rules { rules, unusable, amendments } = gate.rules(&roles);
-    let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
+    let roles = gate.roles();
     let check = Check::new(sides, &roles, options);
-    let mut outcome = Outcome { findings, used_waivers: Vec::new() };
-    let mut unanchored = Vec::new();
-    if new.sources.iter().any(|source| options.wants(&source.path)) {
-        outcome.findings.extend(new.mistakes(diff.new, &roles, old));
-        unanchored = check.anchor(&rules, &mut outcome);
-    }
-    let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
-    let mut contracts: Vec<ContractState> = unusable.chain(check.enforce(&rules, &unanchored, &mut outcome)).collect();
-    let migrations = Migrations::new(diff, old, new, is_approved, None);
-    let migrations = ratchet::run(&check, migrations, sides.plugins.manifests, &mut outcome, &mut contracts);
-    if sides.has_baseline {
-        let review = Review { diff, roles: &roles, settings, options };
-        let found = review.findings(sides.plugins.reviewer, &outcome.findings);
-        found.into_iter().for_each(|finding| outcome.add_fresh(diff, finding));
-    }
+    let review = Review { diff, roles: &roles, settings: &gate.settings, options };
+    let reviewed = || if sides.has_baseline { review.findings(sides.plugins.reviewer) } else { Vec::new() };
+    let enforced = || check.contracts(&gate, sides.plugins.manifests, is_approved);
+    // A whole check keeps the cores busy with files. A keystroke has one file, so its two halves run side by side.
+    let has_two_halves = options.is_hasty && !diff.pairing.files.is_empty() && !gate.new.sources.is_empty();
+    let (mut found, (mut outcome, mut contracts, migrations)) = if has_two_halves && parallel::has_idle_core() {
+        parallel::join(reviewed, enforced)
+    } else {
+        let enforced = enforced();
+        (reviewed(), enforced)
+    };
+    found.retain(|finding| !repeats_a_contract(finding, &outcome.findings));
+    found.into_iter().for_each(|finding| outcome.add_fresh(diff, finding));
     interruption::leave_if_cancelled();
     if !options.is_provisional {
         check.find_unused_waivers(&mut outcome);

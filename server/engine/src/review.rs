@@ -20,10 +20,8 @@ pub struct Review<'a> {
 }
 
 impl Review<'_> {
-    /// The reviewer's findings, without those that say again what a contract's do.
-    pub(crate) fn findings(&self, reviewer: Reviewer, of_contracts: &[Finding]) -> Vec<Finding> {
-        let found = reviewer(self).into_iter().filter_map(|finding| configured(finding, self.settings, self.roles));
-        found.filter(|finding| !repeats_a_contract(finding, of_contracts)).collect()
+    pub(crate) fn findings(&self, reviewer: Reviewer) -> Vec<Finding> {
+        reviewer(self).into_iter().filter_map(|finding| configured(finding, self.settings, self.roles)).collect()
     }
 
     /// Whether `settings` leave a check on.
@@ -55,7 +53,7 @@ fn configured(finding: Finding, settings: &Settings, roles: &Roles) -> Option<Fi
 }
 
 /// One cause gives one finding, and a contract says better than the review why a guard was there.
-fn repeats_a_contract(finding: &Finding, of_contracts: &[Finding]) -> bool {
+pub(crate) fn repeats_a_contract(finding: &Finding, of_contracts: &[Finding]) -> bool {
     let Some(guard) = finding.removed.as_ref().filter(|_| finding.rule == "guard-removed") else { return false };
     let holds_the_guard = |removed: &Removed| {
         let lines = removed.line..removed.line + removed.text.lines().count() as u32;
