@@ -9,6 +9,8 @@ use tokio::io::{AsyncRead, ReadBuf};
 use tokio::sync::mpsc;
 use tower_lsp::jsonrpc::{Request, Response};
 
+use crate::output::frame;
+
 pub struct Input {
     frames: mpsc::UnboundedReceiver<String>,
     current: Cursor<String>,
@@ -20,7 +22,7 @@ impl Input {
         thread::Builder::new().name("input".into()).spawn(move || {
             let mut stdin = io::stdin().lock();
             for body in std::iter::from_fn(|| read_body(&mut stdin)).filter_map(decodable) {
-                _ = sender.send(format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+                _ = sender.send(frame(&body));
             }
         })?;
         Ok(Input { frames, current: Cursor::default() })

@@ -1,19 +1,23 @@
-//! Carries messages from the analysis threads to the client, in order, without making those threads wait.
+//! Carries messages from the analysis threads to the client, without making those threads wait.
 
 use tokio::sync::{mpsc, oneshot};
 use tower_lsp::Client;
-use tower_lsp::lsp_types::notification::Progress;
+use tower_lsp::lsp_types::notification::{Progress, PublishDiagnostics};
 use tower_lsp::lsp_types::request::WorkDoneProgressCreate;
 use tower_lsp::lsp_types::*;
 
 use crate::capabilities::Features;
+use crate::output::Notifier;
 use crate::protocol::Status;
 
 #[derive(Clone)]
-pub struct Outbox(mpsc::UnboundedSender<Outgoing>);
+pub struct Outbox {
+    queue: mpsc::UnboundedSender<Outgoing>,
+    /// `None` when the client pulls diagnostics.
+    diagnostics: Option<Notifier>,
+}
 
 pub enum Outgoing {
-    Diagnostics(PublishDiagnosticsParams),
     /// Diagnostics changed in files that were not edited, which a client that pulls them cannot know.
     Refresh,
     RefreshLenses,
@@ -30,20 +34,27 @@ pub type Working = oneshot::Sender<()>;
 
 impl Outbox {
     /// Starts delivering. What the client has no use for is dropped.
-    pub fn open(client: Client, features: Features) -> Self {
-        let (sender, receiver) = mpsc::unbounded_channel();
+    pub fn open(client: Client, notifier: Notifier, features: Features) -> Self {
+        let (queue, receiver) = mpsc::unbounded_channel();
         tokio::spawn(deliver(client, features, receiver));
-        Outbox(sender)
+        Outbox { queue, diagnostics: Some(notifier).filter(|_| !features.pulls_diagnostics) }
     }
 
     #[cfg(test)]
     pub fn closed() -> Self {
-        Outbox(mpsc::unbounded_channel().0)
+        Outbox { queue: mpsc::unbounded_channel().0, diagnostics: None }
+    }
+
+    /// Someone is waiting for these, so they go ahead of the queue.
+    pub fn publish(&self, params: PublishDiagnosticsParams) {
+        if let Some(notifier) = &self.diagnostics {
+            notifier.notify::<PublishDiagnostics>(params);
+        }
     }
 
     pub fn send(&self, message: Outgoing) {
         // This fails only while the server ends.
-        _ = self.0.send(message);
+        _ = self.queue.send(message);
     }
 
     pub fn working(&self, message: String) -> Working {
@@ -57,9 +68,6 @@ impl Outbox {
 async fn deliver(client: Client, features: Features, mut receiver: mpsc::UnboundedReceiver<Outgoing>) {
     while let Some(message) = receiver.recv().await {
         match message {
-            Outgoing::Diagnostics(params) if !features.pulls_diagnostics => {
-                client.publish_diagnostics(params.uri, params.diagnostics, params.version).await;
-            }
             Outgoing::Refresh if features.pulls_diagnostics && features.refreshes_diagnostics => {
                 let client = client.clone();
                 tokio::spawn(async move { client.workspace_diagnostic_refresh().await });

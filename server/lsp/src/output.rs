@@ -8,12 +8,17 @@ use std::sync::mpsc;
 use std::task::{Context, Poll, ready};
 use std::{mem, thread};
 
+use serde::Serialize;
 use tokio::io::AsyncWrite;
 use tokio::sync::oneshot;
+use tower_lsp::lsp_types::notification::Notification;
+
+/// Whole messages, and who waits for them to be written.
+type Batch = (Vec<u8>, Option<oneshot::Sender<()>>);
 
 pub struct Output {
     unflushed: Vec<u8>,
-    batches: mpsc::Sender<(Vec<u8>, oneshot::Sender<()>)>,
+    batches: mpsc::Sender<Batch>,
     /// Tells when the last batch has been written.
     flushing: Option<oneshot::Receiver<()>>,
 }
@@ -29,11 +34,38 @@ impl Output {
                 if stdout.write_all(&bytes).and_then(|()| stdout.flush()).is_err() {
                     on_closed();
                 }
-                _ = done.send(());
+                _ = done.map(|done| done.send(()));
             }
         })?;
         Ok(output)
     }
+
+    pub fn notifier(&self) -> Notifier {
+        Notifier(self.batches.clone())
+    }
+}
+
+/// Sends notifications from any thread without waking tower-lsp's. They can overtake what it has yet to send.
+#[derive(Clone)]
+pub struct Notifier(mpsc::Sender<Batch>);
+
+impl Notifier {
+    pub fn notify<N: Notification>(&self, params: N::Params) {
+        #[derive(Serialize)]
+        struct Message<P> {
+            jsonrpc: &'static str,
+            method: &'static str,
+            params: P,
+        }
+        match serde_json::to_string(&Message { jsonrpc: "2.0", method: N::METHOD, params }) {
+            Ok(body) => _ = self.0.send((frame(&body).into_bytes(), None)),
+            Err(error) => tracing::error!("cannot send {}: {error}", N::METHOD),
+        }
+    }
+}
+
+pub fn frame(body: &str) -> String {
+    format!("Content-Length: {}\r\n\r\n{body}", body.len())
 }
 
 impl AsyncWrite for Output {
@@ -52,7 +84,7 @@ impl AsyncWrite for Output {
                 return Poll::Ready(Ok(()));
             }
             let ((done, flushing), bytes) = (oneshot::channel(), mem::take(&mut self.unflushed));
-            _ = self.batches.send((bytes, done));
+            _ = self.batches.send((bytes, Some(done)));
             self.flushing = Some(flushing);
         }
     }

@@ -19,6 +19,7 @@ use crate::capabilities::{self, Features};
 use crate::contract::{self, ContractDocument};
 use crate::document::Document;
 use crate::outbox::{Outbox, Outgoing};
+use crate::output::Notifier;
 use crate::protocol::{self, Arguments, BaselineText, BaselineTextParams, InitializationOptions, Reviews};
 use crate::workspace::{Documents, Workspace};
 
@@ -26,14 +27,21 @@ const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
 
 pub struct Server {
     client: Client,
+    notifier: Notifier,
     documents: Documents,
     workspace: OnceLock<Mutex<Workspace>>,
     registrations: OnceLock<Vec<Registration>>,
 }
 
 impl Server {
-    pub fn new(client: Client) -> Self {
-        Server { client, documents: Documents::new(), workspace: OnceLock::new(), registrations: OnceLock::new() }
+    pub fn new(client: Client, notifier: Notifier) -> Self {
+        Server {
+            client,
+            notifier,
+            documents: Documents::new(),
+            workspace: OnceLock::new(),
+            registrations: OnceLock::new(),
+        }
     }
 
     fn workspace(&self) -> MutexGuard<'_, Workspace> {
@@ -100,7 +108,7 @@ impl LanguageServer for Server {
         if folders.is_empty() {
             folders.extend(params.root_uri);
         }
-        let outbox = Outbox::open(self.client.clone(), features);
+        let outbox = Outbox::open(self.client.clone(), self.notifier.clone(), features);
         mistake.into_iter().for_each(|mistake| outbox.send(Outgoing::Warning(mistake)));
         let baseline = or_default_baseline(options.baseline.as_deref()).to_owned();
         self.workspace.get_or_init(|| Mutex::new(Workspace::new(features, outbox, baseline, &folders)));

@@ -25,13 +25,13 @@ pub fn serve() -> io::Result<ExitCode> {
 }
 
 async fn run() -> io::Result<ExitCode> {
-    let (service, socket) = LspService::build(Server::new)
-        .custom_method("uphold/review", Server::review)
-        .custom_method("uphold/baselineText", Server::baseline_text)
-        .finish();
     let (end, mut ended) = mpsc::unbounded_channel();
     let closed = end.clone();
     let (input, output) = (Input::start()?, Output::start(move || _ = closed.send(ExitCode::FAILURE))?);
+    let (service, socket) = LspService::build(|client| Server::new(client, output.notifier()))
+        .custom_method("uphold/review", Server::review)
+        .custom_method("uphold/baselineText", Server::baseline_text)
+        .finish();
     let mut shut_down = false;
     // tower-lsp goes on reading after `exit`, so the end is decided here.
     let service = service.map_request(move |request: Request| {

@@ -88,7 +88,7 @@ impl Shown {
             if let Some(before) = before.filter(|before| before.uri.to_file_path() != now.uri.to_file_path()) {
                 withdraw(before.uri, outbox);
             }
-            outbox.send(Outgoing::Diagnostics(now.clone()));
+            outbox.publish(now.clone());
         }
         if buffer.is_some() || !now.diagnostics.is_empty() {
             self.0.insert(path.clone(), File { published: now, steady });
@@ -98,5 +98,5 @@ impl Shown {
 }
 
 fn withdraw(uri: Url, outbox: &Outbox) {
-    outbox.send(Outgoing::Diagnostics(PublishDiagnosticsParams::new(uri, Vec::new(), None)));
+    outbox.publish(PublishDiagnosticsParams::new(uri, Vec::new(), None));
 }
