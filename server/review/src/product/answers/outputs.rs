@@ -13,6 +13,8 @@ use crate::product::{idioms, is_listed, is_read};
 enum Destination<'a> {
     Output,
     Variable(Code<'a>),
+    /// Lines of output are often gathered in a list, and printed at the end.
+    List(Code<'a>),
 }
 
 pub fn is_output(node: Node<'_>) -> bool {
@@ -23,6 +25,7 @@ pub fn is_answer(code: Code<'_>) -> bool {
     match destination(code) {
         Some(Destination::Output) => true,
         Some(Destination::Variable(name)) => reaches_output(name, MAX_STEPS - 1),
+        Some(Destination::List(lines)) => is_printed(lines),
         None => false,
     }
 }
@@ -32,7 +35,7 @@ pub fn is_answer_variable(name: Code<'_>) -> bool {
     reaches_output(name, MAX_STEPS)
 }
 
-/// Whether a value goes to the output or to a variable. It is much cheaper than [`is_answer`], which implies it.
+/// Whether a value goes to the output, a variable or a list. [`is_answer`] implies it, but searches the scope.
 pub fn goes_on(code: Code<'_>) -> bool {
     destination(code).is_some()
 }
@@ -45,11 +48,16 @@ fn reaches_output(name: Code<'_>, steps: usize) -> bool {
             match destination(read) {
                 Some(Destination::Output) => return true,
                 Some(Destination::Variable(next)) => names.push(next),
-                None => {}
+                Some(Destination::List(lines)) if is_printed(lines) => return true,
+                _ => {}
             }
         }
     }
     false
+}
+
+fn is_printed(lines: Code<'_>) -> bool {
+    later_reads(lines).any(|read| read.ancestors().take(4).any(is_output))
 }
 
 fn later_reads(name: Code<'_>) -> impl Iterator<Item = Code<'_>> {
@@ -69,10 +77,8 @@ fn destination(code: Code<'_>) -> Option<Destination<'_>> {
         Kind::Tail | Kind::Case => parent.parent()?,
         Kind::If if parent.child(0) != code.node => parent,
         Kind::Call if is_output(parent) => return Some(Destination::Output),
-        // Lines of output are often gathered in a list, and printed at the end.
         Kind::Call if let Some((Meaning::Appends, lines)) = call::known(parent) => {
-            let is_printed = later_reads(code.at(lines)).any(|read| read.ancestors().take(4).any(is_output));
-            return is_printed.then_some(Destination::Output);
+            return Some(Destination::List(code.at(lines)));
         }
         Kind::Call if is_conversion(parent) => parent,
         Kind::Member => call::chained(code.node).filter(|call| is_conversion(*call))?,
