@@ -8,15 +8,15 @@ use crate::interruption::{Reasons, leave_if_cancelled};
 
 const WORTH_SPREADING: usize = 3;
 
-/// Counts a use of the threads, which all the repositories of a server share, for as long as it lives.
-struct Busy;
+/// Counts a use of rayon's threads, which all the repositories of a server share, for as long as it lives.
+pub struct Busy(());
 
 static USES: AtomicUsize = AtomicUsize::new(0);
 
 impl Busy {
-    fn start() -> Busy {
+    pub fn start() -> Busy {
         USES.fetch_add(1, Ordering::Relaxed);
-        Busy
+        Busy(())
     }
 }
 

@@ -14,6 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 pub(crate) use stamp::Stamp;
+use uphold_engine::parallel::Busy;
 use uphold_engine::snapshot::Store;
 use uphold_engine::{ContentId, RepoPath};
 
@@ -90,6 +91,7 @@ impl Disk {
     }
 
     fn hash_all(&self, files: Vec<Unhashed>) -> Listing {
+        let _busy = Busy::start();
         let hashed = files.into_par_iter().filter_map(|file| match self.hash(&file) {
             Ok(id) => Some((file.path, id)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,

@@ -7,6 +7,7 @@ use std::{fs, io};
 use gix::index::entry::Mode;
 use gix::worktree::stack::state::ignore::Source;
 use rayon::prelude::*;
+use uphold_engine::parallel::Busy;
 
 use super::{Unhashed, is_repository};
 use crate::git::{Git, Index, Kind, Tracked};
@@ -93,6 +94,7 @@ impl Walk<'_> {
         }
         subfolders.sort_by(|a, b| a.0.cmp(&b.0));
         found.untouched.sort_by(|a, b| a.0.cmp(&b.0));
+        let _busy = Busy::start();
         let below = subfolders.into_par_iter().map(|(path, on_disk, tracked)| self.folder(&path, &on_disk, tracked));
         for mut below in below.collect::<Result<Vec<_>>>()? {
             found.untouched.append(&mut below.untouched);

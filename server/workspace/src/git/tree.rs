@@ -7,6 +7,7 @@ use gix::ObjectId;
 use gix::bstr::ByteSlice;
 use gix::index::extension::Tree as CachedTree;
 use rayon::prelude::*;
+use uphold_engine::parallel::Busy;
 use uphold_engine::{RepoPath, Snapshot};
 
 use super::{Git, Index, content_id};
@@ -49,6 +50,7 @@ impl Git {
             return Ok(index.staged_below(path));
         }
         let Folder { mut files, folders } = self.read_folder(path, Some(tree))?;
+        let _busy = Busy::start();
         let below = folders.into_par_iter().map(|(path, tree)| {
             let name = path.rsplit('/').next().unwrap_or_default().as_bytes();
             let known = known.and_then(|(index, cached)| {
