@@ -4,7 +4,8 @@
 
 use std::io::{self, Write};
 use std::pin::Pin;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::task::{Context, Poll, ready};
 use std::{mem, thread};
 
@@ -41,15 +42,23 @@ impl Output {
     }
 
     pub fn notifier(&self) -> Notifier {
-        Notifier(self.batches.clone())
+        Notifier { batches: self.batches.clone(), is_closed: Arc::default() }
     }
 }
 
 /// Sends notifications from any thread without waking tower-lsp's. They can overtake what it has yet to send.
 #[derive(Clone)]
-pub struct Notifier(mpsc::Sender<Batch>);
+pub struct Notifier {
+    batches: mpsc::Sender<Batch>,
+    is_closed: Arc<AtomicBool>,
+}
 
 impl Notifier {
+    /// Silences this one and its clones, so that the end of the process cuts no message short.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::SeqCst);
+    }
+
     pub fn notify<N: Notification>(&self, params: N::Params) {
         #[derive(Serialize)]
         struct Message<P> {
@@ -57,8 +66,11 @@ impl Notifier {
             method: &'static str,
             params: P,
         }
+        if self.is_closed.load(Ordering::SeqCst) {
+            return;
+        }
         match serde_json::to_string(&Message { jsonrpc: "2.0", method: N::METHOD, params }) {
-            Ok(body) => _ = self.0.send((frame(&body).into_bytes(), None)),
+            Ok(body) => _ = self.batches.send((frame(&body).into_bytes(), None)),
             Err(error) => tracing::error!("cannot send {}: {error}", N::METHOD),
         }
     }

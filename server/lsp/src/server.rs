@@ -93,6 +93,13 @@ impl Server {
     }
 }
 
+impl Drop for Server {
+    /// The analyses are about to withdraw their diagnostics, and nobody is left to read that.
+    fn drop(&mut self) {
+        self.notifier.close();
+    }
+}
+
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {

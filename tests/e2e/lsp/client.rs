@@ -157,7 +157,8 @@ impl Client {
 
     /// Waits until the server has closed its output, as it does when it ends.
     pub fn wait_for_end(&mut self) {
-        let end = std::iter::repeat_with(|| self.inbox.recv_timeout(PATIENCE)).find_map(Result::err);
+        let mut receive = || self.inbox.recv_timeout(PATIENCE).map(|message| self.received.push(message));
+        let end = std::iter::repeat_with(&mut receive).find_map(Result::err);
         assert_eq!(end, Some(RecvTimeoutError::Disconnected), "the server is still running");
     }
 

@@ -27,6 +27,21 @@ fn it_ends_on_exit_while_its_input_is_open() {
 }
 
 #[test]
+fn it_publishes_nothing_after_exit() {
+    let project = Project::guarded();
+    let mut client = Client::start(&project);
+    (0..60).for_each(|number| client.open_with(&format!("open{number}.py"), "x = 1\n"));
+    client.reviews();
+    client.request("shutdown", Value::Null);
+    let published = |client: &Client| client.all("textDocument/publishDiagnostics").len();
+    let before = published(&client);
+    client.notify("exit", Value::Null);
+    client.wait_for_end();
+    assert!(before >= 60);
+    assert_eq!(published(&client), before);
+}
+
+#[test]
 fn it_ends_with_its_input_though_a_request_to_the_client_is_unanswered() {
     let project = Project::guarded();
     let mut client =
