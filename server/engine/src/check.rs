@@ -105,8 +105,13 @@ impl<'a> Check<'a> {
         if !narrowed.is_empty() && !diff.pairing.files.is_empty() {
             self.dependents.get_or_init(|| affected::dependents(diff, &Bounds::of(diff.new, &narrowed)));
         }
-        for (enforcer, rule) in enforcers.iter().zip(rules) {
-            let Some((mut own, mut state)) = interruption::postponable(|| enforcer.run()) else { continue };
+        let affected: Vec<_> = enforcers.iter().map(|it| interruption::postponable(|| it.affected_files())).collect();
+        // Parsed rule by rule, each rule's largest file would leave the other cores idle.
+        let all: BTreeSet<FileId> = affected.iter().flatten().flatten().copied().collect();
+        diff.new.view().prefetch(&Vec::from_iter(all));
+        for ((enforcer, rule), files) in enforcers.iter().zip(rules).zip(affected) {
+            let run = |files: Vec<FileId>| interruption::postponable(|| enforcer.run(&files));
+            let Some((mut own, mut state)) = files.and_then(run) else { continue };
             verify::report(rule, self.options, &mut own.findings, &mut state);
             traces::report(rule, self.options.traces, &mut own.findings, &mut state);
             if unanchored.contains(&&rule.contract.id) {

@@ -21,7 +21,7 @@ impl Enforcer<'_> {
     }
 
     /// The files whose findings the change could alter, among those that are wanted.
-    pub(super) fn affected_files(&self) -> Vec<FileId> {
+    pub fn affected_files(&self) -> Vec<FileId> {
         let (diff, options, view) = (self.check.diff, self.check.options, self.check.diff.new.view());
         let coverage = &self.new.coverage;
         if !self.new.reads_code() || (diff.pairing.files.is_empty() && !self.is_everywhere()) {

@@ -61,9 +61,10 @@ impl<'a> Enforcer<'a> {
         })
     }
 
-    pub fn run(&self) -> (Outcome, ContractState) {
-        let (diff, files) = (self.check.diff, self.affected_files());
-        let results = Self::evaluate(&self.new, &files);
+    /// `files` are the [`Self::affected_files`].
+    pub fn run(&self, files: &[FileId]) -> (Outcome, ContractState) {
+        let diff = self.check.diff;
+        let results = Self::evaluate(&self.new, files);
         let new: Vec<&Violation> = results.iter().flatten().flat_map(|result| &result.violations).collect();
         let mut sites: usize = results.iter().flatten().map(|result| result.sites).sum();
 
@@ -84,7 +85,7 @@ impl<'a> Enforcer<'a> {
 
         let mut outcome = Outcome::default();
         let mut status = self.settle(&old, &new, &mut outcome);
-        for finding in self.unexamined(&files, &results) {
+        for finding in self.unexamined(files, &results) {
             status = status.max(Status::Unknown);
             outcome.findings.push(finding);
         }
@@ -96,7 +97,7 @@ impl<'a> Enforcer<'a> {
             .enumerate()
             .filter(|(index, _)| self.rule.binds[*index] && self.check.has_baseline)
         {
-            let compared = Comparison { old: &self.old, new: &self.new, diff, clause }.run(&files);
+            let compared = Comparison { old: &self.old, new: &self.new, diff, clause }.run(files);
             sites += compared.sites;
             for mut finding in compared.findings {
                 status = status.max(status_of(&finding));

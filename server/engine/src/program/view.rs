@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -116,8 +117,11 @@ impl<'a> View<'a> {
     /// Parses files on all cores, ahead of a loop that will need them.
     pub fn prefetch(&self, files: &[FileId]) {
         let program = self.program;
-        let unparsed: Vec<FileId> =
+        let mut unparsed: Vec<FileId> =
             files.iter().copied().filter(|file| !program.contents[file.index()].is_parsed()).collect();
+        // The large ones go first, so that the cores finish together. Their words tell their size without a read.
+        let size = |file: &FileId| program.contents[file.index()].known_words().map(|words| words.iter().len());
+        unparsed.sort_by_key(|file| Reverse(size(file)));
         parallel::for_each(&unparsed, |&file| _ = program.view().module(file));
     }
 

@@ -126,7 +126,7 @@ impl Words {
         Words(found.into())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Word> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Word> {
         self.0.iter().copied()
     }
 
