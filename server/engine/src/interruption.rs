@@ -32,6 +32,10 @@ impl Reasons {
         REASONS.with_borrow(Clone::clone)
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+    }
+
     /// Applies to `work`, on this thread.
     pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         let outer = REASONS.replace(self.clone());
@@ -43,9 +47,14 @@ impl Reasons {
 
 /// Long loops call this now and then.
 pub fn leave_if_cancelled() {
-    if REASONS.with_borrow(|reasons| reasons.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed))) {
-        resume_unwind(Box::new(Cancelled));
+    if REASONS.with_borrow(Reasons::is_cancelled) {
+        leave();
     }
+}
+
+/// For work that has seen that it is cancelled, and has stopped.
+pub(crate) fn leave() -> ! {
+    resume_unwind(Box::new(Cancelled))
 }
 
 pub(crate) fn is_hasty() -> bool {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use crate::interruption::{Reasons, leave_if_cancelled};
+use crate::interruption::{Reasons, leave};
 
 const WORTH_SPREADING: usize = 3;
 
@@ -31,14 +31,10 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) 
         return items.iter().map(work).collect();
     }
     let (reasons, _busy) = (Reasons::current(), Busy::start());
-    let interruptible = |item| {
-        reasons.during(|| {
-            leave_if_cancelled();
-            work(item)
-        })
-    };
+    // Unwinding is slow, so the items that are left are dropped without it.
+    let interruptible = |item| (!reasons.is_cancelled()).then(|| reasons.during(|| work(item)));
     // Files differ a hundredfold in size, so an idle core must be able to take any one of them.
-    items.par_iter().with_max_len(1).map(interruptible).collect()
+    items.par_iter().with_max_len(1).map(interruptible).collect::<Option<_>>().unwrap_or_else(|| leave())
 }
 
 pub fn for_each<T: Sync>(items: &[T], work: impl Fn(&T) + Sync + Send) {
@@ -66,7 +62,15 @@ mod tests {
     use std::sync::atomic::AtomicBool;
 
     use super::*;
-    use crate::interruption::{Cancelled, cancellable};
+    use crate::interruption::{Cancelled, cancellable, leave_if_cancelled};
+
+    #[test]
+    fn a_cancelled_map_gives_no_part_of_its_results() {
+        let cancel = Arc::new(AtomicBool::new(false));
+        let reasons = Reasons { cancel: Some(cancel.clone()), ..Reasons::default() };
+        let work = |_: &u8| cancel.store(true, Ordering::SeqCst);
+        assert_eq!(reasons.during(|| cancellable(|| map(&[0; 10_000], work))), Err(Cancelled));
+    }
 
     #[test]
     fn work_that_is_put_aside_is_cancelled_with_the_rest() {

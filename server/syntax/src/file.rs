@@ -1,5 +1,6 @@
 //! One parsed source file.
 
+use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -9,7 +10,7 @@ use crate::copies::Copies;
 use crate::draft::flatten;
 use crate::lowering::Lowering;
 use crate::node::NodeData;
-use crate::parse::Parsed;
+use crate::parse::{Parsed, Stop};
 use crate::{Language, Node, NodeId, Span, Text, Unreadable, fingerprints, parse};
 
 pub struct SourceFile {
@@ -41,10 +42,38 @@ impl SourceFile {
 
     /// Parses and lowers a text. With the file's `previous` version, only what changed is done again.
     pub fn parse(language: Language, text: Arc<Text>, previous: Option<&SourceFile>) -> Result<Self, Unreadable> {
+        Self::parse_within(language, text, previous, &|| false)
+    }
+
+    /// The same, or `None` if `is_cancelled` says so while tree-sitter works.
+    pub fn parse_unless(
+        language: Language,
+        text: Arc<Text>,
+        previous: Option<&SourceFile>,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Option<Result<Self, Unreadable>> {
+        let has_stopped = Cell::new(false);
+        let stop = || {
+            has_stopped.set(has_stopped.get() || is_cancelled());
+            has_stopped.get()
+        };
+        Some(Self::parse_within(language, text, previous, &stop)).filter(|_| !has_stopped.get())
+    }
+
+    fn parse_within(
+        language: Language,
+        text: Arc<Text>,
+        previous: Option<&SourceFile>,
+        stop: Stop<'_>,
+    ) -> Result<Self, Unreadable> {
         let previous = previous.filter(|file| file.language == language);
         previous.inspect(|file| text.inherit_lines(&file.text));
-        let parsed =
-            parse::parse(language, &text, previous.and_then(|file| Some((&*file.text, file.tree.get()?.as_ref()?))))?;
+        let parsed = parse::parse(
+            language,
+            &text,
+            previous.and_then(|file| Some((&*file.text, file.tree.get()?.as_ref()?))),
+            stop,
+        )?;
         let errors = parse::errors(&parsed.tree);
         let lowering = Lowering::new(text.as_str(), previous);
         let mut lowered = flatten(language.frontend().lower(&lowering, parsed.tree.root_node()), &text, previous);
@@ -142,7 +171,10 @@ impl SourceFile {
     }
 
     fn tree(&self) -> Option<&tree_sitter::Tree> {
-        self.tree.get_or_init(|| parse::parse(self.language, &self.text, None).ok()).as_ref().map(|parsed| &parsed.tree)
+        self.tree
+            .get_or_init(|| parse::parse(self.language, &self.text, None, &|| false).ok())
+            .as_ref()
+            .map(|parsed| &parsed.tree)
     }
 
     /// The tokens that start within a span, without comments.

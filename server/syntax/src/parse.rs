@@ -42,19 +42,27 @@ pub(crate) struct Parsed {
     respelled: Option<Text>,
 }
 
+/// Asked now and then. Once it says yes, the result is of no use.
+pub(crate) type Stop<'a> = &'a dyn Fn() -> bool;
+
 /// Parses `text`, incrementally when an earlier version is given.
-pub(crate) fn parse(language: Language, text: &Text, previous: Option<(&Text, &Parsed)>) -> Result<Parsed, Unreadable> {
+pub(crate) fn parse(
+    language: Language,
+    text: &Text,
+    previous: Option<(&Text, &Parsed)>,
+    stop: Stop<'_>,
+) -> Result<Parsed, Unreadable> {
     let was_respelled = previous.is_some_and(|(_, parsed)| parsed.respelled.is_some());
     let previous = previous.map(|(text, parsed)| (parsed.respelled.as_ref().unwrap_or(text), parsed));
     if was_respelled && let Some(respelled) = respell(language, text) {
-        return run_parser(language, &respelled, previous)
+        return run_parser(language, &respelled, previous, stop)
             .map(|parsed| Parsed { respelled: Some(respelled), ..parsed });
     }
-    let first = run_parser(language, text, previous)?;
+    let first = run_parser(language, text, previous, stop)?;
     let damage = |tree: &Tree| errors(tree).iter().map(|error| error.range().len() + 1).sum::<usize>();
     if first.tree.root_node().has_error()
         && let Some(respelled) = respell(language, text)
-        && let Ok(second) = run_parser(language, &respelled, Some((text, &first)))
+        && let Ok(second) = run_parser(language, &respelled, Some((text, &first)), stop)
         && damage(&second.tree) < damage(&first.tree)
     {
         return Ok(Parsed { respelled: Some(respelled), ..second });
@@ -69,7 +77,12 @@ fn respell(language: Language, text: &Text) -> Option<Text> {
     (spelled.as_str().len() == text.as_str().len() && spelled.as_str() != text.as_str()).then_some(spelled)
 }
 
-fn run_parser(language: Language, text: &Text, previous: Option<(&Text, &Parsed)>) -> Result<Parsed, Unreadable> {
+fn run_parser(
+    language: Language,
+    text: &Text,
+    previous: Option<(&Text, &Parsed)>,
+    stop: Stop<'_>,
+) -> Result<Parsed, Unreadable> {
     let bytes = text.as_str().as_bytes();
     if bytes.len() > MAX_BYTES {
         return Err(Unreadable::TooLarge);
@@ -89,7 +102,7 @@ fn run_parser(language: Language, text: &Text, previous: Option<(&Text, &Parsed)
         let mut reports = 0;
         let mut count = |_: &_| {
             reports += 1;
-            if reports > MAX_PROGRESS_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if reports > MAX_PROGRESS_REPORTS || stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let options = ParseOptions::new().progress_callback(&mut count);
         parser.parse_with_options(

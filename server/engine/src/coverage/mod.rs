@@ -13,6 +13,7 @@ use uphold_syntax::{Kind, Language, Node};
 use self::selection::is_named;
 use crate::Roles;
 use crate::facts::function;
+use crate::interruption::leave_if_cancelled;
 use crate::matching::Matcher;
 use crate::names::Reference;
 use crate::pairing::Diff;
@@ -249,6 +250,7 @@ impl<'a> Coverage<'a> {
             });
             words.as_ref().is_none_or(|words| words.iter().any(|word| view.mentions(*file, word)))
         };
+        leave_if_cancelled();
         let among: Vec<FileId> = among.collect();
         view.index(&among);
         among.into_iter().filter(|file| could_match(file)).collect()

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::io::ErrorKind;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -10,6 +9,7 @@ use uphold_syntax::{SourceFile, Unreadable};
 
 use super::words::Words;
 use crate::facts::Outline;
+use crate::interruption::{Reasons, leave, survive_panic};
 use crate::{ContentId, Language, Snapshot, Text};
 
 /// Why a file could not be examined. It displays as a clause that can follow "because".
@@ -110,14 +110,17 @@ impl Content {
             let text = self.text(snapshot, path).map_err(Clone::clone)?;
             let previous = self.take_previous();
             let previous = previous.as_ref().and_then(|old| old.parsed.get()?.as_ref().ok());
-            let mut source = SourceFile::parse(language, text.clone(), previous.map(|old| &old.source))
-                .map_err(Unexamined::Limit)?;
+            let reasons = Reasons::current();
+            let source = SourceFile::parse_unless(language, text.clone(), previous.map(|old| &old.source), &|| {
+                reasons.is_cancelled()
+            });
+            let mut source = source.unwrap_or_else(|| leave()).map_err(Unexamined::Limit)?;
             if !self.keep_tree.load(Ordering::Relaxed) {
                 source.shrink();
             }
             Ok(Box::new(Parsed { outline: Outline::of(&source, previous.map(|old| &old.outline)), source }))
         };
-        self.parsed.get_or_init(|| catch_unwind(AssertUnwindSafe(parse)).unwrap_or(Err(Unexamined::Crashed))).as_deref()
+        self.parsed.get_or_init(|| survive_panic(parse).unwrap_or(Err(Unexamined::Crashed))).as_deref()
     }
 
     pub fn was_missed(&self) -> bool {
@@ -130,5 +133,22 @@ impl Content {
             Unexamined::Io(error.to_string())
         })?;
         Text::decode(&bytes).ok_or(Unexamined::Binary)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::interruption::cancellable;
+
+    #[test]
+    fn a_parse_that_is_cancelled_is_not_remembered() {
+        let mut snapshot = Snapshot::empty();
+        snapshot.set_content("a.py".into(), "f(1)\n".repeat(1000).into_bytes().into());
+        let content = Content::new(snapshot.id("a.py").unwrap(), None);
+        let calls = || content.parsed(&snapshot, "a.py").map(|parsed| parsed.outline.calls.len());
+        let reasons = Reasons { cancel: Some(Arc::new(true.into())), ..Reasons::default() };
+        assert!(reasons.during(|| cancellable(calls)).is_err());
+        assert_eq!(calls(), Ok(1000));
     }
 }
