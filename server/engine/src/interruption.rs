@@ -45,9 +45,13 @@ impl Reasons {
     }
 }
 
+pub(crate) fn is_cancelled() -> bool {
+    REASONS.with_borrow(Reasons::is_cancelled)
+}
+
 /// Long loops call this now and then.
 pub fn leave_if_cancelled() {
-    if REASONS.with_borrow(Reasons::is_cancelled) {
+    if is_cancelled() {
         leave();
     }
 }

@@ -85,9 +85,7 @@ impl<'a> Coverage<'a> {
                     .filter(|root| !self.roots(&new, root.file).contains(root)),
             );
         } else {
-            let pairs =
-                diff.pairing.functions.iter().filter(|pair| !pair.is_intact || !self.scope.except_on.is_empty());
-            let moves = pairs.filter_map(|pair| Some((pair.old?, pair.new?)));
+            let moves = diff.pairing.functions.iter().filter_map(|pair| Some((pair.old?, pair.new?)));
             // A file keeps its scope, so a function can leave only by going to another or by changing its name.
             let may_leave = |(from, to): &(Place, Place)| {
                 !self.scope.except_on.is_empty() || diff.new_file(from.file) != Some(to.file)

@@ -9,7 +9,7 @@ use uphold_syntax::{SourceFile, Unreadable};
 
 use super::words::Words;
 use crate::facts::Outline;
-use crate::interruption::{Reasons, leave, survive_panic};
+use crate::interruption::{is_cancelled, leave, survive_panic};
 use crate::{ContentId, Language, Snapshot, Text};
 
 /// Why a file could not be examined. It displays as a clause that can follow "because".
@@ -110,10 +110,8 @@ impl Content {
             let text = self.text(snapshot, path).map_err(Clone::clone)?;
             let previous = self.take_previous();
             let previous = previous.as_ref().and_then(|old| old.parsed.get()?.as_ref().ok());
-            let reasons = Reasons::current();
-            let source = SourceFile::parse_unless(language, text.clone(), previous.map(|old| &old.source), &|| {
-                reasons.is_cancelled()
-            });
+            let source =
+                SourceFile::parse_unless(language, text.clone(), previous.map(|old| &old.source), &is_cancelled);
             let mut source = source.unwrap_or_else(|| leave()).map_err(Unexamined::Limit)?;
             if !self.keep_tree.load(Ordering::Relaxed) {
                 source.shrink();
@@ -139,7 +137,7 @@ impl Content {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::interruption::cancellable;
+    use crate::interruption::{Reasons, cancellable};
 
     #[test]
     fn a_parse_that_is_cancelled_is_not_remembered() {

@@ -96,7 +96,7 @@ pub(super) fn files(context: &Context<'_>) -> Vec<FileChange> {
         .collect();
     files.sort_by(|left, right| left.path.cmp(&right.path));
     for pair in &context.diff.pairing.functions {
-        let (old, new) = comparison.units(pair);
+        let (old, new) = comparison.units(pair.old, pair.new);
         let Some(code) = new.or(old).map(|unit| unit.code) else { continue };
         let path = if new.is_some() { code.path } else { home(context, code.file) };
         let Some(file) = listed(&mut files, path) else { continue };

@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffOp};
 use uphold_engine::facts::function;
-use uphold_engine::pairing::FunctionPair;
 use uphold_engine::pairing::owner_of;
 use uphold_engine::program::{Code, Place};
 use uphold_syntax::{Flags, Kind, Node, Span};
@@ -31,8 +30,8 @@ impl<'c, 'a> Comparison<'c, 'a> {
         Comparison { context, old: units(|file| file.old), new: units(|file| file.new), reordered: reordered(context) }
     }
 
-    pub fn units(&self, pair: &FunctionPair) -> (Option<&Unit<'a>>, Option<&Unit<'a>>) {
-        (pair.old.and_then(|place| self.old.get(&place)), pair.new.and_then(|place| self.new.get(&place)))
+    pub fn units(&self, old: Option<Place>, new: Option<Place>) -> (Option<&Unit<'a>>, Option<&Unit<'a>>) {
+        (old.and_then(|place| self.old.get(&place)), new.and_then(|place| self.new.get(&place)))
     }
 
     /// A file, without its functions.
@@ -46,18 +45,17 @@ impl<'c, 'a> Comparison<'c, 'a> {
         };
         let root = |side: Option<Version<'a>>| Some(side?.module()?.place()).filter(|_| skipped.is_none());
         let mut kept = KeptLines::default();
-        let (net_lines, top_level) =
-            match self.units(&FunctionPair { old: root(file.old), new: root(file.new), is_intact: false }) {
-                (None, None) => (net_of(&hunks, old, new), false),
-                (Some(old), Some(new)) => {
-                    let difference = old.difference(new);
-                    if difference <= Difference::Layout {
-                        kept = KeptLines { old: old.lines.clone(), new: new.lines.clone() };
-                    }
-                    (net_lines(Some(old), Some(new), difference), difference == Difference::Code)
+        let (net_lines, top_level) = match self.units(root(file.old), root(file.new)) {
+            (None, None) => (net_of(&hunks, old, new), false),
+            (Some(old), Some(new)) => {
+                let difference = old.difference(new);
+                if difference <= Difference::Layout {
+                    kept = KeptLines { old: old.lines.clone(), new: new.lines.clone() };
                 }
-                (old, new) => (net_lines(old, new, Difference::Code), false),
-            };
+                (net_lines(Some(old), Some(new), difference), difference == Difference::Code)
+            }
+            (old, new) => (net_lines(old, new, Difference::Code), false),
+        };
         let status = match (file.old, file.new) {
             (None, _) => FileStatus::Added,
             (_, None) => FileStatus::Removed,
