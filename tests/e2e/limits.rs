@@ -83,6 +83,41 @@ fn a_chain_of_helpers_is_followed_for_sixteen_calls() {
 }
 
 #[test]
+fn code_that_relies_on_a_helper_which_cannot_be_followed_is_unknown() {
+    let chain = |length: usize, last: &str| -> String {
+        let links = (1..length).map(|link| format!("def step_{link}(x):\n    return step_{}(x)\n", link + 1));
+        links.chain([format!("def step_{length}(x):\n    {last}\n")]).collect()
+    };
+    let app = |body: &str| format!("from steps import step_1\ndef sell(x):\n    {body}\n");
+    let with_helper = |body: &str| app(body) + "def ship(x):\n    take(x)\n";
+    let (after, only_if) = ("allow `take(...)` only after `hold(...)`", "allow `take(...)` only if `ok(...)`");
+    let (paid, flow) = ("require `record(...)` after `take(...)`", "forbid flow `secret()` to `log(...)`");
+    for (clause, changed, last) in [
+        (after, app("step_1(x); take(x)"), "if x: hold(x)"),
+        (after, with_helper("step_1(x); ship(x)"), "if x: hold(x)"),
+        (only_if, app("step_1(x) and take(x)"), "return ok(x) or x"),
+        (paid, app("take(x); step_1(x)"), "if x: record(x)"),
+        (paid, with_helper("ship(x); step_1(x)"), "if x: record(x)"),
+        (flow, app("step_1(secret())"), "log(x)"),
+        (flow, app("log(step_1(x))"), "return secret()"),
+    ] {
+        let check = |steps: String| {
+            let contract = format!("contract kept {{\n  {clause}\n}}\n");
+            let project = Project::with(&[("a.contract", &contract), ("app.py", &app("pass")), ("steps.py", &steps)]);
+            project.write("app.py", &changed);
+            capped_check(&project)
+        };
+        check(chain(16, last)).expect(1);
+        for (steps, cause) in [(chain(17, last), "16 calls"), (chain(2, &format!("y = = 1; {last}")), "syntax error")] {
+            let run = check(steps).expect(0);
+            let place = if clause == paid { "kept app.py:2" } else { "kept app.py:3" };
+            assert_eq!(run.found(), [place], "{clause}: {changed}");
+            assert!(unknown(&run, "kept").contains(cause), "{}", run.stdout);
+        }
+    }
+}
+
+#[test]
 fn recursion_import_cycles_and_thousands_of_branches_end() {
     let contract = "contract once {\n  on pay\n  allow `charge()` only if not `seen()`\n  \
         require `record()` after `charge()`\n  forbid flow parameter card to `log(...)`\n}\n";

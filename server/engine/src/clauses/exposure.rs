@@ -82,8 +82,14 @@ impl<'a> Evaluator<'a> {
         if !self.analyses[index].defers_to_callers() {
             return breaches.iter().map(|breach| (root, breach.clone())).collect();
         }
-        let own = breaches.iter().filter(|breach| deeper_roots(breach).is_empty());
+        // A helper answers for its matches, but cannot know that its caller relies on what was not examined.
+        let own = breaches.iter().filter(|breach| self.ends_a_path(index, breach) || deeper_roots(breach).is_empty());
         own.flat_map(|breach| self.exposures(context, index, root, breach)).collect()
+    }
+
+    /// Whether the analysis gave up on a path, so that nothing after that place was seen either.
+    fn ends_a_path(&self, index: usize, breach: &Breach) -> bool {
+        breach.doubt.is_some() && matches!(self.analyses[index], Analysis::Paths(_))
     }
 
     /// Whether every breach that a root could have lies in a covered helper, whose own search for entry points finds it.
@@ -129,6 +135,7 @@ impl<'a> Evaluator<'a> {
                 };
                 let leads_here = |other: &&Breach| {
                     other.chain.last() == breach.chain.last()
+                        || self.ends_a_path(index, other)
                         || (other.doubt.is_some()
                             && other.chain.iter().any(|link| function.contains(context.view.code(*link).node)))
                 };

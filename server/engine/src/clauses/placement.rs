@@ -3,7 +3,7 @@
 use uphold_contract::Clause;
 use uphold_syntax::Kind;
 
-use super::breach::Breach;
+use super::breach::{Breach, Doubt};
 use super::evaluator::Evaluator;
 use super::rewrite::rewrite;
 use super::violation::Violation;
@@ -40,11 +40,16 @@ impl<'a> Evaluator<'a> {
                 link.location()
             }
         };
-        let is_in_scope = |(position, link): (usize, Code<'a>)| match self.coverage.is_selective()
-            || !self.analyses[index].defers_to_callers()
-        {
-            true => position == 0 && (root.contains(link.node) || root.file == link.file),
-            false => self.coverage.covers(view, link),
+        // Then all the callers that have this breach share one finding.
+        let is_shown_in_helper = !self.coverage.is_selective()
+            && match breach.doubt {
+                Some(Doubt::TooDeep) => false,
+                Some(Doubt::Unparsed(_) | Doubt::TooComplex) => true,
+                Some(Doubt::Unresolved) | None => self.analyses[index].defers_to_callers(),
+            };
+        let is_in_scope = |(position, link): (usize, Code<'a>)| match is_shown_in_helper {
+            true => self.coverage.covers(view, link),
+            false => position == 0 && (root.contains(link.node) || root.file == link.file),
         };
         let stations: Vec<_> = links
             .iter()

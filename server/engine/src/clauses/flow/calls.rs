@@ -2,9 +2,9 @@
 
 use uphold_syntax::{Flags, Kind, Meaning};
 
-use super::Tracer;
 use super::marks::{Holder, Marks, Store};
 use super::targets::{append, assign, holder};
+use super::{Source, Tracer};
 use crate::clauses::breach::{Breach, Doubt};
 use crate::clauses::context::{Interest, MAX_CHAIN, Sought};
 use crate::facts::{self, call, function};
@@ -17,6 +17,11 @@ const MAX_DEPTH_FOR_RESULT: usize = 4;
 impl<'a> Tracer<'_, 'a> {
     fn matters(&self, function: Code<'a>) -> bool {
         self.context.reaches(Interest { matchers: &self.rule.matchers(), kind: Sought::Sure }, function.place())
+    }
+
+    fn reaches_a_source(&self, function: Code<'a>) -> bool {
+        let Source::Pattern(source) = &self.rule.source else { return false };
+        self.context.reaches(Interest { matchers: &[source], kind: Sought::Sure }, function.place())
     }
 
     pub(super) fn call(&mut self, function: Code<'a>, call: Code<'a>, store: &mut Store, breaches: &mut Vec<Breach>) {
@@ -113,8 +118,9 @@ impl<'a> Tracer<'_, 'a> {
             breaches.extend(matters.then(|| Breach::doubtful(vec![call.place()], doubt)));
             return None;
         }
+        let is_given_marks = !start.is_empty();
         let summary = self.run(helper, start);
-        self.report(call, helper, &summary.breaches, breaches);
+        self.report(call, helper, is_given_marks, &summary.breaches, breaches);
         if is_closure {
             store.join(&summary.store.variables(), false);
         }
@@ -133,7 +139,14 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     /// Takes over a helper's breaches, but for those that it has by itself and is itself covered for.
-    fn report(&mut self, call: Code<'a>, helper: Code<'a>, found: &[Breach], breaches: &mut Vec<Breach>) {
+    fn report(
+        &mut self,
+        call: Code<'a>,
+        helper: Code<'a>,
+        is_given_marks: bool,
+        found: &[Breach],
+        breaches: &mut Vec<Breach>,
+    ) {
         let coverage = self.context.coverage;
         let is_inline = !function::is_unit(helper.node)
             && self.active.last().is_some_and(|&caller| self.context.view.code(caller).contains(helper.node));
@@ -142,7 +155,9 @@ impl<'a> Tracer<'_, 'a> {
             && !self.rule.on_every_path()
             && !coverage.is_selective()
             && coverage.covers(self.context.view, helper);
-        let own = if reports_itself { self.run(helper, Store::default()).breaches.clone() } else { Vec::new() };
+        let mut own = if reports_itself { self.run(helper, Store::default()).breaches.clone() } else { Vec::new() };
+        // What was not examined is the caller's doubt too, if a value can go there from the caller or come back.
+        own.retain(|breach| breach.doubt.is_none() || !(is_given_marks || self.reaches_a_source(helper)));
         for breach in found.iter().filter(|breach| !own.iter().any(|own| own.identity() == breach.identity())) {
             if is_inline { breach.clone() } else { breach.through(call.place()) }.add_to(breaches);
         }
@@ -181,8 +196,9 @@ impl<'a> Tracer<'_, 'a> {
         if !is_worthwhile || self.active.contains(&function.place()) || self.active.len() > MAX_CHAIN * 4 {
             return;
         }
+        let is_given_marks = !start.is_empty();
         let summary = self.run(function, start);
-        self.report(at, function, &summary.breaches, breaches);
+        self.report(at, function, is_given_marks, &summary.breaches, breaches);
         if is_closure && !self.rule.on_every_path() {
             store.join(&summary.store.variables(), false);
         }
