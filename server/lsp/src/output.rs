@@ -54,9 +54,16 @@ pub struct Notifier {
 }
 
 impl Notifier {
-    /// Silences this one and its clones, so that the end of the process cuts no message short.
+    /// Silences this one and its clones.
     pub fn close(&self) {
         self.is_closed.store(true, Ordering::SeqCst);
+    }
+
+    /// Waits until all that was sent has been written.
+    pub async fn drain(&self) {
+        let (done, written) = oneshot::channel();
+        _ = self.batches.send((Vec::new(), Some(done)));
+        _ = written.await;
     }
 
     pub fn notify<N: Notification>(&self, params: N::Params) {
@@ -66,10 +73,8 @@ impl Notifier {
             method: &'static str,
             params: P,
         }
-        if self.is_closed.load(Ordering::SeqCst) {
-            return;
-        }
         match serde_json::to_string(&Message { jsonrpc: "2.0", method: N::METHOD, params }) {
+            Ok(_) if self.is_closed.load(Ordering::SeqCst) => {}
             Ok(body) => _ = self.batches.send((frame(&body).into_bytes(), None)),
             Err(error) => tracing::error!("cannot send {}: {error}", N::METHOD),
         }

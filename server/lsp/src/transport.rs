@@ -17,6 +17,8 @@ use crate::server::Server;
 /// Requests that wait for the analysis must leave room for the edits behind them.
 const CONCURRENT_HANDLERS: usize = 256;
 const PARENT_POLL: Duration = Duration::from_secs(2);
+/// How long the end waits for a slow client to read a message that it has been sent.
+const LAST_WRITE: Duration = Duration::from_secs(2);
 
 /// Serves one editor on standard input and output.
 pub fn serve() -> io::Result<ExitCode> {
@@ -28,11 +30,12 @@ async fn run() -> io::Result<ExitCode> {
     let (end, mut ended) = mpsc::unbounded_channel();
     let closed = end.clone();
     let (input, output) = (Input::start()?, Output::start(move || _ = closed.send(ExitCode::FAILURE))?);
-    let (service, socket) = LspService::build(|client| Server::new(client, output.notifier()))
+    let notifier = output.notifier();
+    let (service, socket) = LspService::build(|client| Server::new(client, notifier.clone()))
         .custom_method("uphold/review", Server::review)
         .custom_method("uphold/baselineText", Server::baseline_text)
         .finish();
-    let mut shut_down = false;
+    let (mut shut_down, diagnostics) = (false, notifier.clone());
     // tower-lsp goes on reading after `exit`, so the end is decided here.
     let service = service.map_request(move |request: Request| {
         match request.method() {
@@ -47,21 +50,27 @@ async fn run() -> io::Result<ExitCode> {
                 });
             }
             "shutdown" => shut_down = true,
-            "exit" => _ = end.send(if shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
+            "exit" => {
+                diagnostics.close();
+                _ = end.send(if shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+            }
             _ => {}
         }
         mend(request)
     });
     let server = tower_lsp::Server::new(input, output, socket);
     let mut serving = std::pin::pin!(server.concurrency_level(CONCURRENT_HANDLERS).serve(service));
-    Ok(tokio::select! {
+    let status = tokio::select! {
         () = &mut serving => ended.try_recv().unwrap_or(ExitCode::SUCCESS),
         Some(status) = ended.recv() => {
             // A client may send `exit` without waiting for the answer to `shutdown`, and still expects it.
             _ = tokio::time::timeout(Duration::from_millis(50), serving).await;
             status
         }
-    })
+    };
+    notifier.close();
+    _ = tokio::time::timeout(LAST_WRITE, notifier.drain()).await;
+    Ok(status)
 }
 
 /// Rewrites what the protocol allows and tower-lsp does not understand.

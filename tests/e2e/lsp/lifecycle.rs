@@ -1,11 +1,11 @@
 //! Starting, resting and ending.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::client::Client;
+use super::client::{Client, folder, uri};
 use crate::support::{BAD, Project};
 
 fn exit_status(mut client: Client) -> Option<i32> {
@@ -39,6 +39,42 @@ fn it_publishes_nothing_after_exit() {
     client.wait_for_end();
     assert!(before >= 60);
     assert_eq!(published(&client), before);
+}
+
+#[test]
+fn it_finishes_a_message_before_it_ends() {
+    const PIPE_SIZE: usize = 1 << 16;
+    let project = Project::guarded();
+    let mut server = project.uphold_command("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+    let mut send = |mut message: Value| {
+        message["jsonrpc"] = json!("2.0");
+        write!(input, "Content-Length: {}\r\n\r\n{message}", message.to_string().len()).unwrap();
+    };
+    let mut next_body = |before_reading: &mut dyn FnMut(usize)| {
+        let header = output.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).last().unwrap();
+        let mut body = vec![0; header.strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
+        before_reading(body.len());
+        output.read_exact(&mut body).unwrap();
+        body
+    };
+    let params = json!({ "capabilities": {}, "workspaceFolders": [folder(project.root())] });
+    send(json!({ "id": 1, "method": "initialize", "params": params }));
+    next_body(&mut |_| ());
+    send(json!({ "method": "initialized", "params": {} }));
+    let text = "eval(x)\n".repeat(600);
+    let document = json!({ "uri": uri(&project.path("a.py")), "languageId": "python", "version": 1, "text": text });
+    send(json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }));
+    let mut exit_amid_a_long_message = |length: usize| {
+        if length > 2 * PIPE_SIZE {
+            send(json!({ "method": "exit" }));
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+    };
+    let mut bodies = std::iter::repeat_with(|| next_body(&mut exit_amid_a_long_message));
+    let message: Value = serde_json::from_slice(&bodies.find(|body| body.len() > 2 * PIPE_SIZE).unwrap()).unwrap();
+    assert_eq!(message["params"]["diagnostics"].as_array().unwrap().len(), 600);
+    assert_eq!(server.wait_with_output().unwrap().status.code(), Some(1));
 }
 
 #[test]
