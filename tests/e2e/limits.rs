@@ -48,6 +48,11 @@ fn an_unchanged_file_that_is_not_text_is_unknown_when_all_is_checked() {
     project.commit();
     assert_eq!(unknown(&project.check("").expect(0), "no-eval"), "");
     assert!(unknown(&project.check("--all").expect(0), "no-eval").contains("app/wide.py, because it is not text"));
+
+    // A contract that only compares has no use for the file, whatever another has read.
+    project.write("api.contract", "contract api {\n  preserve signature\n}\n");
+    project.commit();
+    assert_eq!(unknown(&project.check("--all").expect(0), "api"), "");
 }
 
 #[test]
@@ -179,6 +184,7 @@ fn what_a_word_processor_does_to_a_contract_is_named() {
         ("forbid ‘f()’", "backticks"),
         ("forbid `f(“x”)`", "straight quotes"),
         ("forbid `f(…)`", "three dots"),
+        ("forbid `new\u{200b}f(x y)`", "invisible space"),
     ] {
         project.write("typed.contract", format!("contract typed {{\n{line}\n}}\n"));
         let output = project.uphold("check").expect(1).stdout;

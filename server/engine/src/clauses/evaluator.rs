@@ -104,6 +104,13 @@ impl<'a> Evaluator<'a> {
         self.contract.clauses.iter().any(|clause| matches!(clause.value, Clause::Preserve(_)))
     }
 
+    /// Whether a check of everything looks into the files that the change leaves alone.
+    pub fn searches_unchanged_files(&self) -> bool {
+        self.preserves()
+            || self.coverage.is_selective()
+            || self.analyses.iter().any(|analysis| !matches!(analysis, Analysis::Comparison))
+    }
+
     pub fn follows_imports(&self) -> bool {
         self.analyses.iter().any(|analysis| matches!(analysis, Analysis::Import { direct: false, .. }))
     }

@@ -199,9 +199,13 @@ impl<'a> Enforcer<'a> {
             diff.new.path(*file).rsplit_once('.').is_some_and(|(_, extension)| UNSUPPORTED.contains(&extension))
         };
         let view = diff.new.view();
+        let searches_all = self.check.options.all && self.new.searches_unchanged_files();
         let why_passed_over = |file: FileId| match diff.new.language(file) {
             None => is_foreign(&file).then_some(Unexamined::NotSource),
-            Some(_) => view.why_unsearched(file).filter(|_| self.check.options.all && !files.contains(&file)).cloned(),
+            Some(_) if searches_all && self.check.options.wants(diff.new.path(file)) => {
+                view.why_unsearched(file).filter(|_| !files.contains(&file)).cloned()
+            }
+            Some(_) => None,
         };
         let passed_over = in_scope
             .into_iter()

@@ -67,10 +67,9 @@ impl<'a> View<'a> {
         self.program.words(file).contains(Word::of(name))
     }
 
-    /// Why a file that was searched mentions nothing, if that is because it has no text.
+    /// Why a file mentions nothing, if that is because it has no text.
     pub(crate) fn why_unsearched(&self, file: FileId) -> Option<&'a Unexamined> {
-        self.program.contents[file.index()].known_words().filter(|words| **words == Words::default())?;
-        self.text(file).err()
+        if *self.program.words(file) == Words::default() { self.text(file).err() } else { None }
     }
 
     /// Whether a name may occur in a file as the member of something. The file is not parsed for it.
@@ -121,7 +120,8 @@ impl<'a> View<'a> {
             files.iter().copied().filter(|file| !program.contents[file.index()].is_parsed()).collect();
         // The large ones go first, so that the cores finish together. Their words tell their size without a read.
         let size = |file: &FileId| program.contents[file.index()].known_words().map(|words| words.iter().len());
-        unparsed.sort_by_key(|file| Reverse(size(file)));
+        // Another thread may read more words meanwhile, so each key is taken once.
+        unparsed.sort_by_cached_key(|file| Reverse(size(file)));
         parallel::for_each(&unparsed, |&file| _ = program.view().module(file));
     }
 
