@@ -123,6 +123,18 @@ fn code_that_relies_on_a_helper_which_cannot_be_followed_is_unknown() {
 }
 
 #[test]
+fn a_call_from_a_loop_into_a_file_past_a_limit_is_unknown() {
+    let rows = format!("def load(x):\n    query(x)\ntable = {}{}\n", "[".repeat(2000), "]".repeat(2000));
+    let app = |body: &str| format!("from rows import load\ndef show(all):\n    {body}\n");
+    let contract = "contract batched {\n  forbid `query(...)` inside loop\n}\n";
+    let project = Project::with(&[("a.contract", contract), ("rows.py", &rows), ("app.py", &app("pass"))]);
+    project.write("app.py", app("load(all)"));
+    capped_check(&project).expect_pass();
+    project.write("app.py", app("for x in all: load(x)"));
+    assert!(unknown(&capped_check(&project).expect(0), "batched").contains("rows.py cannot be examined"));
+}
+
+#[test]
 fn recursion_import_cycles_and_thousands_of_branches_end() {
     let contract = "contract once {\n  on pay\n  allow `charge()` only if not `seen()`\n  \
         require `record()` after `charge()`\n  forbid flow parameter card to `log(...)`\n}\n";

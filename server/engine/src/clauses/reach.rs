@@ -90,9 +90,11 @@ impl<'a> Reach<'_, 'a> {
         }
         for edge in edges.iter() {
             let at = function.at_id(edge.at);
+            // A covered file is unknown by itself, but that says nothing of the region that it is called from.
+            let brings_region = || matches!(self.place, Where::Inside(_)) && is_inside(at);
             if let EdgeKind::Unparsed(file) = edge.kind
                 && self.context.may_hide(interest, file, None)
-                && !(self.skips_covered && coverage.has_file(file))
+                && (!(self.skips_covered && coverage.has_file(file)) || brings_region())
             {
                 Breach::doubtful(extended(at), Doubt::Unparsed(file)).add_to(breaches);
             }
