@@ -72,6 +72,19 @@ fn findings_reports_and_proofs() {
 }
 
 #[test]
+fn a_password_that_is_passed_by_position() {
+    let (rules, helper) = ("contract no-start {\n  forbid `start(...)`\n}\n", "def start(user, password):\n    pass\n");
+    let project = Project::with(&[("rules.contract", rules), ("store.py", helper)]);
+    let long = "a-user-with-a-name-that-leaves-little-room";
+    let calls = format!("start('app', 'zq7 plain')\nstart('{long}', 'zq7-is-cut-off')\nother('app', 'zq7Hunter2x')\n");
+    project.write("app.py", format!("from store import start\n{calls}"));
+    for command in ["text", "json", "sarif", "github", "markdown"].map(|format| format!("check --format {format}")) {
+        assert_clean(&project.uphold(&command).expect(1), &["no-start", long]);
+    }
+    assert_clean(&project.uphold("review --format html").expect(1), &["no-start"]);
+}
+
+#[test]
 fn history() {
     let project = leaky();
     project.git("add -A");

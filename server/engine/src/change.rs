@@ -1,5 +1,6 @@
 //! The engine's entry point: two snapshots in, a report out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use uphold_db::FileId;
@@ -10,7 +11,7 @@ use uphold_semantic::Program;
 use crate::gate::adoption;
 use crate::migration::ManifestReader;
 use crate::report::{Edit, Fix, FixKind};
-use crate::{Cancelled, Finding, Options, Report, Reviewer, Snapshot, Text, check, restore};
+use crate::{Cancelled, Finding, Options, Report, Reviewer, Snapshot, Text, check, restore, secrets};
 
 /// Keeps parsed files and results from one change to the next.
 pub struct Engine {
@@ -163,6 +164,11 @@ impl Change {
     pub(crate) fn since(&self, earlier: &Change, baseline: &Snapshot) -> Change {
         let (old, new) = (Some(earlier.sides.new.clone()), Some(self.sides.new.clone()));
         Engine { plugins: self.sides.plugins, old, new }.change(Some(baseline), self.sides.new.snapshot())
+    }
+
+    /// The bytes of a file's strings that are passed to a parameter such as `password`.
+    pub fn secret_arguments(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
+        secrets::arguments(if in_baseline { &self.sides.old } else { &self.sides.new }, path, |_| true)
     }
 
     pub fn new_text(&self, path: &str) -> Option<Arc<Text>> {

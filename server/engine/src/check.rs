@@ -17,7 +17,7 @@ use crate::gate::{Gate, anchors, approval, contracts, waivers};
 use crate::migration::{ManifestReader, Migrations, ratchet};
 use crate::report::{ContractState, Location, Progress, Status};
 use crate::review::repeats_a_contract;
-use crate::{Approval, Finding, Options, Report, Review, Roles, Verdict, traces, verify};
+use crate::{Approval, Finding, Options, Report, Review, Roles, Verdict, secrets, traces, verify};
 
 /// What all the rules of one check share.
 pub struct Check<'a> {
@@ -224,6 +224,7 @@ fn report(
 ) -> Report {
     let approval_digest = approval::digest(sides.diff(), &findings).filter(|_| options.paths.is_empty());
     findings.retain(|finding| options.wants(&finding.location.path));
+    findings.iter_mut().for_each(|finding| secrets::mask(sides.diff(), finding));
     if is_approved {
         findings.iter_mut().for_each(approval::approve);
     }

@@ -16,6 +16,7 @@ pub mod report;
 pub mod restore;
 mod review;
 mod roles;
+mod secrets;
 pub mod traces;
 mod verify;
 

@@ -3,6 +3,7 @@
 //! It reads text and not trees, because a secret can be in a file of any kind, in a message, or in code that does not
 //! parse. Its shapes and words are in `secrets.toml`.
 
+mod arguments;
 mod files;
 mod literals;
 mod named;
@@ -31,7 +32,7 @@ pub enum Evidence {
     Name,
     /// Its file is there to hold secrets.
     File,
-    /// It is an argument of something like `login`.
+    /// It is an argument of something like `login`, or one that looks like a password.
     Login,
     /// It is a string that looks random.
     Randomness,
@@ -43,6 +44,7 @@ pub fn find(text: &str, context: Context) -> Vec<Secret> {
     let mut found = named::find(text, context);
     found.extend(shapes::find(text).into_iter().map(with(Evidence::Shape)));
     found.extend(shapes::random_strings(text).map(with(Evidence::Randomness)));
+    found.extend(arguments::passwords(text).map(with(Evidence::Login)));
     found.extend(files::contents(text, context).into_iter().map(with(Evidence::File)));
     found.retain(|secret| !secret.range.is_empty());
     found.sort_by_key(|secret| secret.range.start);
@@ -57,6 +59,11 @@ pub fn find(text: &str, context: Context) -> Vec<Secret> {
     found
 }
 
+/// Whether a value is a secret if something of this name holds it.
+pub fn is_secret_under(name: &str, value: &str) -> bool {
+    names::Name::new(name).likelihood().is_some_and(|likelihood| named::is_secret(value, likelihood))
+}
+
 /// Masks a message, or what a command printed.
 pub fn mask(text: &str) -> Cow<'_, str> {
     mask_in(text, Context::Prose)
@@ -64,17 +71,36 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// Every line, column and byte offset stays as it was, so places in the text are places in the result.
 pub fn mask_in(text: &str, context: Context) -> Cow<'_, str> {
-    let secrets = find(text, context);
+    mask_with(text, context, &[])
+}
+
+/// The same, where some more ranges are known to be secret.
+pub fn mask_with<'t>(text: &'t str, context: Context, known: &[Range<usize>]) -> Cow<'t, str> {
+    let mut secrets = Vec::from_iter(find(text, context).into_iter().map(|it| it.range).chain(known.iter().cloned()));
     if secrets.is_empty() {
         return text.into();
     }
+    secrets.sort_by_key(|range| range.start);
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-    for Secret { range, .. } in secrets {
+    for range in secrets {
+        let range = range.start.max(done)..range.end.max(done);
         masked += &text[done..range.start];
         done = range.end;
         masked.extend(text[range].chars().map(stand_in));
     }
     (masked + &text[done..]).into()
+}
+
+/// Masks a known secret wherever a message quotes it as a string, whole or cut short.
+pub fn mask_quoted<'t>(message: &'t str, secret: &str) -> Cow<'t, str> {
+    let place = |(quote, _): (usize, &str)| {
+        let rest = &message[quote + 1..];
+        let shared = rest.chars().zip(secret.chars()).take_while(|(shown, own)| shown == own);
+        let length: usize = shared.map(|(shown, _)| shown.len_utf8()).sum();
+        let is_whole = length == secret.len() && rest[length..].starts_with(['"', '\'', '`']);
+        (is_whole || rest[length..].starts_with('…')).then_some(quote + 1..quote + 1 + length)
+    };
+    mask_with(message, Context::Prose, &Vec::from_iter(message.match_indices(['"', '\'', '`']).filter_map(place)))
 }
 
 /// A part of some code, masked with regard to what stands around it.

@@ -26,7 +26,7 @@ pub fn find(text: &str, context: Context) -> Vec<Secret> {
     found
 }
 
-fn is_secret(value: &str, likelihood: Likelihood) -> bool {
+pub fn is_secret(value: &str, likelihood: Likelihood) -> bool {
     const SHORTEST_LIKELY: usize = 8;
     // A message such as "Enter your password" is often kept under that name too.
     let is_sentence = value.contains(' ') && value.split(' ').any(is_plain_secret_word);

@@ -83,6 +83,19 @@ fn code_that_only_handles_secrets_is_left_alone() {
 }
 
 #[test]
+fn passwords_that_are_passed_by_position() {
+    let examples = [
+        r#"open_db("app", "«swordfish»")"#,
+        r#"start("app", "«hunter2Xq9z»", "HmacSHA256")"#,
+        r#"start('«P@ssw0rd!»')"#,
+        r#"start("root", "«hunter2»")"#,
+        r#"grant("admin", "read-only", "x86_64", "%Y%m%d01", "ann2@example.com", "2024-01-01T00")"#,
+    ];
+    [Context::Code, Context::Prose].into_iter().for_each(|context| check(context, &examples));
+    assert_eq!(mask_quoted("`f('fish', 'fishy', 'fi…`", "fish"), "`f('****', 'fishy', '**…`");
+}
+
+#[test]
 fn shapes_anywhere() {
     for context in [Context::Code, Context::Prose, Context::Settings] {
         check(

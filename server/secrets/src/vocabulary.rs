@@ -37,6 +37,7 @@ pub struct Names {
     pub endings: Vec<String>,
     pub readers: Vec<String>,
     pub logins: Vec<String>,
+    pub accounts: Vec<String>,
 }
 
 #[derive(Deserialize)]

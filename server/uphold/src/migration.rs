@@ -1,5 +1,6 @@
 //! A migration's audit, brief and probes as data, for `uphold audit` and for any other front end.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -217,6 +218,10 @@ fn other_ids(change: &Change, id: &str) -> String {
 impl Sources for Migration<'_> {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>> {
         if is_contract_file(path) { &self.gate } else { self.change() }.text(path, in_baseline)
+    }
+
+    fn secrets(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
+        self.change().secrets(path, in_baseline)
     }
 }
 

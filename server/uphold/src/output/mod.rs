@@ -15,6 +15,7 @@ mod text;
 mod tone;
 pub mod verify;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -52,11 +53,20 @@ pub struct Outcome<'a> {
 
 pub trait Sources {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>>;
+
+    /// The bytes of that text which only the meaning of its code shows to be secret.
+    fn secrets(&self, _path: &str, _in_baseline: bool) -> Vec<Range<usize>> {
+        Vec::new()
+    }
 }
 
 impl Sources for Change {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>> {
         if in_baseline { self.baseline_text(path) } else { self.new_text(path) }
+    }
+
+    fn secrets(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
+        self.secret_arguments(path, in_baseline)
     }
 }
 

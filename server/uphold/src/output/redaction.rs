@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use uphold_engine::report::{Edit, Removed};
 use uphold_engine::{Finding, Report, Text};
-use uphold_secrets::{Context, mask, mask_in};
+use uphold_secrets::{Context, mask, mask_in, mask_with};
 
 use super::Sources;
 
@@ -24,7 +24,8 @@ pub struct Redacted<'a> {
 impl Sources for Redacted<'_> {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>> {
         let text = self.sources.text(path, in_baseline)?;
-        let masked = || match mask_in(text.as_str(), Context::of_file(path)) {
+        let masked = || match mask_with(text.as_str(), Context::of_file(path), &self.sources.secrets(path, in_baseline))
+        {
             Cow::Borrowed(_) => text.clone(),
             Cow::Owned(masked) => Arc::new(Text::new(&masked)),
         };
@@ -81,6 +82,13 @@ impl<'a> Redacted<'a> {
         has_secret(Context::Prose)
             || has_secret(Context::of_file(&location.path))
             || replaced(self.sources) != replaced(self)
+            || self.is_masked_in_baseline(&location.path, text)
+    }
+
+    /// Restored code is masked as it is where it came from.
+    fn is_masked_in_baseline(&self, path: &str, code: &str) -> bool {
+        let Some(file) = self.sources.text(path, true) else { return false };
+        self.sources.secrets(path, true).into_iter().any(|secret| code.contains(&file.as_str()[secret]))
     }
 }
 
