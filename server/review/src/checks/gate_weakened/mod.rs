@@ -39,8 +39,9 @@ pub const CHECK: Check = Check {
         count in a here-document, in the background or in a function that is never called.\n\n\
         Taking Uphold itself out of a pipeline, a git hook, an agent's hooks or a task is an error that a reviewer can \
         approve. So is blunting it there: a hidden failure, a new condition, narrower triggers, paths or matchers, a \
-        bare `--approve`, a `--base` that is the change itself, a lost `--strict`, or `disableAllHooks`. Moving it \
-        and making it stricter are quiet.",
+        bare `--approve`, a `--base` that is the change itself, a lost `--strict`, `disableAllHooks`, a matrix that is \
+        empty, or a function, an alias, a file or a package that takes its name. Moving it and making it stricter \
+        are quiet.",
     why: "The quickest way to make a check pass is to stop making it, and every later change goes unchecked too.",
     example: Example {
         before: &[("Makefile", "check:\n\tgo vet ./...\n\tgo test ./...\n")],
@@ -48,8 +49,8 @@ pub const CHECK: Check = Check {
     },
     cannot_see: "Tools and settings that are not in its table; values that are computed when the configuration runs; \
         presets and reusable workflows outside the repository; a smaller matrix, or a new condition on a step of any \
-        tool but Uphold; branch protection; hooks that git does not track, and their file modes; a step that puts \
-        another program in Uphold's place. A pipeline that no longer runs Uphold cannot report so, so make its job \
+        tool but Uphold; branch protection; hooks that git does not track, and their file modes; what a download or an \
+        installer puts in Uphold's place. A pipeline that no longer runs Uphold cannot report so, so make its job \
         a required check.",
     run,
 };

@@ -9,10 +9,12 @@ use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
 use super::dials::{Dial, Reader, Spot};
+use super::own_gate::stand_ins::{self, StandIn};
 use super::own_gate::{Call, position_of_uphold};
 use super::paths::is_below;
 use super::tasks::{self, Source, Step, Task};
 use super::tools::{Effect, Patterns, Rule, Runner, TABLE, Tool, fits};
+use crate::config::Chain;
 
 #[derive(Clone)]
 pub struct Run {
@@ -56,13 +58,15 @@ impl Run {
 
 /// The runs of a task, and whether the budget was enough to find them all.
 pub fn of(view: &View<'_>, file: FileId, task: &Task) -> (Vec<Run>, bool) {
-    let expansion = Expansion::of(view, file, task, false);
+    let expansion = Expansion::of(view, file, task, None);
     (expansion.runs, expansion.is_complete)
 }
 
-/// The commands through which a task runs Uphold. One that the budget leaves out counts as gone.
-pub fn calls_of_uphold(view: &View<'_>, file: FileId, task: &Task) -> Vec<Call> {
-    Expansion::of(view, file, task, true).calls
+/// The commands through which a task runs Uphold, and the stand-ins that it has after those that it starts with.
+/// A command that the budget leaves out counts as gone.
+pub fn seek_uphold(view: &View<'_>, file: FileId, task: &Task, before: Chain<StandIn>) -> (Vec<Call>, Chain<StandIn>) {
+    let expansion = Expansion::of(view, file, task, Some(before));
+    (expansion.calls, expansion.stand_ins)
 }
 
 /// The runs of every task in the files that `wanted` accepts.
@@ -93,6 +97,7 @@ struct Expansion<'v, 'a> {
     /// It looks only for Uphold, and follows every script and local action to find it.
     seeks_uphold: bool,
     calls: Vec<Call>,
+    stand_ins: Chain<StandIn>,
     /// The steps that are being followed, while it looks for Uphold.
     trail: Vec<(RepoPath, Step)>,
     /// Tasks that each start several others multiply.
@@ -101,12 +106,14 @@ struct Expansion<'v, 'a> {
 }
 
 impl<'v, 'a> Expansion<'v, 'a> {
-    fn of(view: &'v View<'a>, file: FileId, task: &Task, seeks_uphold: bool) -> Self {
+    /// With `stand_ins`, it seeks Uphold.
+    fn of(view: &'v View<'a>, file: FileId, task: &Task, stand_ins: Option<Chain<StandIn>>) -> Self {
         const STEPS_OF_OTHER_TASKS: usize = 20_000;
         let (runs, entered, calls, trail) = Default::default();
         let steps_left = task.steps.len() + STEPS_OF_OTHER_TASKS;
+        let (seeks_uphold, stand_ins) = (stand_ins.is_some(), stand_ins.unwrap_or_default());
         let mut expansion =
-            Expansion { view, runs, entered, seeks_uphold, calls, trail, steps_left, is_complete: true };
+            Expansion { view, runs, entered, seeks_uphold, calls, stand_ins, trail, steps_left, is_complete: true };
         expansion.task(file, task, &Caller::default());
         expansion
     }
@@ -146,10 +153,19 @@ impl<'v, 'a> Expansion<'v, 'a> {
 
     fn seek(&mut self, step: &Step, spot: &Spot, caller: &Caller) {
         self.trail.push((spot.path.clone(), step.clone()));
+        let start_up = step.terms.variables.iter().find(|(name, _)| name == "BASH_ENV");
+        if let Some(file) = start_up.and_then(|(_, script)| self.started_by(script, step, spot)) {
+            tasks::read(self.view, file).iter().for_each(|task| self.task(file, task, caller));
+        }
+        for found in stand_ins::of_step(self.view, &spot.path, step) {
+            if !self.stand_ins.iter().any(|known| known.path == found.path && known.limit.implies(&found.limit)) {
+                self.stand_ins.extend([found]);
+            }
+        }
         if position_of_uphold(&step.words, step.is_hook).is_some() {
             let added = caller.arguments.iter().flat_map(|(words, _)| words).filter(|word| *word != "--");
             let words = step.words.iter().chain(added).cloned().collect();
-            self.calls.push(Call { trail: self.trail.clone(), words });
+            self.calls.push(Call { trail: self.trail.clone(), words, stand_ins: self.stand_ins.clone() });
         } else {
             self.step(step, spot, caller);
         }

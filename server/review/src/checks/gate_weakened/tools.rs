@@ -49,6 +49,11 @@ pub struct OwnGate {
     pub other_commands: Patterns,
     /// More programs that start it and pass its status on.
     pub launchers: Patterns,
+    /// Programs that put their first operands at their last, and those whose output the script itself spells out.
+    pub copiers: Patterns,
+    pub writers: Patterns,
+    /// The folders that package managers put on the `PATH`.
+    pub searched_folders: Patterns,
     /// The hooks whose failure stops git.
     pub git_hooks: Patterns,
     pub agent_settings: Patterns,

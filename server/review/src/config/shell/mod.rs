@@ -17,6 +17,8 @@ const UNCALLED: &str = "a function that is never called";
 pub struct Script {
     /// In the order in which they run. Those of a function come once for each call.
     pub commands: Vec<Command>,
+    /// The names of the functions that it defines, each with the offset of its line.
+    pub functions: Vec<(String, u32)>,
     /// False if the budget ran out before the script's end.
     pub is_complete: bool,
 }
@@ -37,6 +39,8 @@ pub struct Command {
     pub conditions: Chain<String>,
     /// Its standard output does not reach whoever started the script.
     pub is_redirected: bool,
+    /// The file that its standard output is written to.
+    pub output: Option<String>,
 }
 
 /// A place where even `set -e` overlooks a failure.
@@ -62,7 +66,7 @@ impl Command {
 impl Script {
     /// With `stops_on_error`, the script runs as under `set -e`.
     pub fn read(text: &str, stops_on_error: bool) -> Script {
-        let mut script = Script { commands: Vec::new(), is_complete: true };
+        let mut script = Script { commands: Vec::new(), functions: Vec::new(), is_complete: true };
         let mut steps_left = 2000 + 4 * text.len();
         Walk::read(&text.replace("\r\n", "\n"), stops_on_error, &Surroundings::default(), &mut script, &mut steps_left);
         script

@@ -48,7 +48,7 @@ impl<'t> Source<'t> {
     }
 
     /// A word without its quotes, with [`VARIABLE`] for each part that a command or a template gives.
-    fn word(&self, word: Node<'_>) -> String {
+    pub fn word(&self, word: Node<'_>) -> String {
         let is_computed = |node: Node<'_>| is_substitution(node) || self.is_template(node);
         let (mut text, mut end) = (String::new(), word.start_byte());
         for part in outermost(word, is_computed) {

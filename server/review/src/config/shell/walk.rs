@@ -24,6 +24,7 @@ pub struct Surroundings {
     /// Its output goes through a pipe, to a program that only shows or stores it.
     is_logged: bool,
     is_redirected: bool,
+    output: Option<String>,
     /// The line at which the text that is being read starts.
     offset: u32,
     depth: u32,
@@ -124,6 +125,8 @@ impl<'w> Walk<'w> {
             "function_definition" => {
                 self.functions.insert(self.source.program(node), node);
                 self.definitions.push(node);
+                let offset = around.offset + node.start_position().row as u32;
+                self.script.functions.push((self.source.program(node).to_owned(), offset));
             }
             "subshell" | "command_substitution" | "process_substitution" => {
                 let before = (self.options, self.ending.clone(), self.early_exits.len());
@@ -212,9 +215,11 @@ impl<'w> Walk<'w> {
         let is_output = |part: Node<'_>| ["1>", ">", "&>"].iter().any(|sign| self.source.text(part).starts_with(sign));
         let mut own =
             Surroundings { is_redirected: around.is_redirected || parts(node).any(is_output), ..around.clone() };
-        let Some(heredoc) = parts(node).find(|part| part.kind() == "heredoc_redirect") else {
-            return self.statement(body, &own);
-        };
+        let heredoc = parts(node).find(|part| part.kind() == "heredoc_redirect");
+        let output = parts(node).chain(heredoc.into_iter().flat_map(parts)).find(|part| is_output(*part));
+        own.output =
+            output.and_then(|it| it.child_by_field_name("destination")).map(|it| self.source.word(it)).or(own.output);
+        let Some(heredoc) = heredoc else { return self.statement(body, &own) };
         // The grammar puts the rest of the line inside the here-document's node.
         let right = heredoc.child_by_field_name("right");
         let is_or = children(heredoc).any(|child| child.kind() == "||");
@@ -420,6 +425,7 @@ impl<'w> Walk<'w> {
             leak: around.leak,
             conditions: self.conditions(around),
             is_redirected: around.is_redirected,
+            output: around.output.clone(),
         };
         self.script.commands.push(command);
     }

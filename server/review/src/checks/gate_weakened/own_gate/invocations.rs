@@ -9,11 +9,12 @@ use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of};
 
 use super::arguments::{Arguments, Variables};
+use super::stand_ins::{self, StandIn};
 use crate::checks::gate_weakened::dials::Spot;
 use crate::checks::gate_weakened::tasks::{self, Limit, Source, Stage, Step, Task, agents, listed};
 use crate::checks::gate_weakened::tools::{TABLE, fits};
 use crate::checks::gate_weakened::{is_sample, runs};
-use crate::config::{self, Tree};
+use crate::config::{self, Chain, Tree};
 use crate::context::ChangedFile;
 
 /// A command that runs Uphold, as a task reaches it.
@@ -22,6 +23,8 @@ pub struct Call {
     pub trail: Vec<(RepoPath, Step)>,
     /// With those that the caller of its task adds.
     pub words: Vec<String>,
+    /// Those that earlier steps have set up.
+    pub stand_ins: Chain<StandIn>,
 }
 
 pub struct Invocation {
@@ -54,7 +57,7 @@ fn has_tasks(path: &str) -> bool {
 }
 
 fn may_be_script(path: &str) -> bool {
-    fits("*.sh|*.bash", path) || !file_name(path).contains('.')
+    fits("*.sh|*.bash", path) || !file_name(path).contains('.') || stand_ins::has_its_name(path)
 }
 
 /// Where the program is among a command's words, if the command runs a check or answers an agent.
@@ -76,9 +79,12 @@ impl Invocations {
         let mut found = Invocations { all: Vec::new(), tasks: FxHashSet::default() };
         for &file in files.iter().filter(|file| !is_sample(program.path(**file))) {
             let tasks = if is_agents(&file) { agents::hooks(view, file).into() } else { tasks::read(view, file) };
+            // GitLab runs these before each job.
+            let preludes = tasks.iter().filter(|task| fits("default|before_script", &task.name));
+            let before = preludes.fold(Chain::default(), |before, task| runs::seek_uphold(view, file, task, before).1);
             for task in tasks.iter().chain(&listed::tasks(view, file)) {
                 found.tasks.insert((program.path(file).clone(), task.name.clone()));
-                let calls = runs::calls_of_uphold(view, file, task);
+                let (calls, _) = runs::seek_uphold(view, file, task, before.clone());
                 found.all.extend(calls.iter().filter_map(|call| Invocation::new(view, task, call)));
             }
         }
@@ -112,6 +118,8 @@ impl Invocation {
         let own = arguments.limits.iter().cloned().chain(wrapper(&call.words[..at], last.line));
         limits.extend(own.chain(skipping(&variables, last)).map(|limit| (limit, path.clone())));
         limits.extend(installation(view, first_path));
+        let earlier = call.stand_ins.iter().filter(|it| !it.is_function || it.path != *path).cloned();
+        limits.extend(earlier.chain(stand_ins::of_package(view, &last.folder)).map(|it| (it.limit, it.path)));
         let excuse = call.trail.iter().find_map(|(path, step)| {
             let (why, line) = step.excuse.clone()?;
             Some((why, spot(path, line)))

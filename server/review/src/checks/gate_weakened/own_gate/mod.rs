@@ -2,6 +2,7 @@
 
 mod arguments;
 mod invocations;
+pub mod stand_ins;
 
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity};

@@ -23,6 +23,11 @@ impl Limit {
         Limit { key: how.clone(), allowed: Vec::new(), how, line }
     }
 
+    /// The same limit, which holds only for one version of what it names.
+    pub fn at_version(self, version: impl std::fmt::Debug) -> Limit {
+        Limit { key: format!("{} {version:?}", self.key), ..self }
+    }
+
     pub fn only(key: &str, allowed: Vec<String>, line: u32) -> Limit {
         let how = format!("it is limited by `{key}: {}`", allowed.join(", "));
         Limit { key: key.to_owned(), allowed, how, line }

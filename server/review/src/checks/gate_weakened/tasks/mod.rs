@@ -3,6 +3,7 @@
 pub mod agents;
 mod limits;
 pub mod listed;
+mod matrix;
 mod pipelines;
 mod pre_commit;
 pub mod triggers;
@@ -17,6 +18,9 @@ pub use self::limits::Limit;
 use super::tools::{TABLE, fits};
 use crate::config::shell::{self, Leak, Script};
 use crate::config::{self, Chain, Tree};
+
+/// The first word of a step that stands for the definition of a shell function.
+pub const DEFINITION: &str = "function";
 
 pub struct Task {
     pub name: String,
@@ -61,6 +65,8 @@ pub struct Terms {
     /// The command as it is written.
     pub source: String,
     pub is_redirected: bool,
+    /// See [`shell::Command::output`].
+    pub output: Option<String>,
     /// Its shell is started with `pipefail`.
     pub has_pipefail: bool,
 }
@@ -149,6 +155,9 @@ fn script(tree: &Tree, around: &Step, stops_on_error: bool) -> Vec<Step> {
 
 fn steps(script: Script, first_line: u32, around: &Step) -> Vec<Step> {
     let (mut around, mut steps) = (around.clone(), Vec::new());
+    for (name, offset) in script.functions.iter().filter(|(name, _)| TABLE.own_gate.programs.matches(name)) {
+        steps.push(call(&[DEFINITION, name], first_line + offset, &around));
+    }
     for command in script.commands {
         if let [program, target] = &command.words[..]
             && program == "cd"
@@ -180,6 +189,7 @@ fn steps(script: Script, first_line: u32, around: &Step) -> Vec<Step> {
                 conditions: command.conditions,
                 source: command.source,
                 is_redirected: command.is_redirected,
+                output: command.output,
                 ..terms
             },
             ..around.clone()

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_syntax::languages::join;
 
-use super::{Limit, Stage, Step, Task, script, triggers};
+use super::{Limit, Stage, Step, Task, matrix, script, triggers};
 use crate::checks::gate_weakened::tools::{TABLE, fits};
 use crate::config::{Tree, shell};
 
@@ -25,6 +25,10 @@ pub fn jobs(tree: &Tree, here: &Step, stage: Stage) -> Vec<Task> {
         }
         if stage == Stage::GitHook && !TABLE.own_gate.git_hooks.matches(name) {
             around.terms.limits.extend([Limit::new(format!("it runs on `{name}`, which stops nothing"), job.line)]);
+        }
+        for each in needed(job, &by_name).into_iter().chain(linked(job, "extends", &by_name)).chain([job]) {
+            around.excuse = around.excuse.or_else(|| matrix::excuse(each));
+            around.terms.limits.extend(matrix::limits(each));
         }
         around.terms.limits.extend(inherited_limits(job, &by_name));
         around.terms.limits.extend(checkouts(job));
@@ -87,11 +91,15 @@ fn linked<'t>(job: &'t Tree, key: &str, jobs: &Jobs<'t>) -> Vec<&'t Tree> {
     found.split_off(1)
 }
 
-/// A job is skipped with one that it needs, and has the settings of those that it extends.
-fn inherited_limits(job: &Tree, jobs: &Jobs<'_>) -> Vec<Limit> {
+/// The jobs with which a job is skipped.
+fn needed<'t>(job: &'t Tree, jobs: &Jobs<'t>) -> Vec<&'t Tree> {
     let runs_anyway = job.text_at("if").is_some_and(|it| it.contains("always()") || it.contains("cancelled()"));
-    let needed = linked(job, "needs", jobs).into_iter().filter(|_| !runs_anyway);
-    let conditions = needed.filter_map(|needed| needed.get("if")).flat_map(|condition| limits_of("if", condition));
+    if runs_anyway { Vec::new() } else { linked(job, "needs", jobs) }
+}
+
+/// A job has the conditions of those that it needs, and the settings of those that it extends.
+fn inherited_limits<'t>(job: &'t Tree, jobs: &Jobs<'t>) -> Vec<Limit> {
+    let conditions = needed(job, jobs).into_iter().filter_map(|it| it.get("if")).flat_map(|it| limits_of("if", it));
     let settings = linked(job, "extends", jobs).into_iter().flat_map(Tree::entries);
     conditions.chain(settings.flat_map(|(key, value)| limits_of(key, value))).collect()
 }
