@@ -21,6 +21,8 @@ pub struct UnreadData {
     pub tool_folders: Vec<String>,
     /// The words that an import starts with.
     pub imports: Vec<String>,
+    /// The extensions of the files that only go with one that is known by its name.
+    pub companions: Vec<String>,
     pub code: Vec<Format>,
     pub data: Vec<Format>,
     pub markup: Markup,
@@ -30,6 +32,7 @@ pub struct UnreadData {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Format {
     pub extensions: Vec<String>,
+    pub names: Vec<String>,
     pub interpreters: Vec<String>,
     /// How each kind of comment starts and ends.
     pub comments: Vec<(String, String)>,
@@ -47,6 +50,10 @@ pub enum Container {
     Page,
     /// A page that also has expressions in braces, and may start with code between two `---`.
     Component,
+    /// Markdown with imports, exports, elements and expressions. What it fences is only shown.
+    MarkdownComponent,
+    /// Markdown whose fences run if their language is in braces.
+    MarkdownChunks,
     Notebook,
 }
 

@@ -1,6 +1,7 @@
 //! Code that Uphold has no grammar for: which files hold it, and what it is without comments and layout.
 
 mod lexer;
+mod markdown;
 mod markup;
 
 use std::sync::LazyLock;
@@ -14,9 +15,9 @@ pub use uphold_grammars::unread::{Container, Format};
 use crate::Language;
 use crate::languages::{compile_globs, file_name};
 
-/// The format of a file whose extension says that it may hold code which is not read.
+/// The format of a file whose name says that it may hold code which is not read.
 pub fn format_of_path(path: &str) -> Option<&'static Format> {
-    by_extension(&UNREAD.code, path).filter(|_| Language::of_path(path).is_none())
+    by_extension(&UNREAD.code, path).or_else(|| by_name(path)).filter(|_| Language::of_path(path).is_none())
 }
 
 /// The format of a script, by the program that its `#!` line names.
@@ -37,6 +38,13 @@ pub fn format_of_text(path: &str) -> Option<&'static Format> {
 fn by_extension(formats: &'static [Format], path: &str) -> Option<&'static Format> {
     let (_, extension) = file_name(path).rsplit_once('.')?;
     formats.iter().find(|format| format.extensions.iter().any(|each| each.eq_ignore_ascii_case(extension)))
+}
+
+fn by_name(path: &str) -> Option<&'static Format> {
+    let mut parts = file_name(path).split('.');
+    let (name, extension) = (parts.next()?, parts.next_back());
+    let is_companion = UNREAD.companions.iter().any(|each| Some(each.as_str()) == extension);
+    UNREAD.code.iter().find(|format| !is_companion && format.names.iter().any(|each| each == name))
 }
 
 /// Whether such code at this path is, by convention, neither a test nor a part of the build.
@@ -88,6 +96,15 @@ pub fn code_lines(format: &Format, text: &str) -> Vec<CodeLine> {
         Some(Container::Notebook) => {
             let cells = code_cells(text).unwrap_or_else(|| text.to_owned());
             lines_of(&tokens(format, &cells)).into_iter().map(|line| CodeLine { number: 1, ..line }).collect()
+        }
+        Some(Container::MarkdownChunks) => lines_of(&tokens(format, &markdown::chunks(text))),
+        Some(Container::MarkdownComponent) => {
+            let (statements, template) = markdown::statements_and_template(text);
+            let mut found = tokens(format, &statements);
+            found.retain(|(token, _)| *token != ";");
+            found.extend(markup::code_tokens(format, Container::Component, &template));
+            found.sort_by_key(|(_, line)| *line);
+            lines_of(&found)
         }
         Some(container) => lines_of(&markup::code_tokens(format, container, text)),
     }
@@ -152,6 +169,20 @@ mod tests {
     }
 
     #[test]
+    fn markdown_holds_code_where_it_is_run_and_not_only_shown() {
+        let page = "---\na: b\n---\nexport const c =\n  d;\n\nimporting `{e}` <F g={h} />\n```js\n{i}\n```\n{j}";
+        assert_eq!(code("a.mdx", page), "4: export const c = 5: d 7: { h } 11: { j } ");
+        let report = "a `r b` `c`\n```{r}\nd() # e\n```\n````r\n```{r}\nf\n```\n````\n";
+        assert_eq!(code("a.Rmd", report), "1: b 2: { r } 3: d ( ) ");
+    }
+
+    #[test]
+    fn some_files_are_known_by_their_name() {
+        assert!(["a/Rakefile", "Jenkinsfile.release"].iter().all(|path| format_of_path(path).is_some()));
+        assert!(["Gemfile.lock", "LICENSE"].iter().all(|path| format_of_path(path).is_none()));
+    }
+
+    #[test]
     fn a_notebook_holds_code_in_its_code_cells() {
         let cells = r#"{"cell_type": "markdown", "source": "a"}, {"cell_type": "code", "source": ["b\n", "c"]}"#;
         assert_eq!(code("a.ipynb", &format!("{{\"cells\": [{cells}]}}")), "1: b 1: c ");
@@ -161,7 +192,9 @@ mod tests {
     fn text_that_is_cut_off_anywhere_is_split_all_the_same() {
         let text = "---\né\n---<a b='é' @c=é d={é}><script é>'é\\é /*é*/</script><style>é</style><!--é-->{é}";
         for (end, _) in text.char_indices() {
-            ["a.vue", "a.html", "a.rb", "a.ipynb"].iter().for_each(|path| _ = code(path, &text[..end]));
+            ["a.vue", "a.html", "a.rb", "a.ipynb", "a.mdx", "a.Rmd"]
+                .iter()
+                .for_each(|path| _ = code(path, &text[..end]));
         }
         assert!(is_product_path("app/a.rb") && !is_product_path("spec/a.rb") && !is_product_path("a.sh"));
         assert!(is_sample_path("docs/a.vue") && is_tool_folder("web/node_modules"));
