@@ -297,3 +297,32 @@ fn a_kill_in_the_middle_of_a_write_loses_nothing() {
     project.uphold("check --fix").expect(0);
     assert!(project.read("run.py").ends_with("parse(text)\n"));
 }
+
+#[test]
+fn a_loop_that_lies_behind_a_thousand_helpers_is_unknown() {
+    let helpers: String = (1..1100).map(|n| format!("def each{n}(run):\n    each{}(run)\n", n - 1)).collect();
+    let helpers = format!("def each0(run):\n    for row in rows():\n        run(row)\n{helpers}");
+    let contract = "contract batched {\n  forbid `db.query(...)` inside loop\n}\n";
+    let project = Project::with(&[("rules.contract", contract), ("app.py", &helpers)]);
+    project.write("app.py", format!("{helpers}def load():\n    each1099(lambda row: db.query(row))\n"));
+    assert!(unknown(&capped_check(&project), "batched").contains("calls deep"));
+}
+
+#[test]
+fn a_method_is_guessed_at_however_many_files_call_its_helper() {
+    let contract = "contract read-only {\n  on show\n  forbid `db.delete(...)`\n}\n";
+    let page = |body: &str| format!("def show(item):\n    item.{body}\n");
+    let model = |body: &str| format!("from store import wipe\nclass Item:\n    def retire(self):\n        {body}\n");
+    for (path, edit, start, expected) in [
+        ("page.py", page("retire()"), [page("title()"), model("wipe()")], true),
+        ("model.py", model("wipe()"), [page("retire()"), model("print()")], true),
+        ("page.py", page("name()"), [page("title()"), model("wipe()")], false),
+    ] {
+        let project = Project::with(&[("rules.contract", contract), ("page.py", &start[0]), ("model.py", &start[1])]);
+        project.write("store.py", "def wipe():\n    db.delete()\n");
+        (0..450).for_each(|n| project.write(&format!("job{n}.py"), "from store import wipe\ndef run():\n    wipe()\n"));
+        project.commit();
+        project.write(path, edit);
+        assert_eq!(unknown(&capped_check(&project), "read-only").contains("no known type"), expected, "{path}");
+    }
+}

@@ -27,6 +27,10 @@ pub struct Evaluator<'a> {
     pub(super) diff: Option<Diff<'a>>,
     pub(super) key: u64,
     has_helpers_outside: OnceLock<bool>,
+    /// The change, in either state, if only what it alters is of interest.
+    focus: Option<Diff<'a>>,
+    /// For each clause, whether that change may open a way to its subject.
+    opens_a_way: Vec<OnceLock<bool>>,
 }
 
 #[derive(Default)]
@@ -72,7 +76,14 @@ impl<'a> Evaluator<'a> {
             fails,
             diff,
             has_helpers_outside: OnceLock::new(),
+            focus: None,
+            opens_a_way: contract.clauses.iter().map(|_| OnceLock::new()).collect(),
         }
+    }
+
+    /// Lets it pass over an `unknown` that is far away and that a change cannot have caused.
+    pub fn focused_on(self, focus: Option<Diff<'a>>) -> Self {
+        Evaluator { focus, ..self }
     }
 
     /// Whether any clause reads code, as opposed to only comparing or counting files.
@@ -164,7 +175,14 @@ impl<'a> Evaluator<'a> {
         };
         let ceiling = Ceiling { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
         let has_ceiling = subject.is_some() && self.climbs(index);
-        context.guesses_for(Interest { matchers: &matchers, kind: Sought::Sure }, has_ceiling.then_some(ceiling))
+        let are_enough = || {
+            let Some(diff) = self.focus else { return false };
+            // Waiting for another thread here could mean waiting for work that this one has put aside.
+            let opens = self.opens_a_way[index].get().copied().unwrap_or_else(|| self.may_open_a_way(diff, analysis));
+            !*self.opens_a_way[index].get_or_init(|| opens)
+        };
+        let interest = Interest { matchers: &matchers, kind: Sought::Sure };
+        context.guesses_for(interest, has_ceiling.then_some(ceiling), are_enough)
     }
 
     fn evaluate(&self, view: &View<'a>, file: FileId) -> FileResult {

@@ -213,7 +213,8 @@ impl<'a> Evaluator<'a> {
             }
             match (reference, &self.analyses[index]) {
                 (Reference::Value(_), Analysis::Reach { condition: Condition::Outside(opener), .. })
-                    if Region::OpenedBy(opener).contains(context, caller, at) && call::taking(at.node).is_some() => {}
+                    if Region::OpenedBy(opener).contains(context, caller, at) != Some(false)
+                        && call::taking(at.node).is_some() => {}
                 (Reference::Value(_), _) => return None,
                 (Reference::Call(_) | Reference::Unresolved(_), _) if !is_run_at(at) => continue,
                 _ => {}

@@ -17,8 +17,19 @@ use uphold_syntax::{Flags, Kind};
 
 use super::context::{Context, Interest};
 
-/// How many files the search for callers may read, nearest callers first.
-const MAX_FILES: usize = 400;
+/// How far the search for callers goes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// It stops after some hundreds of files, nearest callers first. [`super::lookahead`] tells whether that will do.
+    Nearby,
+    Whole,
+}
+
+impl Extent {
+    fn most_files(self) -> usize {
+        if self == Extent::Nearby { 400 } else { usize::MAX }
+    }
+}
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Guesses {
@@ -26,8 +37,9 @@ pub struct Guesses {
     methods: BTreeMap<SmolStr, Vec<NodePtr>>,
     /// Whether a call of unknown class is taken to run them, and not outside code.
     are_assumed: bool,
-    /// The names of the functions whose callers were looked for. `None` if the search was cut short.
-    climbed: Option<BTreeSet<SmolStr>>,
+    /// The names of the functions whose callers were looked for.
+    climbed: BTreeSet<SmolStr>,
+    is_cut_short: bool,
     key: u64,
 }
 
@@ -55,9 +67,13 @@ impl Guesses {
         self.methods.is_empty()
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
     /// Whether a file could call, at any remove, a match that is left to its callers.
     pub fn may_be_called_in(&self, view: &View<'_>, file: FileId) -> bool {
-        self.climbed.as_ref().is_none_or(|names| names.iter().any(|name| view.mentions(file, name)))
+        self.is_cut_short || self.climbed.iter().any(|name| view.mentions(file, name))
     }
 
     pub fn has_method(&self, name: &str) -> bool {
@@ -130,15 +146,22 @@ impl<'a> Context<'_, 'a> {
     }
 
     /// The guesses for a clause. A hasty check takes the last ones, since finding them searches the repository.
-    pub fn guesses_for(&self, interest: Interest<'_>, ceiling: Option<Ceiling<'_>>) -> Arc<Guesses> {
+    pub fn guesses_for(
+        &self,
+        interest: Interest<'_>,
+        ceiling: Option<Ceiling<'_>>,
+        are_enough: impl Fn() -> bool,
+    ) -> Arc<Guesses> {
         let own_key = (interest.key(), self.coverage.key(), ceiling.map(|it| it.key));
         let (view, key) = (self.view, hash_of(("last guesses", own_key)));
         if let Some(last) = interruption::is_hasty().then(|| view.recall(key)).flatten() {
             return last;
         }
-        let Some(guesses) = interruption::postponable(|| self.guesses_below(interest, ceiling)) else {
-            return Arc::default();
+        let search = || match self.guesses_below(interest, ceiling, Extent::Nearby) {
+            nearby if !nearby.is_cut_short || are_enough() => nearby,
+            _ => self.guesses_below(interest, ceiling, Extent::Whole),
         };
+        let Some(guesses) = interruption::postponable(search) else { return Arc::default() };
         // Their places stay right for as long as their files do.
         let ((), reads) = view.tracked(|| guesses.methods.values().flatten().for_each(|it| _ = view.module(it.file)));
         view.store(key, guesses.clone(), reads);
@@ -146,17 +169,17 @@ impl<'a> Context<'_, 'a> {
     }
 
     pub fn possible_guesses(&self, interest: Interest<'_>) -> Arc<Guesses> {
-        self.guesses_below(interest, None)
+        self.guesses_below(interest, None, Extent::Nearby)
     }
 
-    fn guesses_below(&self, interest: Interest<'_>, ceiling: Option<Ceiling<'_>>) -> Arc<Guesses> {
+    fn guesses_below(&self, interest: Interest<'_>, ceiling: Option<Ceiling<'_>>, extent: Extent) -> Arc<Guesses> {
         let view = self.view;
-        view.memo(("guesses", interest.key(), self.coverage.key(), ceiling.map(|it| it.key)), || {
+        view.memo(("guesses", interest.key(), self.coverage.key(), ceiling.map(|it| it.key), extent), || {
             let mut methods = BTreeMap::<SmolStr, Vec<NodePtr>>::new();
-            let mut climbed = Some(BTreeSet::new());
+            let mut climbed = BTreeSet::new();
+            let (matches, mut is_cut_short) = self.matches_in_product(interest, extent);
             // Each with the units below it, if the way through them to a match needs no guess.
-            let mut pending =
-                VecDeque::from_iter(self.matches_in_product(interest).into_iter().map(|it| (it, Some(Vec::new()))));
+            let mut pending = VecDeque::from_iter(matches.into_iter().map(|it| (it, Some(Vec::new()))));
             let (mut seen, mut read) = (FxHashSet::default(), FxHashSet::<FileId>::default());
             while let Some((code, below)) = pending.pop_front() {
                 let way = below.filter(|_| ceiling.is_some()).map(|below| [below, vec![code.unit().ptr()]].concat());
@@ -175,9 +198,9 @@ impl<'a> Context<'_, 'a> {
                     let is_default = holder.exports().any(|export| export.text() == "default");
                     let names = function::known_as(holder.node).map(SmolStr::from).into_iter();
                     let names = names.chain(is_default.then(|| module_word(holder.path)));
-                    names.for_each(|name| climbed.iter_mut().for_each(|climbed| _ = climbed.insert(name.clone())));
-                    if read.len() + files.len() > MAX_FILES {
-                        climbed = None;
+                    climbed.extend(names);
+                    if read.len() + files.len() > extent.most_files() {
+                        is_cut_short = true;
                         is_method.then(|| methods.entry(name.into()).or_default().push(holder.ptr()));
                         continue;
                     }
@@ -207,29 +230,32 @@ impl<'a> Context<'_, 'a> {
                 key: if methods.is_empty() { 0 } else { hash_of(&methods) },
                 methods,
                 climbed,
+                is_cut_short,
                 are_assumed: false,
             }
         })
     }
 
-    fn matches_in_product(&self, interest: Interest<'_>) -> Vec<NodeRef<'a>> {
+    /// Also tells whether some were left out.
+    fn matches_in_product(&self, interest: Interest<'_>, extent: Extent) -> (Vec<NodeRef<'a>>, bool) {
         let (view, coverage) = (self.view, self.coverage);
         let is_reachable = |file: &FileId| {
             let language = view.program.language(*file).filter(|_| !view.program.has_test_path(*file));
             language.is_some_and(|other| coverage.languages().iter().any(|own| own.interoperates_with(other)))
         };
         let sources: Vec<FileId> = view.program.sources().filter(is_reachable).collect();
-        let mut found = Vec::new();
+        let (mut found, mut is_cut_short) = (Vec::new(), false);
         for matcher in interest.matchers.iter().filter(|matcher| !matcher.is_empty()) {
             let mut files = coverage.files_mentioning(view, matcher, sources.iter().copied());
-            files.truncate(MAX_FILES);
+            is_cut_short |= files.len() > extent.most_files();
+            files.truncate(extent.most_files());
             view.prefetch(&files);
             found.extend(
                 files.into_iter().filter_map(|file| view.module(file).ok()).flat_map(|it| matcher.find_in(view, it)),
             );
         }
         found.retain(|code| !function::is_test_only(code.node));
-        found
+        (found, is_cut_short)
     }
 }
 

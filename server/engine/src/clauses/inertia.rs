@@ -89,7 +89,8 @@ impl<'a> Evaluator<'a> {
         if edges.is_empty() {
             return false;
         }
-        let guesses = self.context(view, &Guesses::new()).possible_guesses(interest).assumed().unwrap_or_default();
+        let possible = self.context(view, &Guesses::new()).possible_guesses(interest);
+        let guesses = possible.assumed().unwrap_or_default();
         let context = self.context(view, &guesses);
         let leads_to_one = |edge: &Edge| match (edge.kind, edge.target()) {
             (_, Some(target)) => context.reaches(interest, target),
@@ -97,6 +98,7 @@ impl<'a> Evaluator<'a> {
             (kind, _) => matches!(kind, EdgeKind::Unparsed(_)),
         };
         edges.iter().any(leads_to_one)
+            || (possible.is_cut_short() && context.may_lead_to_a_match(interest, unit, edges))
     }
 }
 

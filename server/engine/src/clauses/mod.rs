@@ -13,6 +13,7 @@ pub(crate) mod guards;
 mod guesses;
 pub(crate) mod imports;
 mod inertia;
+mod lookahead;
 mod opaque;
 mod paths;
 mod placement;

@@ -1,6 +1,6 @@
 //! Whether code runs once per item, or within a block that something opens.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use uphold_db::{NodePtr, NodeRef};
@@ -22,9 +22,16 @@ pub enum Region<'m> {
 }
 
 impl Region<'_> {
-    /// Whether `code` is inside the region, judging by `function` alone and not by its callers.
-    pub fn contains<'a>(self, context: Context<'_, 'a>, function: NodeRef<'a>, code: NodeRef<'a>) -> bool {
-        Search { region: self, context, answers: &RefCell::default(), depth: 0 }.contains(function, code)
+    /// Whether `code` is inside the region, judging by `function` alone and not by its callers. `None` past the limit.
+    pub fn contains<'a>(self, context: Context<'_, 'a>, function: NodeRef<'a>, code: NodeRef<'a>) -> Option<bool> {
+        let (answers, is_cut_short) = (&RefCell::default(), &Cell::new(false));
+        let is_inside = Search { region: self, context, answers, depth: 0, is_cut_short }.contains(function, code);
+        (is_inside || !is_cut_short.get()).then_some(is_inside)
+    }
+
+    /// Equal for the same region.
+    pub fn key(self) -> Option<u64> {
+        if let Region::OpenedBy(opener) = self { Some(opener.key()) } else { None }
     }
 }
 
@@ -35,6 +42,7 @@ struct Search<'m, 'a> {
     /// For each value, helper and parameter that has been followed. One that is being followed opens nothing.
     answers: &'m RefCell<FxHashMap<NodePtr, bool>>,
     depth: usize,
+    is_cut_short: &'m Cell<bool>,
 }
 
 impl<'a> Search<'_, 'a> {
@@ -42,8 +50,12 @@ impl<'a> Search<'_, 'a> {
         if let Some(&answer) = self.answers.borrow().get(&code.ptr()) {
             return answer;
         }
+        if self.depth == MAX_DEPTH {
+            self.is_cut_short.set(true);
+            return false;
+        }
         self.answers.borrow_mut().insert(code.ptr(), false);
-        let answer = self.depth < MAX_DEPTH && search(Search { depth: self.depth + 1, ..self });
+        let answer = search(Search { depth: self.depth + 1, ..self });
         self.answers.borrow_mut().insert(code.ptr(), answer);
         answer
     }

@@ -33,10 +33,11 @@ impl<'a> Enforcer<'a> {
     pub fn new(check: &'a Check<'a>, rule: &'a Rule<'a>) -> Self {
         let (diff, aliases) = (check.diff, &rule.followed.parameters);
         let (before, after) = rule.coverages(check.roles, diff);
+        let focus = Some(diff).filter(|_| check.has_baseline && !check.options.all && !rule.is_new);
         Enforcer {
             check,
             rule,
-            old: Evaluator::new(&rule.for_baseline, &rule.fails, aliases, before, diff.old, None),
+            old: Evaluator::new(&rule.for_baseline, &rule.fails, aliases, before, diff.old, None).focused_on(focus),
             new: Evaluator::new(
                 &rule.contract,
                 &rule.fails,
@@ -44,7 +45,8 @@ impl<'a> Enforcer<'a> {
                 after,
                 diff.new,
                 Some(diff).filter(|_| check.has_baseline),
-            ),
+            )
+            .focused_on(focus),
             is_undisturbed: OnceLock::new(),
         }
     }

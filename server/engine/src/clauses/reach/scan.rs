@@ -1,75 +1,45 @@
-//! Finds the matches that a function may run, itself or through helpers.
+//! What one function contributes to a search: its own matches, and the calls that are worth following.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashSet;
 use uphold_db::interruption::leave_if_cancelled;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::calls::{Destination, Edge, EdgeKind, Edges, Reference, destination};
-use uphold_semantic::matching::Matcher;
 use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, Node};
 
-use super::breach::{Breach, Chain, Doubt};
-use super::context::{Context, Interest, MAX_CHAIN, Sought};
-use super::excuses::Excuse;
-use super::region::Region;
-
-#[derive(Clone, Copy)]
-pub enum Where<'m> {
-    Anywhere,
-    Inside(Region<'m>),
-    Outside(Region<'m>),
-}
-
-pub struct Reach<'r, 'a> {
-    pub context: Context<'r, 'a>,
-    pub subject: &'r Matcher,
-    /// Matches of the subject that also match this are left alone.
-    pub unless: Option<&'r Matcher>,
-    pub place: Where<'r>,
-    /// Whether helpers that are themselves covered are passed over, since they get findings of their own.
-    pub skips_covered: bool,
-    pub follows_calls: bool,
-}
+use super::{Reach, Where};
+use crate::clauses::breach::Doubt;
+use crate::clauses::context::{Interest, Sought};
 
 /// A function that is reached, and whether that is inside the region.
-struct Visit {
-    function: NodePtr,
-    is_inside: bool,
-    chain: Chain,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Visit {
+    pub function: NodePtr,
+    pub is_inside: bool,
+}
+
+/// Where a search ends: at a match, or at something that could hide one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct End {
+    /// `None` for the function as a whole.
+    pub code: Option<NodePtr>,
+    pub doubt: Option<Doubt>,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    pub ends: Vec<End>,
+    pub calls: Vec<(NodePtr, Visit)>,
 }
 
 impl<'a> Reach<'_, 'a> {
-    pub fn from(&self, root: NodeRef<'a>) -> Vec<Breach> {
-        let (mut breaches, mut helpers) = (Vec::new(), VecDeque::new());
-        self.scan(&Visit { function: root.ptr(), is_inside: false, chain: Vec::new() }, &mut breaches, &mut helpers);
-        // Each call in the root is searched by itself, since each is a place to report.
-        for first in helpers {
-            let mut seen = FxHashSet::from_iter([(root.ptr(), false)]);
-            let mut pending = VecDeque::from([first]);
-            while let Some(visit) = pending.pop_front() {
-                if !seen.insert((visit.function, visit.is_inside)) {
-                    continue;
-                }
-                match visit.chain.len() > MAX_CHAIN {
-                    true => Breach::doubtful(visit.chain, Doubt::TooDeep).add_to(&mut breaches),
-                    false => self.scan(&visit, &mut breaches, &mut pending),
-                }
-            }
-        }
-        breaches
-    }
-
-    fn scan(&self, visit: &Visit, breaches: &mut Vec<Breach>, helpers: &mut VecDeque<Visit>) {
+    pub(super) fn scan(&self, visit: Visit, is_root: bool) -> Scan {
         leave_if_cancelled();
         let (view, coverage) = (self.context.view, self.context.coverage);
         let function = view.code(visit.function);
         let interest = Interest { matchers: &[self.subject], kind: Sought::Sure };
         let matches = self.subject.find_in(view, function);
         let needs_edges = self.follows_calls || (!matches.is_empty() && !matches!(self.place, Where::Anywhere));
-        let edges = if needs_edges { self.edges(visit, function) } else { Edges::default() };
-        let extended = |code: NodeRef<'a>| visit.chain.iter().copied().chain([code.ptr()]).collect();
+        let edges = if needs_edges { self.edges(is_root, function) } else { Edges::default() };
         // Without `on`, a clause is about all the code in its files, whether anything runs it or not.
         let is_followed_strictly = needs_edges && (coverage.is_selective() || !coverage.has_file(function.file));
         let is_own = |node: Node<'a>| {
@@ -78,33 +48,32 @@ impl<'a> Reach<'_, 'a> {
             self.holder(function, node, &edges) == function.node && !coverage.excepts(function.at(node)) && !is_dead()
         };
         let is_inside = |code: NodeRef<'a>| match self.place {
-            Where::Anywhere => false,
-            Where::Inside(region) | Where::Outside(region) => {
-                visit.is_inside || region.contains(self.context, function, code)
-            }
+            Where::Anywhere => Some(false),
+            _ if visit.is_inside => Some(true),
+            Where::Inside(region) | Where::Outside(region) => region.contains(self.context, function, code),
         };
+        let doubtful = |code: NodeRef<'a>, doubt| End { code: Some(code.ptr()), doubt: Some(doubt) };
 
-        if !visit.chain.is_empty() && function.is_broken() {
-            Breach::doubtful(visit.chain.clone(), Doubt::Unparsed(function.file)).add_to(breaches);
+        let mut scan = Scan::default();
+        if !is_root && function.is_broken() {
+            scan.ends.push(End { code: None, doubt: Some(Doubt::Unparsed(function.file)) });
         }
-        for &code in &matches {
-            let is_excused = || {
-                let excuse = self.unless.map(|unless| Excuse { view, subject: self.subject, unless });
-                excuse.is_some_and(|excuse| excuse.covers(code, &visit.chain))
-            };
-            if is_own(code.node) && is_inside(code) == matches!(self.place, Where::Inside(_)) && !is_excused() {
-                breaches.push(Breach::at(extended(code)));
+        for &code in matches.iter().filter(|code| is_own(code.node)) {
+            match is_inside(code) {
+                None => scan.ends.push(doubtful(code, Doubt::TooDeep)),
+                Some(is_inside) if is_inside != matches!(self.place, Where::Inside(_)) => {}
+                Some(_) => scan.ends.push(End { code: Some(code.ptr()), doubt: None }),
             }
         }
         for edge in edges.iter() {
             let at = function.at_id(edge.at);
             // A covered file is unknown by itself, but that says nothing of the region that it is called from.
-            let brings_region = || matches!(self.place, Where::Inside(_)) && is_inside(at);
+            let brings_region = || matches!(self.place, Where::Inside(_)) && is_inside(at) != Some(false);
             if let EdgeKind::Unparsed(file) = edge.kind
                 && self.context.may_hide(interest, file, None)
                 && (!(self.skips_covered && coverage.has_file(file)) || brings_region())
             {
-                Breach::doubtful(extended(at), Doubt::Unparsed(file)).add_to(breaches);
+                scan.ends.push(doubtful(at, Doubt::Unparsed(file)));
             }
             let Some(target) = edge.target().map(|target| view.code(target)) else { continue };
             let is_local = function.contains(target.node) && !function::is_unit(target.node);
@@ -118,7 +87,11 @@ impl<'a> Reach<'_, 'a> {
             {
                 continue;
             }
-            let is_inside = !matches!(edge.kind, EdgeKind::Wrapper(_)) && is_inside(at);
+            let Some(is_inside) = (if matches!(edge.kind, EdgeKind::Wrapper(_)) { Some(false) } else { is_inside(at) })
+            else {
+                scan.ends.push(doubtful(at, Doubt::TooDeep));
+                continue;
+            };
             let is_entry_point = matches!(edge.kind, EdgeKind::Value(_))
                 && !is_local
                 && !coverage.is_selective()
@@ -129,14 +102,14 @@ impl<'a> Reach<'_, 'a> {
                 Where::Outside(_) => !is_inside && !is_entry_point,
             };
             if follows {
-                helpers.push_back(Visit { function: target.ptr(), is_inside, chain: extended(at) });
+                scan.calls.push((at.ptr(), Visit { function: target.ptr(), is_inside }));
             }
         }
+        scan
     }
 
     /// What a function hands back is run by its caller, so only a root whose result is handed on answers for it.
-    fn edges(&self, visit: &Visit, function: NodeRef<'a>) -> Edges {
-        let is_root = visit.chain.is_empty();
+    fn edges(&self, is_root: bool, function: NodeRef<'a>) -> Edges {
         let edges = if is_root { self.context.root_edges(function) } else { self.context.edges(function) };
         let running = |edge: &Edge| match edge.kind {
             EdgeKind::Returned(target) => {

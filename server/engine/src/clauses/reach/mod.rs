@@ -1,0 +1,114 @@
+//! Finds the matches that a function may run, itself or through helpers.
+//!
+//! Each helper is scanned once, and is told once how far it is from each match. A root only reads its chains off that.
+
+mod distances;
+mod scan;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashSet;
+use uphold_db::{NodeRef, hash_of};
+use uphold_semantic::matching::Matcher;
+
+use self::scan::{End, Visit};
+use super::breach::{Breach, Chain, Doubt};
+use super::context::{Context, MAX_CHAIN};
+use super::excuses::Excuse;
+use super::region::Region;
+
+#[derive(Clone, Copy)]
+pub enum Where<'m> {
+    Anywhere,
+    Inside(Region<'m>),
+    Outside(Region<'m>),
+}
+
+pub struct Reach<'r, 'a> {
+    pub context: Context<'r, 'a>,
+    pub subject: &'r Matcher,
+    /// Matches of the subject that also match this are left alone.
+    pub unless: Option<&'r Matcher>,
+    pub place: Where<'r>,
+    /// Whether helpers that are themselves covered are passed over, since they get findings of their own.
+    pub skips_covered: bool,
+    pub follows_calls: bool,
+}
+
+impl<'a> Reach<'_, 'a> {
+    pub fn from(&self, root: NodeRef<'a>) -> Vec<Breach> {
+        let root = Visit { function: root.ptr(), is_inside: false };
+        let scan = self.scan(root, true);
+        let mut breaches = Vec::from_iter(scan.ends.iter().filter_map(|&end| self.breach(Chain::new(), end)));
+        // Each call in the root is a place to report.
+        for &(call, helper) in &scan.calls {
+            let key = self.key();
+            let mut ends = self.summary(key, helper).distances.clone();
+            ends.sort_by_key(|&(_, distance)| distance);
+            // Of those that are too far away, one says as much as all.
+            ends.truncate(ends.partition_point(|&(_, distance)| (distance as usize) < MAX_CHAIN) + 1);
+            for (end, _) in ends {
+                let Some(way) = self.way(key, helper, end, root) else { continue };
+                let chain = Chain::from_iter([call].into_iter().chain(way).take(MAX_CHAIN + 1));
+                breaches.extend(match chain.len() > MAX_CHAIN {
+                    true => Some(Breach::doubtful(chain, Doubt::TooDeep)),
+                    false => self.breach(chain, end),
+                });
+            }
+        }
+        let mut seen = FxHashSet::default();
+        breaches.retain(|breach| seen.insert(breach.identity()));
+        breaches
+    }
+
+    /// All that a helper's summary depends on.
+    fn key(&self) -> u64 {
+        let place = match self.place {
+            Where::Anywhere => None,
+            Where::Inside(region) => Some((true, region.key())),
+            Where::Outside(region) => Some((false, region.key())),
+        };
+        let context = (self.context.key(), self.context.route);
+        hash_of(("reach", self.subject.key(), place, self.skips_covered, self.follows_calls, context))
+    }
+
+    fn breach(&self, mut chain: Chain, End { code, doubt }: End) -> Option<Breach> {
+        let view = self.context.view;
+        let excuse =
+            self.unless.filter(|_| doubt.is_none()).map(|unless| Excuse { view, subject: self.subject, unless });
+        if excuse.zip(code).is_some_and(|(excuse, code)| excuse.covers(view.code(code), &chain)) {
+            return None;
+        }
+        chain.extend(code);
+        Some(Breach { doubt, ..Breach::at(chain) })
+    }
+
+    /// The shortest chain of calls from a helper to an end that does not lead back through the root.
+    ///
+    /// This is A*. The distances are exact, so it goes straight there unless the root is in the way.
+    fn way(&self, key: u64, from: Visit, end: End, root: Visit) -> Option<Chain> {
+        let mut pending = BinaryHeap::from([(Reverse(0), 0, Reverse(Chain::new()), from)]);
+        let mut seen = FxHashSet::from_iter([root]);
+        while let Some((_, length, Reverse(chain), visit)) = pending.pop() {
+            if !seen.insert(visit) {
+                continue;
+            }
+            let summary = self.summary(key, visit);
+            if summary.distance(end) == Some(0) {
+                return Some(chain);
+            }
+            for &(call, next) in summary.calls.iter().filter(|(_, next)| !seen.contains(next)) {
+                if let Some(rest) = self.summary(key, next).distance(end) {
+                    pending.push((
+                        Reverse(length + 1 + rest),
+                        length + 1,
+                        Reverse([&chain[..], &[call]].concat()),
+                        next,
+                    ));
+                }
+            }
+        }
+        None
+    }
+}
