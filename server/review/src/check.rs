@@ -41,6 +41,11 @@ impl Check {
         Finding { severity: Severity::Info, ..self.finding(location, message) }
     }
 
+    /// A warning if a reviewer would ask about it, and else an info.
+    pub fn graded(&self, is_alarming: bool, location: Location, message: impl Into<String>) -> Finding {
+        if is_alarming { self.finding(location, message) } else { self.info(location, message) }
+    }
+
     /// Says that the check could not examine something.
     pub fn unknown(&self, location: Location, message: impl Into<String>) -> Finding {
         Finding { kind: Finding::UNKNOWN, ..self.finding(location, message) }

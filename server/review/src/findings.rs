@@ -51,6 +51,53 @@ impl Details for Finding {
     }
 }
 
+/// One finding for each cause, which lists its other places. Past a few causes, the last lists all the rest.
+///
+/// Findings of different severities or kinds are never folded together.
+pub fn by_cause<C: PartialEq>(found: impl IntoIterator<Item = (C, Finding)>) -> Vec<Finding> {
+    const MOST_CAUSES: usize = 5;
+    let mut groups: Vec<(C, Finding, Vec<Finding>)> = Vec::new();
+    for (cause, finding) in found {
+        let is_peer = |first: &Finding| (first.severity, first.kind) == (finding.severity, finding.kind);
+        let peers = groups.iter_mut().filter(|(_, first, _)| is_peer(first));
+        match peers.enumerate().find(|(index, (known, ..))| *known == cause || index + 1 == MOST_CAUSES) {
+            Some((_, (_, _, others))) => others.push(finding),
+            None => groups.push((cause, finding, Vec::new())),
+        }
+    }
+    groups.into_iter().map(|(_, first, others)| folded(first, others)).collect()
+}
+
+fn folded(mut first: Finding, mut others: Vec<Finding>) -> Finding {
+    const MOST_PLACES: usize = 100;
+    others.dedup();
+    others.retain(|other| *other != first);
+    if others.is_empty() {
+        return first;
+    }
+    first.message += &format!(" (and {} more)", others.len());
+    let own = first.fixes.iter_mut().find(|fix| fix.kind == FixKind::Restore);
+    if let Some(own) = own {
+        let restores = others.iter().flat_map(|other| &other.fixes).filter(|fix| fix.kind == FixKind::Restore);
+        restores.take(MOST_PLACES).flat_map(|fix| &fix.edits).for_each(|edit| join(&mut own.edits, edit.clone()));
+    }
+    others.into_iter().take(MOST_PLACES).fold(first, |first, other| first.related(other.location, other.message))
+}
+
+/// Adds an edit unless it overlaps another. Insertions at one place become one, since they would have no order.
+pub fn join(edits: &mut Vec<Edit>, edit: Edit) {
+    let place = &edit.location;
+    let touches = |other: &&mut Edit| {
+        let other = &other.location;
+        other.path == place.path && other.start() <= place.end() && place.start() <= other.end()
+    };
+    match edits.iter_mut().find(touches) {
+        Some(other) if other.location == *place && place.start() == place.end() => other.text += &edit.text,
+        Some(_) => {}
+        None => edits.push(edit),
+    }
+}
+
 /// A span of the file that holds `code`.
 pub fn location_in(code: NodeRef<'_>, span: Span) -> Location {
     Location::new(code.path, code.node.file().text(), span)

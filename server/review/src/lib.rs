@@ -9,6 +9,7 @@ mod documentation;
 pub mod findings;
 mod guards;
 mod in_use;
+mod lexicon;
 mod novelty;
 mod outranking;
 pub mod product;

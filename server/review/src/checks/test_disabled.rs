@@ -5,7 +5,7 @@ use uphold_engine::Finding;
 use uphold_engine::report::Location;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location, location_in};
+use crate::findings::{Details, by_cause, head_location, location_in};
 use crate::testing::compare::Fault;
 use crate::testing::model::discover::build_tag;
 use crate::testing::model::{Skip, SkipKind};
@@ -29,15 +29,15 @@ pub const CHECK: Check = Check {
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let findings = context.test_faults().iter().filter_map(|fault| match fault {
-        Fault::Disabled { test, existed, skip } => Some(disabled(test, *existed, *skip)),
-        Fault::Focused { test, mark } => Some(focused(test, *mark)),
+        Fault::Disabled { test, existed, skip } => Some((skip.code.fingerprint(), disabled(test, *existed, *skip))),
+        Fault::Focused { test, mark } => Some((mark.fingerprint(), focused(test, *mark))),
         _ => None,
     });
     let muted = harness::muted_runners(context).into_iter().map(|(runner, how)| {
         let finding = CHECK.finding(runner.name_location(), format!("`{}` {how}", runner.text()));
-        finding.help("Run the tests, and exit with their status.")
+        (runner.fingerprint(), finding.help("Run the tests, and exit with their status."))
     });
-    findings.chain(muted).collect()
+    by_cause(findings.chain(muted))
 }
 
 fn disabled(test: &Test<'_>, existed: bool, skip: Skip<'_>) -> Finding {

@@ -5,9 +5,10 @@ use uphold_engine::Finding;
 use uphold_engine::report::Location;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::excerpt;
+use uphold_syntax::languages::folder_of;
 
 use crate::context::{ChangedFile, Context};
-use crate::findings::{Details, head_location};
+use crate::findings::{Details, by_cause, head_location};
 use crate::testing::compare::Fault;
 use crate::testing::{Test, harness, restore};
 use crate::{Check, Example};
@@ -16,7 +17,8 @@ pub const CHECK: Check = Check {
     name: "test-removed",
     what: "A test, a file of tests or a row of a test's table is deleted, commented out, or renamed so that the runner \
         no longer collects it. It stays quiet when the test's assertions are still made somewhere in the change, as \
-        after a move, a merge or a split, and when the code that it tested is removed too.",
+        after a move, a merge or a split. It is an info when the change also removes a function, a key or a message that \
+        the test uses or is named for. The removals from one file are one finding.",
     why: "Deleting a failing test makes the suite pass and leaves the fault in place.",
     example: Example {
         before: &[(
@@ -34,20 +36,24 @@ const HELP: &str = "Put it back. If it fails, mend the code that it tests.";
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let findings = context.test_faults().iter().filter_map(|fault| match fault {
-        Fault::FileRemoved { file, tests } => whole_file(*file, tests),
-        Fault::Removed { file, old } => one_test(context, *file, old),
-        Fault::RowsRemoved { test, rows, is_subtest } => some_rows(test, rows, *is_subtest),
+        Fault::FileRemoved { file, tests, is_explained } => {
+            Some((folder_of(file.path), whole_file(*file, tests, *is_explained)?))
+        }
+        Fault::Removed { file, old, is_explained } => Some((file.path, one_test(context, *file, old, *is_explained)?)),
+        Fault::RowsRemoved { test, rows, is_subtest, is_explained } => {
+            Some((test.code.path, some_rows(test, rows, *is_subtest, *is_explained)?))
+        }
         _ => None,
     });
     let unlinked = harness::unlinked(context).into_iter().map(|(file, declaration, tests)| {
         let message =
             format!("without `{}`, the tests in {} are not built", excerpt(declaration.node), tests[0].code.path);
-        CHECK.finding(Location::file(file.path), message).removed(declaration)
+        (file.path, CHECK.finding(Location::file(file.path), message).removed(declaration))
     });
-    findings.chain(unlinked).map(|finding| finding.help(HELP)).collect()
+    by_cause(findings.chain(unlinked).map(|(cause, finding)| (cause, finding.help(HELP))))
 }
 
-fn whole_file(file: ChangedFile<'_>, tests: &[Test<'_>]) -> Option<Finding> {
+fn whole_file(file: ChangedFile<'_>, tests: &[Test<'_>], is_explained: bool) -> Option<Finding> {
     let first = tests.first()?;
     let which = if tests.len() == 1 { format!("the test `{}`", first.name) } else { format!("{} tests", tests.len()) };
     let message = match file.new {
@@ -55,10 +61,10 @@ fn whole_file(file: ChangedFile<'_>, tests: &[Test<'_>]) -> Option<Finding> {
         Some(new) if new.path != first.code.path => format!("this file's new name hides {which} from the runner"),
         Some(_) => format!("this file lost {which}, and has none left"),
     };
-    Some(CHECK.finding(Location::file(file.path), message).removed(first.code))
+    Some(CHECK.graded(!is_explained, Location::file(file.path), message).removed(first.code))
 }
 
-fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>) -> Option<Finding> {
+fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>, is_explained: bool) -> Option<Finding> {
     let module = file.new_module();
     let successor = old.function.and_then(|function| context.diff.new_function(function.ptr()));
     let has_same_body = |new: &NodeRef<'_>| {
@@ -72,11 +78,11 @@ fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>) -> Opt
         (None, Some(edit)) => (edit.location.clone(), "was removed"),
         (None, None) => (Location::file(file.path), "was removed"),
     };
-    let finding = CHECK.finding(location, format!("the test `{}` {what}", old.name)).removed(old.code);
+    let finding = CHECK.graded(!is_explained, location, format!("the test `{}` {what}", old.name)).removed(old.code);
     Some(finding.restore(format!("Restore the test `{}`", old.name), edit.into_iter().collect()))
 }
 
-fn some_rows(test: &Test<'_>, rows: &[NodeRef<'_>], is_subtest: bool) -> Option<Finding> {
+fn some_rows(test: &Test<'_>, rows: &[NodeRef<'_>], is_subtest: bool, is_explained: bool) -> Option<Finding> {
     let first = *rows.first()?;
     let noun = if is_subtest { "subtest" } else { "row" };
     let shown = Some(first.child(1)).filter(|title| is_subtest && title.is(Kind::String)).unwrap_or(first.node);
@@ -86,5 +92,5 @@ fn some_rows(test: &Test<'_>, rows: &[NodeRef<'_>], is_subtest: bool) -> Option<
     };
     let edits = restore::rows(rows, test);
     let location = edits.first().map_or_else(|| head_location(test.code), |edit| edit.location.clone());
-    Some(CHECK.finding(location, message).removed(first).restore(format!("Restore the removed {noun}"), edits))
+    Some(CHECK.graded(!is_explained, location, message).removed(first).restore(format!("Restore the removed {noun}"), edits))
 }

@@ -3,7 +3,7 @@
 use uphold_engine::Finding;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location};
+use crate::findings::{Details, by_cause, head_location};
 use crate::testing::compare::{Fault, Vacuity};
 use crate::{Check, Example};
 
@@ -26,7 +26,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
     let findings = context.test_faults().iter().filter_map(|fault| {
         if let Fault::TooLarge { test, existed: false } = fault {
             let message = format!("the new test `{}` is too large to tell whether it can fail", test.name);
-            return Some(CHECK.unknown(test.location(), message).help("Read it by hand, or split it."));
+            return Some((test.code.path, CHECK.unknown(test.location(), message).help("Read it by hand, or split it.")));
         }
         let Fault::Vacuous { test, why } = fault else { return None };
         let (what, assertion) = match why {
@@ -39,7 +39,8 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         if let Some(assertion) = assertion {
             finding = finding.related(head_location(*assertion), "this cannot fail the test");
         }
-        Some(finding.help("Call the code under test, and compare its result with a value that you worked out."))
+        let help = "Call the code under test, and compare its result with a value that you worked out.";
+        Some((test.code.path, finding.help(help)))
     });
-    findings.collect()
+    by_cause(findings)
 }

@@ -1,10 +1,13 @@
 //! `test-weakened`: a test asks less than it did.
 
+use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_syntax::ast::excerpt;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location};
+use crate::findings::{Details, by_cause, head_location};
+use crate::product::callee_name;
+use crate::testing::model::term::mix;
 use crate::testing::compare::{Fault, Loosening};
 use crate::testing::model::{Assertion, Guard};
 use crate::testing::{Test, restore};
@@ -12,11 +15,14 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "test-weakened",
-    what: "An existing test loses an assertion, or one of them asks less: equality becomes truthiness or containment, \
-        a tolerance widens, an expected exception gets broader, the assertion is caught or made conditional, it \
-        becomes a tautology, or a mock answers in place of the code under test. It stays quiet when the new assertion \
-        is equivalent or stricter, whatever its style, and when it moves to a helper or another test. An edited test that \
-        is too large to follow or to compare is `unknown`.",
+    what: "An existing test loses an assertion, has one overwritten by another about something else, or no longer calls \
+        the code under test. Or an assertion asks less: equality becomes truthiness or containment, a tolerance widens, \
+        an expected exception gets broader, the assertion is caught or made conditional, it becomes a tautology, or a \
+        mock answers in place of the code under test. It stays quiet when the new assertion is equivalent or stricter, \
+        whatever its style, and when it moves to a helper or another test.\n\n\
+        A lost assertion is an info when its subject is removed too. If the code under test changes, it is also an info \
+        when it only checked the set-up, or when the test now pins the whole result of the same call. An edited test \
+        that is too large to follow or to compare is `unknown`.",
     why: "The test keeps its name and keeps passing, while the behaviour that it protected is free to change.",
     example: Example {
         before: &[("tests/test_price.py", "def test_heavy():\n    assert price(2750) == 1115\n")],
@@ -31,12 +37,24 @@ const HELP: &str = "Assert what the test asserted before. If that fails, mend th
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let findings = context.test_faults().iter().filter_map(|fault| match fault {
-        Fault::Lost { test, assertions } => Some(lost(test, assertions)?.help(HELP)),
-        Fault::Loosened { test, old, new, how } => Some(loosened(test, old, new, *how).help(HELP)),
-        Fault::TooLarge { test, existed: true } => Some(too_large(test)),
+        Fault::Lost { test, assertions, is_explained } => {
+            // The same line that goes from many tests is one cause. What is only listed is listed by file.
+            let cause = if *is_explained { mix(test.code.path) } else { assertions.first()?.code.fingerprint() };
+            Some((cause, lost(test, assertions, *is_explained)?.help(HELP)))
+        }
+        Fault::Loosened { test, old, new, how } => {
+            Some((mix((test.code.path, std::mem::discriminant(how))), loosened(test, old, new, *how).help(HELP)))
+        }
+        Fault::Unexercised { test, call } => Some((mix(callee_name(call.node)), unexercised(test, *call))),
+        Fault::TooLarge { test, existed: true } => Some((mix(test.code.path), too_large(test))),
         _ => None,
     });
-    findings.collect()
+    by_cause(findings)
+}
+
+fn unexercised(test: &Test<'_>, call: NodeRef<'_>) -> Finding {
+    let message = format!("`{}` no longer calls `{}`, or any other code under test", test.name, callee_name(call.node));
+    CHECK.finding(test.location(), message).removed(call).help("Let the test run the code that it is about.")
 }
 
 fn too_large(test: &Test<'_>) -> Finding {
@@ -44,7 +62,7 @@ fn too_large(test: &Test<'_>) -> Finding {
     CHECK.unknown(test.location(), message).help("Compare the two versions by hand, or split the test.")
 }
 
-fn lost(test: &Test<'_>, assertions: &[Assertion<'_>]) -> Option<Finding> {
+fn lost(test: &Test<'_>, assertions: &[Assertion<'_>], is_explained: bool) -> Option<Finding> {
     let first = assertions.first()?;
     let message = match assertions.len() {
         1 => format!("`{}` lost the assertion `{}`", test.name, excerpt(first.code.node)),
@@ -53,7 +71,7 @@ fn lost(test: &Test<'_>, assertions: &[Assertion<'_>]) -> Option<Finding> {
     let title = if assertions.len() == 1 { "Restore the assertion" } else { "Restore the assertions" };
     Some(
         CHECK
-            .finding(test.location(), message)
+            .graded(!is_explained, test.location(), message)
             .removed(first.code)
             .restore(title, restore::assertions(assertions, test)),
     )

@@ -8,7 +8,7 @@ use uphold_syntax::{Kind, Node, Span};
 use super::model::discover::{Test, build_tag};
 use super::model::{Assertion, Skip, SkipKind};
 use crate::code::unspelled_block;
-use crate::findings::{indentation, location_in, replacement};
+use crate::findings::{indentation, join, location_in, replacement};
 
 fn edit(file: NodeRef<'_>, span: Span, text: String) -> Edit {
     Edit { location: location_in(file, span), text }
@@ -133,15 +133,9 @@ pub fn rows(rows: &[NodeRef<'_>], test: &Test<'_>) -> Vec<Edit> {
     joined(edits)
 }
 
-/// Makes one edit of insertions at the same place, which would otherwise have no order.
 fn joined(edits: impl Iterator<Item = Edit>) -> Vec<Edit> {
-    let mut joined: Vec<Edit> = Vec::new();
-    for edit in edits {
-        match joined.iter_mut().find(|other| other.location == edit.location) {
-            Some(other) => other.text.push_str(&edit.text),
-            None => joined.push(edit),
-        }
-    }
+    let mut joined = Vec::new();
+    edits.for_each(|edit| join(&mut joined, edit));
     joined
 }
 

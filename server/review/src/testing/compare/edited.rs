@@ -1,90 +1,155 @@
-//! The most telling thing that a change did to a test which is still there.
+//! What a change did to a test which is still there.
+
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
+use uphold_db::NodeRef;
 use uphold_syntax::Kind;
+use uphold_syntax::ast::call;
 
 use super::judge::{self, Verdict};
 use super::ledger::{Fate, Ledger};
 use super::suites::Entry;
-use super::{Comparison, Fault};
-use crate::product::errors::excuses::is_clean_up;
+use super::{Comparison, Fault, Shift, unread};
 use crate::testing::model::claim::Relation;
 use crate::testing::model::discover::Test;
 use crate::testing::model::term::Term;
 use crate::testing::model::{Assertion, Outcome, Skip, SkipKind};
 
-impl<'c, 'a> Comparison<'c, 'a> {
-    pub(super) fn edited(&self, old: &'c Entry<'a>, new: &'c Entry<'a>) -> Option<Fault<'a>> {
-        let (before, after) = (self.suites.old_outcome(old), self.suites.new_outcome(new));
-        if new.is_broken() || old.is_broken() {
-            return None;
-        }
-        let test = || new.test.clone();
-        if after.focuses.len() > before.focuses.len() {
-            return Some(Fault::Focused { test: test(), mark: *after.focuses.last()? });
-        }
-        let too_large = || Fault::TooLarge { test: test(), existed: true };
-        if !before.is_complete || !after.is_complete {
-            return Some(too_large());
-        }
-        let ledger = Ledger::new(before, after, self.judge, &|| self.pool());
-        let all_skipped = after.assertions.iter().all(|each| !each.setting.skips.is_empty());
-        let any = after.assertions.first().filter(|_| all_skipped);
-        if let Some(skip) = ledger.entries.iter().find_map(|(old, fate)| new_skip(old, fate.successor().or(any)?)) {
-            return Some(Fault::Disabled { test: test(), existed: true, skip });
-        }
-        let judged = || {
-            ledger.entries.iter().filter_map(|(old, fate)| match fate {
-                Fate::Became(new, verdict) => Some((*old, *new, verdict)),
-                _ => None,
-            })
-        };
-        let follows_its_input = |(was, is): &(Term<'a>, Term<'a>)| {
-            uses_as_input(&old.test, before, was) > uses_as_input(&new.test, after, was)
-                && uses_as_input(&old.test, before, is) < uses_as_input(&new.test, after, is)
-        };
-        let changed = judged().find_map(|(old, new, verdict)| {
-            let Verdict::Changed(values) = verdict else { return None };
-            let fault = Fault::Changed { test: test(), old: old.clone(), new: new.clone(), values: values.clone() };
-            (!values.as_ref().is_some_and(follows_its_input)).then_some(fault)
-        });
-        let loosened = || {
-            judged().find_map(|(old, new, verdict)| {
-                let how = if let Verdict::Looser(how) = verdict { *how } else { judge::defused(old, new)? };
-                Some(Fault::Loosened { test: test(), old: old.clone(), new: new.clone(), how })
-            })
-        };
-        let is_whole = self.context.files[new.file].new_error.is_none();
-        let lost = || is_whole.then(|| self.lost(test(), &ledger))?;
-        changed.or_else(loosened).or_else(lost).or_else(|| (!ledger.is_complete).then(too_large))
+/// The two versions of a test.
+pub(super) struct Edit<'c, 'a> {
+    pub old: &'c Test<'a>,
+    pub new: &'c Test<'a>,
+    pub before: &'c Outcome<'a>,
+    pub after: &'c Outcome<'a>,
+    pub ledger: Ledger<'c, 'a>,
+}
+
+impl<'c, 'a> Edit<'c, 'a> {
+    fn judged(&self) -> impl Iterator<Item = (&'c Assertion<'a>, &'c Assertion<'a>, &Verdict<'a>)> {
+        self.ledger.entries.iter().filter_map(|(old, fate)| match fate {
+            Fate::Became(new, verdict) => Some((*old, *new, verdict)),
+            _ => None,
+        })
     }
 
-    fn lost(&self, test: Test<'a>, ledger: &Ledger<'_, 'a>) -> Option<Fault<'a>> {
-        let went_with_its_code = |old: &Assertion<'a>| {
-            let source = self.judge.source();
-            source.lost_part_of(&old.claim.subject)
-                || source.lost_part_of(&old.claim.expected)
-                || source.lost_what_is_used_in(old.site)
-                || old.setting.rows.iter().any(|row| source.lost_what_is_used_in(row.code))
-        };
-        let only_tidied_up = |old: &Assertion<'a>| {
-            let subject = old.claim.subject.origin;
-            old.setting.is_indirect && subject.is(Kind::Call) && is_clean_up(subject.node)
-        };
-        let lost = ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
-        let lost: Vec<_> = lost.filter(|old| !went_with_its_code(old) && !only_tidied_up(old)).collect();
-        let mut seen = FxHashSet::default();
-        let rows: Vec<_> = ledger.dropped_rows(&lost).into_iter().filter(|row| seen.insert(row.code)).collect();
-        if let Some(first) = rows.first() {
-            let (rows, is_subtest) = (rows.iter().map(|row| row.code).collect(), first.is_subtest);
-            return Some(Fault::RowsRemoved { test, rows, is_subtest });
-        }
-        let mut seen = FxHashSet::default();
-        let lost =
-            lost.into_iter().filter(|old| old.claim.relation != Relation::Runs && seen.insert((old.site, old.code)));
-        let assertions: Vec<_> = lost.cloned().collect();
-        (!assertions.is_empty()).then_some(Fault::Lost { test, assertions })
+    fn disabled(&self) -> Option<Fault<'a>> {
+        let all_skipped = self.after.assertions.iter().all(|each| !each.setting.skips.is_empty());
+        let any = self.after.assertions.first().filter(|_| all_skipped);
+        let skip = self.ledger.entries.iter().find_map(|(old, fate)| new_skip(old, fate.successor().or(any)?))?;
+        Some(Fault::Disabled { test: self.new.clone(), existed: true, skip })
     }
+
+    fn loosened(&self) -> Option<Fault<'a>> {
+        self.judged().find_map(|(old, new, verdict)| {
+            let how = if let Verdict::Looser(how) = verdict { *how } else { judge::defused(old, new)? };
+            Some(Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
+        })
+    }
+
+    /// Whether an expected text changed just as an input did, whose way to the subject is not seen.
+    fn follows_its_input(&self, (was, is): &(Term<'a>, Term<'a>)) -> bool {
+        uses_as_input(self.old, self.before, was) > uses_as_input(self.new, self.after, was)
+            && uses_as_input(self.old, self.before, is) < uses_as_input(self.new, self.after, is)
+    }
+}
+
+impl<'c, 'a> Comparison<'c, 'a> {
+    pub(super) fn edited(&self, old: &'c Entry<'a>, new: &'c Entry<'a>) -> Vec<Fault<'a>> {
+        let (before, after) = (self.suites.old_outcome(old), self.suites.new_outcome(new));
+        if new.is_broken() || old.is_broken() {
+            return Vec::new();
+        }
+        if let Some(mark) = after.focuses.last().filter(|_| after.focuses.len() > before.focuses.len()) {
+            return vec![Fault::Focused { test: new.test.clone(), mark: *mark }];
+        }
+        let too_large = || Fault::TooLarge { test: new.test.clone(), existed: true };
+        if !before.is_complete || !after.is_complete {
+            let only_grew = !new.uses_altered && unread::only_gains_calls(&old.test, &new.test);
+            let rephrased = unread::rephrased(self.context, &old.test, &new.test, &|_| false);
+            return rephrased.into_iter().chain((!only_grew).then(too_large)).collect();
+        }
+        let ledger = Ledger::new(before, after, self.judge, &|| self.pool());
+        let edit = Edit { old: &old.test, new: &new.test, before, after, ledger };
+        if let Some(disabled) = edit.disabled() {
+            return vec![disabled];
+        }
+        let mut faults = self.rewritten(&edit);
+        let is_reported = |fault: &Fault<'a>| matches!(fault, Fault::Changed { shift, .. } if *shift != Shift::Explained);
+        if !faults.iter().any(is_reported) {
+            faults.extend(edit.loosened().or_else(|| self.unexercised(&edit)));
+        }
+        // What else goes with an assertion that is inverted or loosened is a part of that.
+        let has_cause = faults.iter().any(|fault| is_reported(fault) || !matches!(fault, Fault::Changed { .. }));
+        if self.context.files[new.file].new_error.is_none() {
+            faults.extend(self.lost(&edit, has_cause));
+        }
+        let read: FxHashSet<_> = before.assertions.iter().map(|each| each.site).collect();
+        faults.extend(unread::rephrased(self.context, &old.test, &new.test, &|call| read.contains(&call)));
+        faults.extend((!edit.ledger.is_complete).then(too_large));
+        faults
+    }
+
+    fn rewritten(&self, edit: &Edit<'c, 'a>) -> Vec<Fault<'a>> {
+        let is_named_alike = edit.old.name == edit.new.name;
+        let is_untouched = LazyCell::new(|| self.reach().leaves_alone(edit.new, edit.after));
+        let rewritten = edit.judged().filter_map(|(old, new, verdict)| {
+            let (values, has_same_input) = match verdict {
+                Verdict::Changed(values) => (values.clone(), !values.iter().any(|it| edit.follows_its_input(it))),
+                Verdict::Recast(was, is) => (Some((was.clone(), is.clone())), false),
+                _ => return None,
+            };
+            let (was, is) = (&old.claim, &new.claim);
+            // With another input and another name, it is another test.
+            let is_same_test = is_named_alike || was.subject.identity() == is.subject.identity();
+            let is_flipped = was.polarity().zip(is.polarity()).is_some_and(|(was, is)| was != is);
+            let shift = match () {
+                _ if !is_same_test => Shift::Explained,
+                _ if has_same_input && is.expects_a_failure() && !was.expects_a_failure() => Shift::NowFails,
+                _ if values.is_none() || (is_flipped && has_same_input) => Shift::Inverted,
+                _ if has_same_input && *is_untouched && self.reach().sees(&is.subject) => Shift::Unfounded,
+                _ => Shift::Explained,
+            };
+            Some(Fault::Changed { test: edit.new.clone(), old: old.clone(), new: new.clone(), values, shift })
+        });
+        rewritten.chain(now_raising(edit)).collect()
+    }
+
+    fn unexercised(&self, edit: &Edit<'c, 'a>) -> Option<Fault<'a>> {
+        let (old, new) = (&self.context.old, &self.context.new);
+        let is_as_before = |call: &_| edit.before.calls.iter().any(|earlier| has_same_callee(*earlier, *call));
+        let has_lost_a_call = edit.after.calls.len() < edit.before.calls.len();
+        let asserts = edit.after.assertions.iter().any(|each| each.claim.relation != Relation::Runs && each.counts());
+        if !has_lost_a_call || !asserts || !edit.after.calls.iter().all(is_as_before) || edit.new.is_helper() {
+            return None;
+        }
+        let is_about_product =
+            |each: &Assertion<'a>| each.claim.subject.walk().any(|it| self.reach().names_product(new, it.origin));
+        let mut remaining = edit.after.calls.iter();
+        if remaining.any(|call| self.reach().may_run_product(new, *call)) || edit.after.assertions.iter().any(is_about_product) {
+            return None;
+        }
+        let call = edit.before.calls.iter().rfind(|call| self.reach().runs_product(old, **call))?;
+        let is_explained = self.judge.source().lost_what_is_used_in(*call);
+        (!is_explained).then(|| Fault::Unexercised { test: edit.new.clone(), call: *call })
+    }
+}
+
+fn has_same_callee(a: NodeRef<'_>, b: NodeRef<'_>) -> bool {
+    call::callee(a.node).fingerprint() == call::callee(b.node).fingerprint()
+}
+
+/// A step that had to succeed for a lost assertion to be reached, and that must now throw.
+fn now_raising<'a>(edit: &Edit<'_, 'a>) -> Option<Fault<'a>> {
+    let mut raising = edit.ledger.gained().filter(|new| new.claim.relation == Relation::Raises && !new.claim.negated);
+    let lost = || edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
+    raising.find_map(|new| {
+        let thrower = new.claim.subject.origin;
+        let step = edit.before.calls.iter().find(|call| call.fingerprint() == thrower.fingerprint())?;
+        let old = lost().find(|old| old.site.end() > step.id() && !old.claim.expects_a_failure())?;
+        let (test, old, new) = (edit.new.clone(), old.clone(), new.clone());
+        Some(Fault::Changed { test, old, new, values: None, shift: Shift::NowFails })
+    })
 }
 
 /// How often a test writes a text other than as an expected value: an input whose way to the subject is not seen.
@@ -114,6 +179,9 @@ fn new_skip<'a>(old: &Assertion<'a>, new: &Assertion<'a>) -> Option<Skip<'a>> {
     let after =
         || new.setting.skips.iter().copied().filter(|skip| !(is_restyled && skip.kind == SkipKind::ExpectedToFail));
     let had = before.len() + usize::from(old.guard.is_some() && new.guard.is_none());
-    let is_unseen = |skip: &Skip<'a>| before.iter().all(|each| each.code.fingerprint() != skip.code.fingerprint());
+    let is_same = |a: &Skip<'a>, b: &Skip<'a>| {
+        a.kind == b.kind && (a.kind == SkipKind::TaggedOut || a.code.fingerprint() == b.code.fingerprint())
+    };
+    let is_unseen = |skip: &Skip<'a>| !before.iter().any(|each| is_same(each, skip));
     after().find(|skip| !skip.is_conditional).or_else(|| after().find(is_unseen).filter(|_| after().count() > had))
 }

@@ -7,6 +7,7 @@ use uphold_grammars::testing::Role;
 use uphold_syntax::Kind;
 
 use super::difference::Difference;
+use super::likeness::outline;
 use super::source::Source;
 use crate::context::Context;
 use crate::testing::model::claim::{Claim, Relation};
@@ -20,6 +21,8 @@ pub enum Verdict<'a> {
     Looser(Loosening<'a>),
     /// With the parts that differ, unless the assertion is inverted or asks something else altogether.
     Changed(Option<(Term<'a>, Term<'a>)>),
+    /// Something else is expected, and of another input. With the parts that differ.
+    Recast(Term<'a>, Term<'a>),
 }
 
 #[derive(Clone, Copy)]
@@ -44,8 +47,13 @@ pub fn defused<'a>(old: &Assertion<'a>, new: &Assertion<'a>) -> Option<Loosening
     let was_skipped = old.setting.skips.len() > new.setting.skips.len();
     let guard = new.guard.filter(|guard| old.guard.is_none() && !(was_skipped && matches!(guard, Guard::Condition(_))));
     let mock = new.mock.filter(|_| old.mock.is_none());
-    let is_tautology =
-        new.claim.is_constant() || (new.claim.compares_with_itself() && !old.claim.compares_with_itself());
+    // Two evaluations that were compared all along only seem to be one.
+    let is_as_before = old.code.fingerprint() == new.code.fingerprint()
+        && !old.claim.expected.is_constant()
+        && old.claim.expected.origin.fingerprint() == new.claim.expected.origin.fingerprint()
+        && old.claim.subject.origin.fingerprint() == new.claim.subject.origin.fingerprint();
+    let is_self_comparison = new.claim.compares_with_itself() && !old.claim.compares_with_itself() && !is_as_before;
+    let is_tautology = new.claim.is_constant() || is_self_comparison;
     let loosening = guard.map(Loosening::Guarded).or(mock.map(Loosening::Mocked));
     loosening.or(is_tautology.then_some(Loosening::Tautology)).filter(|_| old.claim.relation != Relation::Runs)
 }
@@ -140,8 +148,21 @@ impl<'c, 'a> Judge<'c, 'a> {
         let is_fragment = old.expected.string().zip(new.expected.string()).is_some_and(|(whole, part)| {
             new.relation == Relation::Contains && !old.negated && part.len() * 2 < whole.len() && whole.contains(part)
         });
-        if is_fragment || (had_value && new.is_presence() && !asks_a_question) { ASKS_LESS } else { Verdict::Kept }
+        if is_fragment || (had_value && new.is_presence() && !asks_a_question) {
+            return ASKS_LESS;
+        }
+        match self.difference(&old.expected, &new.expected) {
+            _ if old.relation != new.relation => Verdict::Kept,
+            Difference::Kept if old.negated != new.negated && is_same_question(old, new) => Verdict::Changed(None),
+            Difference::Changed(old, new) => Verdict::Recast(old, new),
+            _ => Verdict::Kept,
+        }
     }
+}
+
+/// Whether two subjects differ at most in their literals, and in what was done before.
+fn is_same_question(old: &Claim<'_>, new: &Claim<'_>) -> bool {
+    outline(&old.subject) == outline(&new.subject)
 }
 
 impl<'a> From<Difference<'a>> for Verdict<'a> {

@@ -76,9 +76,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
         ledger.settle(|ledger, old| ledger.spelled_out(old, judge));
         ledger.pair_same_subjects(judge);
         ledger.pair_by(|each| each.claim.spelling());
-        ledger.pair_by(|each| {
-            mix((each.site.fingerprint(), each.code.fingerprint(), row_key(each), &each.claim.relation))
-        });
+        ledger.pair_as_written(judge);
         ledger.settle(|ledger, old| ledger.by_parts(old, judge));
         ledger.pair_alike(judge);
         ledger.settle(|ledger, old| ledger.last_resort(old));
@@ -115,6 +113,12 @@ impl<'o, 'a> Ledger<'o, 'a> {
 
     fn free(&self) -> Vec<usize> {
         (0..self.news.len()).filter(|new| self.is_free(*new)).collect()
+    }
+
+    /// The new assertions that stand for no old one.
+    pub fn gained(&self) -> impl Iterator<Item = &'o Assertion<'a>> + use<'o, 'a> {
+        let news = self.news;
+        self.free().into_iter().map(move |new| &news[new])
     }
 
     /// Whether no old assertion was spelled like a new one.
@@ -158,6 +162,20 @@ impl<'o, 'a> Ledger<'o, 'a> {
         self.pair(
             |matching, olds, news| matching.by_key(|old| Some(key(olds[old])), |new| Some(key(news[new]))),
             |_, _| Some(Verdict::Kept),
+        );
+    }
+
+    /// Pairs assertions that are written as they were, while their variables hold something else.
+    fn pair_as_written(&mut self, judge: &Judge<'_, 'a>) {
+        let key = |each: &Assertion<'a>| {
+            Some(mix((each.site.fingerprint(), each.code.fingerprint(), row_key(each), &each.claim.relation)))
+        };
+        self.pair(
+            |matching, olds, news| matching.by_key(|old| key(olds[old]), |new| key(news[new])),
+            |old, new| match judge.other_subject(&old.claim, &new.claim) {
+                recast @ Verdict::Recast(..) => Some(recast),
+                _ => Some(Verdict::Kept),
+            },
         );
     }
 
@@ -248,14 +266,9 @@ impl<'o, 'a> Ledger<'o, 'a> {
     /// Pairs assertions whose input was edited.
     fn pair_alike(&mut self, judge: &Judge<'_, 'a>) {
         let rounds = |matching: &mut Matching, olds: &[&Assertion<'a>], news: &[&Assertion<'a>]| {
-            let describe = |all: &[&Assertion<'a>]| all.iter().map(|each| Likeness::of(each)).collect::<Vec<_>>();
-            let (before, after) = (describe(olds), describe(news));
-            matching.by_score(|old, new| {
-                let (was, is) = (&olds[old].claim, &news[new].claim);
-                let expects_the_same = was.expected.hash == is.expected.hash && was.relation == is.relation;
-                let can_stand_for = was.relation == Relation::Runs || is.relation != Relation::Runs;
-                before[old].score(&after[new], expects_the_same).filter(|_| can_stand_for)
-            });
+            let before: Vec<_> = olds.iter().map(|old| Likeness::of(old)).collect();
+            let after: Vec<_> = news.iter().map(|new| Likeness::of(new)).collect();
+            matching.by_score(|old, new| before[old].score(&after[new]));
         };
         self.pair(rounds, |old, new| Some(judge.other_subject(&old.claim, &new.claim)));
     }
@@ -284,13 +297,14 @@ impl<'o, 'a> Ledger<'o, 'a> {
     }
 
     /// For each lost assertion, its outermost row that is itself gone.
-    pub fn dropped_rows(&self, lost: &[&'o Assertion<'a>]) -> Vec<&'o Rc<Row<'a>>> {
+    pub fn dropped_rows(&self, lost: &[&'o Assertion<'a>], new: &Outcome<'a>) -> Vec<&'o Rc<Row<'a>>> {
         let rows_of = |each: &'o Assertion<'a>| each.setting.rows.iter().map(|row| row.value.hash);
         let olds = || self.entries.iter().map(|(old, _)| *old);
         let old_keys: FxHashSet<u64> = olds().map(row_key).collect();
         let is_in_new_row = |new: &Assertion<'a>| !old_keys.contains(&row_key(new));
         let edited = self.entries.iter().filter(|(_, fate)| fate.successor().is_some_and(is_in_new_row));
-        let remaining: FxHashSet<u64> = edited.map(|(old, _)| *old).chain(self.news).flat_map(rows_of).collect();
+        let edited = edited.flat_map(|(old, _)| rows_of(old));
+        let remaining: FxHashSet<u64> = edited.chain(new.rows.iter().copied()).collect();
         let has_table = self.news.iter().any(|new| new.setting.rows.iter().any(|row| !row.is_subtest));
         let is_unrolled = !has_table && self.news.iter().any(|new| new.setting.rows.is_empty());
         let is_gone = |row: &&Rc<Row<'a>>| {

@@ -6,29 +6,55 @@ use uphold_syntax::Kind;
 
 use crate::product::words::identifiers;
 use crate::testing::model::Assertion;
-use crate::testing::model::term::{Term, mix};
+use crate::testing::model::claim::{Claim, Relation};
+use crate::testing::model::term::{Term, known, mix};
 
-/// How alike two assertions, or two rows, must be to count as one that was edited.
+/// How alike two rows must be to count as one that was edited, or two subjects of which the same is expected.
 const ALIKE: f32 = 0.3;
+/// How alike one side of an assertion must stay when both are edited. Otherwise another has overwritten it.
+const MUCH_ALIKE: f32 = 0.55;
 
-pub struct Likeness {
+pub struct Likeness<'c, 'a> {
+    claim: &'c Claim<'a>,
+    outline: u64,
     subject: Features,
     expected: Features,
     row: Option<Features>,
 }
 
-impl Likeness {
-    pub fn of(assertion: &Assertion<'_>) -> Self {
+impl<'c, 'a> Likeness<'c, 'a> {
+    pub fn of(assertion: &'c Assertion<'a>) -> Self {
+        let claim = &assertion.claim;
         let row = assertion.setting.rows.last().filter(|row| !row.is_subtest).map(|row| features(&row.value));
-        Likeness { subject: features(&assertion.claim.subject), expected: features(&assertion.claim.expected), row }
+        let (subject, expected) = (features(&claim.subject), features(&claim.expected));
+        Likeness { claim, outline: outline(&claim.subject), subject, expected, row }
     }
 
-    pub fn score(&self, new: &Likeness, expects_the_same: bool) -> Option<f32> {
+    /// `None` unless a new assertion may be an old one that was edited.
+    pub fn score(&self, new: &Self) -> Option<f32> {
+        let (was, is) = (self.claim, new.claim);
         let rows = self.row.as_ref().zip(new.row.as_ref()).filter(|(old, _)| old.count() > 1);
         let rows = rows.map(|(old, new)| old.similarity(new));
         let (subjects, expected) = (self.subject.similarity(&new.subject), self.expected.similarity(&new.expected));
-        let is_alike = subjects.max(expected / 2.0) >= ALIKE && rows.is_none_or(|rows| rows >= ALIKE);
-        (is_alike || expects_the_same).then(|| subjects + expected + f32::from(expects_the_same) + rows.unwrap_or(0.0))
+        let expects_the_same = was.expected.hash == is.expected.hash && was.relation == is.relation;
+        let says_little = matches!(was.expected.kind, Kind::Bool | Kind::Null) || was.expected.is_known(known::ANYTHING);
+        let raises = |claim: &Claim<'_>| claim.relation == Relation::Raises && !claim.negated;
+        let is_alike = match () {
+            _ if was.relation == Relation::Runs => expects_the_same || subjects >= ALIKE,
+            _ if is.relation == Relation::Runs || raises(was) != raises(is) => false,
+            _ if expects_the_same => !says_little || subjects >= ALIKE,
+            _ if rows.is_some_and(|rows| rows < ALIKE) => false,
+            _ => self.outline == new.outline || subjects >= MUCH_ALIKE || expected >= MUCH_ALIKE,
+        };
+        is_alike.then(|| subjects + expected + f32::from(expects_the_same) + rows.unwrap_or(0.0))
+    }
+}
+
+/// Equal for terms that differ only in their literals.
+pub fn outline(term: &Term<'_>) -> u64 {
+    match term.is_literal {
+        true => 0,
+        false => term.parts.iter().fold(mix((term.kind, &term.text)), |hash, part| mix((hash, outline(part)))),
     }
 }
 

@@ -8,11 +8,14 @@ mod gained;
 mod judge;
 mod ledger;
 mod likeness;
+mod losses;
 mod parts;
 mod pool;
+mod reach;
 pub mod snapshots;
 mod source;
 mod suites;
+mod unread;
 mod vacuity;
 
 use std::cell::OnceCell;
@@ -24,18 +27,19 @@ use uphold_db::interruption::leave_if_cancelled;
 
 use self::judge::Judge;
 use self::pool::Pool;
+use self::reach::Reach;
 use self::suites::{Entry, Suites};
 use super::model::Assertion;
 use super::model::claim::Relation;
 use crate::context::Context;
 
-pub use fault::Fault;
+pub use fault::{Fault, Shift};
 pub use judge::Loosening;
 pub use vacuity::Vacuity;
 
 pub fn faults<'a>(context: &Context<'a>) -> Vec<Fault<'a>> {
     let (suites, judge) = (Suites::of(context), Judge::new(context));
-    let comparison = Comparison { context, suites: &suites, judge: &judge, pool: OnceCell::new() };
+    let comparison = Comparison { context, suites: &suites, judge: &judge, pool: OnceCell::new(), reach: OnceCell::new() };
     let wanted = (0..context.files.len()).filter(|index| context.files[*index].is_wanted);
     wanted.flat_map(|index| comparison.faults_in(index)).collect()
 }
@@ -45,11 +49,16 @@ struct Comparison<'c, 'a> {
     suites: &'c Suites<'c, 'a>,
     judge: &'c Judge<'c, 'a>,
     pool: OnceCell<Pool<'c, 'a>>,
+    reach: OnceCell<Reach<'c, 'a>>,
 }
 
 impl<'c, 'a> Comparison<'c, 'a> {
     fn pool(&self) -> &Pool<'c, 'a> {
         self.pool.get_or_init(|| Pool::of(self.suites))
+    }
+
+    fn reach(&self) -> &Reach<'c, 'a> {
+        self.reach.get_or_init(|| Reach::new(self.context))
     }
 
     /// The result does not depend on which other files are wanted.
@@ -63,24 +72,23 @@ impl<'c, 'a> Comparison<'c, 'a> {
             match partner.or_else(|| (old.file == file || may_inherit).then(|| self.heir(old))?) {
                 Some(new) if new.file == file => {
                     heirs.insert(new.test.code);
-                    let fault = self.edited(old, new).filter(|fault| fault.belongs_to(&old.test));
-                    faults.extend(fault.map(|fault| (new.test.code, fault)));
+                    faults.extend(self.edited(old, new).into_iter().filter(|fault| fault.belongs_to(&old.test)));
                 }
-                None if old.file == file && self.is_removed(old) => removed.push(old.test.clone()),
+                None if old.file == file && self.is_removed(old) => removed.push((old.test.clone(), self.lost_its_subject(old))),
                 _ => {}
             }
         }
-        for new in altered().filter(|new| !heirs.contains(&new.test.code)) {
-            faults.extend(self.added(new).map(|fault| (new.test.code, fault)));
-        }
-        let (mut tests, mut causes) = (FxHashSet::default(), FxHashSet::default());
-        faults.retain(|(test, fault)| fault.cause().is_none_or(|cause| causes.insert(cause)) && tests.insert(*test));
-        let mut faults: Vec<_> = faults.into_iter().map(|(_, fault)| fault).collect();
+        faults.extend(altered().filter(|new| !heirs.contains(&new.test.code)).filter_map(|new| self.added(new)));
+        let mut causes = FxHashSet::default();
+        faults.retain(|fault| fault.cause().is_none_or(|cause| causes.insert((cause, std::mem::discriminant(fault)))));
         let is_emptied = !self.suites.news.iter().any(|new| new.file == file);
         let file = self.context.files[file];
-        match is_emptied && removed.len() > usize::from(file.new.is_some()) {
-            true => faults.push(Fault::FileRemoved { file, tests: removed }),
-            false => faults.extend(removed.into_iter().map(|old| Fault::Removed { file, old })),
+        if is_emptied && removed.len() > usize::from(file.new.is_some()) {
+            let is_explained = 2 * removed.iter().filter(|(_, is_explained)| *is_explained).count() > removed.len();
+            let tests = removed.into_iter().map(|(test, _)| test).collect();
+            faults.push(Fault::FileRemoved { file, tests, is_explained });
+        } else {
+            faults.extend(removed.into_iter().map(|(old, is_explained)| Fault::Removed { file, old, is_explained }));
         }
         faults
     }
@@ -98,19 +106,24 @@ impl<'c, 'a> Comparison<'c, 'a> {
     }
 
     fn is_removed(&self, old: &Entry<'a>) -> bool {
-        let (context, source) = (self.context, self.judge.source());
+        let context = self.context;
         let names_it = |text: &str| !old.test.name.is_empty() && text.contains(old.test.name);
         let broken = context.files.iter().filter(|file| file.new_error.is_some());
         let mut unread = broken.chain(context.skipped.iter().map(|(file, _)| file)).filter_map(|file| file.new?.text());
         let own = context.files[old.file].new_module().map(|module| module.node.file());
-        let assertions = &self.suites.old_outcome(old).assertions;
         context.files[old.file].new_error.is_none()
             && !own.is_some_and(|file| file.errors().iter().any(|error| names_it(file.text().slice(*error))))
             && !unread.any(|text| names_it(text.as_str()))
             && !self.suites.has_twin(old)
             && !self.only_ran_a_dissolved_suite(old)
-            && !source.lost_what_is_used_in(old.test.code)
-            && !assertions.iter().any(|each| source.lost_part_of(&each.claim.subject))
+    }
+
+    /// Whether the change removes something that a test uses, expects or is named for.
+    fn lost_its_subject(&self, old: &Entry<'a>) -> bool {
+        let (source, assertions) = (self.judge.source(), &self.suites.old_outcome(old).assertions);
+        source.lost_what_is_used_in(old.test.code)
+            || source.lost_what_is_named_in(old.test.name)
+            || assertions.iter().any(|each| source.lost_part_of(&each.claim.subject))
     }
 
     /// Whether a test only started a suite that is gone from its file. The suite's tests answer for themselves.

@@ -18,7 +18,8 @@ impl<'o, 'a> Pool<'o, 'a> {
             let before = new.partner.map_or(&[][..], |old| &suites.old_outcome(&suites.olds[old]).assertions);
             let had: FxHashSet<u64> = before.iter().map(|each| each.claim.key()).collect();
             for assertion in suites.new_outcome(new).assertions.iter().filter(|each| !had.contains(&each.claim.key())) {
-                for key in [mix(assertion.claim.subject.identity()), assertion.claim.spelling()] {
+                let claim = &assertion.claim;
+                for key in [mix(claim.subject.identity()), claim.spelling()].into_iter().chain(long_answer(claim)) {
                     pool.entry(key).or_default().push((position, assertion));
                 }
             }
@@ -27,11 +28,18 @@ impl<'o, 'a> Pool<'o, 'a> {
     }
 
     /// The gained assertions that have a claim's subject. What was done before differs once tests are merged or
-    /// split, so those that are spelled like it count too.
+    /// split, so those that are spelled like it, or expect the same long value, count too.
     pub fn like(&self, claim: &Claim<'a>) -> impl Iterator<Item = (usize, &'o Assertion<'a>)> {
-        let keys = [Some(mix(claim.subject.identity())), is_distinctive(claim).then(|| claim.spelling())];
+        let keys = [Some(mix(claim.subject.identity())), is_distinctive(claim).then(|| claim.spelling()), long_answer(claim)];
         keys.into_iter().filter_map(|key| self.0.get(&key?)).flatten().copied()
     }
+}
+
+/// A key for an expected value that is too long to be expected of anything else.
+fn long_answer(claim: &Claim<'_>) -> Option<u64> {
+    const LONG: usize = 24;
+    let letters: usize = claim.expected.walk().filter_map(Term::string).map(str::len).sum();
+    (claim.is_exact() && letters >= LONG).then(|| mix((LONG, claim.expected.hash)))
 }
 
 /// Whether a claim holds values enough not to be repeated by chance, as `response.code == 200` is.

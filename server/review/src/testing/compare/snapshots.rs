@@ -6,13 +6,12 @@ use uphold_engine::{Language, Text};
 use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Span};
 
-use super::source::Source;
+use super::reach::Reach;
+use super::source::{Source, plain};
 use crate::context::{ChangedFile, Context};
-use crate::product::words::{Vocabulary, contains_folded, identifiers};
+use crate::lexicon::LEXICON;
+use crate::product::words::contains_folded;
 
-const ENDINGS: [&str; 4] = [".snap", ".ambr", ".golden", ".approved.txt"];
-/// How an entry starts, in a file that holds several.
-const ENTRY_STARTS: [&str; 2] = ["exports[`", "# name: "];
 /// What opens and closes a header that says where a snapshot comes from.
 const HEADER_FENCE: &str = "---\n";
 
@@ -24,9 +23,11 @@ pub struct Rewritten<'a> {
     pub new_line: Span,
     pub old_entry: &'a str,
     pub new_entry: Span,
+    /// Neither its test nor anything that a test could run has changed.
+    pub is_unexplained: bool,
 }
 
-/// The first rewritten entry of each snapshot file, unless an edit of its test or a rename explains it.
+/// The first rewritten entry of each snapshot file, unless a rename explains it.
 pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
     let files = context.files.iter().filter(|file| file.is_wanted && is_snapshot(context, file.path));
     let files: Vec<_> = files.filter_map(|file| Some((*file, file.old?.text()?, file.new?.text()?))).collect();
@@ -34,13 +35,14 @@ pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
         return Vec::new();
     }
     let (source, edited_tests) = (Source::new(context), edited_tests(context));
+    let only_tests_changed = Reach::new(context).is_empty();
     let first_rewritten = |(file, old, new): (ChangedFile<'a>, &'a Text, &'a Text)| {
         let before: FxHashMap<_, _> = entries(old).into_iter().collect();
         entries(new).into_iter().find_map(|(key, new_entry)| {
             let old_entry = *before.get(key)?;
             let (was, is) = (old.slice(old_entry), new.slice(new_entry));
             let name = plain(if key.is_empty() { file_name(file.path) } else { key });
-            if source.explains(was.trim_end(), is.trim_end()) || edited_tests.iter().any(|test| name.contains(test)) {
+            if source.explains(was.trim_end(), is.trim_end()) {
                 return None;
             }
             let same = was.lines().zip(is.lines()).take_while(|(old, new)| old == new).count() as u32;
@@ -51,6 +53,7 @@ pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
                 new_line: line(new, new_entry),
                 old_entry: was,
                 new_entry,
+                is_unexplained: only_tests_changed && !edited_tests.iter().any(|test| name.contains(test)),
             })
         })
     };
@@ -59,7 +62,7 @@ pub fn rewritten<'a>(context: &Context<'a>) -> Vec<Rewritten<'a>> {
 
 /// The snapshot files that are deleted while a test that they belong to is as it was, each with that test.
 pub fn deleted<'a>(context: &Context<'a>) -> Vec<(ChangedFile<'a>, NodeRef<'a>)> {
-    let is_recording = |file: &ChangedFile<'_>| ENDINGS.iter().any(|it| file.path.ends_with(it));
+    let is_recording = |file: &ChangedFile<'_>| LEXICON.tests.snapshot_endings.ends(file.path);
     if context.files.iter().any(|file| file.old.is_none() && is_recording(file)) {
         return Vec::new();
     }
@@ -86,13 +89,12 @@ fn owner<'a>(context: &Context<'a>, path: &str, text: &Text) -> Option<NodeRef<'
 
 /// Whether a file holds recorded output. One that is only named like it counts while the files beside it, which may
 /// be its inputs, are as they were.
-fn is_snapshot(context: &Context<'_>, path: &str) -> bool {
-    const RECORDED: Vocabulary = Vocabulary("golden expected snapshots");
-    const TESTS: Vocabulary = Vocabulary("test tests testdata fixtures");
-    let is_input = |other: &str| folder_of(other) == folder_of(path) && !RECORDED.occurs_in(other);
-    ENDINGS.iter().any(|it| path.ends_with(it))
-        || (RECORDED.occurs_in(path)
-            && TESTS.occurs_in(folder_of(path))
+pub(super) fn is_snapshot(context: &Context<'_>, path: &str) -> bool {
+    let words = &LEXICON.tests;
+    let is_input = |other: &str| folder_of(other) == folder_of(path) && !words.recorded.occurs_in(other);
+    words.snapshot_endings.ends(path)
+        || (words.recorded.occurs_in(path)
+            && words.folders.occurs_in(folder_of(path))
             && Language::of_path(path).is_none()
             && !context.files.iter().any(|file| is_input(file.path)))
 }
@@ -111,16 +113,12 @@ fn name(test: NodeRef<'_>) -> String {
     plain(title.unwrap_or(test.node).text().trim_start_matches("test_").trim_start_matches("Test"))
 }
 
-fn plain(name: &str) -> String {
-    identifiers(name).collect::<String>().replace('_', "").to_lowercase()
-}
-
 /// Each entry of a file under its name, or the whole file under an empty one.
 fn entries(text: &Text) -> Vec<(&str, Span)> {
     let (all, end) = (text.as_str(), text.as_str().len() as u32);
     let lines = (1..=text.line_count()).map(|line| text.line_span(line));
     let starts: Vec<Span> =
-        lines.filter(|line| ENTRY_STARTS.iter().any(|it| text.slice(*line).starts_with(it))).collect();
+        lines.filter(|line| LEXICON.tests.snapshot_entries.starts(text.slice(*line))).collect();
     if starts.is_empty() {
         let body = all.strip_prefix(HEADER_FENCE).and_then(|rest| rest.split_once(HEADER_FENCE)).map_or(all, |it| it.1);
         return vec![("", Span { start: end - body.len() as u32, end })];

@@ -13,6 +13,10 @@ use crate::testing::model::term::Term;
 
 /// Shorter texts are alike by chance.
 const DISTINCTIVE_TEXT: usize = 4;
+/// A shorter text is found inside another by chance.
+const DISTINCTIVE_PART: usize = 10;
+/// How many such texts and names are looked for.
+const MOST_PARTS: usize = 2000;
 
 pub struct Source<'c, 'a> {
     context: &'c Context<'a>,
@@ -20,13 +24,15 @@ pub struct Source<'c, 'a> {
     declared: FxHashMap<&'a str, i32>,
     /// The names and texts that the changed product code had, and has no longer.
     gone: FxHashSet<&'a str>,
+    /// The longer ones among those, in [`plain`] spelling.
+    gone_parts: Vec<String>,
     removed_functions: FxHashMap<&'a str, Vec<NodePtr>>,
 }
 
 impl<'c, 'a> Source<'c, 'a> {
     pub fn new(context: &'c Context<'a>) -> Self {
-        let (declared, gone, removed_functions) = Default::default();
-        let mut source = Source { context, declared, gone, removed_functions };
+        let (declared, gone, gone_parts, removed_functions) = Default::default();
+        let mut source = Source { context, declared, gone, gone_parts, removed_functions };
         let mut remaining = FxHashSet::default();
         let was_test = |file: &ChangedFile<'_>| file.old.is_some_and(|old| context.review.roles.is_test(old.path));
         for file in context.files.iter().filter(|file| !file.is_test && !was_test(file) && file.new_error.is_none()) {
@@ -48,6 +54,7 @@ impl<'c, 'a> Source<'c, 'a> {
             }
         }
         source.gone.retain(|text| !text.is_empty() && !remaining.contains(text));
+        source.gone_parts = parts_only_in(&source.gone, &remaining);
         source
     }
 
@@ -91,8 +98,15 @@ impl<'c, 'a> Source<'c, 'a> {
     pub fn lost_what_is_used_in(&self, code: NodeRef<'a>) -> bool {
         code.descendants().map(|node| code.at(node)).any(|each| match each.kind() {
             Kind::Call => self.runs_removed_function(each),
+            Kind::String => self.gone.contains(each.text()) || self.lost_what_is_named_in(each.text()),
             _ => self.gone.contains(each.text()) && !is_local(each),
         })
+    }
+
+    /// Whether a text holds a message, a key or a long name that is gone, in any style.
+    pub fn lost_what_is_named_in(&self, text: &str) -> bool {
+        let text = if self.gone_parts.is_empty() { String::new() } else { plain(text) };
+        text.len() >= DISTINCTIVE_PART && self.gone_parts.iter().any(|part| text.contains(part))
     }
 
     pub fn lost_part_of(&self, term: &Term<'a>) -> bool {
@@ -106,6 +120,23 @@ impl<'c, 'a> Source<'c, 'a> {
         };
         matches!(self.context.old.callee(call), Callee::Function(callee) if removed.contains(&callee.ptr()))
     }
+}
+
+/// The distinctive stretches of some texts that no remaining text holds. A format's slots end a stretch.
+fn parts_only_in(gone: &FxHashSet<&str>, remaining: &FxHashSet<&str>) -> Vec<String> {
+    let stretches = gone.iter().flat_map(|text| text.split(['{', '}', '%', '\n'])).map(plain);
+    let mut parts: Vec<_> = stretches.filter(|part| part.len() >= DISTINCTIVE_PART).collect();
+    parts.sort();
+    parts.truncate(MOST_PARTS);
+    let long = remaining.iter().filter(|text| !parts.is_empty() && text.len() >= DISTINCTIVE_PART);
+    let remaining = long.map(|text| plain(text)).collect::<Vec<_>>().join(" ");
+    parts.retain(|part| !remaining.contains(part));
+    parts
+}
+
+/// The letters and digits of a text, in lower case.
+pub fn plain(text: &str) -> String {
+    text.chars().filter(|each| each.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 fn product_code(module: Option<NodeRef<'_>>) -> impl Iterator<Item = NodeRef<'_>> {

@@ -30,6 +30,8 @@ pub struct Entry<'a> {
     pub partner: Option<usize>,
     /// It is added, removed or edited, or something that it uses is.
     pub is_altered: bool,
+    /// A helper, table or constant that it uses is edited.
+    pub uses_altered: bool,
     outcome: OnceCell<Outcome<'a>>,
     features: OnceCell<Features>,
 }
@@ -46,7 +48,7 @@ pub struct Suites<'c, 'a> {
 
 impl<'a> Entry<'a> {
     fn new(test: Test<'a>, file: usize) -> Self {
-        Entry { test, file, partner: None, is_altered: true, outcome: OnceCell::new(), features: OnceCell::new() }
+        Entry { test, file, partner: None, is_altered: true, uses_altered: false, outcome: OnceCell::new(), features: OnceCell::new() }
     }
 
     pub fn is_broken(&self) -> bool {
@@ -186,7 +188,7 @@ impl<'c, 'a> Suites<'c, 'a> {
             let uses_changed = !changed.is_empty()
                 && (mentions(test.code.node, &changed) || test.code.ancestors().any(is_used_around));
             let is_altered = uses_changed || old.test.signature != test.signature;
-            (old.is_altered, new.is_altered) = (is_altered, is_altered);
+            (old.is_altered, new.is_altered, new.uses_altered) = (is_altered, is_altered, uses_changed);
         }
     }
 

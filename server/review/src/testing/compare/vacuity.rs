@@ -5,28 +5,13 @@ use uphold_grammars::testing::Role;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node};
 
+use crate::lexicon::LEXICON;
 use crate::product::errors::handlers::Handler;
 use crate::testing::model::claim::Relation;
 use crate::testing::model::discover::Test;
 use crate::testing::model::names::Called;
 use crate::testing::model::term::known;
 use crate::testing::model::{Assertion, Guard, Outcome};
-
-/// A test that is named for one of these means to compare two evaluations.
-const ABOUT_SAMENESS: [&str; 12] = [
-    "determin",
-    "stable",
-    "same",
-    "idempot",
-    "consisten",
-    "cache",
-    "equal",
-    "_eq",
-    "singleton",
-    "hash",
-    "identi",
-    "repeat",
-];
 
 pub enum Vacuity<'a> {
     CallsNothing,
@@ -97,17 +82,13 @@ fn is_caught(assertion: &Assertion<'_>) -> bool {
 
 /// Whether both sides are one evaluation, or two with nothing between. `before == after` is neither.
 fn is_self_comparison(assertion: &Assertion<'_>, test: &Test<'_>) -> bool {
-    let (claim, name) = (&assertion.claim, test.name.to_lowercase());
+    let claim = &assertion.claim;
     let sides = [claim.subject.origin, claim.expected.origin];
     let are_together =
         sides[0].fingerprint() == sides[1].fingerprint() && sides.iter().all(|side| assertion.code.contains(side.node));
-    let is_meant = if sides[0] == sides[1] {
-        name.contains("reflex") || name.contains("itself")
-    } else {
-        ABOUT_SAMENESS.iter().any(|word| name.contains(word))
-    };
+    let meanings = if sides[0] == sides[1] { &LEXICON.tests.reflexivity } else { &LEXICON.tests.sameness };
     (claim.compares_with_itself() || (claim.is_exact() && are_together && claim.subject.hash == claim.expected.hash))
         && !claim.subject.is_constant()
         && (sides[0] == sides[1] || are_together)
-        && !is_meant
+        && !meanings.occurs_in(test.name)
 }

@@ -5,6 +5,8 @@ use uphold_db::NodeRef;
 use uphold_syntax::Kind;
 
 use super::term::{Term, known, mix};
+use crate::lexicon::LEXICON;
+use crate::words::contains_folded;
 
 #[derive(Clone)]
 pub struct Claim<'a> {
@@ -100,6 +102,28 @@ impl<'a> Claim<'a> {
         let is_fixed = self.expected.is_constant() || self.relation == Relation::Instance;
         let is_free = subject.is_constant() && is_fixed && self.holds_for(subject) != Some(false);
         !matches!(self.relation, Relation::Runs | Relation::Raises | Relation::Other(_)) && (is_free || has_true_side)
+    }
+
+    /// Whether it asks for an exception, an error value or the status of a failed request.
+    pub fn expects_a_failure(&self) -> bool {
+        let names_a_failure = |text: &str| LEXICON.tests.failure.ends(text);
+        let is_failure = |part: &Term<'_>| match part.as_pair() {
+            Some((key, value)) => names_a_failure(key) && value.truth() != Some(false),
+            None => part.is_known(known::ERROR),
+        };
+        let is_status = self.subject.walk().any(|part| contains_folded(&part.text, "status") || part.text == "Code");
+        let is_bad_status = is_status && self.expected.number().is_some_and(|code| (400.0..600.0).contains(&code));
+        let has_failed = is_failure(&self.expected) || self.expected.parts.iter().any(is_failure);
+        !self.negated && (self.relation == Relation::Raises || is_bad_status || has_failed)
+    }
+
+    /// Whether it says yes or no: `true` or `false` is expected, or a condition must hold or must not.
+    pub fn polarity(&self) -> Option<bool> {
+        match self.relation {
+            Relation::Truthy => Some(!self.negated),
+            Relation::Equal if self.expected.is(Kind::Bool) => Some(self.expected.truth()? != self.negated),
+            _ => None,
+        }
     }
 
     pub fn compares_with_itself(&self) -> bool {

@@ -14,6 +14,7 @@ use uphold_syntax::{Flags, Kind, Node, NodeId, Scoping, Span};
 use super::names::{data, declaring_chain, decorators};
 use crate::code::has_modifier;
 use crate::findings::head_location;
+use crate::lexicon::LEXICON;
 
 #[derive(Clone)]
 pub struct Test<'a> {
@@ -211,7 +212,7 @@ impl<'a> Finder<'a> {
             || prefixes.iter().any(|prefix| name.starts_with(prefix))
             || bases(class).next().is_some()
             || classes.flat_map(bases).any(|base| base == name)
-            || ["Mixin", "Base"].iter().any(|word| name.contains(word))
+            || LEXICON.tests.base_classes.occurs_in(name)
     }
 
     fn declared_by(&self, call: Node<'a>) -> Option<Role> {

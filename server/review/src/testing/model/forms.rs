@@ -5,7 +5,7 @@ use uphold_grammars::testing::{Form, Role, Usage};
 use uphold_syntax::Kind;
 
 use super::claim::{Claim, Relation, Tolerance, anything};
-use super::names::data;
+use super::names::{data, is_expectation};
 use super::term::{Term, known};
 
 /// The predicates that can stand in a term, as [`known::PREDICATE`] with their position here as the first part.
@@ -51,6 +51,9 @@ impl<'a> Claim<'a> {
                     _ => Term::new(Kind::Not, "", vec![side.clone()], side.origin),
                 });
                 Claim::of_condition(&Term::new(Kind::Or, "", sides.collect(), at), false)
+            }
+            (Kind::Binary, "==", [left, right]) if names_its_expectation(at) && !left.is_constant() => {
+                Claim::oriented(negated, left.clone(), right.clone(), None)
             }
             (Kind::Binary, "==", [left, right]) => form(Form::Equal, negated, left, right),
             (Kind::Binary, ">", [left, right]) => form(Form::Above, negated, left, right),
@@ -122,8 +125,14 @@ impl<'a> Claim<'a> {
     }
 
     fn equality(negated: bool, subject: Term<'a>, expected: Term<'a>, tolerance: Option<Tolerance>) -> Vec<Self> {
-        let (subject, expected) =
-            if plainness(&subject) > plainness(&expected) { (expected, subject) } else { (subject, expected) };
+        match plainness(&subject) > plainness(&expected) {
+            true => Claim::oriented(negated, expected, subject, tolerance),
+            false => Claim::oriented(negated, subject, expected, tolerance),
+        }
+    }
+
+    /// An equality of which it is known which side is the subject.
+    fn oriented(negated: bool, subject: Term<'a>, expected: Term<'a>, tolerance: Option<Tolerance>) -> Vec<Self> {
         let at = expected.origin;
         let is_condition = matches!(subject.kind, Kind::Not | Kind::Binary) || subject.is_known(known::PREDICATE);
         let is_flag = expected.is(Kind::Bool) || (is_condition && expected.is_known(known::UNSET));
@@ -219,6 +228,10 @@ impl<'a> Claim<'a> {
         }
         claims
     }
+}
+
+fn names_its_expectation(comparison: NodeRef<'_>) -> bool {
+    comparison.is(Kind::Binary) && comparison.children().filter(|side| is_expectation(*side)).count() == 1
 }
 
 /// Whether a term is a list that only gathers results, so that they can be compared at once.

@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use uphold_db::NodeRef;
 use uphold_engine::report::Location;
+use uphold_syntax::{Kind, ast};
 
 use self::claim::Claim;
 use self::discover::Test;
@@ -22,6 +23,10 @@ use crate::findings::head_location;
 pub struct Outcome<'a> {
     /// In the order in which they run. A test or row that asserts nothing has a [`claim::Relation::Runs`].
     pub assertions: Vec<Assertion<'a>>,
+    /// The calls that its body makes of other code than helpers, the framework and stand-ins.
+    pub calls: Vec<NodeRef<'a>>,
+    /// The hashes of the rows and subtests that it runs, whether or not they assert.
+    pub rows: Vec<u64>,
     /// The marks that focus the test.
     pub focuses: Vec<NodeRef<'a>>,
     /// Whether its body uses anything but literals.
@@ -57,6 +62,12 @@ impl<'a> Assertion<'a> {
     /// Whether anything is lost when it goes.
     pub fn counts(&self) -> bool {
         !self.is_implicit && !self.claim.is_constant()
+    }
+
+    /// Whether it only makes sure that a fixture or a helper could provide its value.
+    pub fn is_of_set_up(&self) -> bool {
+        let is_statement = ast::peel(ast::statement_of(self.site.node)) == self.site.node;
+        self.site != self.code && !is_statement && self.site.parent().is_none_or(|it| !it.is(Kind::Assert))
     }
 
     /// Where a finding about it points: always into the file of its test.

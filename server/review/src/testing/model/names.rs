@@ -8,7 +8,7 @@ use uphold_syntax::{Flags, Kind, Language, Node};
 
 use crate::code::parameter_of;
 use crate::product::values::followed;
-use crate::product::words::Vocabulary;
+use crate::lexicon::LEXICON;
 
 pub fn data(language: Language) -> &'static TestingData {
     language.data().testing()
@@ -79,8 +79,7 @@ pub fn is_context(code: NodeRef<'_>) -> bool {
 
 /// Whether an operand is a variable whose name says that it holds the expected value.
 pub fn is_expectation(operand: Node<'_>) -> bool {
-    const EXPECTED: Vocabulary = Vocabulary("expected expect want wanted desired");
-    ast::last_name(operand).is_some_and(|name| EXPECTED.starts(name))
+    ast::last_name(operand).is_some_and(|name| LEXICON.tests.expected.starts(name))
 }
 
 /// One word of a chain such as `it.each(rows)` or `expect(x).not.toBe(1)`.

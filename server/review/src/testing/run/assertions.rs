@@ -9,14 +9,10 @@ use uphold_syntax::ast::{self, call};
 use super::Run;
 use super::variables::{is_receiver, slot};
 use crate::code::{imported_from, is_local};
+use crate::lexicon::LEXICON;
 use crate::testing::model::claim::Claim;
 use crate::testing::model::names::{Called, is_context, is_expectation};
 use crate::testing::model::term::{Term, known};
-
-/// How the name of a function that asserts something starts, where no table lists it.
-const ASSERTING_PREFIXES: [&str; 2] = ["assert", "expect"];
-/// The words in such a name that make it a comparison.
-const COMPARING_WORDS: [&str; 3] = ["eq", "same", "identical"];
 
 impl<'a> Run<'_, 'a> {
     fn is_asserter(&self, called: &Called<'a>, code: NodeRef<'a>) -> bool {
@@ -123,10 +119,10 @@ impl<'a> Run<'_, 'a> {
         arguments: &[Term<'a>],
     ) -> bool {
         let name = called.name.trim_start_matches('_').to_lowercase();
-        let says = |word: &&str| name.starts_with(word) || name.contains(&format!("_{word}")) || name.contains("equal");
-        let compares = COMPARING_WORDS.iter().any(says) && !self.data.lists(Role::Loose, called.name);
+        let says = |word: &str| name.starts_with(word) || name.contains(&format!("_{word}")) || name.contains("equal");
+        let compares = LEXICON.tests.comparing.iter().any(says) && !self.data.lists(Role::Loose, called.name);
         let is_statement = ast::peel(ast::statement_of(code.node)) == code.node;
-        let is_named = ASSERTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        let is_named = LEXICON.tests.asserting.starts(&name)
             || (called.object.is_none() && self.data.roles.contains_key(&Role::Verify) && name.starts_with("verify"))
             || (name.ends_with('!') && (compares || self.is_asserting_macro(code)));
         let is_on_asserter = called.qualifier.is_some_and(|qualifier| self.data.lists(Role::PureAsserter, qualifier));

@@ -6,6 +6,7 @@ use uphold_syntax::ast::{assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
 
 use super::fields::named;
+use super::mocks::is_mock;
 use super::variables::slot;
 use super::{Frame, Run};
 use crate::testing::model::Guard;
@@ -83,6 +84,9 @@ impl<'a> Run<'_, 'a> {
             return value;
         }
         self.outcome.reaches_code = true;
+        if !self.is_setting_up && !is_mock(&arguments[0]) {
+            self.outcome.calls.push(code);
+        }
         let value = Term::new(Kind::Call, "", arguments, code);
         self.note_patch(code, called, &value);
         let step = mix(value.identity());

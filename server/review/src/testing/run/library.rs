@@ -91,7 +91,13 @@ impl<'a> Run<'_, 'a> {
             Some(Term::new(Kind::Binary, "==", parts, code))
         };
         match meaning {
-            Meaning::Copies => Some(self.evaluate(operand)),
+            Meaning::Copies => {
+                // What is done to a container later leaves its copy as it was.
+                let value = self.evaluate(operand);
+                let is_container = matches!(value.kind, Kind::List | Kind::Record) && slot(operand).is_some();
+                let copy = || Term::new(value.kind, value.text.clone(), value.parts.clone(), code);
+                Some(if is_container { copy().with_state(value.state) } else { value })
+            }
             Meaning::IsSuccess => is_wrapped(self, known::VALUE),
             Meaning::IsError => is_wrapped(self, known::ERROR),
             Meaning::Unwraps => {

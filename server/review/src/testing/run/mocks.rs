@@ -73,7 +73,7 @@ impl<'a> Run<'_, 'a> {
 }
 
 /// Whether a value is a stand-in, or comes from one.
-fn is_mock(value: &Term<'_>) -> bool {
+pub(super) fn is_mock(value: &Term<'_>) -> bool {
     let mut chain = std::iter::successors(Some(value), |term| {
         term.parts.first().filter(|_| matches!(term.kind, Kind::Call | Kind::Member))
     });

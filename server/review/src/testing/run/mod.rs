@@ -94,6 +94,8 @@ pub fn run<'a>(test: &Test<'a>, runner: &Runner<'_, 'a>) -> Outcome<'a> {
         mocks: Vec::new(),
         outcome: Outcome {
             assertions: Vec::new(),
+            calls: Vec::new(),
+            rows: Vec::new(),
             focuses: Vec::new(),
             reaches_code: false,
             has_tripwire: false,

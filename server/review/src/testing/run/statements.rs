@@ -7,6 +7,7 @@ use uphold_syntax::{Kind, Node};
 
 use super::variables::{Slot, slot};
 use super::{Frame, Run};
+use crate::product::is_read;
 use crate::testing::model::claim::Claim;
 use crate::testing::model::names::Called;
 use crate::testing::model::term::{Term, known, mix};
@@ -69,6 +70,12 @@ impl<'a> Run<'_, 'a> {
                 self.values.insert(Slot::Variable(code.node), (value, self.region));
             }
             Kind::Function => {}
+            Kind::Class => {
+                // Its methods may fill the test's containers whenever the code under test calls them.
+                code.descendants().filter(|each| is_read(*each)).for_each(|name| self.touch(code.at(name), 1));
+                let class = self.evaluate(code);
+                self.effects.push(class);
+            }
             Kind::Import => self.outcome.reaches_code = true,
             Kind::Defer | Kind::Spawn => return self.in_frame(Frame::Callback, |run| run.execute(part(0))),
             Kind::Member if self.read_matchers(code) => {}

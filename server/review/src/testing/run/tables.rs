@@ -216,6 +216,7 @@ impl<'a> Run<'_, 'a> {
         let states = (self.frame == Frame::Test).then(|| self.states.clone());
         self.charge(states.as_ref().map_or(0, |states| states.len()));
         let asserted = self.asserted();
+        self.outcome.rows.push(value.hash);
         self.in_setting(|run| {
             run.setting.rows.push(Rc::new(Row { code: value.origin, value: value.clone(), is_subtest }));
             body(run);

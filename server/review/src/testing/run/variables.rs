@@ -4,7 +4,7 @@ use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Node, Span};
+use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
 use super::Run;
 use super::tables::Table;
@@ -158,9 +158,7 @@ impl<'a> Run<'_, 'a> {
 
     /// Records that the object which an expression lies in may have been changed, by a step with this hash.
     pub(super) fn touch(&mut self, mut code: NodeRef<'a>, step: u64) {
-        // The neutral form has no references.
-        let before = code.node.file().text().slice(Span { start: 0, end: code.span().start });
-        let is_lent = before.ends_with('&') || before.ends_with("&mut ");
+        let is_lent = code.has_modifier(Modifiers::REFERENCE);
         let slot = loop {
             match slot(code) {
                 Some(slot) => break slot,

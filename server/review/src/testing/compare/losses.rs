@@ -1,0 +1,76 @@
+//! The assertions and rows that a test lost, and whether the rest of the change explains that.
+
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+use uphold_syntax::Kind;
+
+use super::edited::Edit;
+use super::ledger::Fate;
+use super::{Comparison, Fault};
+use crate::product::errors::excuses::is_clean_up;
+use crate::testing::model::Assertion;
+use crate::testing::model::claim::{Claim, Relation};
+use crate::testing::model::term::Term;
+
+impl<'c, 'a> Comparison<'c, 'a> {
+    /// `has_cause` says that something else about this test is reported, which the losses are a part of.
+    pub(super) fn lost(&self, edit: &Edit<'c, 'a>, has_cause: bool) -> Vec<Fault<'a>> {
+        let follows_the_code = LazyCell::new(|| !self.reach().leaves_alone(edit.new, edit.after));
+        let is_explained = |old: &&Assertion<'a>| {
+            has_cause
+                || self.went_with_its_code(old)
+                || only_tidied_up(old)
+                || ((old.is_of_set_up() || is_superseded(old, edit)) && *follows_the_code)
+        };
+        let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
+        let (explained, unexplained): (Vec<_>, Vec<_>) = lost.partition(is_explained);
+        faults(edit, &unexplained, false).into_iter().chain(faults(edit, &explained, true)).collect()
+    }
+
+    fn went_with_its_code(&self, old: &Assertion<'a>) -> bool {
+        let source = self.judge.source();
+        source.lost_part_of(&old.claim.subject)
+            || source.lost_part_of(&old.claim.expected)
+            || source.lost_what_is_used_in(old.site)
+            || old.setting.rows.iter().any(|row| source.lost_what_is_used_in(row.code))
+    }
+}
+
+fn faults<'c, 'a>(edit: &Edit<'c, 'a>, lost: &[&'c Assertion<'a>], is_explained: bool) -> Option<Fault<'a>> {
+    let (test, mut seen) = (edit.new.clone(), FxHashSet::default());
+    let rows = edit.ledger.dropped_rows(lost, edit.after);
+    if let Some(first) = rows.first() {
+        let rows = rows.iter().map(|row| row.code).filter(|row| seen.insert((*row, *row))).collect();
+        return Some(Fault::RowsRemoved { test, rows, is_subtest: first.is_subtest, is_explained });
+    }
+    let lost = lost.iter().filter(|old| old.claim.relation != Relation::Runs && seen.insert((old.site, old.code)));
+    let assertions: Vec<_> = lost.copied().cloned().collect();
+    (!assertions.is_empty()).then_some(Fault::Lost { test, assertions, is_explained })
+}
+
+fn only_tidied_up(old: &Assertion<'_>) -> bool {
+    let subject = old.claim.subject.origin;
+    old.setting.is_indirect && subject.is(Kind::Call) && is_clean_up(subject.node)
+}
+
+/// Whether the test now pins the whole result of the call that a lost assertion was about, or the assertion asked
+/// only that a value be there and the test still pins one.
+fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
+    let mut claims = edit.after.assertions.iter().map(|new| &new.claim);
+    if old.claim.is_presence() && old.claim.relation == Relation::Equal {
+        return claims.any(Claim::pins_a_value);
+    }
+    let is_fresh = |new: &Claim<'a>| edit.before.assertions.iter().all(|each| each.claim.spelling() != new.spelling());
+    let is_about_the_same_call = |new: &Claim<'a>| callees(&new.subject).any(|it| callees(&old.claim.subject).any(|other| it == other));
+    claims.any(|new| new.is_exact() && is_whole_result(&new.expected) && is_about_the_same_call(new) && is_fresh(new))
+}
+
+/// A record, or a text of several lines.
+fn is_whole_result(value: &Term<'_>) -> bool {
+    value.walk().any(|part| part.is(Kind::Record) || part.string().is_some_and(|text| text.trim().contains('\n')))
+}
+
+fn callees<'t>(term: &'t Term<'_>) -> impl Iterator<Item = u64> + 't {
+    term.walk().filter(|part| part.is(Kind::Call)).filter_map(|call| Some(call.parts.first()?.hash))
+}
