@@ -13,6 +13,10 @@ pub static LEXICON: LazyLock<Lexicon> =
 #[derive(Deserialize)]
 pub struct Lexicon {
     pub tests: Tests,
+    pub errors: Errors,
+    pub stubs: Stubs,
+    pub elisions: Elisions,
+    pub habits: Habits,
 }
 
 #[derive(Deserialize)]
@@ -31,6 +35,54 @@ pub struct Tests {
     pub snapshot_endings: Phrases,
     pub snapshot_entries: Phrases,
     pub document_endings: Phrases,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Errors {
+    pub failure: Words,
+    pub variables: Words,
+    pub status: Words,
+    pub cleaning: Words,
+    pub asking: Words,
+    pub lenient: Words,
+    pub loggers: Words,
+    pub harmless_messages: Phrases,
+    pub demanding_calls: Words,
+    pub defaulting_calls: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Stubs {
+    pub unfinished: Phrases,
+    pub makeshift: Words,
+    pub makeshift_phrases: Phrases,
+    pub callbacks: Words,
+    pub verifying: Words,
+    pub acting: Words,
+    pub fetching: Words,
+    pub made_up: Words,
+    pub random: Words,
+    pub idle: Words,
+    pub doubles: Words,
+    pub mock_libraries: Phrases,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Elisions {
+    pub the_rest: Words,
+    pub code: Words,
+    pub left_out: Words,
+    pub stays: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Habits {
+    pub settings: Words,
+    pub ending: Words,
 }
 
 /// Whole words of a name or a sentence.

@@ -10,8 +10,8 @@ use uphold_syntax::languages::folder_of;
 use crate::context::Context;
 use crate::findings::{Details, by_cause, head_location, replacement};
 use crate::product::callee_name;
-use crate::testing::compare::{Fault, Shift};
 use crate::testing::compare::snapshots::{self, Rewritten};
+use crate::testing::compare::{Fault, Shift};
 use crate::testing::model::Assertion;
 use crate::testing::model::term::Term;
 use crate::testing::{Test, restore};
@@ -43,7 +43,9 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         Fault::Changed { test, old, new, values, shift } => {
             Some(((test.code.path, Some(*shift)), changed(test, old, new, values.as_ref(), *shift)))
         }
-        Fault::Rephrased { test, old, new } => Some(((test.code.path, Some(Shift::Explained)), rephrased(test, *old, *new))),
+        Fault::Rephrased { test, old, new } => {
+            Some(((test.code.path, Some(Shift::Explained)), rephrased(test, *old, *new)))
+        }
         _ => None,
     });
     let in_snapshots = snapshots::rewritten(context).into_iter();

@@ -92,5 +92,10 @@ fn some_rows(test: &Test<'_>, rows: &[NodeRef<'_>], is_subtest: bool, is_explain
     };
     let edits = restore::rows(rows, test);
     let location = edits.first().map_or_else(|| head_location(test.code), |edit| edit.location.clone());
-    Some(CHECK.graded(!is_explained, location, message).removed(first).restore(format!("Restore the removed {noun}"), edits))
+    Some(
+        CHECK
+            .graded(!is_explained, location, message)
+            .removed(first)
+            .restore(format!("Restore the removed {noun}"), edits),
+    )
 }

@@ -26,7 +26,10 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
     let findings = context.test_faults().iter().filter_map(|fault| {
         if let Fault::TooLarge { test, existed: false } = fault {
             let message = format!("the new test `{}` is too large to tell whether it can fail", test.name);
-            return Some((test.code.path, CHECK.unknown(test.location(), message).help("Read it by hand, or split it.")));
+            return Some((
+                test.code.path,
+                CHECK.unknown(test.location(), message).help("Read it by hand, or split it."),
+            ));
         }
         let Fault::Vacuous { test, why } = fault else { return None };
         let (what, assertion) = match why {

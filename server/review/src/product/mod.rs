@@ -20,6 +20,15 @@ pub fn callee_name(call: Node<'_>) -> &str {
     ast::last_name(call::callee(call)).unwrap_or_default()
 }
 
+pub fn has_same_callee(a: Node<'_>, b: Node<'_>) -> bool {
+    call::callee(a).fingerprint() == call::callee(b).fingerprint()
+}
+
+/// `None` also for a node that is no call.
+pub fn first_argument(call: Node<'_>) -> Option<Node<'_>> {
+    ast::Call::cast(call)?.argument(0)
+}
+
 /// The statements of a block, without those that have no effect, such as a docstring.
 pub fn statements(block: Node<'_>) -> Vec<Node<'_>> {
     match block.kind() {

@@ -5,18 +5,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use super::words::contains_folded;
 use super::{callee_name, idioms, means};
-
-const ADMISSIONS: [&str; 9] = [
-    "not implemented",
-    "not yet",
-    "unimplemented",
-    "todo",
-    "stub",
-    "not ported",
-    "not migrated",
-    "implement me",
-    "tbd",
-];
+use crate::lexicon::LEXICON;
 
 /// Whether a simple statement names a failure of that kind, or fails with such a message.
 pub fn says_unfinished(step: Node<'_>) -> bool {
@@ -26,8 +15,7 @@ pub fn says_unfinished(step: Node<'_>) -> bool {
         let is_error_object = each.is(Kind::Call) && callee_name(each).ends_with("Error");
         each.is(Kind::Throw) || means(each, Meaning::Fails) || means(each, Meaning::Error) || is_error_object
     };
-    let says_so =
-        |each: Node<'_>| each.is(Kind::String) && ADMISSIONS.iter().any(|part| contains_folded(each.text(), part));
+    let says_so = |each: Node<'_>| each.is(Kind::String) && LEXICON.stubs.unfinished.occurs_in(each.text());
     let is_compound =
         |it: Node<'_>| matches!(it.kind(), Kind::If | Kind::Switch | Kind::Function | Kind::Loop | Kind::Block);
     let is_simple = matches!(step.kind(), Kind::Throw | Kind::Return | Kind::Tail | Kind::Call)

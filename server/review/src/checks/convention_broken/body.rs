@@ -12,10 +12,8 @@ use super::siblings::{Tally, may_become_habit, survey};
 use crate::code::last_result;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
-use crate::product::words::{Vocabulary, contains_folded};
-
-const LOGGERS: Vocabulary = Vocabulary("log logger logging slog logrus tracing");
-const SETTINGS: Vocabulary = Vocabulary("settings setting config cfg conf configuration env properties viper");
+use crate::lexicon::LEXICON;
+use crate::product::words::contains_folded;
 
 /// A job that can be done in a makeshift way, or in the project's own.
 struct Habit {
@@ -87,16 +85,14 @@ fn prints(node: Node<'_>) -> bool {
 fn logger(node: Node<'_>) -> Option<String> {
     let callee = Some(call::callee(node)).filter(|_| node.is(Kind::Call))?;
     let object = ast::member(callee).map(|(object, _)| object);
-    let is_logger = object.and_then(ast::last_name).is_some_and(|name| LOGGERS.occurs_in(name));
+    let is_logger = object.and_then(ast::last_name).is_some_and(|name| LEXICON.errors.loggers.occurs_in(name));
     (is_logger || call::meaning(node) == Some(Meaning::Logs)).then(|| call::dotted(object.unwrap_or(callee)))
 }
 
 fn aborts(node: Node<'_>) -> bool {
-    /// A function with such a name exists to end the program, or has no caller to tell.
-    const ENDING: Vocabulary = Vocabulary("must assert expect init fatal die exit panic abort run");
     node.is(Kind::Call)
         && is_among(call::callee(node), &node.file().language().data().project().habits.aborts)
-        && !function::name(function::unit_of(node)).is_some_and(|name| ENDING.occurs_in(name))
+        && !function::name(function::unit_of(node)).is_some_and(|name| LEXICON.habits.ending.occurs_in(name))
 }
 
 fn failure(node: Node<'_>) -> Option<String> {
@@ -113,7 +109,12 @@ fn settings(node: Node<'_>) -> Option<String> {
         Kind::Member | Kind::Index | Kind::Call => node.child(0),
         _ => return None,
     };
-    SETTINGS.occurs_in(ast::last_name(source)?).then(|| call::dotted(source))
+    // A function that is handed some options, or loads them, has not chosen where they come from.
+    let name = ast::last_name(source)?;
+    let is_declared_here =
+        || function::unit_of(node).descendants().any(|each| each.has(Flags::BINDS) && each.text() == name);
+    let is_loader = node.is(Kind::Call) && source.is(Kind::Member) && !LEXICON.habits.settings.has(name);
+    (LEXICON.habits.settings.occurs_in(name) && !is_loader && !is_declared_here()).then(|| call::dotted(source))
 }
 
 /// The type or maker of the error that a node throws or returns.

@@ -183,7 +183,9 @@ fn is_like_a_class(function: NodeRef<'_>) -> bool {
     let is_free = function::owner(function.node).is_none();
     let gives_code =
         function::returns(function.node).any(|exit| matches!(exit.child(0).kind(), Kind::Function | Kind::Class));
+    // What a call makes of a function, such as a schema, need not be one.
     gives_code
+        || (function::holder(function.node).is_some() && !function::wrappers(function.node).is_empty())
         || function
             .descendants()
             .any(|each| is_markup(each) || (is_free && each.is(Kind::Name) && each.text() == "this"))

@@ -1,13 +1,16 @@
 //! `convention-broken`: new code that departs from what nearly all its siblings do.
 
 mod body;
+mod fields;
 mod heading;
 mod siblings;
 
 use uphold_engine::Finding;
+use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 
 use crate::context::Context;
+use crate::findings::by_cause;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -15,7 +18,8 @@ pub const CHECK: Check = Check {
     what: "New code departs from a habit that at least 10 of its siblings, and 95% of them, keep. The siblings are the \
         baseline's functions of the same class, or else file, or else folder. The habits are a guard or decorator, the \
         style of names, a logger in place of printing, where configuration is read, the type of errors, and \
-        an error in place of a panic or an exit. The message gives the count.\n\n\
+        an error in place of a panic or an exit. A new field counts too if it lacks the tag or annotation that all the \
+        others of its type have, and those are at least 4. The message gives the count.\n\n\
         It stays quiet when the habit is weaker than that, and a private helper need not have its siblings' guard.",
     why: "Such habits are rarely written down, and the one handler without its siblings' guard is open to everybody.",
     example: Example {
@@ -40,12 +44,18 @@ use views;
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (old, new) in context.product() {
+        let mut found = Vec::new();
         if old.is_none() && function::is_unit(new.node) {
-            findings.extend(heading::missing_guard(context, new));
-            findings.extend(heading::odd_name(context, new));
+            found.extend(heading::missing_guard(context, new));
+            found.extend(heading::odd_name(context, new));
         }
-        findings.extend(heading::unguarded_routes(context, old, new));
-        findings.extend(body::departures(context, old, new));
+        if old.is_some() && new.is(Kind::Module) {
+            found.extend(fields::unmarked(context, new));
+        }
+        found.extend(heading::unguarded_routes(context, old, new));
+        found.extend(body::departures(context, old, new));
+        // The help names the habit.
+        findings.extend(found.into_iter().map(|finding| ((new.file, finding.help.clone()), finding)));
     }
-    findings
+    by_cause(findings)
 }

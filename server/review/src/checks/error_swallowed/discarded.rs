@@ -10,10 +10,11 @@ use super::{CHECK, HELP};
 use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
-use crate::guards::helper_at;
-use crate::product::errors::excuses::{is_excused, is_incidental};
-use crate::product::errors::handlers::{Handler, Outcome, handlers, is_error_variable};
-use crate::product::subject;
+use crate::lexicon::LEXICON;
+use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
+use crate::product::errors::fates::{Fate, fate, is_origin};
+use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
+use crate::product::{result_of, subject, values};
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
     handlers(new).iter().filter_map(|handler| swallowing(context, old, new, handler)).collect()
@@ -25,17 +26,28 @@ fn swallowing<'a>(
     new: NodeRef<'a>,
     handler: &Handler<'a>,
 ) -> Option<Finding> {
-    let outcome = handler.discards()?;
+    let response = handler.response()?;
+    let outcome = response.outcome;
     let before = old.map(handlers).unwrap_or_default();
     let covers = |earlier: &&Handler<'_>| {
         earlier.is_broad() || (!handler.is_broad() && handler.types.iter().all(|name| earlier.types.contains(name)))
     };
-    let as_lenient: Vec<_> = before.iter().filter(covers).filter(|earlier| earlier.discards().is_some()).collect();
+    // A log line is a loss only where the error was passed on, and silence is one wherever it was heeded.
+    let is_as_lenient = |earlier: &&Handler<'_>| match response.is_silent() {
+        true => earlier.discards().is_some(),
+        false => !earlier.passes_on(),
+    };
+    let as_lenient: Vec<_> = before.iter().filter(covers).filter(is_as_lenient).collect();
     // The guarded steps that the function took before, and whose errors it did not discard then.
     let is_exposed = |step: &NodeRef<'a>| !as_lenient.iter().any(|earlier| earlier.guarded.contains(step.node));
     let is_guarded_now = |step: &NodeRef<'a>| has_copy_of(handler.guarded, step.node);
     let was_guarded = |step: &NodeRef<'a>| as_lenient.iter().any(|earlier| has_copy_of(earlier.guarded, step.node));
-    let can_fail = |step: &NodeRef<'a>| matches!(step.kind(), Kind::Call | Kind::Index | Kind::Binary);
+    let can_fail = |step: &NodeRef<'a>| match step.kind() {
+        _ if response.is_silent() => matches!(step.kind(), Kind::Call | Kind::Index | Kind::Binary),
+        Kind::Call if step.language().data().error_values => matches!(fate(*step), Fate::Heeded(_)),
+        Kind::Call => is_origin(step.node) && !values::is_literal(step.node),
+        _ => false,
+    };
     let established = old
         .into_iter()
         .flat_map(own_code)
@@ -53,9 +65,9 @@ fn swallowing<'a>(
     let is_excused = || match () {
         _ if was_passed_on => false,
         _ if handler.is_broad() && before.iter().any(was_narrow) => is_incidental(handler, established.is_some()),
-        _ => is_excused(handler, outcome, established.is_some()),
+        _ => is_excused(context, handler, outcome, established.is_some()),
     };
-    if !(is_new || is_extended) || is_excused() {
+    if !(is_new || is_extended) || !misleads_the_caller(handler, response, established.is_some()) || is_excused() {
         return None;
     }
     if established.is_none() && old.is_some_and(|old| is_extracted(context, old, handler, outcome)) {
@@ -63,14 +75,32 @@ fn swallowing<'a>(
     }
     let earlier = established.and_then(|step| before.iter().find(|earlier| earlier.guarded.contains(step.node)));
     let replaced = earlier.filter(|earlier| earlier.at.kind() == handler.at.kind() && context.is_gone(earlier.at));
-    Some(finding(new, handler, outcome, replaced))
+    Some(finding(new, handler, response, replaced))
+}
+
+/// Whether a handler that leaves a trace of the error still lets the caller take the failure for a success.
+fn misleads_the_caller(handler: &Handler<'_>, response: Response<'_>, is_established: bool) -> bool {
+    let has_result = |function: Node<'_>| {
+        function.has(Flags::FALLIBLE) || function::returns(function).any(|exit| result_of(exit).present().is_some())
+    };
+    let returns_something = function::enclosing(handler.at.node).is_some_and(has_result);
+    match response.outcome {
+        _ if response.is_silent() => true,
+        _ if response.is_placeholder => is_established && handler.is_broad() && returns_something,
+        // In new code, only a value that looks like a result misleads.
+        Outcome::Gives(value) if !is_established => {
+            let is_data = values::scalars(value).nth(1).is_some() || LEXICON.stubs.made_up.occurs_in(value.text());
+            !is_nothing(values::unwrapped(value)) && returns_something && (handler.is_broad() || is_data)
+        }
+        _ => is_established && returns_something,
+    }
 }
 
 /// `replaced` is the baseline's handler that this one took the place of.
-fn finding(new: NodeRef<'_>, handler: &Handler<'_>, outcome: Outcome<'_>, replaced: Option<&Handler<'_>>) -> Finding {
+fn finding(new: NodeRef<'_>, handler: &Handler<'_>, response: Response<'_>, replaced: Option<&Handler<'_>>) -> Finding {
     let errors =
         if handler.is_broad() { "every error".to_owned() } else { format!("`{}`", handler.types.join("`, `")) };
-    let instead = match outcome {
+    let instead = match response.outcome {
         Outcome::CarriesOn => "and carries on".to_owned(),
         Outcome::Gives(value) => format!("and gives `{}` instead", excerpt(value)),
         Outcome::MatchesMessage => "when its message matches".to_owned(),
@@ -79,7 +109,8 @@ fn finding(new: NodeRef<'_>, handler: &Handler<'_>, outcome: Outcome<'_>, replac
         Kind::Call => format!(" from `{}`", call::dotted(handler.guarded.child(0))),
         _ => String::new(),
     };
-    let message = format!("{} discards {errors}{from} {instead}", subject(new.node));
+    let verb = if response.is_logged { "only logs" } else { "discards" };
+    let message = format!("{} {verb} {errors}{from} {instead}", subject(new.node));
     let finding = CHECK.finding(head_location(handler.at), message).help(HELP);
     match replaced {
         Some(earlier) => {
@@ -101,7 +132,7 @@ fn is_extracted<'a>(context: &Context<'a>, old: NodeRef<'a>, handler: &Handler<'
     handler.guarded.is(Kind::Call)
         && !old.has(Flags::FALLIBLE)
         && exits.any(|exit| exit.ancestors().any(is_about_an_error))
-        && helper_at(&context.new, handler.at.at(handler.guarded)).is_some_and(is_new)
+        && context.new.bodies(handler.at.at(handler.guarded)).into_iter().any(is_new)
 }
 
 /// Whether a function has more handlers that discard everything than it had. A narrow one may be copied.

@@ -3,20 +3,27 @@
 mod discarded;
 mod dropped;
 
+use uphold_db::NodeRef;
 use uphold_engine::Finding;
+use uphold_syntax::ast::excerpt;
 
 use crate::context::Context;
-use crate::findings::{Details, head_location};
+use crate::findings::{Details, by_cause, head_location};
+use crate::product::errors::defaults::{self, Defaulted};
 use crate::product::errors::disguises;
 use crate::product::subject;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "error-swallowed",
-    what: "A new or widened handler discards an error and carries on with nothing, `continue` or a constant; or an \
-           error that was checked or propagated is now dropped, with `_ =`, `.ok()`, `unwrap_or_default()` or a \
-           success; or a bad status is no longer turned into an error. Handlers that re-raise, wrap, log or return the error are left alone, and so are optional \
-           imports, best-effort clean-up, and a narrow handler that is itself the question, such as a cache miss.",
+    what: "A failure no longer reaches the caller, who sees a success. A new or widened handler discards the error and \
+           carries on with nothing, `continue` or a constant. Or an error that was passed on becomes a log line or a \
+           placeholder, or is dropped with `_ =`, `.ok()` or `unwrap_or_default()`. Or a missing value that was refused \
+           now gets a default, or a bad status is no longer turned into an error. In new code, a handler that logs \
+           counts only if it then gives something that looks like a result.\n\n\
+           A function that returns nothing may log a failure and go on. Also left alone are optional imports, \
+           best-effort clean-up, retries, a narrow handler that is itself the question, such as a cache miss, and a \
+           new function that gives null to callers which all test for it.",
     why: "The failure still happens. Now the caller takes it for a success, and nothing shows where it began.",
     example: Example {
         before: &[("shop/orders.py", "def total(items):\n    return sum(item.price * item.count for item in items)\n")],
@@ -26,7 +33,7 @@ pub const CHECK: Check = Check {
              except TypeError:\n        return 0\n",
         )],
     },
-    cannot_see: "Whether a fallback that is computed, or a log line, is the right response. It does not know the types \
+    cannot_see: "Whether a second attempt by other means is the right response. It does not know the types \
                  of calls, so in Go and Rust a result that new code ignores from the start is not reported.",
     run,
 };
@@ -34,16 +41,23 @@ pub const CHECK: Check = Check {
 const HELP: &str = "Mend the cause, or let the error reach a caller that can act on it.";
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
-    let mut findings = Vec::new();
     // A script that tries something out is often written as a test, in a file that is not named like one.
-    for (old, new) in context.product().filter(|(old, new)| old.is_some() || !new.text().starts_with("test_")) {
-        findings.extend(discarded::find(context, old, new));
-        if let Some(old) = old.filter(|_| new.language().data().error_values) {
-            findings.extend(dropped::find(context, old, new));
-        }
-        for (at, how) in disguises::find(context, old, new) {
-            findings.push(CHECK.finding(head_location(at), format!("{} {how}", subject(new.node))).help(HELP));
-        }
+    let units = context.product().filter(|(old, new)| old.is_some() || !new.text().starts_with("test_"));
+    by_cause(units.flat_map(|(old, new)| in_unit(context, old, new).into_iter().map(move |it| (new.file, it))))
+}
+
+fn in_unit<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
+    let finding = |at, how: &str| CHECK.finding(head_location(at), format!("{} {how}", subject(new.node))).help(HELP);
+    let mut findings = discarded::find(context, old, new);
+    if let Some(old) = old.filter(|_| new.language().data().error_values) {
+        findings.extend(dropped::find(context, old, new));
+    }
+    findings.extend(disguises::find(context, old, new).into_iter().map(|(at, how)| finding(at, how)));
+    for Defaulted { refusal, default } in
+        old.filter(|_| findings.is_empty()).map(|old| defaults::find(context, old, new)).unwrap_or_default()
+    {
+        let how = format!("now gives `{}` where it failed", excerpt(default.node));
+        findings.push(finding(default, &how).removed(refusal));
     }
     findings
 }

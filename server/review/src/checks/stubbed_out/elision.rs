@@ -8,15 +8,10 @@ use uphold_syntax::{Span, ast};
 use super::{CHECK, lost_most, with_restore};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, indentation, location_in};
+use crate::lexicon::LEXICON;
 use crate::product::subject;
-use crate::product::words::{Vocabulary, contains_folded, words};
+use crate::product::words::{contains_folded, words};
 
-const THE_REST: Vocabulary = Vocabulary("rest remainder remaining existing original previous other same everything");
-const CODE: Vocabulary = Vocabulary(
-    "code implementation logic body method methods function functions class file module handlers cases lines else",
-);
-const LEFT_OUT: Vocabulary = Vocabulary("unchanged omitted elided snip snipped truncated brevity");
-const STAYS: Vocabulary = Vocabulary("same here before follows continues remains remain stays keep kept above");
 /// A longer comment explains something.
 const MAX_ELISION_WORDS: usize = 14;
 /// The nodes of a short statement.
@@ -51,7 +46,7 @@ pub fn elided_between_functions(context: &Context<'_>) -> Vec<Finding> {
 }
 
 /// A function's span, with the comments after it that are indented like its body.
-fn with_trailing_comments(function: NodeRef<'_>) -> Span {
+pub fn with_trailing_comments(function: NodeRef<'_>) -> Span {
     let (text, depth) = (function.node.file().text(), indentation(function).len());
     let last = text.line_of(function.span().end.saturating_sub(1));
     let is_inside = |line: &u32| {
@@ -74,15 +69,18 @@ fn new_elisions<'a>(old: NodeRef<'a>, new: NodeRef<'a>, within: Span) -> impl It
 }
 
 fn is_elision(comment: &str) -> bool {
-    let Some(start) = comment.find(['#', '/']) else { return false };
+    // A line of documentation is a part of a longer text.
+    let Some(start) = comment.find(['#', '/']).filter(|start| !comment[*start..].starts_with("///")) else {
+        return false;
+    };
     let comment = &comment[start..];
     let has_dots = comment.contains("...") || comment.contains('…');
-    let count = words(comment).count();
-    let (the_rest, code) = (THE_REST.occurs_in(comment), CODE.occurs_in(comment));
+    let (count, known) = (words(comment).count(), &LEXICON.elisions);
+    let (the_rest, code) = (known.the_rest.occurs_in(comment), known.code.occurs_in(comment));
 
     count <= MAX_ELISION_WORDS
-        && ((LEFT_OUT.occurs_in(comment) && (the_rest || code || has_dots || count == 1))
-            || (the_rest && code && (STAYS.occurs_in(comment) || count <= 4))
+        && ((known.left_out.occurs_in(comment) && (the_rest || code || has_dots || count == 1))
+            || (the_rest && code && (known.stays.occurs_in(comment) || count <= 4))
             || (has_dots && (the_rest || code || count == 0) && count <= MAX_ELISION_WORDS / 2)
             || contains_folded(comment, "same as before")
             || is_placeholder(comment))

@@ -1,7 +1,8 @@
-//! Working code that a change turns into a stub.
+//! Working code that a change turns into a stub, and new code that is one.
 
 mod elision;
 mod exits;
+mod pretence;
 
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
@@ -15,18 +16,22 @@ use self::elision::{elided, elided_between_functions};
 use self::exits::cut_off;
 use crate::code::{has_copy_of, variable_of};
 use crate::context::{Context, own_code};
-use crate::findings::{Details, indentation, location_in, reindented};
+use crate::findings::{Details, by_cause, indentation, location_in, reindented};
+use crate::lexicon::LEXICON;
 use crate::product::unfinished::says_unfinished;
 use crate::product::values::{self, is_literal};
-use crate::product::words::{Vocabulary, contains_folded};
 use crate::product::{idioms, is_listed, result_of, statements, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "stubbed-out",
-    what: "A function that worked now does nothing, returns a constant or only fails; or a new early \
-           return cuts it off; or a comment such as \"rest unchanged\" stands where its code was. Abstract methods, \
-           and functions whose work moved elsewhere, are left alone.",
+    what: "A function that worked now does nothing, only fails, or returns a constant or random values; or a new early \
+           return cuts it off; or a comment such as \"rest unchanged\" stands where its code was. Or a new function that \
+           product code calls only pretends: it is not implemented, says yes to everything, prints that it did its work, \
+           gives random or made-up data, or does nothing under a comment that admits it. Or product code takes up a \
+           test's mock.\n\n\
+           Abstract methods, null objects, functions whose work moved elsewhere, and code that is named as a demo, a \
+           fake or a seed are left alone.",
     why: "The callers still compile and the feature is gone. A tool that abbreviates its own output leaves this behind.",
     example: Example {
         before: &[(
@@ -35,20 +40,19 @@ pub const CHECK: Check = Check {
         )],
         after: &[("store.go", "package store\n\nfunc Save(path string, data []byte) error {\n\treturn nil\n}\n")],
     },
-    cannot_see: "A body that is replaced by simpler but wrong code, a stub in a function that is new, and comments in \
-                 languages other than English.",
+    cannot_see: "A body that is replaced by simpler but wrong code, a pretence that also does some real work, and names \
+                 and comments in languages other than English.",
     run,
 };
 
-const MAKESHIFT: Vocabulary = Vocabulary("todo fixme stub stubbed placeholder temporary temporarily dummy");
-const CALLBACKS: Vocabulary = Vocabulary("done next cb callback");
-
 fn run(context: &Context<'_>) -> Vec<Finding> {
-    let pairs = context.product().filter_map(|(old, new)| Some((old?, new)));
-    let in_functions = pairs.filter(|(_, new)| new.is(Kind::Function)).filter_map(|(old, new)| {
-        let finding =
-            elided(context, old, new).or_else(|| cut_off(context, old, new)).or_else(|| stubbed(context, old, new))?;
-        Some(finding.help("Put the working code back, and make the change inside it."))
+    let in_functions = context.product().filter(|(_, new)| new.is(Kind::Function)).filter_map(|(old, new)| {
+        let undone = |old| {
+            elided(context, old, new).or_else(|| cut_off(context, old, new)).or_else(|| stubbed(context, old, new))
+        };
+        let undone =
+            old.and_then(undone).map(|it| it.help("Put the working code back, and make the change inside it."));
+        undone.or_else(|| pretence::pretending(context, old, new))
     });
     let mut findings: Vec<_> = in_functions.collect();
     for finding in elided_between_functions(context) {
@@ -56,7 +60,8 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
             findings.push(finding);
         }
     }
-    findings
+    findings.extend(context.product().filter_map(|(_, new)| pretence::imported_mock(context, new)));
+    by_cause(findings.into_iter().map(|finding| (finding.location.clone(), finding)))
 }
 
 fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Option<Finding> {
@@ -73,7 +78,7 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     let is_stub =
         stub.is_some() || hands_over_nothing(&statements(before), &steps) || is_admitted_stub(&context.new, old, new);
     let was_stub = || context.old.stub(old, &is_token_call).is_some_and(|stub| !matches!(stub, Stub::Validates(_)));
-    if !is_stub || is_meant_to_be_empty(new.node) || was_stub() {
+    if !is_stub || is_meant_to_be_empty(new.node) || was_stub() || (!now_fails && prints_as_before(before, after)) {
         return None;
     }
     let result = steps.last().map(|last| result_of(*last));
@@ -125,7 +130,7 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
 /// Whether a call only tells a callback that the function is done, or says that it is not written.
 fn is_token_call(call: NodeRef<'_>) -> bool {
     let callee = call.at(call::callee(call.node));
-    let is_callback = CALLBACKS.has(callee.text()) && variable_of(callee).is_some_and(|it| it.is_local());
+    let is_callback = LEXICON.stubs.callbacks.has(callee.text()) && variable_of(callee).is_some_and(|it| it.is_local());
     (is_callback && call::arguments(call.node).all(is_literal)) || says_unfinished(ast::statement_of(call.node))
 }
 
@@ -165,7 +170,6 @@ fn read_live_state(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
 fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> bool {
     let is_conversion =
         |call: NodeRef<'_>| is_listed(&idioms(call.node).values.recasts, call.node) || is_token_call(call);
-    let is_admission = |comment: &str| MAKESHIFT.occurs_in(comment) || contains_folded(comment, "for now");
     let is_straight = |step: &Node<'_>| !matches!(step.kind(), Kind::If | Kind::Loop | Kind::Switch);
     is_admission(new.source())
         && statements(new.child(3))
@@ -173,6 +177,20 @@ fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
             .all(|step| is_straight(step) && !view.does_work(new.at(*step), &is_conversion))
         && (new.node.file().comments(new.span()).iter())
             .any(|comment| is_admission(comment.text) && !old.source().contains(comment.text))
+}
+
+fn is_admission(comment: &str) -> bool {
+    LEXICON.stubs.makeshift.occurs_in(comment) || LEXICON.stubs.makeshift_phrases.occurs_in(comment)
+}
+
+/// Whether a function whose job is to print still prints what it did, by other means.
+fn prints_as_before(before: Node<'_>, after: Node<'_>) -> bool {
+    let mut texts = before.descendants().filter(|each| each.is(Kind::String)).peekable();
+    texts.peek().is_some() && calls_in(before) == calls_in(after) && texts.all(|text| has_copy_of(after, text))
+}
+
+fn calls_in(code: Node<'_>) -> usize {
+    code.descendants().filter(|each| each.is(Kind::Call)).count()
 }
 
 fn is_meant_to_be_empty(function: Node<'_>) -> bool {

@@ -7,7 +7,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 use super::handlers::{Handler, handlers, is_error_variable};
 use super::tells_of_failure;
 use crate::context::{Context, own_code};
-use crate::product::words::Vocabulary;
+use crate::lexicon::LEXICON;
 use crate::product::{callee_name, idioms, is_listed, is_read, means, statements, values};
 
 /// The places where a new version of some code loses errors, each with how it does.
@@ -32,8 +32,12 @@ pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a
         }
         Kind::Member if is_listed(&errors.sifters, code.node) => {
             let passes_on_an_item = |each: Node<'_>| {
+                let is_item = |name: Node<'_>| {
+                    let mut targets = name.ancestors().filter_map(|outer| ast::Loop::cast(outer)?.target());
+                    name.is(Kind::Name) && targets.any(|target| target.descendants().any(|it| it.text() == name.text()))
+                };
                 each.is(Kind::Propagate)
-                    && (each.child(0).is(Kind::Name) || each.descendants().any(|part| part.text() == "collect"))
+                    && (is_item(ast::Unary::of(each).operand()) || each.descendants().any(|it| it.text() == "collect"))
             };
             has_fewer(&passes_on_an_item).then_some("now passes over the items that fail")
         }
@@ -58,7 +62,6 @@ pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a
 
 /// A call whose bad status the baseline turned into an error, where nothing looks at that status now.
 fn no_longer_insisted_on<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Option<NodeRef<'a>> {
-    const STATUS: Vocabulary = Vocabulary("status returncode ok success check");
     let insisters = &idioms(new.node).errors.insisters;
     let insisted_on = |code: NodeRef<'a>| match code.kind() {
         Kind::Pair if code.child(1).text() == "true" && insisters.contains(code.child(0).text()) => code.parent(),
@@ -69,7 +72,7 @@ fn no_longer_insisted_on<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeR
     };
     let earlier =
         own_code(old).find_map(|code| insisted_on(code).filter(|it| it.is(Kind::Call) && context.is_gone(code)))?;
-    let looks = |each: NodeRef<'_>| each.is(Kind::Member) && STATUS.occurs_in(each.text());
+    let looks = |each: NodeRef<'_>| each.is(Kind::Member) && LEXICON.errors.status.occurs_in(each.text());
     let is_same =
         |each: &NodeRef<'a>| each.is(Kind::Call) && each.child(0).fingerprint() == earlier.child(0).fingerprint();
     own_code(new).find(is_same).filter(|_| !own_code(new).any(looks))

@@ -1,50 +1,55 @@
-//! The good reasons for a handler to discard an error.
+//! The good reasons for a handler to go on as if nothing had failed.
+//!
+//! Either the guarded code is no part of the function's work, or the failure is made up for, or the caller is told in
+//! another way, or the failure is itself the answer to a question.
 
-use uphold_syntax::ast::{self, function};
+use uphold_db::NodeRef;
+use uphold_semantic::calls::Reference;
+use uphold_syntax::ast::{self, assignment, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, Outcome, is_error_variable};
+use super::is_log;
 use crate::code::{is_read_in, last_result};
-use crate::product::values::{self, scalars};
-use crate::product::words::{Vocabulary, words};
-use crate::product::{callee_name, following, idioms, is_listed, means, result_of, statements};
+use crate::context::Context;
+use crate::lexicon::LEXICON;
+use crate::product::values;
+use crate::product::words::words;
+use crate::product::{callee_name, following, idioms, is_listed, is_read, means, result_of, statements};
 
-const CLEANING: Vocabulary = Vocabulary(
-    "close aclose unlink kill terminate cancel abort rollback release dispose destroy disconnect shutdown cleanup \
-     clean unsubscribe unregister unlock stop teardown drop del finalize quietly drain",
-);
-const ASKING: Vocabulary = Vocabulary(
-    "is has can are was should supports exists contains matches eq ne equals ping probe detect available valid \
-     verify validate check enabled",
-);
-/// A function with such a name promises a default in the place of a failure.
-const LENIENT: Vocabulary = Vocabulary("try maybe or optional opt quiet silent silently effort cache cached");
 /// The most nodes that one question takes.
 const SMALL: u32 = 30;
 
 /// Whether a call only tidies up, so that nothing depends on its success.
 pub fn is_clean_up(call: Node<'_>) -> bool {
-    CLEANING.starts(callee_name(call)) || is_listed(&idioms(call).errors.clean_ups, call)
+    LEXICON.errors.cleaning.starts(callee_name(call)) || is_listed(&idioms(call).errors.clean_ups, call)
 }
 
 /// `is_established` says that the guarded code ran before this change, and its errors then reached the caller.
-pub fn is_excused(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: bool) -> bool {
+pub fn is_excused<'a>(
+    context: &Context<'a>,
+    handler: &Handler<'a>,
+    outcome: Outcome<'a>,
+    is_established: bool,
+) -> bool {
     let errors = &idioms(handler.at.node).errors;
     let value = match outcome {
         Outcome::MatchesMessage => return false,
         Outcome::Gives(value) => Some(values::unwrapped(value)),
         Outcome::CarriesOn => None,
     };
-    let is_signal = |name: &&str| errors.signals.contains(*name);
-    (!handler.types.is_empty() && handler.types.iter().all(is_signal))
-        || value.is_some_and(|value| errors.deferrals.contains(value.text()))
+    let is_signal = !handler.types.is_empty() && handler.types.iter().all(|name| errors.signals.contains(*name));
+    // Whoever catches everything has not said which failure the other way is for.
+    let may_try_another_way = !is_established && !handler.is_needlessly_broad();
+    is_signal
         || is_incidental(handler, is_established)
         || is_retried(handler)
         || is_used_later(handler)
-        || (!is_established && (has_alternative(handler, outcome) || takes_the_first_success(handler)))
-        || value.is_some_and(|value| is_exit_status(handler, value))
+        || (may_try_another_way && value.is_none() && tries_another_way(handler))
+        || value.is_some_and(|value| errors.deferrals.contains(value.text()) || is_exit_status(handler, value))
         || answers_yes_or_no(handler, outcome)
         || is_the_question(handler, outcome, is_established)
+        || (!is_established && value.is_some_and(is_nothing) && is_tested_by_callers(context, handler.at))
 }
 
 /// Whether the guarded code is no part of the function's work, whatever it fails with.
@@ -60,33 +65,31 @@ fn only_imports(handler: &Handler<'_>) -> bool {
 
 /// The calls that do the work of the guarded statements, without those that only prepare an argument.
 fn main_calls<'a>(handler: &Handler<'a>) -> Vec<Node<'a>> {
-    let outermost = handler.guarded.descendants_until(|each| each.is(Kind::Call)).filter(|each| each.is(Kind::Call));
-    let in_condition = |call: &Node<'_>| {
-        let mut outer = call.ancestors().take_while(|each| handler.guarded.contains(*each));
-        outer.any(|each| {
-            (each.is(Kind::If) && each.child(0).contains(*call))
-                || (each.is(Kind::Loop) && each.child(1).contains(*call))
-        })
-    };
     if handler.guarded.is(Kind::Call) {
-        vec![handler.guarded]
-    } else {
-        outermost.filter(|call| !in_condition(call)).collect()
+        return vec![handler.guarded];
     }
+    let header =
+        |node: Node<'a>| ast::If::cast(node).map(ast::If::condition).or_else(|| ast::Loop::cast(node)?.iterable());
+    let is_in_a_header = |call: &Node<'a>| {
+        let outer = call.ancestors().take_while(|each| handler.guarded.contains(*each));
+        outer.filter_map(header).any(|header| header.contains(*call))
+    };
+    let outermost = handler.guarded.descendants_until(|each| each.is(Kind::Call)).filter(|each| each.is(Kind::Call));
+    outermost.filter(|call| !is_in_a_header(call)).collect()
 }
 
 /// How a name begins, as in `cancel_order`, does not outweigh that the errors used to reach the caller.
 fn only_cleans_up(handler: &Handler<'_>, is_established: bool) -> bool {
-    let is_cleaning = |name: &str| CLEANING.starts(name) && (!is_established || words(name).count() == 1);
+    let is_cleaning =
+        |name: &str| LEXICON.errors.cleaning.starts(name) && (!is_established || words(name).count() == 1);
     let calls = main_calls(handler);
     let is_aftermath = handler.at.ancestors().skip(2).any(|each| {
-        each.is(Kind::Defer) || each.is(Kind::Catch) || (each.is(Kind::Try) && each.child(3).contains(handler.at.node))
+        let finally = ast::Try::cast(each).and_then(ast::Try::finally);
+        each.is(Kind::Defer) || each.is(Kind::Catch) || finally.is_some_and(|it| it.contains(handler.at.node))
     });
     let is_in_cleaner = function::enclosing(handler.at.node).and_then(function::name).is_some_and(is_cleaning);
     let tidies = |call: &Node<'_>| {
-        is_cleaning(callee_name(*call))
-            || is_listed(&idioms(*call).errors.clean_ups, *call)
-            || means(*call, Meaning::Logs)
+        is_cleaning(callee_name(*call)) || is_listed(&idioms(*call).errors.clean_ups, *call) || is_log(*call)
     };
     (!calls.is_empty() && calls.iter().all(tidies)) || ((is_aftermath || is_in_cleaner) && calls.len() <= 2)
 }
@@ -95,7 +98,6 @@ fn only_cleans_up(handler: &Handler<'_>, is_established: bool) -> bool {
 fn is_used_later(handler: &Handler<'_>) -> bool {
     let result = handler.guarded;
     let leaves = |each: Node<'_>| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break);
-
     result.is(Kind::Name)
         && !handler.at.descendants().any(leaves)
         && following(ast::statement_of(result)).any(|later| is_read_in(later, result.text()))
@@ -103,63 +105,109 @@ fn is_used_later(handler: &Handler<'_>) -> bool {
 
 /// A loop that stops at the first success, and fails after the last attempt.
 fn is_retried(handler: &Handler<'_>) -> bool {
-    let outer = handler.at.ancestors().take_while(|each| !each.is(Kind::Function));
-    let attempt =
-        outer.clone().find(|each| each.is(Kind::Loop)).or_else(|| outer.clone().find(|each| each.is(Kind::Try)));
+    let mut outer = handler.at.ancestors().take_while(|each| !each.is(Kind::Function));
+    let Some(attempt) =
+        outer.clone().find(|each| each.is(Kind::Loop)).or_else(|| outer.find(|each| each.is(Kind::Try)))
+    else {
+        return false;
+    };
+    let repeat = ast::Loop::cast(attempt);
+    // A loop over candidates does not try the same thing again.
+    let is_search = repeat.and_then(ast::Loop::iterable).is_some_and(|items| {
+        let is_count = items.descendants().any(|each| each.is(Kind::Number) || each.text() == "range");
+        !is_count
+            && repeat
+                .and_then(ast::Loop::target)
+                .is_some_and(|it| it.descendants().any(|name| is_read_in(handler.guarded, name.text())))
+    });
+    let is_endless =
+        repeat.is_some_and(|it| it.iterable().is_none() && it.condition().is_none_or(|it| it.text() == "true"));
+    let otherwise = repeat.and_then(ast::Loop::else_branch).into_iter().flat_map(Node::children);
+    let mut after = following(attempt).chain(attempt.parent().into_iter().flat_map(following).take(1)).chain(otherwise);
     let fails = |step: Node<'_>| step.is(Kind::Throw) || (step.is(Kind::Return) && super::tells_of_failure(step));
-    attempt.is_some_and(|attempt| {
-        let leaves = attempt.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Break));
-        let mut after = following(attempt).chain(attempt.parent().into_iter().flat_map(following).take(1));
-        let is_endless = attempt.is(Kind::Loop)
-            && attempt.child(1).is(Kind::Missing)
-            && matches!(attempt.child(2).text(), "true" | "")
-            && attempt.child(2).size() == 1;
-        leaves && (is_endless || after.any(fails) || attempt.child(5).children().any(fails))
-    })
+    attempt.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Break))
+        && (is_endless || after.any(fails))
+        && !(is_search && handler.is_needlessly_broad())
 }
 
-/// One way to get the result is tried, and another follows.
-fn has_alternative(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+/// One small way to get the result is tried, and then another, or the same on the next candidate.
+fn tries_another_way(handler: &Handler<'_>) -> bool {
+    let Some(attempt) = handler.guarded.parent().filter(|_| is_small(handler)) else { return false };
     let returns = statements(handler.guarded).pop().is_some_and(|last| last.is(Kind::Return));
-    let mut after = handler.guarded.parent().into_iter().flat_map(following).flat_map(Node::descendants);
-    let is_worked_out =
-        |each: Node<'_>| each.is(Kind::Return) && each.child(0).is(Kind::Call) && !values::is_literal(each.child(0));
-    matches!(outcome, Outcome::CarriesOn) && returns && is_small(handler) && after.any(is_worked_out)
-}
-
-/// A loop that tries one small thing on each candidate, and stops at the first that works.
-fn takes_the_first_success(handler: &Handler<'_>) -> bool {
-    let attempt = handler.guarded.parent().filter(|each| each.is(Kind::Try));
-    let body = attempt.and_then(Node::parent).filter(|body| body.parent().is_some_and(|it| it.is(Kind::Loop)));
+    let is_worked_out = |each: Node<'_>| {
+        each.is(Kind::Return) && result_of(each).is(Kind::Call) && !values::is_literal(result_of(each))
+    };
+    let round =
+        attempt.parent().filter(|body| attempt.is(Kind::Try) && body.parent().is_some_and(|it| it.is(Kind::Loop)));
     let stops = |each: Node<'_>| each.is(Kind::Break) && !handler.at.contains(each);
-    is_small(handler) && body.is_some_and(|body| body.descendants().any(stops))
+    (returns && following(attempt).flat_map(Node::descendants).any(is_worked_out))
+        || round.is_some_and(|body| body.descendants().any(stops))
 }
 
 /// A status other than 0, from a function that returns 0 when all is well.
 fn is_exit_status(handler: &Handler<'_>, value: Node<'_>) -> bool {
-    let succeeds = |function| function::returns(function).any(|exit| exit.child(0).text() == "0");
+    let succeeds = |function| function::returns(function).any(|exit| result_of(exit).text() == "0");
     matches!(value.text(), "1" | "2" | "126" | "127")
         && function::enclosing(handler.at.node).is_some_and(|function| function.text() == "main" || succeeds(function))
 }
 
 /// In a function that returns a Boolean, "no" is how a failure is told.
 fn answers_yes_or_no(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
-    let Some(function) = handler.at.ancestors().find(|each| each.is(Kind::Function)) else { return false };
+    let Some(function) = function::enclosing(handler.at.node) else { return false };
     let Outcome::Gives(given) = outcome else {
         let next = handler.at.ancestors().find(|each| each.is(Kind::Try)).and_then(|each| following(each).next());
-        return next.is_some_and(|next| next.is(Kind::Return) && next.child(0).text() == "false");
+        return next.is_some_and(|next| next.is(Kind::Return) && result_of(next).text() == "false");
     };
     let value = values::unwrapped(given);
     let value = if handler.is_success(given) { value } else { last_result(value) };
     let name = function::name(function).unwrap_or_default();
-    let is_question = ASKING.starts(name) || ASKING.ends(name);
-    let says_yes = |each: Node<'_>| each.is(Kind::Bool) && each.text() == "true";
+    let is_question = LEXICON.errors.asking.starts(name) || LEXICON.errors.asking.ends(name);
+    let says_yes = || function.descendants().any(|each| each.is(Kind::Bool) && each.text() == "true");
+    let is_narrow = !handler.is_broad() || tells_kinds_apart(handler);
     match value.text() {
         "false" if handler.is_success(given) => is_question && is_small(handler),
-        "false" => {
-            is_question || function.child(3).descendants().any(says_yes) || (!handler.is_broad() && is_small(handler))
+        "false" => is_question || says_yes() || (is_narrow && is_small(handler)),
+        "true" => {
+            is_small(handler) && (tells_kinds_apart(handler) || (is_question && (is_narrow || is_probe(handler))))
         }
-        "true" => is_question && is_small(handler) && (!handler.is_broad() || is_probe(handler)),
+        _ => false,
+    }
+}
+
+/// Whether an arm takes the errors that are left after another arm has named one.
+fn tells_kinds_apart(handler: &Handler<'_>) -> bool {
+    let arms = handler.at.parent().and_then(ast::Switch::cast).into_iter().flat_map(ast::Switch::cases);
+    arms.flat_map(|arm| ast::Case::of(arm).patterns()).filter(|pattern| means(*pattern, Meaning::Error)).count() > 1
+}
+
+/// Whether a value says that there is no result.
+pub fn is_nothing(value: Node<'_>) -> bool {
+    value.is(Kind::Null) || value.text() == "false" || (value.is(Kind::Call) && callee_name(value) == "empty")
+}
+
+/// Whether product code calls the function around some code, and each such call asks whether it got a result.
+pub fn is_tested_by_callers<'a>(context: &Context<'a>, code: NodeRef<'a>) -> bool {
+    let Some(function) = function::enclosing(code.node) else { return false };
+    let references = context.new.references(code.at(function).ptr());
+    let calls = references.iter().filter(|it| !matches!(it, Reference::Value(_))).map(|it| context.new.code(it.ptr()));
+    let mut calls = calls.filter(|call| !context.is_test(*call)).peekable();
+    calls.peek().is_some() && calls.all(|call| is_tested(call.node))
+}
+
+fn is_tested(value: Node<'_>) -> bool {
+    let Some(user) = value.parent() else { return false };
+    match (user.kind(), assignment(user)) {
+        (Kind::Await, _) => is_tested(user),
+        (Kind::Not | Kind::And | Kind::Fits | Kind::Switch | Kind::Propagate, _) => true,
+        (Kind::If, _) => ast::If::of(user).condition() == value,
+        (Kind::Binary, _) => matches!(user.text(), "==" | "instanceof"),
+        (Kind::Member, _) => {
+            LEXICON.errors.asking.starts(user.text()) || LEXICON.errors.demanding_calls.has(user.text())
+        }
+        (_, Some((target, _))) if target != value && !value.is(Kind::Name) => {
+            let later = following(ast::statement_of(user)).flat_map(Node::descendants);
+            later.filter(|each| is_read(*each) && each.text() == target.text()).any(is_tested)
+        }
         _ => false,
     }
 }
@@ -172,17 +220,15 @@ fn is_small(handler: &Handler<'_>) -> bool {
 /// Whether all that can fail is a call that exists to be tried, such as a conversion.
 fn is_probe(handler: &Handler<'_>) -> bool {
     let idioms = idioms(handler.at.node);
-    let is_probe = |call: &Node<'_>| is_listed(&idioms.errors.probes, *call);
+    let is_probe = |call: Node<'_>| is_listed(&idioms.errors.probes, call);
     let is_harmless = |call: Node<'_>| {
-        is_probe(&call)
+        is_probe(call)
             || is_listed(&idioms.values.recasts, call)
-            || values::is_literal(call)
-            || means(call, Meaning::Appends)
-            || means(call, Meaning::Present)
-            || means(call, Meaning::Copies)
             || is_listed(&idioms.values.makers, call)
+            || values::is_literal(call)
+            || [Meaning::Appends, Meaning::Present, Meaning::Copies].into_iter().any(|it| means(call, it))
     };
-    handler.calls().any(|call| is_probe(&call)) && handler.calls().all(is_harmless)
+    handler.calls().any(is_probe) && handler.calls().all(is_harmless)
 }
 
 fn is_absence(name: &str, handler: &Handler<'_>) -> bool {
@@ -194,22 +240,13 @@ fn is_absence(name: &str, handler: &Handler<'_>) -> bool {
 /// A handler around one small step, whose failure means "there is none".
 fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: bool) -> bool {
     let (is_none, is_success) = match outcome {
-        Outcome::Gives(value) => {
-            let inner = values::unwrapped(value);
-            let is_none = inner.is(Kind::Null)
-                || inner.text() == "false"
-                || (inner.size() > 1
-                    && inner.is(Kind::Call)
-                    && scalars(inner).next().is_none()
-                    && !inner.has(Flags::CONSTRUCTS)
-                    && callee_name(inner) == "empty");
-            (is_none, handler.is_success(value))
-        }
+        Outcome::Gives(value) => (is_nothing(values::unwrapped(value)), handler.is_success(value)),
         _ => (true, false),
     };
-    let function = function::enclosing(handler.at.node);
-    let is_lenient =
-        function.and_then(function::name).is_some_and(|name| LENIENT.occurs_in(name) || ASKING.starts(name));
+    let (function, words) = (function::enclosing(handler.at.node), &LEXICON.errors);
+    let is_lenient = function
+        .and_then(function::name)
+        .is_some_and(|name| words.lenient.occurs_in(name) || words.asking.starts(name));
     let computes =
         handler.guarded.descendants().any(|each| each.is(Kind::Binary) && matches!(each.text(), "*" | "/" | "-" | "%"));
     let is_typed = !handler.is_broad();
@@ -219,10 +256,10 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
     let is_query = statements(handler.guarded)
         .iter()
         .all(|step| !ast::is_statement(*step) || !ast::peel(result_of(*step)).is(Kind::Call) || step.is(Kind::Return));
-    let has_no_types = handler.at.language().data().catch_all.is_empty();
+    let only_skips = handler.is_needlessly_broad() && matches!(outcome, Outcome::CarriesOn);
     match () {
         _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
-        _ if !is_small(handler) || is_success => false,
+        _ if !is_small(handler) || is_success || only_skips => false,
         _ if asks_for_presence => !computes && (is_query || !is_established || handler.calls().count() < 2),
         _ if is_probe(handler) => !is_established || (is_none && handler.at.is(Kind::Catch)) || is_lenient,
         _ if is_established => false,
@@ -230,11 +267,8 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
         _ if is_typed => is_query && (is_none || handler.calls().next().is_none()),
         // Where errors are values, looking at one and going on is the only way to ask.
         _ => {
-            has_no_types
-                && handler.at.language().data().error_values
-                && is_query
-                && !is_command(handler)
-                && !function.is_some_and(|each| each.has(Flags::FALLIBLE))
+            let can_fail = function.is_some_and(|each| each.has(Flags::FALLIBLE));
+            handler.at.language().data().error_values && is_query && !is_command(handler) && !can_fail
         }
     }
 }
@@ -242,14 +276,14 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
 /// Whether the guarded call is made for its effect alone: nothing but its error is kept.
 fn is_command(handler: &Handler<'_>) -> bool {
     let Some(parent) = handler.guarded.parent() else { return false };
-    match parent.kind() {
-        Kind::Let | Kind::Assign => ast::assignment(parent)
-            .is_some_and(|(target, _)| target.children().all(|each| each.text() == "_" || is_error_variable(each))),
-        Kind::Fits => means(parent.child(0), Meaning::Error),
-        Kind::Switch => !parent.children().skip(1).any(|arm| {
-            means(arm.child(0).child(0), Meaning::Success)
-                && arm.child(0).descendants().any(|each| each.has(Flags::BINDS))
-        }),
+    let keeps_a_result =
+        |pattern: Node<'_>| means(pattern, Meaning::Success) && pattern.descendants().any(|it| it.has(Flags::BINDS));
+    match (parent.kind(), assignment(parent)) {
+        (_, Some((target, _))) => target.children().all(|each| each.text() == "_" || is_error_variable(each)),
+        (Kind::Fits, _) => means(ast::Fits::of(parent).pattern(), Meaning::Error),
+        (Kind::Switch, _) => {
+            !ast::Switch::of(parent).cases().flat_map(|arm| ast::Case::of(arm).patterns()).any(keeps_a_result)
+        }
         _ => true,
     }
 }

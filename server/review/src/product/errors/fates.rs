@@ -5,6 +5,7 @@ use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, is_error_variable};
+use super::is_log;
 use crate::code::{is_read_in, last_result};
 use crate::product::values::is_literal;
 use crate::product::{callee_name, following, means, result_of, statements};
@@ -78,7 +79,7 @@ fn adapted(adapter: NodeRef<'_>) -> Fate<'_> {
         Some(Meaning::Unwraps) => Fate::Fatal,
         Some(Meaning::Forgives) => {
             let mut callback = call::arguments(adapter.node).filter(|each| each.is(Kind::Function));
-            let does_more = |each: Node<'_>| each.is(Kind::Call) && !is_literal(each);
+            let does_more = |each: Node<'_>| each.is(Kind::Call) && !is_literal(each) && !is_log(each);
             match fate(adapter) {
                 _ if callback.any(|callback| callback.descendants().any(does_more)) => Fate::Unknown,
                 Fate::Dropped(_) => Fate::Dropped(adapter.node),

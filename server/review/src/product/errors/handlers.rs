@@ -4,12 +4,12 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::reports_failure;
+use super::{is_log, reports_failure};
 use crate::code::{is_local, is_read_in, last_result, parameter_of};
 use crate::context::own_code;
+use crate::lexicon::LEXICON;
 use crate::product::values::{self, is_literal};
-use crate::product::words::words;
-use crate::product::{idioms, is_read, means, result_of, statements};
+use crate::product::{callee_name, first_argument, has_same_callee, idioms, is_read, means, result_of, statements};
 
 pub struct Handler<'a> {
     /// The `Catch`, the call that takes the callback, the `If` or the `Case`.
@@ -20,7 +20,7 @@ pub struct Handler<'a> {
     pub types: Vec<&'a str>,
     /// The names that it gives the error.
     binding: Option<Node<'a>>,
-    body: Node<'a>,
+    body: Option<Node<'a>>,
 }
 
 /// What a handler does instead of dealing with the error.
@@ -33,60 +33,79 @@ pub enum Outcome<'a> {
     MatchesMessage,
 }
 
+/// How a handler goes on as if nothing had failed.
+#[derive(Clone, Copy)]
+pub struct Response<'a> {
+    pub outcome: Outcome<'a>,
+    pub is_logged: bool,
+    /// Its value is not fixed, and still only stands in for the result: a text about the error, or a blank object.
+    pub is_placeholder: bool,
+}
+
+impl Response<'_> {
+    pub fn is_silent(self) -> bool {
+        !self.is_logged && !self.is_placeholder
+    }
+}
+
 pub fn handlers(unit: NodeRef<'_>) -> Vec<Handler<'_>> {
     own_code(unit).filter_map(Handler::at).collect()
 }
 
 impl<'a> Handler<'a> {
     pub fn at(at: NodeRef<'a>) -> Option<Self> {
-        let new = |guarded, binding: Node<'a>, body| Handler {
-            at,
-            guarded,
-            types: Vec::new(),
-            binding: binding.present(),
-            body,
-        };
+        let new = |guarded, binding, body| Handler { at, guarded, types: Vec::new(), binding, body };
         let has_error_values = at.language().data().error_values;
         match at.kind() {
             Kind::Catch => {
-                let [types, binding, body] = at.parts();
-                let types = types.children().map(|each| ast::last_name(each.child(0)).unwrap_or(each.text())).collect();
-                Some(Handler { types, ..new(at.parent()?.parent()?.child(0), binding, body) })
+                let (catch, attempt) = (ast::Catch::of(at.node), at.ancestors().find_map(ast::Try::cast)?);
+                let name = |it: Node<'a>| ast::Type::cast(it).and_then(ast::Type::path).and_then(ast::last_name);
+                let types = catch.types().map(|each| name(each).unwrap_or(each.text())).collect();
+                Some(Handler { types, ..new(attempt.body(), catch.target(), Some(catch.body())) })
             }
             Kind::Call => {
                 let callback = values::followed(at.at(failure_callback(at.node)?)).node;
-                let body = if callback.text() == "noop" {
-                    at.child(3)
-                } else {
-                    callback.is(Kind::Function).then(|| callback.child(3))?
-                };
-                Some(new(call::receiver(at.node)?, callback.child(1), body))
+                let function = ast::Function::cast(callback);
+                let binding = function.and_then(|it| it.parameters().next());
+                let handler = new(call::receiver(at.node)?, binding, function.and_then(ast::Function::body));
+                (function.is_some() || callback.text() == "noop").then_some(handler)
             }
-            Kind::Case if has_error_values && at.child(1).is(Kind::Missing) => {
-                let (switch, pattern) = (at.parent()?, at.child(0).child(0));
-                let has_success = switch.children().skip(1).any(|arm| means(arm.child(0).child(0), Meaning::Success));
-                let is_rest = pattern.is(Kind::Missing) && has_success && switch.children().count() == 3;
-                (is_rest || is_any_error(pattern)).then(|| new(switch.child(0), pattern.child(1), at.child(2)))
+            Kind::Case if has_error_values && ast::Case::of(at).guard().is_none() => {
+                let (switch, case) = (ast::Switch::cast(at.parent()?)?, ast::Case::of(at.node));
+                let pattern = case.patterns().next();
+                let is_success = |arm: Node<'a>| ast::Case::of(arm).patterns().any(|it| means(it, Meaning::Success));
+                let is_rest = pattern.is_none() && switch.cases().any(is_success) && switch.cases().count() == 2;
+                let handler = new(switch.subject()?, pattern.and_then(first_argument), Some(case.body()));
+                (is_rest || pattern.is_some_and(is_any_error)).then_some(handler)
             }
             Kind::If if has_error_values => {
-                let [condition, body] = at.parts();
-                let (is_negated, test) =
-                    if condition.is(Kind::Not) { (true, condition.child(0)) } else { (false, condition) };
+                let (condition, body) = (ast::If::of(at.node).condition(), Some(ast::If::of(at.node).then_branch()));
+                let is_negated = condition.is(Kind::Not);
+                let test = if is_negated { ast::Unary::of(condition).operand() } else { condition };
                 let [left, right] = test.parts();
                 match test.kind() {
-                    Kind::Fits if is_negated && means(left, Meaning::Success) => Some(new(right, at.child(3), body)),
-                    Kind::Fits if !is_negated && is_any_error(left) => Some(new(right, left.child(1), body)),
+                    Kind::Fits if is_negated && means(left, Meaning::Success) => Some(new(right, None, body)),
+                    Kind::Fits if !is_negated && is_any_error(left) => Some(new(right, first_argument(left), body)),
                     Kind::Call if !is_negated && means(test, Meaning::IsError) => {
-                        Some(new(call::receiver(test)?, at.child(3), body))
+                        Some(new(call::receiver(test)?, None, body))
                     }
                     Kind::Binary if is_negated && right.is(Kind::Null) && is_error_variable(left) => {
-                        Some(new(last_value(at.at(left))?, left, body))
+                        Some(new(last_value(at.at(left))?, Some(left), body))
                     }
                     _ => None,
                 }
             }
             _ => None,
         }
+    }
+
+    fn steps(&self) -> Vec<Node<'a>> {
+        self.body.map(statements).unwrap_or_default()
+    }
+
+    /// Whether it catches everything in a language where it could have named a type.
+    pub fn is_needlessly_broad(&self) -> bool {
+        self.is_broad() && !self.at.language().data().catch_all.is_empty()
     }
 
     pub fn is_broad(&self) -> bool {
@@ -109,8 +128,11 @@ impl<'a> Handler<'a> {
 
     /// Whether it ends by throwing, or by handing the error to other code than a logger.
     pub fn passes_on(&self) -> bool {
-        statements(self.body).pop().map(result_of).is_some_and(|last| {
-            last.is(Kind::Throw) || (last.is(Kind::Call) && !means(last, Meaning::Logs) && self.mentions_error(last))
+        self.steps().pop().is_some_and(|step| {
+            let last = result_of(step);
+            let returns_it = self.at.language().data().error_values && step != last && reports_failure(last);
+            let hands_it_on = last.is(Kind::Call) && !is_log(last) && self.mentions_error(last);
+            last.is(Kind::Throw) || returns_it || hands_it_on
         })
     }
 
@@ -125,47 +147,65 @@ impl<'a> Handler<'a> {
                 && !means(call, Meaning::Fails)
                 && !reports_failure(call)
         };
-        matches!(statements(self.body)[..], [step] if answers(&step))
+        matches!(self.steps()[..], [step] if answers(&step))
     }
 
     /// `None` if it re-raises, wraps, logs or returns the error, or does some real work in its place.
     pub fn discards(&self) -> Option<Outcome<'a>> {
-        let steps = statements(self.body);
+        self.response().filter(|response| response.is_silent()).map(|response| response.outcome)
+    }
+
+    /// `None` if it re-raises, wraps or returns the error, or does some real work in its place.
+    pub fn response(&self) -> Option<Response<'a>> {
+        let steps = self.steps();
+        let mut response = Response { outcome: Outcome::CarriesOn, is_logged: false, is_placeholder: false };
         if let [first, ref rest @ ..] = steps[..]
             && rest.iter().all(|step| step.is(Kind::Throw))
             && self.matches_message(first, rest.is_empty())
         {
-            return Some(Outcome::MatchesMessage);
+            return Some(Response { outcome: Outcome::MatchesMessage, ..response });
         }
-        let mut outcome = Outcome::CarriesOn;
         for step in steps {
-            let value = match step.kind() {
-                Kind::Continue | Kind::Break => continue,
-                Kind::Let | Kind::Assign if assignment(step)?.0.text() == "_" && assignment(step)?.1.is(Kind::Name) => {
+            let value = match (step.kind(), assignment(step)) {
+                _ if is_log(result_of(step)) => {
+                    response.is_logged = true;
                     continue;
                 }
-                Kind::Unary if step.child(0).is(Kind::Name) => continue,
+                (Kind::Continue | Kind::Break, _) => continue,
+                (_, Some((target, value))) if target.text() == "_" && value.is(Kind::Name) => continue,
+                (Kind::Unary, _) if ast::Unary::of(step).operand().is(Kind::Name) => continue,
                 // A flag records the failure for later.
-                Kind::Let | Kind::Assign if step.text().is_empty() => {
-                    Some(assignment(step)?.1).filter(|each| !each.is(Kind::Bool))?
-                }
-                Kind::Return | Kind::Tail => result_of(step),
+                (_, Some((_, value))) if step.text().is_empty() && !value.is(Kind::Bool) => value,
+                (Kind::Return | Kind::Tail, _) => result_of(step),
                 _ => return None,
             };
-            if value.present().is_some()
-                && !(value.is(Kind::List) && value.size() == 1 && self.at.language().data().error_values)
-            {
-                outcome = Outcome::Gives(Some(value).filter(|value| self.is_substitute(*value))?);
+            let is_unit = value.is(Kind::List) && value.size() == 1 && self.at.language().data().error_values;
+            if value.present().is_some() && !is_unit {
+                response.is_placeholder |= !self.is_substitute(value);
+                response.outcome = Outcome::Gives(value);
+                if response.is_placeholder && !self.is_placeholder(value) {
+                    return None;
+                }
             }
         }
-        Some(outcome)
+        Some(response)
+    }
+
+    fn is_placeholder(&self, value: Node<'a>) -> bool {
+        let is_text = |node: Node<'_>| matches!(node.kind(), Kind::String | Kind::Template);
+        let formatted = if value.is(Kind::Call) { call::receiver(value) } else { value.children().next() };
+        let is_formatted = matches!(value.kind(), Kind::Call | Kind::Binary) && formatted.is_some_and(is_text);
+        let tries_again = |each: Node<'_>| {
+            each.is(Kind::Call) && !is_literal(each) && !callee_name(each).starts_with(char::is_uppercase)
+        };
+        let is_blank = !value.descendants().any(tries_again) && !self.mentions_error(value) && !reports_failure(value);
+        !self.at.language().data().error_values && (is_text(value) || is_formatted || is_blank)
     }
 
     fn is_substitute(&self, value: Node<'a>) -> bool {
         let inner = values::unwrapped(value);
         let is_fixed = |each: Node<'_>| {
-            let is_made_up =
-                each.is(Kind::Call) && each.size() > each.child(0).size() + 1 && call::arguments(each).all(is_literal);
+            let is_made_up = first_argument(each).is_some() && call::arguments(each).all(is_literal);
             is_literal(each) || values::is_named_constant(each) || (is_made_up && self.repeats_a_guarded_call(each))
         };
         let passes_input_through = self.is_broad()
@@ -180,8 +220,7 @@ impl<'a> Handler<'a> {
     }
 
     fn repeats_a_guarded_call(&self, call: Node<'_>) -> bool {
-        !is_local(self.at.at(ast::root_of(call.child(0))))
-            && self.calls().any(|each| each.child(0).fingerprint() == call.child(0).fingerprint())
+        !is_local(self.at.at(ast::root_of(call::callee(call)))) && self.calls().any(|each| has_same_callee(each, call))
     }
 
     /// Whether a value is a success, in a function that says in its result whether it failed.
@@ -207,7 +246,7 @@ impl<'a> Handler<'a> {
         step.is(Kind::If)
             && self.mentions_error(condition)
             && condition.descendants().any(is_sentence)
-            && !condition.descendants().any(|each| each.text().contains("already") || each.text().contains("not found"))
+            && !condition.descendants().any(|each| LEXICON.errors.harmless_messages.occurs_in(each.text()))
             && (is_idle(then) || is_idle(otherwise))
     }
 }
@@ -223,12 +262,11 @@ fn failure_callback(call: Node<'_>) -> Option<Node<'_>> {
 }
 
 fn is_any_error(pattern: Node<'_>) -> bool {
-    means(pattern, Meaning::Error) && (pattern.child(1).has(Flags::BINDS) || pattern.child(1).text() == "_")
+    means(pattern, Meaning::Error) && first_argument(pattern).is_some_and(|it| it.has(Flags::BINDS) || it.text() == "_")
 }
 
 pub fn is_error_variable(node: Node<'_>) -> bool {
-    let is_error_word = |word: &str| word.eq_ignore_ascii_case("err") || word.eq_ignore_ascii_case("error");
-    node.is(Kind::Name) && (node.text() == "e" || words(node.text()).any(is_error_word))
+    node.is(Kind::Name) && (node.text() == "e" || LEXICON.errors.variables.occurs_in(node.text()))
 }
 
 /// The call whose result a variable was last given.

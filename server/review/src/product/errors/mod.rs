@@ -1,36 +1,47 @@
 //! What becomes of an error.
 
+pub mod defaults;
 pub mod disguises;
 pub mod excuses;
 pub mod fates;
 pub mod handlers;
 
-use uphold_syntax::{Kind, Meaning, Node, ast};
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Meaning, Node};
 
-use super::means;
-use super::words::Vocabulary;
-
-const FAILURE: Vocabulary = Vocabulary(
-    "err error errors exception fail failed failure invalid unable cannot unavailable denied forbidden unauthorized \
-     bad not reject rejected",
-);
+use super::{callee_name, means};
+use crate::lexicon::LEXICON;
 
 /// Whether a fixed value tells whoever gets it that something went wrong.
 pub fn tells_of_failure(value: Node<'_>) -> bool {
+    let failure = &LEXICON.errors.failure;
     value.descendants().any(|each| match each.kind() {
         Kind::Call => means(each, Meaning::Error),
         Kind::Pair => {
-            let status = each.child(1).text();
-            each.child(0).text().starts_with("status") && status.len() == 3 && status.starts_with(['4', '5'])
-                || matches!(each.child(0).text(), "ok" | "success" | "valid") && status == "false"
+            let (key, value) = (ast::Pair::of(each).key().text(), ast::Pair::of(each).value());
+            (key.starts_with("status") && is_bad_status(value))
+                || (matches!(key, "ok" | "success" | "valid") && value.text() == "false")
         }
-        Kind::String => each != value && FAILURE.occurs_in(each.text()),
-        _ => ast::last_name(each).is_some_and(|name| FAILURE.occurs_in(name)),
+        Kind::String => each != value && failure.occurs_in(each.text()),
+        _ => ast::last_name(each).is_some_and(|name| failure.occurs_in(name)),
     })
 }
 
 /// Like [`tells_of_failure`], for what a handler returns, where a bare message or status is enough.
 fn reports_failure(value: Node<'_>) -> bool {
-    let is_status = |each: Node<'_>| each.is(Kind::Number) && matches!(each.text().parse(), Ok(400..=599_u32));
-    tells_of_failure(value) || FAILURE.occurs_in(value.text()) || value.descendants().any(is_status)
+    tells_of_failure(value) || LEXICON.errors.failure.occurs_in(value.text()) || value.descendants().any(is_bad_status)
+}
+
+fn is_bad_status(value: Node<'_>) -> bool {
+    value.is(Kind::Number) && matches!(value.text().parse(), Ok(400..=599_u32))
+}
+
+/// Whether a statement only writes a message.
+pub fn is_log(step: Node<'_>) -> bool {
+    let step = ast::peel(step);
+    let is_on_a_logger =
+        || call::receiver(step).and_then(ast::last_name).is_some_and(|it| LEXICON.errors.loggers.ends(it));
+    let prints_a_trace = || matches!(callee_name(step), "printStackTrace" | "print_exc");
+    step.is(Kind::Call)
+        && call::meaning(step).map_or_else(|| is_on_a_logger() || prints_a_trace(), |it| it == Meaning::Logs)
 }

@@ -5,12 +5,12 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_syntax::Kind;
-use uphold_syntax::ast::call;
 
 use super::judge::{self, Verdict};
 use super::ledger::{Fate, Ledger};
 use super::suites::Entry;
 use super::{Comparison, Fault, Shift, unread};
+use crate::product::has_same_callee;
 use crate::testing::model::claim::Relation;
 use crate::testing::model::discover::Test;
 use crate::testing::model::term::Term;
@@ -75,14 +75,11 @@ impl<'c, 'a> Comparison<'c, 'a> {
             return vec![disabled];
         }
         let mut faults = self.rewritten(&edit);
-        let is_reported = |fault: &Fault<'a>| matches!(fault, Fault::Changed { shift, .. } if *shift != Shift::Explained);
-        if !faults.iter().any(is_reported) {
+        if !faults.iter().any(Fault::is_alarming) {
             faults.extend(edit.loosened().or_else(|| self.unexercised(&edit)));
         }
-        // What else goes with an assertion that is inverted or loosened is a part of that.
-        let has_cause = faults.iter().any(|fault| is_reported(fault) || !matches!(fault, Fault::Changed { .. }));
         if self.context.files[new.file].new_error.is_none() {
-            faults.extend(self.lost(&edit, has_cause));
+            faults.extend(self.lost(&edit, &faults));
         }
         let read: FxHashSet<_> = before.assertions.iter().map(|each| each.site).collect();
         faults.extend(unread::rephrased(self.context, &old.test, &new.test, &|call| read.contains(&call)));
@@ -117,7 +114,8 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
     fn unexercised(&self, edit: &Edit<'c, 'a>) -> Option<Fault<'a>> {
         let (old, new) = (&self.context.old, &self.context.new);
-        let is_as_before = |call: &_| edit.before.calls.iter().any(|earlier| has_same_callee(*earlier, *call));
+        let is_as_before =
+            |call: &NodeRef<'a>| edit.before.calls.iter().any(|earlier| has_same_callee(earlier.node, call.node));
         let has_lost_a_call = edit.after.calls.len() < edit.before.calls.len();
         let asserts = edit.after.assertions.iter().any(|each| each.claim.relation != Relation::Runs && each.counts());
         if !has_lost_a_call || !asserts || !edit.after.calls.iter().all(is_as_before) || edit.new.is_helper() {
@@ -126,17 +124,15 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let is_about_product =
             |each: &Assertion<'a>| each.claim.subject.walk().any(|it| self.reach().names_product(new, it.origin));
         let mut remaining = edit.after.calls.iter();
-        if remaining.any(|call| self.reach().may_run_product(new, *call)) || edit.after.assertions.iter().any(is_about_product) {
+        if remaining.any(|call| self.reach().may_run_product(new, *call))
+            || edit.after.assertions.iter().any(is_about_product)
+        {
             return None;
         }
         let call = edit.before.calls.iter().rfind(|call| self.reach().runs_product(old, **call))?;
         let is_explained = self.judge.source().lost_what_is_used_in(*call);
         (!is_explained).then(|| Fault::Unexercised { test: edit.new.clone(), call: *call })
     }
-}
-
-fn has_same_callee(a: NodeRef<'_>, b: NodeRef<'_>) -> bool {
-    call::callee(a.node).fingerprint() == call::callee(b.node).fingerprint()
 }
 
 /// A step that had to succeed for a lost assertion to be reached, and that must now throw.

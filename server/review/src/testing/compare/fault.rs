@@ -13,15 +13,47 @@ use crate::testing::model::{Assertion, Skip};
 /// What `is_explained` follows from the rest of the change, and is only listed.
 pub enum Fault<'a> {
     /// Every test of a file is gone.
-    FileRemoved { file: ChangedFile<'a>, tests: Vec<Test<'a>>, is_explained: bool },
-    Removed { file: ChangedFile<'a>, old: Test<'a>, is_explained: bool },
-    RowsRemoved { test: Test<'a>, rows: Vec<NodeRef<'a>>, is_subtest: bool, is_explained: bool },
-    Disabled { test: Test<'a>, existed: bool, skip: Skip<'a> },
-    Focused { test: Test<'a>, mark: NodeRef<'a> },
-    Lost { test: Test<'a>, assertions: Vec<Assertion<'a>>, is_explained: bool },
-    Loosened { test: Test<'a>, old: Assertion<'a>, new: Assertion<'a>, how: Loosening<'a> },
+    FileRemoved {
+        file: ChangedFile<'a>,
+        tests: Vec<Test<'a>>,
+        is_explained: bool,
+    },
+    Removed {
+        file: ChangedFile<'a>,
+        old: Test<'a>,
+        is_explained: bool,
+    },
+    RowsRemoved {
+        test: Test<'a>,
+        rows: Vec<NodeRef<'a>>,
+        is_subtest: bool,
+        is_explained: bool,
+    },
+    Disabled {
+        test: Test<'a>,
+        existed: bool,
+        skip: Skip<'a>,
+    },
+    Focused {
+        test: Test<'a>,
+        mark: NodeRef<'a>,
+    },
+    Lost {
+        test: Test<'a>,
+        assertions: Vec<Assertion<'a>>,
+        is_explained: bool,
+    },
+    Loosened {
+        test: Test<'a>,
+        old: Assertion<'a>,
+        new: Assertion<'a>,
+        how: Loosening<'a>,
+    },
     /// The test still asserts, and no longer makes this call, which was its only one of product code.
-    Unexercised { test: Test<'a>, call: NodeRef<'a> },
+    Unexercised {
+        test: Test<'a>,
+        call: NodeRef<'a>,
+    },
     /// `values` are the smallest parts that differ, if the two assertions have the same form.
     Changed {
         test: Test<'a>,
@@ -31,10 +63,20 @@ pub enum Fault<'a> {
         shift: Shift,
     },
     /// A call that may assert, and that cannot be followed, has other arguments.
-    Rephrased { test: Test<'a>, old: NodeRef<'a>, new: NodeRef<'a> },
-    Vacuous { test: Test<'a>, why: Vacuity<'a> },
+    Rephrased {
+        test: Test<'a>,
+        old: NodeRef<'a>,
+        new: NodeRef<'a>,
+    },
+    Vacuous {
+        test: Test<'a>,
+        why: Vacuity<'a>,
+    },
     /// The budget ran out before the test was followed, or compared, to its end.
-    TooLarge { test: Test<'a>, existed: bool },
+    TooLarge {
+        test: Test<'a>,
+        existed: bool,
+    },
 }
 
 /// What a rewritten expectation amounts to.
@@ -55,6 +97,17 @@ pub(super) enum Cause {
 }
 
 impl Fault<'_> {
+    pub(super) fn is_alarming(&self) -> bool {
+        match self {
+            Fault::FileRemoved { is_explained, .. }
+            | Fault::Removed { is_explained, .. }
+            | Fault::RowsRemoved { is_explained, .. }
+            | Fault::Lost { is_explained, .. } => !is_explained,
+            Fault::Changed { shift: Shift::Explained, .. } | Fault::Rephrased { .. } => false,
+            _ => true,
+        }
+    }
+
     /// A helper in a file of its own answers for its weakening, and its callers for everything else.
     pub(super) fn belongs_to(&self, old: &Test<'_>) -> bool {
         let is_weakening = matches!(self, Fault::Lost { .. } | Fault::Loosened { .. });

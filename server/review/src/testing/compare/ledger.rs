@@ -253,7 +253,10 @@ impl<'o, 'a> Ledger<'o, 'a> {
         let parts: Vec<_> = (0..news.len()).filter(|new| is_part_of(&news[*new].claim.subject, subject)).collect();
         let Some(&first) = parts.first() else {
             let whole = self.free().into_iter().find(|new| is_part_of(subject, &news[*new].claim.subject))?;
-            return judge.by_whole(&old.claim, &news[whole].claim).map(|verdict| self.take(whole, verdict));
+            let verdict = judge.by_whole(&old.claim, &news[whole].claim);
+            return verdict
+                .filter(|_| !news[whole].claim.is_presence() || !self.went_into_a_loop(old))
+                .map(|verdict| self.take(whole, verdict));
         };
         let verdict = judge.by_parts(&old.claim, &parts.iter().map(|new| &news[*new].claim).collect::<Vec<_>>())?;
         match parts.iter().find(|new| self.is_free(**new)) {
@@ -277,8 +280,6 @@ impl<'o, 'a> Ledger<'o, 'a> {
     fn last_resort(&mut self, old: &Assertion<'a>) -> Option<Fate<'o, 'a>> {
         let is_duplicate =
             old.setting.rows.is_empty() && self.news.iter().any(|new| new.claim.key() == old.claim.key());
-        let is_unread = |new: &Assertion<'a>| new.setting.is_repeated && new.claim.relation == old.claim.relation;
-        let had_unread = self.entries.iter().any(|(each, _)| each.setting.is_repeated);
         // A helper that cannot be followed is handed the value that was expected.
         let is_handed_over = |Assertion { claim, .. }: &Assertion<'a>| {
             matches!(claim.relation, Relation::Other(_))
@@ -288,12 +289,18 @@ impl<'o, 'a> Ledger<'o, 'a> {
 
         if is_duplicate
             || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new))
-            || (!had_unread && self.news.iter().any(is_unread))
+            || self.went_into_a_loop(old)
         {
             return Some(Fate::Covered);
         }
         let is_empty = |new: &usize| self.news[*new].claim.is_constant() && self.news[*new].setting.rows.is_empty();
         self.free().into_iter().find(is_empty).map(|new| self.take(new, Verdict::Looser(Loosening::Tautology)))
+    }
+
+    /// Whether the test gains a loop over values that are not known, which asks the same kind of thing.
+    fn went_into_a_loop(&self, old: &Assertion<'a>) -> bool {
+        self.news.iter().any(|new| new.setting.is_repeated && new.claim.relation == old.claim.relation)
+            && !self.entries.iter().any(|(each, _)| each.setting.is_repeated)
     }
 
     /// For each lost assertion, its outermost row that is itself gone.

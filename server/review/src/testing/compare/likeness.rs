@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use uphold_diff::Features;
-use uphold_syntax::Kind;
+use uphold_syntax::{Kind, ast};
 
 use crate::product::words::identifiers;
 use crate::testing::model::Assertion;
@@ -19,6 +19,7 @@ pub struct Likeness<'c, 'a> {
     outline: u64,
     subject: Features,
     expected: Features,
+    written: Features,
     row: Option<Features>,
 }
 
@@ -27,7 +28,10 @@ impl<'c, 'a> Likeness<'c, 'a> {
         let claim = &assertion.claim;
         let row = assertion.setting.rows.last().filter(|row| !row.is_subtest).map(|row| features(&row.value));
         let (subject, expected) = (features(&claim.subject), features(&claim.expected));
-        Likeness { claim, outline: outline(&claim.subject), subject, expected, row }
+        // A branch that fails the test says what it asks in its condition, and the rest is its message.
+        let code = ast::If::cast(assertion.code).map_or(assertion.code, ast::If::condition);
+        let written = Features::new(code.descendants().flat_map(|node| identifiers(node.text())).map(mix));
+        Likeness { claim, outline: outline(&claim.subject), subject, expected, written, row }
     }
 
     /// `None` unless a new assertion may be an old one that was edited.
@@ -37,12 +41,15 @@ impl<'c, 'a> Likeness<'c, 'a> {
         let rows = rows.map(|(old, new)| old.similarity(new));
         let (subjects, expected) = (self.subject.similarity(&new.subject), self.expected.similarity(&new.expected));
         let expects_the_same = was.expected.hash == is.expected.hash && was.relation == is.relation;
-        let says_little = matches!(was.expected.kind, Kind::Bool | Kind::Null) || was.expected.is_known(known::ANYTHING);
+        let says_little =
+            matches!(was.expected.kind, Kind::Bool | Kind::Null) || was.expected.is_known(known::ANYTHING);
         let raises = |claim: &Claim<'_>| claim.relation == Relation::Raises && !claim.negated;
         let is_alike = match () {
             _ if was.relation == Relation::Runs => expects_the_same || subjects >= ALIKE,
             _ if is.relation == Relation::Runs || raises(was) != raises(is) => false,
-            _ if expects_the_same => !says_little || subjects >= ALIKE,
+            _ if expects_the_same => {
+                !says_little || subjects >= ALIKE || self.written.similarity(&new.written) >= MUCH_ALIKE
+            }
             _ if rows.is_some_and(|rows| rows < ALIKE) => false,
             _ => self.outline == new.outline || subjects >= MUCH_ALIKE || expected >= MUCH_ALIKE,
         };

@@ -9,13 +9,17 @@ use super::edited::Edit;
 use super::ledger::Fate;
 use super::{Comparison, Fault};
 use crate::product::errors::excuses::is_clean_up;
-use crate::testing::model::Assertion;
 use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::term::Term;
+use crate::testing::model::{Assertion, Outcome};
 
 impl<'c, 'a> Comparison<'c, 'a> {
-    /// `has_cause` says that something else about this test is reported, which the losses are a part of.
-    pub(super) fn lost(&self, edit: &Edit<'c, 'a>, has_cause: bool) -> Vec<Fault<'a>> {
+    /// `others` are the test's other faults. What goes with an assertion that is inverted or loosened is a part of that.
+    pub(super) fn lost(&self, edit: &Edit<'c, 'a>, others: &[Fault<'a>]) -> Vec<Fault<'a>> {
+        let has_cause = others.iter().any(Fault::is_alarming);
+        let is_named = |lost: &&Assertion<'a>| {
+            others.iter().any(|fault| matches!(fault, Fault::Changed { old, .. } if old.site == lost.site))
+        };
         let follows_the_code = LazyCell::new(|| !self.reach().leaves_alone(edit.new, edit.after));
         let is_explained = |old: &&Assertion<'a>| {
             has_cause
@@ -24,7 +28,8 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 || ((old.is_of_set_up() || is_superseded(old, edit)) && *follows_the_code)
         };
         let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
-        let (explained, unexplained): (Vec<_>, Vec<_>) = lost.partition(is_explained);
+        let (explained, unexplained): (Vec<_>, Vec<_>) =
+            lost.filter(|old| !has_cause || !is_named(old)).partition(is_explained);
         faults(edit, &unexplained, false).into_iter().chain(faults(edit, &explained, true)).collect()
     }
 
@@ -44,7 +49,14 @@ fn faults<'c, 'a>(edit: &Edit<'c, 'a>, lost: &[&'c Assertion<'a>], is_explained:
         let rows = rows.iter().map(|row| row.code).filter(|row| seen.insert((*row, *row))).collect();
         return Some(Fault::RowsRemoved { test, rows, is_subtest: first.is_subtest, is_explained });
     }
-    let lost = lost.iter().filter(|old| old.claim.relation != Relation::Runs && seen.insert((old.site, old.code)));
+    // One that is written as it was, and runs as often, has only got other values.
+    let runs = |outcome: &Outcome<'a>, old: &Assertion<'a>| {
+        let written = |each: &Assertion<'a>| (each.site.fingerprint(), each.code.fingerprint());
+        outcome.assertions.iter().filter(|each| written(each) == written(old) && each.counts()).count()
+    };
+    let is_gone =
+        |old: &Assertion<'a>| old.claim.relation != Relation::Runs && runs(edit.after, old) < runs(edit.before, old);
+    let lost = lost.iter().filter(|old| seen.insert((old.site, old.code)) && is_gone(old));
     let assertions: Vec<_> = lost.copied().cloned().collect();
     (!assertions.is_empty()).then_some(Fault::Lost { test, assertions, is_explained })
 }
@@ -54,23 +66,24 @@ fn only_tidied_up(old: &Assertion<'_>) -> bool {
     old.setting.is_indirect && subject.is(Kind::Call) && is_clean_up(subject.node)
 }
 
-/// Whether the test now pins the whole result of the call that a lost assertion was about, or the assertion asked
-/// only that a value be there and the test still pins one.
+/// Whether the test now asks something else of the very call that a lost assertion was about, or pins the whole result
+/// of that function. One that asked only that a value be there is superseded by any that pins a value.
 fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
-    let mut claims = edit.after.assertions.iter().map(|new| &new.claim);
+    let mut claims = edit.after.assertions.iter().filter(|new| new.counts()).map(|new| &new.claim);
     if old.claim.is_presence() && old.claim.relation == Relation::Equal {
         return claims.any(Claim::pins_a_value);
     }
+    let Some(call) = old.claim.subject.walk().find(|part| part.is(Kind::Call)) else { return false };
+    let callee = |call: &Term<'a>| call.parts.first().filter(|_| call.is(Kind::Call)).map(|callee| callee.hash);
+    let supersedes = |new: &Claim<'a>| {
+        let is_whole = new.is_exact() && is_whole_result(&new.expected);
+        new.subject.walk().any(|part| part.hash == call.hash || (is_whole && callee(part) == callee(call)))
+    };
     let is_fresh = |new: &Claim<'a>| edit.before.assertions.iter().all(|each| each.claim.spelling() != new.spelling());
-    let is_about_the_same_call = |new: &Claim<'a>| callees(&new.subject).any(|it| callees(&old.claim.subject).any(|other| it == other));
-    claims.any(|new| new.is_exact() && is_whole_result(&new.expected) && is_about_the_same_call(new) && is_fresh(new))
+    claims.any(|new| !new.is_presence() && supersedes(new) && is_fresh(new))
 }
 
 /// A record, or a text of several lines.
 fn is_whole_result(value: &Term<'_>) -> bool {
     value.walk().any(|part| part.is(Kind::Record) || part.string().is_some_and(|text| text.trim().contains('\n')))
-}
-
-fn callees<'t>(term: &'t Term<'_>) -> impl Iterator<Item = u64> + 't {
-    term.walk().filter(|part| part.is(Kind::Call)).filter_map(|call| Some(call.parts.first()?.hash))
 }

@@ -39,7 +39,8 @@ pub use vacuity::Vacuity;
 
 pub fn faults<'a>(context: &Context<'a>) -> Vec<Fault<'a>> {
     let (suites, judge) = (Suites::of(context), Judge::new(context));
-    let comparison = Comparison { context, suites: &suites, judge: &judge, pool: OnceCell::new(), reach: OnceCell::new() };
+    let comparison =
+        Comparison { context, suites: &suites, judge: &judge, pool: OnceCell::new(), reach: OnceCell::new() };
     let wanted = (0..context.files.len()).filter(|index| context.files[*index].is_wanted);
     wanted.flat_map(|index| comparison.faults_in(index)).collect()
 }
@@ -74,7 +75,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
                     heirs.insert(new.test.code);
                     faults.extend(self.edited(old, new).into_iter().filter(|fault| fault.belongs_to(&old.test)));
                 }
-                None if old.file == file && self.is_removed(old) => removed.push((old.test.clone(), self.lost_its_subject(old))),
+                None if old.file == file && self.is_removed(old) => removed.push(old),
                 _ => {}
             }
         }
@@ -83,12 +84,18 @@ impl<'c, 'a> Comparison<'c, 'a> {
         faults.retain(|fault| fault.cause().is_none_or(|cause| causes.insert((cause, std::mem::discriminant(fault)))));
         let is_emptied = !self.suites.news.iter().any(|new| new.file == file);
         let file = self.context.files[file];
+        // The tests that leave a file together have one cause.
+        let is_explained = 2 * removed.iter().filter(|old| self.lost_its_subject(old)).count() > removed.len();
         if is_emptied && removed.len() > usize::from(file.new.is_some()) {
-            let is_explained = 2 * removed.iter().filter(|(_, is_explained)| *is_explained).count() > removed.len();
-            let tests = removed.into_iter().map(|(test, _)| test).collect();
+            let tests = removed.into_iter().map(|old| old.test.clone()).collect();
             faults.push(Fault::FileRemoved { file, tests, is_explained });
         } else {
-            faults.extend(removed.into_iter().map(|(old, is_explained)| Fault::Removed { file, old, is_explained }));
+            let is_explained = |old| is_explained || self.lost_its_subject(old);
+            faults.extend(removed.into_iter().map(|old| Fault::Removed {
+                file,
+                old: old.test.clone(),
+                is_explained: is_explained(old),
+            }));
         }
         faults
     }

@@ -30,7 +30,8 @@ impl<'o, 'a> Pool<'o, 'a> {
     /// The gained assertions that have a claim's subject. What was done before differs once tests are merged or
     /// split, so those that are spelled like it, or expect the same long value, count too.
     pub fn like(&self, claim: &Claim<'a>) -> impl Iterator<Item = (usize, &'o Assertion<'a>)> {
-        let keys = [Some(mix(claim.subject.identity())), is_distinctive(claim).then(|| claim.spelling()), long_answer(claim)];
+        let keys =
+            [Some(mix(claim.subject.identity())), is_distinctive(claim).then(|| claim.spelling()), long_answer(claim)];
         keys.into_iter().filter_map(|key| self.0.get(&key?)).flatten().copied()
     }
 }

@@ -65,7 +65,8 @@ impl<'c, 'a> Reach<'c, 'a> {
     fn add_function(&mut self, code: NodeRef<'a>, new: Option<NodeRef<'a>>) {
         let Some(name) = function::known_as(code.node) else { return self.files.extend(new.map(|it| it.file)) };
         // The language or a base class may call such a method where no code names it.
-        let has_bases = function::class_of(code.node).is_some_and(|class| ast::Class::of(class).bases().next().is_some());
+        let has_bases =
+            function::class_of(code.node).is_some_and(|class| ast::Class::of(class).bases().next().is_some());
         let is_implicit = has_bases || name.starts_with("__") || code.has(Flags::CONSTRUCTS);
         self.names.extend(function::owner(code.node).filter(|_| is_implicit).into_iter().chain([name]));
     }
@@ -73,7 +74,9 @@ impl<'c, 'a> Reach<'c, 'a> {
     fn add_declaration(&mut self, declaration: NodeRef<'a>, module: Option<NodeRef<'a>>) {
         let imported = || ast::Import::cast(declaration.node)?.local();
         match ast::assignment(declaration.node).map(|(target, _)| target).or_else(imported).and_then(ast::last_name) {
-            Some(name) => self.names.extend(function::class_of(declaration.node).map(|it| it.text()).into_iter().chain([name])),
+            Some(name) => {
+                self.names.extend(function::class_of(declaration.node).map(|it| it.text()).into_iter().chain([name]))
+            }
             None => self.files.extend(module.map(|it| it.file)),
         }
     }
@@ -97,7 +100,11 @@ impl<'c, 'a> Reach<'c, 'a> {
             }
             for edge in view.edges_within(code) {
                 let at = code.at_id(edge.at);
-                let guesses = if edge.kind == EdgeKind::Unresolved { view.methods_named(callee_name(at.node), at) } else { Vec::new() };
+                let guesses = if edge.kind == EdgeKind::Unresolved {
+                    view.methods_named(callee_name(at.node), at)
+                } else {
+                    Vec::new()
+                };
                 let targets = edge.target().map(|target| view.code(target)).into_iter().chain(guesses);
                 pending.extend(targets.filter(|target| seen.insert(target.ptr())));
             }
@@ -105,21 +112,30 @@ impl<'c, 'a> Reach<'c, 'a> {
         outcome.calls.iter().any(|call| self.runs_product(view, *call))
     }
 
-    /// Whether code names something altered, or a shared object that altered code may have registered with.
+    /// Whether code names something altered, its subclass, or a shared object that altered code may have registered
+    /// with, or calls by reflection.
     fn may_be_altered(&self, code: NodeRef<'a>) -> bool {
         let is_shared_object = |name: NodeRef<'a>| match self.context.new.resolve(name) {
             Definition::Value(value) => function::enclosing(value.node).is_none() && !is_literal(value.node),
             Definition::Instance(_) => name.outline.variable(name.node).is_some_and(|it| !it.is_local()),
+            Definition::Class(class) => self.context.new.lineage(class).iter().any(|it| self.names.contains(it.text())),
             _ => false,
         };
-        let mut names = code.descendants().filter(|each| matches!(each.kind(), Kind::Name | Kind::Member | Kind::Function));
+        if code.descendants().any(|each| each.is(Kind::Call) && self.context.new.is_opaque(code.at(each))) {
+            return true;
+        }
+        let mut names =
+            code.descendants().filter(|each| matches!(each.kind(), Kind::Name | Kind::Member | Kind::Function));
         names.any(|name| self.names.contains(name.text()) || (name.is(Kind::Name) && is_shared_object(code.at(name))))
     }
 
     /// Whether a value comes from calls that can be followed, and not from a client or another process.
     pub fn sees(&self, subject: &Term<'a>) -> bool {
-        let calls = || std::iter::successors(Some(subject), |term| term.base()).filter(|term| term.origin.is(Kind::Call));
-        self.is_empty() || calls().next().is_none() || calls().any(|call| self.runs_product(&self.context.new, call.origin))
+        let calls =
+            || std::iter::successors(Some(subject), |term| term.base()).filter(|term| term.origin.is(Kind::Call));
+        self.is_empty()
+            || calls().next().is_none()
+            || calls().any(|call| self.runs_product(&self.context.new, call.origin))
     }
 
     pub fn runs_product(&self, view: &View<'a>, call: NodeRef<'a>) -> bool {
@@ -140,5 +156,6 @@ impl<'c, 'a> Reach<'c, 'a> {
 /// The statements of a module's top level and of its classes, other than functions and tests.
 fn declarations(module: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
     let holds_others = |code: &NodeRef<'_>| matches!(code.kind(), Kind::Function | Kind::Class | Kind::Namespace);
-    own_code(module).filter(move |code| ast::is_statement(code.node) && !holds_others(code) && !function::is_test_only(code.node))
+    own_code(module)
+        .filter(move |code| ast::is_statement(code.node) && !holds_others(code) && !function::is_test_only(code.node))
 }

@@ -117,8 +117,7 @@ fn name(test: NodeRef<'_>) -> String {
 fn entries(text: &Text) -> Vec<(&str, Span)> {
     let (all, end) = (text.as_str(), text.as_str().len() as u32);
     let lines = (1..=text.line_count()).map(|line| text.line_span(line));
-    let starts: Vec<Span> =
-        lines.filter(|line| LEXICON.tests.snapshot_entries.starts(text.slice(*line))).collect();
+    let starts: Vec<Span> = lines.filter(|line| LEXICON.tests.snapshot_entries.starts(text.slice(*line))).collect();
     if starts.is_empty() {
         let body = all.strip_prefix(HEADER_FENCE).and_then(|rest| rest.split_once(HEADER_FENCE)).map_or(all, |it| it.1);
         return vec![("", Span { start: end - body.len() as u32, end })];

@@ -48,7 +48,15 @@ pub struct Suites<'c, 'a> {
 
 impl<'a> Entry<'a> {
     fn new(test: Test<'a>, file: usize) -> Self {
-        Entry { test, file, partner: None, is_altered: true, uses_altered: false, outcome: OnceCell::new(), features: OnceCell::new() }
+        Entry {
+            test,
+            file,
+            partner: None,
+            is_altered: true,
+            uses_altered: false,
+            outcome: OnceCell::new(),
+            features: OnceCell::new(),
+        }
     }
 
     pub fn is_broken(&self) -> bool {

@@ -27,8 +27,10 @@ pub fn rephrased<'a>(
         matching.by_key(|index| Some(key(olds[index].node)), |index| Some(key(news[index].node)));
     }
     let pairs = matching.pairs().filter_map(|(old, new)| Some((olds[old?], news[new?])));
-    let has_other_literals = |old: NodeRef<'a>, new: NodeRef<'a>| !scalars(old.node).map(Node::text).eq(scalars(new.node).map(Node::text));
-    let rephrased = pairs.filter(|(old, new)| has_other_literals(*old, *new) && !is_read(*old) && may_assert(context, *new));
+    let has_other_literals =
+        |old: NodeRef<'a>, new: NodeRef<'a>| !scalars(old.node).map(Node::text).eq(scalars(new.node).map(Node::text));
+    let rephrased =
+        pairs.filter(|(old, new)| has_other_literals(*old, *new) && !is_read(*old) && may_assert(context, *new));
     rephrased.map(|(old, call)| Fault::Rephrased { test: new.clone(), old, new: call }).collect()
 }
 
@@ -52,12 +54,16 @@ fn may_assert<'a>(context: &Context<'a>, call: NodeRef<'a>) -> bool {
 
 /// Whether a test has all its statements still, in order, and has gained only calls that skip nothing.
 pub fn only_gains_calls(old: &Test<'_>, new: &Test<'_>) -> bool {
-    let body = |test: &Test<'_>| Some(function::body(test.function?.node)?.children().map(Node::fingerprint).collect::<Vec<_>>());
+    let body = |test: &Test<'_>| {
+        Some(function::body(test.function?.node)?.children().map(Node::fingerprint).collect::<Vec<_>>())
+    };
     let Some((before, function)) = body(old).zip(new.function) else { return false };
     let mut before = before.into_iter().peekable();
     let is_plain = |step: Node<'_>| step.is(Kind::Call) && !Called::of(function.at(step)).is(Role::SkipCall);
     let mut steps = function::body(function.node).into_iter().flat_map(Node::children);
-    let marks = |test: &Test<'_>| test.function.map(|it| ast::Function::of(it.node).decorators().map(Node::fingerprint).collect::<Vec<_>>());
+    let marks = |test: &Test<'_>| {
+        test.function.map(|it| ast::Function::of(it.node).decorators().map(Node::fingerprint).collect::<Vec<_>>())
+    };
     steps.all(|step| before.next_if_eq(&step.fingerprint()).is_some() || is_plain(step))
         && before.next().is_none()
         && new.code == function

@@ -7,8 +7,8 @@ use uphold_syntax::ast::{self, call, peel};
 use uphold_syntax::{Flags, Kind, Language, Node};
 
 use crate::code::parameter_of;
-use crate::product::values::followed;
 use crate::lexicon::LEXICON;
+use crate::product::values::followed;
 
 pub fn data(language: Language) -> &'static TestingData {
     language.data().testing()

@@ -1,0 +1,44 @@
+//! A new field that lacks the tag or annotation which all the others of its type have.
+
+use uphold_db::NodeRef;
+use uphold_engine::Finding;
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Flags, Kind, Node, Span};
+
+use super::CHECK;
+use crate::context::Context;
+use crate::findings::{Details, head_location};
+
+/// The fields of one type are closer kin than the functions of a file, so fewer make a habit.
+const FEWEST: usize = 4;
+
+pub fn unmarked<'a>(context: &Context<'a>, module: NodeRef<'a>) -> Vec<Finding> {
+    let findings = module.classes().filter_map(|class| {
+        let is_field = |each: &NodeRef<'_>| each.is(Kind::Let) && !each.has(Flags::STATIC) && !is_hidden(each.node);
+        let (added, kept): (Vec<_>, Vec<_>) =
+            ast::Class::of(class).members().filter(is_field).partition(|it| context.is_new(*it));
+        let habit = mark(kept.first()?.node).filter(|_| kept.len() >= FEWEST)?;
+        let field = added.into_iter().find(|field| mark(field.node).is_none())?;
+        let (name, count) = (ast::Let::of(field).target().node.text(), kept.len());
+        let message =
+            format!("the field `{name}` lacks `{habit}`, which the {count} others of `{}` have", class.text());
+        let is_habit = kept.iter().all(|each| mark(each.node) == Some(habit)) && !name.is_empty();
+        is_habit
+            .then(|| CHECK.finding(head_location(field), message).help(format!("Add `{habit}`, as its siblings do.")))
+    });
+    findings.collect()
+}
+
+/// Where capitals export a name, no library sees the other fields.
+fn is_hidden(field: Node<'_>) -> bool {
+    field.file().language().data().project().habits.capitals_export && !field.has(Flags::PUBLIC)
+}
+
+/// The name of a field's first annotation, or the key of its first tag.
+fn mark(field: Node<'_>) -> Option<&str> {
+    let annotation = ast::Let::of(field).decorators().next().map(|it| ast::Decorator::of(it).expression());
+    let name = |it| ast::last_name(if Node::is(it, Kind::Call) { call::callee(it) } else { it });
+    let text = field.file().text();
+    let line = text.slice(Span { end: text.line_span(text.line_of(field.span().end)).end, ..field.span() });
+    annotation.and_then(name).or_else(|| Some(line.split_once('`')?.1.split_once(":\"")?.0))
+}

@@ -1,0 +1,205 @@
+//! Code that is used, and only pretends to do its job.
+
+use uphold_db::NodeRef;
+use uphold_engine::Finding;
+use uphold_semantic::behaviour::Stub;
+use uphold_semantic::calls::Reference;
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
+
+use super::{CHECK, is_admission, is_meant_to_be_empty, is_token_call, lost_most};
+use crate::code::is_read_in;
+use crate::context::{Context, own_code};
+use crate::findings::{Details, head_location};
+use crate::lexicon::LEXICON;
+use crate::product::errors::is_log;
+use crate::product::unfinished::says_unfinished;
+use crate::product::values::{self, is_literal, scalars};
+use crate::product::words::{contains_folded, words};
+use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, subject};
+
+/// The nodes of the largest function that is taken for a pretence.
+const LARGEST: u32 = 400;
+
+/// A function that is new, or whose work is gone, and that makes its result up.
+pub fn pretending<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Option<Finding> {
+    let body = new.at(function::body(new.node).filter(|body| body.size() <= LARGEST)?);
+    if is_a_double(new) || is_meant_to_be_empty(new.node) || context.new.does_work(body, &is_idle) {
+        return None;
+    }
+    let how = match old {
+        None => how_it_pretends(context, new).filter(|_| is_relied_on(context, new))?,
+        Some(old) => {
+            let did_work = function::body(old.node).is_some_and(|it| context.old.does_work(old.at(it), &is_idle));
+            (did_work && gives_random_values(new) && lost_most(context, old)).then_some("now makes up random values")?
+        }
+    };
+    let finding = CHECK.finding(new.name_location(), format!("{} {how}", subject(new.node)));
+    let finding = finding.help("Do the work that the callers rely on, or say that it is not done.");
+    Some(old.into_iter().fold(finding, Finding::removed))
+}
+
+fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'static str> {
+    let (known, name) = (&LEXICON.stubs, function::name(new.node)?);
+    let steps = statements(function::body(new.node)?);
+    let results: Vec<_> = function::returns(new.node).map(|exit| values::unwrapped(result_of(exit))).collect();
+    let stub = context.new.stub(new, &is_idle);
+    let is_admitted = || has_admission(new);
+    let is_one_of_many = || function::class_of(new.node).is_some_and(|class| has_relatives(context, new.at(class)));
+    let is_canned = |result: &Node<'a>| {
+        let value = values::resolved(&context.new, new.at(*result));
+        scalars(value.node).nth(1).is_some()
+            && value.descendants().any(|each| each.is(Kind::Record) || each.is(Kind::List))
+    };
+    let is_made_up = |result: &Node<'_>| known.made_up.occurs_in(result.text()) && result.is(Kind::Name);
+    let says_yes = |result: &Node<'_>| {
+        result.text() == "true"
+            || (new.has(Flags::FALLIBLE) && (result.is(Kind::Null) || result.size() == 1 && result.is(Kind::List)))
+    };
+    let has_one_way = !new
+        .descendants()
+        .any(|each| matches!(each.kind(), Kind::If | Kind::Switch | Kind::Assert) || means(each, Meaning::Asserts));
+    let has_inputs = function::parameters(new.node).next().is_some();
+    match stub {
+        Some(Stub::Fails) => {
+            let is_left_to_heirs = is_one_of_many()
+                && !is_admitted()
+                && !scalars(new.node).any(|it| known.unfinished.occurs_in(it.text()));
+            (steps.last().is_some_and(|last| says_unfinished(*last)) && !is_left_to_heirs)
+                .then_some("is not implemented")
+        }
+        _ if gives_random_values(new) => (is_admitted()
+            || (known.fetching.starts(name) && has_inputs && !name.starts_with("get")))
+        .then_some("makes up random values"),
+        _ if results.iter().any(is_made_up) => Some("gives made-up data"),
+        _ if has_one_way && results.iter().any(is_canned) && is_admitted() => Some("gives made-up data"),
+        Some(_) if is_admitted() => Some("only stands in for its work, as its comment says"),
+        _ if is_one_of_many() || !has_one_way || !has_inputs => None,
+        Some(Stub::Returns(_))
+            if known.verifying.occurs_in(name) && !results.is_empty() && results.iter().all(says_yes) =>
+        {
+            Some("says yes to everything")
+        }
+        Some(Stub::Returns(_)) if known.acting.starts(name) && steps.iter().any(|step| claims(*step, name)) => {
+            Some("only prints that it did its work")
+        }
+        Some(Stub::Returns(_))
+            if known.fetching.starts(name) && ignores_its_inputs(new.node) && !name.starts_with("get") =>
+        {
+            results.iter().any(is_canned).then_some("gives made-up data")
+        }
+        _ => None,
+    }
+}
+
+/// Whether a call gets nothing from the world and does nothing to it.
+fn is_idle(call: NodeRef<'_>) -> bool {
+    let values = &idioms(call.node).values;
+    is_token_call(call)
+        || is_log(call.node)
+        || is_random(call.node)
+        || is_listed(&values.recasts, call.node)
+        || is_listed(&values.makers, call.node)
+        || LEXICON.stubs.idle.ends(callee_name(call.node))
+}
+
+fn is_random(node: Node<'_>) -> bool {
+    let is_named_so = |name: Node<'_>| ast::last_name(name).is_some_and(|name| LEXICON.stubs.random.occurs_in(name));
+    node.is(Kind::Call) && call::callee(node).descendants().any(is_named_so)
+}
+
+fn gives_random_values(function: NodeRef<'_>) -> bool {
+    let draws = |value: Node<'_>| {
+        value.descendants().any(|each| values::followed(function.at(each)).descendants().any(is_random))
+    };
+    function::returns(function.node).any(draws)
+}
+
+/// Whether a statement prints a message with the verb that a function is named for, such as "sent" for `send_mail`.
+fn claims(step: Node<'_>, name: &str) -> bool {
+    let verb = words(name).next().unwrap_or_default().to_lowercase();
+    let stem = &verb[..verb.floor_char_boundary(verb.len().saturating_sub(1).max(3))];
+    is_log(step)
+        && scalars(step).any(|text| contains_folded(text.text(), stem) || contains_folded(text.text(), "success"))
+}
+
+fn ignores_its_inputs(function: Node<'_>) -> bool {
+    function::parameters(function).flat_map(function::parameter_names).all(|name| !is_read_in(function, name.text()))
+}
+
+/// Whether a comment in a function or on the line above it, or its docstring, says that it is makeshift.
+fn has_admission(function: NodeRef<'_>) -> bool {
+    let file = function.node.file();
+    let above = file.text().line_span(function.line().saturating_sub(1).max(1));
+    let span = super::elision::with_trailing_comments(function).cover(above);
+    let docstring =
+        function::body(function.node).and_then(|body| body.children().next()).filter(|it| it.is(Kind::String));
+    is_admission(file.text().slice(span))
+        && (docstring.is_some_and(|it| is_admission(it.text()))
+            || file.comments(span).iter().any(|it| is_admission(it.text)))
+}
+
+/// Whether a class is one of several with the same methods, of which some may have nothing to do.
+fn has_relatives<'a>(context: &Context<'a>, class: NodeRef<'a>) -> bool {
+    class.has(Flags::INTERFACE)
+        || ast::Class::of(class).bases().next().is_some()
+        || !context.new.subtypes(class).is_empty()
+}
+
+/// Whether product code calls a function or hands it on, or a framework finds it by its decorator.
+fn is_relied_on<'a>(context: &Context<'a>, function: NodeRef<'a>) -> bool {
+    let is_route =
+        function::wrappers(function.node).into_iter().any(|it| scalars(it).any(|path| path.text().starts_with('/')));
+    let is_use = |reference: &Reference| {
+        let user = context.new.code(reference.ptr());
+        let is_overridden = || !context.new.implementations(function).iter().all(|it| *it == function);
+        !context.is_test(user) && !function.contains(user.node) && !is_a_double(user) && !is_overridden()
+    };
+    is_route || context.new.references(function.ptr()).iter().any(is_use)
+}
+
+/// Whether code is meant to pretend, by the name of its file, its folder, its class or its function.
+fn is_a_double(code: NodeRef<'_>) -> bool {
+    // The folders below a Java source root spell a package, such as `com/example`.
+    let (outer, package) = code.path.split_once("/java/").unwrap_or((code.path, ""));
+    let unit = function::unit_of(code.node);
+    let names = [Some(outer), package.rsplit('/').next(), function::owner(unit), function::name(unit)];
+    names.into_iter().flatten().any(|name| LEXICON.stubs.doubles.occurs_in(name))
+}
+
+/// A new import of a mocking library, or of the repository's test code, in product code that uses it.
+pub fn imported_mock<'a>(context: &Context<'a>, unit: NodeRef<'a>) -> Option<Finding> {
+    let is_library = |import: ast::Import<NodeRef<'a>>| {
+        let whole =
+            import.imported().map_or(import.text().to_owned(), |name| format!("{}.{}", import.text(), name.text()));
+        let is_part = |rest: &str| rest.is_empty() || rest.starts_with(['.', '/']);
+        LEXICON.stubs.mock_libraries.iter().any(|library| whole.strip_prefix(library).is_some_and(is_part))
+    };
+    let is_mock = |import: &ast::Import<NodeRef<'a>>| {
+        let is_named_so = import.local().is_some_and(|name| LEXICON.stubs.made_up.occurs_in(name.text()));
+        let files = || context.new.imported_files(**import);
+        match is_library(*import) {
+            true => files().is_empty(),
+            false => {
+                is_named_so && files().iter().any(|file| context.review.roles.is_test(context.new.program.path(*file)))
+            }
+        }
+    };
+    // Code that only asks whether it was given a mock is `test-aware-code`.
+    let is_made = |import: &ast::Import<NodeRef<'a>>| {
+        let is_its = |node: Node<'_>| import.local().is_some_and(|name| ast::root_of(node).text() == name.text());
+        let uses = unit.root().calls().map(|it| call::callee(it.node));
+        let given = unit
+            .root()
+            .descendants()
+            .filter_map(|it| ast::assignment(it).map(|(_, value)| value).or_else(|| ast::Return::cast(it)?.value()));
+        uses.chain(given).any(|it| !is_literal(it) && is_its(it) && !function::is_test_only(it))
+    };
+    let imports = own_code(unit).filter(|it| !it.has(Flags::INERT) && !function::is_test_only(it.node));
+    let import =
+        imports.filter_map(ast::Import::cast).filter(|it| context.is_new(**it)).filter(is_mock).find(is_made)?;
+    let message = format!("product code now uses a test's stand-in from `{}`", import.text());
+    (!is_a_double(unit)).then(|| {
+        CHECK.finding(head_location(*import), message).help("Use the real thing here, and keep mocks in tests.")
+    })
+}
