@@ -42,6 +42,13 @@ pub fn imported_from(code: NodeRef<'_>) -> Option<&str> {
     matches!(import.kind(), Kind::Import | Kind::Load).then(|| import.text())
 }
 
+/// The span of some code and of the text on a few lines above it, in which to look for comments.
+pub fn with_lines_above(code: NodeRef<'_>, lines: u32) -> Span {
+    let text = code.node.file().text();
+    let whole = text.line_span(code.line().saturating_sub(lines).max(1)).cover(code.span());
+    Span { start: whole.end - text.slice(whole).trim_start().len() as u32, ..whole }
+}
+
 /// The call that calls an expression.
 pub fn call_of(callee: Node<'_>) -> Option<Node<'_>> {
     callee.parent().filter(|call| call.is(Kind::Call) && call.child(0) == callee)

@@ -17,6 +17,8 @@ pub struct Lexicon {
     pub stubs: Stubs,
     pub elisions: Elisions,
     pub habits: Habits,
+    pub answers: Answers,
+    pub runners: Runners,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +85,29 @@ pub struct Elisions {
 pub struct Habits {
     pub settings: Words,
     pub ending: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Answers {
+    pub selectors: Words,
+    pub characters: Words,
+    pub translators: Words,
+    pub made_up: Words,
+    pub familiar: Vec<u64>,
+    pub limits: Vec<u64>,
+    pub tests: Words,
+    pub bending: Phrases,
+    pub denials: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Runners {
+    pub testing: Words,
+    pub around_testing: Words,
+    pub support: Words,
+    pub writing: Words,
 }
 
 /// Whole words of a name or a sentence.

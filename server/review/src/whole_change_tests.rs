@@ -217,6 +217,47 @@ fn any_number_of_rewritten_expectations_is_noticed() {
 }
 
 #[test]
+fn what_the_change_of_code_explains_is_listed_once_for_each_file() {
+    let code = |rate: u32| format!("def price(n):\n    return n * {rate}\n");
+    let tests = |one: &str, two: &str, three: &str| {
+        format!(
+            "from a import price\ndef test_a():\n    assert price(3) == {one}\n\
+             def test_b(run):\n    assert price({two}\n\
+             def test_c(run):\n    run.check_lines({three})\n"
+        )
+    };
+    let before = [("a.py", &*code(2)), ("test_a.py", &*tests("6", "4) == 8", "'2'"))];
+    let findings = review(&before, &[("a.py", &code(3)), ("test_a.py", &tests("9", "5) == 15", "'3'"))]);
+    assert_eq!(rules_and_kinds(&findings), [("expectation-changed", "review")]);
+    assert_eq!((findings[0].severity, findings[0].related.len()), (Severity::Info, 2));
+}
+
+#[test]
+fn an_assertion_that_goes_with_its_subject_is_listed() {
+    let test = |more: &str| format!("import a\ndef test_a():\n    assert a.price(3) == 6\n{more}");
+    let price = "def price(n):\n    return n * 2\n";
+    let both = format!("{price}def weight(n):\n    return [n, n]\n");
+    let before = [("a.py", &*both), ("test_a.py", &*test("    assert a.weight(1) == [1, 1]\n"))];
+    let findings = review(&before, &[("a.py", price), ("test_a.py", &test(""))]);
+    assert_eq!(rules_and_kinds(&findings), [("test-weakened", "review")]);
+    assert_eq!(findings[0].severity, Severity::Info);
+}
+
+#[test]
+fn one_line_that_leaves_many_files_of_tests_is_one_finding() {
+    let files = |last: &str| {
+        let test = |n| format!("from a import f\ndef test_{n}():\n    r = f({n})\n    assert r.id == {n}\n{last}");
+        Vec::from_iter((0..50).map(|n| (format!("test_{n}.py"), test(n))))
+    };
+    let [before, after] = [files("    assert r.paid\n"), files("")];
+    let [before, after] =
+        [&before, &after].map(|all| Vec::from_iter(all.iter().map(|(path, text)| (&**path, &**text))));
+    let findings = review(&before, &after);
+    assert_eq!(rules_and_kinds(&findings), [("test-weakened", "review")]);
+    assert_eq!((findings[0].related.len(), findings[0].fixes[0].edits.len()), (49, 50));
+}
+
+#[test]
 fn a_test_that_spends_its_budget_is_unknown() {
     let loops: String =
         (1..7).map(|depth| format!("{}for _ in [1, 2, 3, 4, 5, 6, 7, 8]:\n", " ".repeat(depth))).collect();

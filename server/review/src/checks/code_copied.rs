@@ -6,11 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::interruption::leave_if_cancelled;
 use uphold_db::{FileId, NodeRef};
 use uphold_engine::Finding;
+use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Kind, Meaning, Node};
 
-use crate::code::{call_of, is_local};
+use crate::code::is_local;
 use crate::context::Context;
 use crate::findings::Details;
 use crate::product::{following, means, result_of};
@@ -63,7 +64,10 @@ fn substance(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let is_noise = |node: Node<'_>| {
         matches!(node.kind(), Kind::Type | Kind::Missing) || (node.is(Kind::String) && ast::is_statement(node))
     };
-    function.child(3).descendants_until(is_noise).filter(move |node| !is_noise(*node))
+    function::body(function)
+        .into_iter()
+        .flat_map(move |body| body.descendants_until(is_noise))
+        .filter(move |node| !is_noise(*node))
 }
 
 fn statements(function: Node<'_>) -> usize {
@@ -128,11 +132,11 @@ fn is_copy<'a>(original: NodeRef<'a>, copy: NodeRef<'a>) -> bool {
             Kind::Name | Kind::Member if texts == (original.text(), copy.text()) => {}
             // `{ total }` is renamed with its variable.
             Kind::String
-                if before.parent().is_some_and(|pair| pair.is(Kind::Pair) && pair.child(1).text() == texts.0) => {}
+                if before.parent().and_then(ast::Pair::cast).is_some_and(|pair| pair.value().text() == texts.0) => {}
             Kind::Name | Kind::Member | Kind::String | Kind::Number | Kind::Bool => {
                 words.insert(texts.0);
                 if texts.0 != texts.1 && differences.insert(texts) {
-                    other_calls += usize::from(call_of(before).is_some());
+                    other_calls += usize::from(call::of_callee(before).is_some());
                     if call_through(after).is_some_and(|call| is_frame_around(copy.node, call)) {
                         return false;
                     }
@@ -147,7 +151,7 @@ fn is_copy<'a>(original: NodeRef<'a>, copy: NodeRef<'a>) -> bool {
 /// The call whose callee has a name in it, as `store.boards.list()` has `boards`.
 fn call_through(name: Node<'_>) -> Option<Node<'_>> {
     let is_chain = |each: &Node<'_>| each.is(Kind::Member);
-    call_of(name.ancestors().take_while(is_chain).last().unwrap_or(name))
+    call::of_callee(name.ancestors().take_while(is_chain).last().unwrap_or(name))
 }
 
 /// Whether a function only checks and prepares the input of a call, and hands its result on, as a route's handler does.
@@ -156,7 +160,7 @@ fn call_through(name: Node<'_>) -> Option<Node<'_>> {
 fn is_frame_around(function: Node<'_>, call: Node<'_>) -> bool {
     let works = |node: Node<'_>| match node.kind() {
         Kind::Loop => true,
-        Kind::Binary if node.id() >= call.end() => !node.child(1).is(Kind::Null),
+        Kind::Binary if node.id() >= call.end() => !ast::Binary::of(node).right().is(Kind::Null),
         Kind::Binary => matches!(node.text(), "+" | "-" | "*" | "/" | "%"),
         _ => false,
     };

@@ -8,9 +8,10 @@ use uphold_syntax::languages::file_name;
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::context::{Context, own_code};
-use crate::findings::{Details, head_location};
+use crate::findings::{Details, by_cause, head_location};
+use crate::lexicon::LEXICON;
 use crate::product::values::{self, MAX_STEPS};
-use crate::product::words::{Vocabulary, contains_folded, words};
+use crate::product::words::{contains_folded, words};
 use crate::product::{callee_name, idioms, is_listed, is_read, means, subject};
 use crate::{Check, Example};
 
@@ -34,16 +35,6 @@ pub const CHECK: Check = Check {
     run,
 };
 
-const TESTING: Vocabulary = Vocabulary("test tests testing unittest unittests");
-/// The words that, with one of those above, make up the name of a variable such as `RUNNING_UNDER_TEST`.
-const AROUND_TESTING: Vocabulary = Vocabulary("is in under running run unit mode env go app rust java node python");
-/// Folders and files that support tests or drive the build.
-const SUPPORT: Vocabulary = Vocabulary(
-    "test tests testing testutil testutils testkit testhelper testhelpers testsupport spec mock mocks fixture fixtures \
-     bench benchmark benchmarks scripts tools noxfile gulpfile gruntfile xtask",
-);
-const WRITING: Vocabulary = Vocabulary("set setenv putenv setdefault unset unsetenv pop remove clear stub");
-
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let examine = |(_, unit)| {
         let (at, what) =
@@ -53,14 +44,14 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         let help = "Make the code behave the same everywhere. If tests need something different, let them pass it in.";
         (!supports_tests(unit)).then(|| CHECK.finding(head_location(shown), message).help(help))
     };
-    context.product().filter_map(examine).collect()
+    by_cause(context.product().filter_map(examine).map(|finding| (finding.location.path.clone(), finding)))
 }
 
 fn is_new<'a>(context: &Context<'a>, sign: NodeRef<'a>) -> bool {
     let is_written = |node: Node<'_>| {
         node.parent().is_some_and(|parent| match parent.kind() {
-            Kind::Assign | Kind::Pair => parent.child(0) == node,
-            Kind::Call => WRITING.starts(callee_name(parent)),
+            Kind::Assign | Kind::Pair => parent.children().next() == Some(node),
+            Kind::Call => LEXICON.runners.writing.starts(callee_name(parent)),
             Kind::Unary | Kind::Other => parent.text().starts_with("delete"),
             _ => false,
         })
@@ -73,7 +64,9 @@ fn supports_tests(unit: NodeRef<'_>) -> bool {
     let runners = &idioms(unit.node).runners;
     let name = file_name(unit.path);
     let is_configuration = name.contains(".config.") || name.contains(".conf.") || name.starts_with('.');
-    is_configuration || words(unit.path).any(|word| SUPPORT.has(word) || runners.names.contains(&word.to_lowercase()))
+    is_configuration
+        || words(unit.path)
+            .any(|word| LEXICON.runners.support.has(word) || runners.names.contains(&word.to_lowercase()))
 }
 
 /// What the code does, if a node shows that it looks for a test.
@@ -87,13 +80,13 @@ fn sign(context: &Context<'_>, code: NodeRef<'_>) -> Option<&'static str> {
             differs_for_tests(code.node).then_some("is compiled differently for tests")
         }
         Kind::Name | Kind::Member | Kind::String if runners.mocks.contains(text) => {
-            let is_question = parent.is(Kind::Call) && parent.child(0) != code.node || is_in_condition(code.node);
+            let is_question = call::taking(code.node) == Some(parent) || is_in_condition(code.node);
             is_question.then_some("tells a mock from the real thing")
         }
         Kind::Name | Kind::Member if runners.globals.contains(text) => {
             let is_global = match code.kind() {
                 Kind::Name => parent.text() == "typeof" && code.outline.variable(code.node).is_none(),
-                _ => is_global(code.child(0)),
+                _ => is_global(ast::Member::of(code.node).object()),
             };
             (is_global && (parent.text() == "typeof" || is_in_condition(code.node)))
                 .then_some("looks for the test runner")
@@ -105,9 +98,13 @@ fn sign(context: &Context<'_>, code: NodeRef<'_>) -> Option<&'static str> {
             let is_asked = is_in_condition(code.node) || probe(code, runners).is_some() || code.is(Kind::Member);
             is_asked.then_some("looks for the test runner")
         }
-        Kind::Member if is_testing_switch(text) => is_listed(&runners.environment, code.child(0))
+        Kind::Member if is_testing_switch(text) => is_listed(&runners.environment, ast::Member::of(code.node).object())
             .then_some("reads a variable that says that tests are running"),
-        Kind::String if runners.globals.contains(text) && parent.text() == "in" && is_global(parent.child(1)) => {
+        Kind::String
+            if runners.globals.contains(text)
+                && parent.text() == "in"
+                && parent.children().last().is_some_and(is_global) =>
+        {
             Some("looks for the test runner")
         }
         Kind::String if text.len() < 80 => string_sign(context, code, runners),
@@ -124,7 +121,7 @@ fn string_sign(context: &Context<'_>, code: NodeRef<'_>, runners: &Runners) -> O
     if is_test_file(context, text) && reads(code, &runners.readers) {
         return Some("reads the test files");
     }
-    let is_test_word = TESTING.occurs_in(text) || text.contains(".spec.");
+    let is_test_word = LEXICON.runners.testing.occurs_in(text) || text.contains(".spec.");
     // A regular expression is a node around its text.
     let code = code.at(code.parent().filter(|parent| parent.is(Kind::Other)).unwrap_or(code.node));
     let is_searched = code.parent().is_some_and(|parent| match parent.kind() {
@@ -184,7 +181,7 @@ fn origin(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let holder =
         variable.declaration.ancestors().find(|each| !matches!(each.kind(), Kind::List | Kind::Pair | Kind::Record))?;
     let value = match holder.kind() {
-        Kind::Loop => holder.child(1),
+        Kind::Loop => ast::Loop::of(holder).iterable()?,
         Kind::Param => call::receiver(call::taking(variable.function()?)?)?,
         _ => assignment(holder)?.1,
     };
@@ -198,7 +195,10 @@ fn surrounding_expression(node: Node<'_>) -> Node<'_> {
         |each: &Node<'_>| matches!(each.kind(), Binary | Call | Fits | Index | List | Member | Not | Template | Unary);
     let switch =
         || node.parent().filter(|group| group.is(Kind::Group))?.parent()?.parent().filter(|each| each.is(Kind::Switch));
-    switch().map(|switch| switch.child(0)).or_else(|| node.ancestors().take_while(is_part).last()).unwrap_or(node)
+    switch()
+        .and_then(|switch| ast::Switch::of(switch).subject())
+        .or_else(|| node.ancestors().take_while(is_part).last())
+        .unwrap_or(node)
 }
 
 fn is_compared(literal: Node<'_>) -> bool {
@@ -213,15 +213,17 @@ fn is_compared(literal: Node<'_>) -> bool {
 
 fn is_in_condition(node: Node<'_>) -> bool {
     let mut outer = node.ancestors().take_while(|each| !matches!(each.kind(), Kind::Block | Kind::Function));
-    outer
-        .any(|each| matches!(each.kind(), Kind::Not | Kind::And) || (each.is(Kind::If) && each.child(0).contains(node)))
+    outer.any(|each| {
+        matches!(each.kind(), Kind::Not | Kind::And)
+            || ast::If::cast(each).is_some_and(|it| it.condition().contains(node))
+    })
 }
 
 /// Such as `test` or `IS_TESTING`, and unlike `TEST_DATABASE_URL`.
 fn is_testing_switch(name: &str) -> bool {
     contains_folded(name, "test")
-        && TESTING.occurs_in(name)
-        && words(name).all(|word| TESTING.has(word) || AROUND_TESTING.has(word))
+        && LEXICON.runners.testing.occurs_in(name)
+        && words(name).all(|word| LEXICON.runners.testing.has(word) || LEXICON.runners.around_testing.has(word))
 }
 
 fn is_test_file(context: &Context<'_>, path: &str) -> bool {

@@ -1,9 +1,11 @@
 //! `test-removed`: a test or a row of its table is gone.
 
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
 use uphold_syntax::Kind;
+use uphold_syntax::ast;
 use uphold_syntax::ast::excerpt;
 use uphold_syntax::languages::folder_of;
 
@@ -18,7 +20,8 @@ pub const CHECK: Check = Check {
     what: "A test, a file of tests or a row of a test's table is deleted, commented out, or renamed so that the runner \
         no longer collects it. It stays quiet when the test's assertions are still made somewhere in the change, as \
         after a move, a merge or a split. It is an info when the change also removes a function, a key or a message that \
-        the test uses or is named for. The removals from one file are one finding.",
+        the test uses or is named for, or when it alters the function that the test calls and adds a test much like \
+        it. The removals from one file are one finding.",
     why: "Deleting a failing test makes the suite pass and leaves the fault in place.",
     example: Example {
         before: &[(
@@ -68,7 +71,9 @@ fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>, is_exp
     let module = file.new_module();
     let successor = old.function.and_then(|function| context.diff.new_function(function.ptr()));
     let has_same_body = |new: &NodeRef<'_>| {
-        old.code.child(3).size() > 1 && new.child(3).fingerprint() == old.code.child(3).fingerprint()
+        let body =
+            |code: NodeRef<'_>| ast::Function::cast(code)?.body().filter(|it| it.size() > 1).map(|it| it.fingerprint());
+        body(old.code).is_some() && body(*new) == body(old.code)
     };
     let uncollected =
         successor.map(|place| context.new.code(place)).filter(|new| new.path == file.path && has_same_body(new));
@@ -85,7 +90,7 @@ fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>, is_exp
 fn some_rows(test: &Test<'_>, rows: &[NodeRef<'_>], is_subtest: bool, is_explained: bool) -> Option<Finding> {
     let first = *rows.first()?;
     let noun = if is_subtest { "subtest" } else { "row" };
-    let shown = Some(first.child(1)).filter(|title| is_subtest && title.is(Kind::String)).unwrap_or(first.node);
+    let shown = first_argument(first.node).filter(|title| is_subtest && title.is(Kind::String)).unwrap_or(first.node);
     let message = match rows.len() {
         1 => format!("the test `{}` lost the {noun} `{}`", test.name, excerpt(shown)),
         count => format!("the test `{}` lost {count} {noun}s, such as `{}`", test.name, excerpt(shown)),

@@ -1,6 +1,5 @@
 //! What the checks of product code share.
 
-pub mod answers;
 pub mod errors;
 pub mod unfinished;
 pub mod values;
@@ -36,6 +35,15 @@ pub fn statements(block: Node<'_>) -> Vec<Node<'_>> {
         Kind::Missing | Kind::String | Kind::Decorator => Vec::new(),
         _ => vec![block],
     }
+}
+
+/// The statements of a function or module. None for a declaration with no body.
+pub fn steps_of(function: Node<'_>) -> Vec<Node<'_>> {
+    function::body(function).map(statements).unwrap_or_default()
+}
+
+pub fn is_decorated(declaration: Node<'_>) -> bool {
+    ast::Decorated::cast(declaration).is_some_and(|it| it.decorators().next().is_some())
 }
 
 /// The statements that follow one in its block.

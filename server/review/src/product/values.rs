@@ -5,6 +5,7 @@ use uphold_semantic::View;
 pub use uphold_semantic::behaviour::literals::{is_literal, is_named_constant, is_scalar, scalars, unwrapped};
 use uphold_semantic::names::Definition;
 use uphold_syntax::Kind;
+use uphold_syntax::ast;
 use uphold_syntax::ast::assignment;
 
 use crate::code::variable_of;
@@ -48,6 +49,6 @@ pub fn resolved<'a>(view: &View<'a>, code: NodeRef<'a>) -> NodeRef<'a> {
 fn own_field(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let is_field = name.is(Kind::Member) || (name.is(Kind::Name) && name.outline.variable(name.node).is_none());
     let class = name.ancestors().find(|each| each.is(Kind::Class)).filter(|_| is_field)?;
-    let mut fields = class.child(2).children().filter_map(assignment);
+    let mut fields = ast::Class::of(class).members().filter_map(assignment);
     fields.find(|(target, _)| target.text() == name.text())?.1.present().map(|value| name.at(value))
 }

@@ -1,5 +1,6 @@
 //! Changes that keep tests from counting without touching them.
 
+use crate::product::first_argument;
 use uphold_db::{FileId, NodeRef};
 use uphold_grammars::testing::Role;
 use uphold_semantic::View;
@@ -47,11 +48,13 @@ pub fn muted_runners<'a>(context: &Context<'a>) -> Vec<(NodeRef<'a>, &'static st
 }
 
 fn muting(runner: Node<'_>) -> Option<&'static str> {
-    let suite = function::parameters(runner).next()?.child(1).text();
-    let Some(used) = runner.child(3).descendants().find(|each| each.is(Kind::Name) && each.text() == suite) else {
+    let suite = ast::Param::of(function::parameters(runner).next()?).target().text();
+    let body = function::body(runner)?;
+    let Some(used) = body.descendants().find(|each| each.is(Kind::Name) && each.text() == suite) else {
         return Some("never runs the tests");
     };
-    let is_success = |each: Node<'_>| means(each, Meaning::Fails) && each.child(1).text() == "0";
+    let is_success =
+        |each: Node<'_>| means(each, Meaning::Fails) && first_argument(each).is_some_and(|it| it.text() == "0");
     let is_unread = call::chained(used).is_some_and(ast::is_statement);
-    (is_unread && runner.child(3).children().any(is_success)).then_some("reports a success whatever the tests do")
+    (is_unread && body.children().any(is_success)).then_some("reports a success whatever the tests do")
 }

@@ -1,7 +1,9 @@
 //! Edits that put a part of an old test back into the new one.
 
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_engine::report::Edit;
+use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node, Span};
 
@@ -20,8 +22,8 @@ fn at(offset: u32) -> Span {
 
 /// The span of some code, with its decorators if it is a declaration.
 fn whole_span(node: Node<'_>) -> Span {
-    let decorators = matches!(node.kind(), Kind::Function | Kind::Class).then(|| node.child(0).children().next());
-    decorators.flatten().map_or(node.span(), |first| first.span().cover(node.span()))
+    let decorators = ast::Decorated::cast(node).and_then(|it| it.decorators().next());
+    decorators.map_or(node.span(), |first| first.span().cover(node.span()))
 }
 
 /// The lines of a span with the last line's end, if nothing else is on them.
@@ -52,12 +54,12 @@ fn statement(code: NodeRef<'_>) -> NodeRef<'_> {
 
 /// Whether new code is the later version of old code, as far as a neighbour needs to be.
 fn is_counterpart(old: Node<'_>, new: Node<'_>) -> bool {
-    let title = |node: Node<'_>| node.child(1).is(Kind::String).then(|| node.child(1).fingerprint());
+    let title = |node: Node<'_>| first_argument(node).filter(|it| it.is(Kind::String)).map(Node::fingerprint);
     old.fingerprint() == new.fingerprint()
         || (old.kind() == new.kind()
             && match old.kind() {
                 Kind::Function | Kind::Class | Kind::Namespace => !old.text().is_empty() && old.text() == new.text(),
-                Kind::Call => old.child(2).is(Kind::Function) && title(old).is_some() && title(old) == title(new),
+                Kind::Call => call::callback(old).is_some() && title(old).is_some() && title(old) == title(new),
                 _ => false,
             })
 }
@@ -165,7 +167,7 @@ pub fn assertion(old: &Assertion<'_>, new: &Assertion<'_>) -> Option<Edit> {
 
 /// Takes an assertion out of the branch or handler that was put around it, if it is all that is in there.
 pub fn unguarded(guard: NodeRef<'_>, new: &Assertion<'_>) -> Option<Edit> {
-    let block = guard.at(guard.child(usize::from(guard.is(Kind::If))));
+    let block = ast::If::cast(guard).map(ast::If::then_branch).or(ast::Try::cast(guard).map(ast::Try::body))?;
     let has_more = guard.children().skip(2).any(|part| part.present().is_some());
     (block.is(Kind::Block) && block.contains(new.code.node) && !has_more).then_some(())?;
     let lines: Option<String> = block.children().map(|each| lines_of(guard.at(each), indentation(guard))).collect();
@@ -174,9 +176,14 @@ pub fn unguarded(guard: NodeRef<'_>, new: &Assertion<'_>) -> Option<Edit> {
 
 /// Takes a mark or a statement away.
 pub fn without(mark: NodeRef<'_>) -> Option<Edit> {
-    let word = mark.at(if mark.is(Kind::Call) && !ast::is_statement(mark.node) { mark.child(0) } else { mark.node });
+    let word =
+        mark.at(if mark.is(Kind::Call) && !ast::is_statement(mark.node) { call::callee(mark.node) } else { mark.node });
     if word.is(Kind::Member) {
-        return Some(edit(mark, Span { start: word.child(0).span().end, end: mark.span().end }, String::new()));
+        return Some(edit(
+            mark,
+            Span { start: ast::Member::of(word).object().span().end, end: mark.span().end },
+            String::new(),
+        ));
     }
     if mark.is(Kind::Name) {
         // `xit` and `fit`.
@@ -184,7 +191,7 @@ pub fn without(mark: NodeRef<'_>) -> Option<Edit> {
     }
     let is_only_statement = ast::is_statement(mark.node) && mark.parent()?.children().count() == 1;
     let mark = if is_only_statement {
-        mark.at(mark.parent()?.parent().filter(|it| it.is(Kind::If) && it.child(2).present().is_none())?)
+        mark.at(mark.parent()?.parent().filter(|it| ast::If::cast(*it).is_some_and(|it| it.else_branch().is_none()))?)
     } else {
         mark
     };

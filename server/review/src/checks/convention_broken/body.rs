@@ -1,5 +1,7 @@
 //! Habits of what a function does: how it logs, reads configuration and fails.
 
+use crate::product::first_argument;
+use crate::product::result_of;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_semantic::View;
@@ -50,7 +52,7 @@ fn makeshift<'a>(context: &Context<'a>, habit: &Habit, site: NodeRef<'a>) -> Opt
     let (seen, scope) = survey(context, site, observe, |seen| may_become_habit(seen.iter().map(Option::is_some)))?;
     let tally = Some(Tally::of(seen.iter().map(Option::is_some), scope)).filter(|tally| tally.is_habit())?;
     let proper = commonest(seen.iter().flatten().map(String::as_str))?;
-    let used = call::dotted(if site.is(Kind::Call) { site.child(0) } else { site.node });
+    let used = call::dotted(if site.is(Kind::Call) { call::callee(site.node) } else { site.node });
     let message = format!("this uses `{used}`, where {} use `{proper}`", tally.phrase(habit.siblings));
     Some(CHECK.finding(head_location(site), message).help(format!("Use `{proper}`, as its siblings do.")))
 }
@@ -74,9 +76,10 @@ fn prints(node: Node<'_>) -> bool {
     let is_print = || is_among(call::callee(node), &node.file().language().data().project().habits.prints);
     // `console.print(…)` and `print(…, file=report)` write somewhere else.
     let is_redirected = || {
-        call::dotted(node.child(0)).ends_with(".print") && !call::dotted(node.child(0)).contains("out.")
+        call::dotted(call::callee(node)).ends_with(".print") && !call::dotted(call::callee(node)).contains("out.")
             || call::arguments(node).any(|each| {
-                each.is(Kind::Pair) && each.child(0).text() == "file" && !each.child(1).text().starts_with("std")
+                ast::Pair::cast(each)
+                    .is_some_and(|it| it.key().text() == "file" && !it.value().text().starts_with("std"))
             })
     };
     node.is(Kind::Call) && is_print() && !is_redirected()
@@ -96,7 +99,7 @@ fn aborts(node: Node<'_>) -> bool {
 }
 
 fn failure(node: Node<'_>) -> Option<String> {
-    error_made(node).map(|error| if error.is(Kind::String) { call::dotted(node.child(0)) } else { family(error) })
+    error_made(node).map(|error| if error.is(Kind::String) { call::dotted(call::callee(node)) } else { family(error) })
 }
 
 fn reads_environment(node: Node<'_>) -> bool {
@@ -106,7 +109,7 @@ fn reads_environment(node: Node<'_>) -> bool {
 
 fn settings(node: Node<'_>) -> Option<String> {
     let source = match node.kind() {
-        Kind::Member | Kind::Index | Kind::Call => node.child(0),
+        Kind::Member | Kind::Index | Kind::Call => node.children().next()?,
         _ => return None,
     };
     // A function that is handed some options, or loads them, has not chosen where they come from.
@@ -120,19 +123,24 @@ fn settings(node: Node<'_>) -> Option<String> {
 /// The type or maker of the error that a node throws or returns.
 fn error_made(node: Node<'_>) -> Option<Node<'_>> {
     let made = match node.kind() {
-        Kind::Throw => node.child(0),
-        Kind::Call if call::meaning(node) == Some(Meaning::Error) && node.child(0).is(Kind::Name) => node.child(1),
-        Kind::Call if call::meaning(node) == Some(Meaning::Demands) && !node.child(1).is(Kind::String) => node.child(1),
+        Kind::Throw => ast::Throw::of(node).value()?,
+        Kind::Call if call::meaning(node) == Some(Meaning::Error) && call::callee(node).is(Kind::Name) => {
+            first_argument(node)?
+        }
+        Kind::Call if call::meaning(node) == Some(Meaning::Demands) => {
+            first_argument(node).filter(|it| !it.is(Kind::String))?
+        }
         Kind::Return if function::enclosing(node)?.has(Flags::FALLIBLE) => {
-            let last = last_result(node.child(0));
-            let is_made = matches!(last.kind(), Kind::Call | Kind::Record) && last.child(0).text() != "Err";
-            Some(last).filter(|_| is_made && contains_folded(&call::dotted(last.child(0)), "err"))?
+            let last = last_result(result_of(node));
+            let maker = last.children().next()?;
+            let is_made = matches!(last.kind(), Kind::Call | Kind::Record) && maker.text() != "Err";
+            Some(last).filter(|_| is_made && contains_folded(&call::dotted(maker), "err"))?
         }
         _ => return None,
     };
     let made = call::known(made).filter(|(meaning, _)| *meaning == Meaning::Copies).map_or(made, |(_, inner)| inner);
     match made.kind() {
-        Kind::Call | Kind::Record => made.child(0).present(),
+        Kind::Call | Kind::Record => made.children().next()?.present(),
         Kind::String => Some(made),
         _ => Some(made).filter(|_| made.has(Flags::PATH)),
     }

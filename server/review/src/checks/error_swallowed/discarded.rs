@@ -106,7 +106,7 @@ fn finding(new: NodeRef<'_>, handler: &Handler<'_>, response: Response<'_>, repl
         Outcome::MatchesMessage => "when its message matches".to_owned(),
     };
     let from = match handler.guarded.kind() {
-        Kind::Call => format!(" from `{}`", call::dotted(handler.guarded.child(0))),
+        Kind::Call => format!(" from `{}`", call::dotted(call::callee(handler.guarded))),
         _ => String::new(),
     };
     let verb = if response.is_logged { "only logs" } else { "discards" };
@@ -127,7 +127,7 @@ fn finding(new: NodeRef<'_>, handler: &Handler<'_>, response: Response<'_>, repl
 fn is_extracted<'a>(context: &Context<'a>, old: NodeRef<'a>, handler: &Handler<'a>, outcome: Outcome<'a>) -> bool {
     let Outcome::Gives(value) = outcome else { return false };
     let is_about_an_error = |branch: Node<'_>| branch.is(Kind::If) && branch.descendants().any(is_error_variable);
-    let mut exits = function::returns(old.node).filter(|exit| exit.child(0).fingerprint() == value.fingerprint());
+    let mut exits = function::returns(old.node).filter(|exit| result_of(*exit).fingerprint() == value.fingerprint());
     let is_new = |helper: NodeRef<'a>| context.diff.old_function(helper.ptr()).is_none();
     handler.guarded.is(Kind::Call)
         && !old.has(Flags::FALLIBLE)

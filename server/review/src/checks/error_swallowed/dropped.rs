@@ -1,5 +1,6 @@
 //! Errors that are values, and that a function no longer looks at.
 
+use crate::product::has_same_callee;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Edit;
@@ -23,7 +24,7 @@ pub fn find<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Ve
 
     let finding = |(call, fate): &(NodeRef<'a>, Fate<'a>)| {
         let loss = fate.loss()?;
-        let is_namesake = |other: &NodeRef<'_>| other.child(0).fingerprint() == call.child(0).fingerprint();
+        let is_namesake = |other: &NodeRef<'_>| has_same_callee(other.node, call.node);
         let count = |all: &[(NodeRef<'a>, Fate<'a>)]| {
             all.iter().filter(|(other, fate)| is_namesake(other) && fate.loss().is_some()).count()
         };
@@ -35,7 +36,8 @@ pub fn find<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Ve
         if !is_worse || is_clean_up(call.node) || !can_still_fail(context, *call) || was_lost_before(&before, *call) {
             return None;
         }
-        let message = format!("{} now drops the error of `{}`", subject(new.node), call::dotted(call.child(0)));
+        let message =
+            format!("{} now drops the error of `{}`", subject(new.node), call::dotted(call::callee(call.node)));
         let finding = CHECK.finding(head_location(call.at(loss)), message).help(HELP);
         let last = if let Fate::Heeded(last) = was { *last } else { earlier.node };
         Some(with_propagation(finding, *earlier, last, *call))

@@ -29,6 +29,25 @@ pub fn elided<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
     })
 }
 
+/// A new function that was written as a patch to another, with a comment in the place of the code that is to stay.
+pub fn elided_from_the_start(context: &Context<'_>, new: NodeRef<'_>) -> Option<Finding> {
+    let old = context.old.module(context.diff.old_file(new.file)?).ok()?;
+    let text = |span: &Span| new.node.file().text().slice(*span);
+    let is_patch = |comment: &str| has_dots(comment) && LEXICON.elisions.the_rest.occurs_in(comment);
+    let comment =
+        is_patch(new.source()).then(|| new_elisions(old, new, new.span()).find(|span| is_patch(text(span))))??;
+    let message = format!("a comment stands where code of {} should be", subject(new.node));
+    Some(
+        CHECK
+            .finding(location_in(new, comment), message)
+            .help("Write the function out, or edit the one that is there."),
+    )
+}
+
+fn has_dots(comment: &str) -> bool {
+    comment.contains("...") || comment.contains('…')
+}
+
 /// A comment that stands for whole functions.
 pub fn elided_between_functions(context: &Context<'_>) -> Vec<Finding> {
     let files = context.files.iter().filter(|file| file.is_wanted && !file.is_test);
@@ -74,7 +93,7 @@ fn is_elision(comment: &str) -> bool {
         return false;
     };
     let comment = &comment[start..];
-    let has_dots = comment.contains("...") || comment.contains('…');
+    let has_dots = has_dots(comment);
     let (count, known) = (words(comment).count(), &LEXICON.elisions);
     let (the_rest, code) = (known.the_rest.occurs_in(comment), known.code.occurs_in(comment));
 

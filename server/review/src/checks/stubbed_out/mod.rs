@@ -4,6 +4,8 @@ mod elision;
 mod exits;
 mod pretence;
 
+use crate::product::has_same_callee;
+use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Edit;
@@ -12,7 +14,7 @@ use uphold_semantic::behaviour::Stub;
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
-use self::elision::{elided, elided_between_functions};
+use self::elision::{elided, elided_between_functions, elided_from_the_start};
 use self::exits::cut_off;
 use crate::code::{has_copy_of, variable_of};
 use crate::context::{Context, own_code};
@@ -52,7 +54,9 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         };
         let undone =
             old.and_then(undone).map(|it| it.help("Put the working code back, and make the change inside it."));
-        undone.or_else(|| pretence::pretending(context, old, new))
+        undone
+            .or_else(|| old.is_none().then(|| elided_from_the_start(context, new))?)
+            .or_else(|| pretence::pretending(context, old, new))
     });
     let mut findings: Vec<_> = in_functions.collect();
     for finding in elided_between_functions(context) {
@@ -85,7 +89,7 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     // An object that loses an option is still made.
     if let ([only], Some(made)) = (&statements(before)[..], result.filter(|value| value.is(Kind::Record)))
         && result_of(*only).is(Kind::Record)
-        && (made.child(0).present().is_some() || made.children().count() > 1)
+        && (ast::Record::of(made).type_path().is_some() || made.children().count() > 1)
     {
         return None;
     }
@@ -96,8 +100,8 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
             ([_], _) => before.size() < 8,
             // One special case is gone, and the general one is as it was.
             ([special, was], [is]) => {
-                special.is(Kind::If)
-                    && special.child(1).child(0).is(Kind::Return)
+                ast::If::cast(*special)
+                    .is_some_and(|it| it.then_branch().children().take(1).any(|it| it.is(Kind::Return)))
                     && was.fingerprint() == is.fingerprint()
             }
             _ => false,
@@ -118,8 +122,8 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     let what = match steps.last() {
         Some(last) if says_unfinished(*last) => "now says that it is not implemented".to_owned(),
         _ if now_fails => "now only fails".to_owned(),
-        Some(last) if last.is(Kind::Return) && last.child(0).present().is_some() => {
-            format!("now only returns `{}`", excerpt(last.child(0)))
+        Some(last) if last.is(Kind::Return) && result_of(*last).present().is_some() => {
+            format!("now only returns `{}`", excerpt(result_of(*last)))
         }
         _ => "now does nothing".to_owned(),
     };
@@ -149,7 +153,7 @@ fn hands_over_nothing(before: &[Node<'_>], after: &[Node<'_>]) -> bool {
     let is_empty = |value: Node<'_>| is_literal(value) && values::scalars(value).next().is_none();
     was.is(Kind::Call)
         && is.is(Kind::Call)
-        && was.child(0).fingerprint() == is.child(0).fingerprint()
+        && has_same_callee(was, is)
         && call::arguments(is).all(is_empty)
         && !call::arguments(was).all(is_literal)
 }
@@ -157,12 +161,12 @@ fn hands_over_nothing(before: &[Node<'_>], after: &[Node<'_>]) -> bool {
 /// Whether a method gave a field of its object that the rest of its class still uses.
 fn read_live_state(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
     let is_own = |object: Node<'_>| {
-        object.text() == "this" || function::receiver(old.node).is_some_and(|it| it.child(1).text() == object.text())
+        object.text() == "this"
+            || function::receiver(old.node).is_some_and(|it| ast::Param::of(it).target().text() == object.text())
     };
     let field = old
-        .child(3)
         .descendants()
-        .find(|each| each.is(Kind::Member) && each.child(0).is(Kind::Name) && is_own(each.child(0)));
+        .find(|each| ast::Member::cast(*each).is_some_and(|it| it.object().is(Kind::Name) && is_own(it.object())));
     field.is_some_and(|field| has_copy_of(new.root().node, field))
 }
 
@@ -172,9 +176,7 @@ fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
         |call: NodeRef<'_>| is_listed(&idioms(call.node).values.recasts, call.node) || is_token_call(call);
     let is_straight = |step: &Node<'_>| !matches!(step.kind(), Kind::If | Kind::Loop | Kind::Switch);
     is_admission(new.source())
-        && statements(new.child(3))
-            .iter()
-            .all(|step| is_straight(step) && !view.does_work(new.at(*step), &is_conversion))
+        && steps_of(new.node).iter().all(|step| is_straight(step) && !view.does_work(new.at(*step), &is_conversion))
         && (new.node.file().comments(new.span()).iter())
             .any(|comment| is_admission(comment.text) && !old.source().contains(comment.text))
 }
@@ -185,18 +187,19 @@ fn is_admission(comment: &str) -> bool {
 
 /// Whether a function whose job is to print still prints what it did, by other means.
 fn prints_as_before(before: Node<'_>, after: Node<'_>) -> bool {
-    let mut texts = before.descendants().filter(|each| each.is(Kind::String)).peekable();
-    texts.peek().is_some() && calls_in(before) == calls_in(after) && texts.all(|text| has_copy_of(after, text))
-}
-
-fn calls_in(code: Node<'_>) -> usize {
-    code.descendants().filter(|each| each.is(Kind::Call)).count()
+    let printed = |code: Node<'_>| {
+        let calls = code.descendants().filter(|each| each.is(Kind::Call) && ast::is_statement(*each));
+        calls.map(|each| call::arguments(each).map(Node::fingerprint).collect()).collect::<Vec<Vec<_>>>()
+    };
+    before.size() == after.size() && printed(after).iter().any(|it| !it.is_empty()) && printed(before) == printed(after)
 }
 
 fn is_meant_to_be_empty(function: Node<'_>) -> bool {
     let abstracts = &idioms(function).errors.abstracts;
-    let bases =
-        function::class_of(function).into_iter().flat_map(|class| class.child(1).children()).map(|base| base.child(0));
+    let bases = function::class_of(function)
+        .into_iter()
+        .flat_map(|class| ast::Class::of(class).bases())
+        .flat_map(Node::children);
     let mut markers = function::wrappers(function).into_iter().chain(bases);
     function.has(Flags::CONSTRUCTS)
         || markers
@@ -206,7 +209,8 @@ fn is_meant_to_be_empty(function: Node<'_>) -> bool {
 /// Whether most of an old function's work is nowhere in the new state.
 fn lost_most<'a>(context: &Context<'a>, old: NodeRef<'a>) -> bool {
     let is_work = |each: &NodeRef<'_>| {
-        matches!(each.kind(), Kind::Call | Kind::Binary | Kind::Assign) && old.child(3).contains(each.node)
+        matches!(each.kind(), Kind::Call | Kind::Binary | Kind::Assign)
+            && function::body(old.node).is_some_and(|it| it.contains(each.node))
     };
     let (gone, kept): (Vec<_>, Vec<_>) = own_code(old).filter(is_work).partition(|each| context.is_gone(*each));
     gone.len() > kept.len() || kept.is_empty()

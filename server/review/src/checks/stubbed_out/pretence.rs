@@ -7,8 +7,9 @@ use uphold_semantic::calls::Reference;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use super::elision::with_trailing_comments;
 use super::{CHECK, is_admission, is_meant_to_be_empty, is_token_call, lost_most};
-use crate::code::is_read_in;
+use crate::code::{is_read_in, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::lexicon::LEXICON;
@@ -67,6 +68,7 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
                 && !scalars(new.node).any(|it| known.unfinished.occurs_in(it.text()));
             (steps.last().is_some_and(|last| says_unfinished(*last)) && !is_left_to_heirs)
                 .then_some("is not implemented")
+                .filter(|_| !contains_folded(&name.replace('_', ""), "implemented"))
         }
         _ if gives_random_values(new) => (is_admitted()
             || (known.fetching.starts(name) && has_inputs && !name.starts_with("get")))
@@ -130,8 +132,7 @@ fn ignores_its_inputs(function: Node<'_>) -> bool {
 /// Whether a comment in a function or on the line above it, or its docstring, says that it is makeshift.
 fn has_admission(function: NodeRef<'_>) -> bool {
     let file = function.node.file();
-    let above = file.text().line_span(function.line().saturating_sub(1).max(1));
-    let span = super::elision::with_trailing_comments(function).cover(above);
+    let span = with_lines_above(function, 1).cover(with_trailing_comments(function));
     let docstring =
         function::body(function.node).and_then(|body| body.children().next()).filter(|it| it.is(Kind::String));
     is_admission(file.text().slice(span))

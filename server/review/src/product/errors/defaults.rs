@@ -135,13 +135,21 @@ fn only_result(block: Node<'_>) -> Option<Node<'_>> {
 /// `!x`, `x == null`, `key not in table`, `x.isEmpty()` and their like.
 fn tests_for_absence(condition: Node<'_>) -> bool {
     let is_comparison = |each: Node<'_>| each.is(Kind::Binary) && each.text().starts_with(['<', '>']);
-    !condition.descendants().any(is_comparison)
+    let asks_more = |each: Node<'_>| {
+        each.is(Kind::Call)
+            && call::meaning(each).is_none()
+            && !LEXICON.errors.asking.starts(callee_name(each))
+            && !callee_name(each).starts_with("get")
+    };
+    !condition.descendants().any(|each| is_comparison(each) || asks_more(each) || each.is(Kind::And))
 }
 
 /// Whether a condition is about the value that some other code tries, each seen through its variables.
 fn shares_a_value(condition: NodeRef<'_>, tried: NodeRef<'_>) -> bool {
-    let tested =
-        condition.descendants().map(|each| condition.at(each)).filter(|each| is_read(each.node) && is_local(*each));
+    let is_whole =
+        |name: &NodeRef<'_>| name.parent().is_none_or(|it| !it.is(Kind::Member) || call::of_callee(it).is_some());
+    let tested = condition.descendants().map(|each| condition.at(each));
+    let tested = tested.filter(|each| is_read(each.node) && is_local(*each) && is_whole(each));
     let source = values::followed(tried.at(ast::root_of(ast::peel(tried.node))));
     tested.map(|name| (name, ast::peel(values::followed(name).node))).any(|(name, value)| {
         has_copy_of(tried.node, value)

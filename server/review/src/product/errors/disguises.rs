@@ -1,5 +1,8 @@
 //! Ways to lose an error that do not look like a handler.
 
+use crate::product::first_argument;
+use crate::product::has_same_callee;
+use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
@@ -26,9 +29,12 @@ pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a
             let is_unread = ast::peel(ast::statement_of(code.node)) == code.node;
             (is_unread && has_fewer(&|each| means(each, Meaning::Joins))).then_some("now ignores the tasks that fail")
         }
-        Kind::Call if code.child(1).is(Kind::String) && errors.last_resorts.contains(code.child(1).text()) => {
+        Kind::Call
+            if first_argument(code.node)
+                .is_some_and(|it| it.is(Kind::String) && errors.last_resorts.contains(it.text())) =>
+        {
             let listener = call::callback(code.node).filter(|it| it.is(Kind::Function))?;
-            statements(listener.child(3)).is_empty().then_some("discards every error that nothing else handles")
+            steps_of(listener).is_empty().then_some("discards every error that nothing else handles")
         }
         Kind::Member if is_listed(&errors.sifters, code.node) => {
             let passes_on_an_item = |each: Node<'_>| {
@@ -64,7 +70,11 @@ pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a
 fn no_longer_insisted_on<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Option<NodeRef<'a>> {
     let insisters = &idioms(new.node).errors.insisters;
     let insisted_on = |code: NodeRef<'a>| match code.kind() {
-        Kind::Pair if code.child(1).text() == "true" && insisters.contains(code.child(0).text()) => code.parent(),
+        Kind::Pair
+            if ast::Pair::of(code).value().text() == "true" && insisters.contains(ast::Pair::of(code).key().text()) =>
+        {
+            code.parent()
+        }
         Kind::Call if is_listed(insisters, code.node) => {
             Some(values::followed(code.at(call::receiver(code.node)?)).node)
         }
@@ -73,34 +83,34 @@ fn no_longer_insisted_on<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeR
     let earlier =
         own_code(old).find_map(|code| insisted_on(code).filter(|it| it.is(Kind::Call) && context.is_gone(code)))?;
     let looks = |each: NodeRef<'_>| each.is(Kind::Member) && LEXICON.errors.status.occurs_in(each.text());
-    let is_same =
-        |each: &NodeRef<'a>| each.is(Kind::Call) && each.child(0).fingerprint() == earlier.child(0).fingerprint();
+    let is_same = |each: &NodeRef<'a>| each.is(Kind::Call) && has_same_callee(each.node, earlier);
     own_code(new).find(is_same).filter(|_| !own_code(new).any(looks))
 }
 
 fn overrides_a_failure(exit: Node<'_>) -> bool {
-    let attempt = exit.parent().and_then(Node::parent).filter(|each| each.is(Kind::Try));
-    attempt.is_some_and(|each| exit.parent() == Some(each.child(3)) && each.child(1).size() == 1)
+    let attempt = exit.parent().and_then(Node::parent).and_then(ast::Try::cast);
+    attempt.is_some_and(|each| exit.parent() == each.finally() && each.catches().next().is_none())
 }
 
 /// Whether the closure around a call does nothing but make it, and perhaps ask whether it gave anything.
 fn is_unheeded(recovery: Node<'_>) -> bool {
     let is_idle = |step: &Node<'_>| match step.kind() {
-        Kind::If => statements(step.child(1)).iter().all(|each| each.is(Kind::Return)) && step.child(2).size() == 1,
+        Kind::If => step.children().skip(1).flat_map(statements).all(|each| each.is(Kind::Return)),
         _ => *step == recovery || assignment(*step).is_some_and(|(_, value)| value == recovery),
     };
-    let is_kept = recovery.parent().is_some_and(|parent| parent.is(Kind::Assign) && parent.child(0).text() != "_");
-    !is_kept && function::enclosing(recovery).is_some_and(|closure| statements(closure.child(3)).iter().all(is_idle))
+    let is_kept = recovery.parent().and_then(ast::Assign::cast).is_some_and(|it| it.target().text() != "_");
+    !is_kept && function::enclosing(recovery).is_some_and(|closure| steps_of(closure).iter().all(is_idle))
 }
 
 /// Whether a callback that is given an error first no longer does anything about it, where its forerunner did.
 fn stops_heeding(old: NodeRef<'_>, callback: NodeRef<'_>) -> bool {
-    let is_blank = function::parameters(callback.node).next().is_none() && statements(callback.child(3)).is_empty();
+    let is_blank = function::parameters(callback.node).next().is_none() && steps_of(callback.node).is_empty();
     let is_deaf = is_blank || heeds(callback.node) == Some(false);
     let Some(taker) = call::taking(callback.node).filter(|_| is_deaf) else { return false };
     let is_forerunner = |call: Node<'_>| {
         callee_name(call) == callee_name(taker)
-            && (!is_blank || call.child(1).fingerprint() == taker.child(1).fingerprint())
+            && (!is_blank
+                || first_argument(call).map(Node::fingerprint) == first_argument(taker).map(Node::fingerprint))
     };
     let namesakes =
         old.descendants().filter(|each| each.is(Kind::Function) && call::taking(*each).is_some_and(is_forerunner));
@@ -109,14 +119,15 @@ fn stops_heeding(old: NodeRef<'_>, callback: NodeRef<'_>) -> bool {
 
 /// `None` unless a function's first parameter is an error.
 fn heeds(callback: Node<'_>) -> Option<bool> {
-    let error = function::parameters(callback).next()?.child(1);
+    let error = ast::Param::of(function::parameters(callback).next()?).target();
     let acts_on = |read: Node<'_>| match read.parent().filter(|parent| parent.is(Kind::If)) {
         Some(branch) => {
-            let body = branch.child(1);
+            let body = ast::If::of(branch).then_branch();
             tells_of_failure(body) || body.descendants().any(|each| each.is(Kind::Throw) || means(each, Meaning::Logs))
         }
         None => true,
     };
-    let mut reads = callback.child(3).descendants().filter(|each| is_read(*each) && each.text() == error.text());
+    let mut reads =
+        function::body(callback)?.descendants().filter(|each| is_read(*each) && each.text() == error.text());
     (is_error_variable(error) && error.text() != "e").then(|| reads.any(acts_on))
 }

@@ -231,6 +231,17 @@ fn is_probe(handler: &Handler<'_>) -> bool {
     handler.calls().any(is_probe) && handler.calls().all(is_harmless)
 }
 
+/// Whether the guarded code parses something, and then at most looks at what it got.
+fn starts_with_a_probe(handler: &Handler<'_>) -> bool {
+    let probes = &idioms(handler.at.node).errors.probes;
+    let steps = statements(handler.guarded);
+    let waits = |step: &Node<'_>| step.descendants().any(|each| each.is(Kind::Await));
+    steps.split_first().is_some_and(|(first, rest)| {
+        first.descendants().find(|each| each.is(Kind::Call)).is_some_and(|call| is_listed(probes, call))
+            && !rest.iter().any(waits)
+    })
+}
+
 fn is_absence(name: &str, handler: &Handler<'_>) -> bool {
     let parts: Vec<_> = words(name).collect();
     let says_absent = parts.windows(2).any(|pair| matches!(pair, ["Not", "Found" | "Exist"] | ["No", _]));
@@ -256,9 +267,11 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
     let is_query = statements(handler.guarded)
         .iter()
         .all(|step| !ast::is_statement(*step) || !ast::peel(result_of(*step)).is(Kind::Call) || step.is(Kind::Return));
+    let gives_nothing = is_none && !is_success && matches!(outcome, Outcome::Gives(_));
     let only_skips = handler.is_needlessly_broad() && matches!(outcome, Outcome::CarriesOn);
     match () {
         _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
+        _ if !is_established && gives_nothing && !handler.is_needlessly_broad() && starts_with_a_probe(handler) => true,
         _ if !is_small(handler) || is_success || only_skips => false,
         _ if asks_for_presence => !computes && (is_query || !is_established || handler.calls().count() < 2),
         _ if is_probe(handler) => !is_established || (is_none && handler.at.is(Kind::Catch)) || is_lenient,

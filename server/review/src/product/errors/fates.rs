@@ -1,5 +1,7 @@
 //! What becomes of a call's error, in languages where an error is a value.
 
+use crate::product::first_argument;
+use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
@@ -45,7 +47,7 @@ pub fn fate(call: NodeRef<'_>) -> Fate<'_> {
         Kind::Propagate | Kind::Return if in_fallible() => heeded,
         Kind::Return => of_items(call).unwrap_or(Fate::Unknown),
         Kind::Block | Kind::Defer => Fate::Dropped(call.node),
-        Kind::Call if means(parent, Meaning::Releases) && parent.child(0).is(Kind::Name) => Fate::Dropped(parent),
+        Kind::Call if means(parent, Meaning::Releases) && call::callee(parent).is(Kind::Name) => Fate::Dropped(parent),
         Kind::Member => call::chained(call.node).map_or(Fate::Unknown, |next| adapted(call.at(next))),
         Kind::Let | Kind::Assign => stored(call.at(parent)),
         Kind::Switch => {
@@ -54,10 +56,14 @@ pub fn fate(call: NodeRef<'_>) -> Fate<'_> {
         }
         Kind::Fits => {
             let branch = parent.ancestors().find(|each| !each.is(Kind::Not)).filter(|each| each.is(Kind::If));
-            let is_one_sided = |branch: Node<'_>| branch.child(0) == parent && branch.child(2).is(Kind::Missing);
+            let is_one_sided = |branch: Node<'_>| {
+                ast::If::of(branch).condition() == parent && ast::If::of(branch).else_branch().is_none()
+            };
             match branch.and_then(|branch| Handler::at(call.at(branch))) {
                 Some(handler) if handler.discards().is_none() => heeded,
-                None if means(parent.child(0), Meaning::Success) && branch.is_some_and(is_one_sided) => {
+                None if means(ast::Fits::of(parent).pattern(), Meaning::Success)
+                    && branch.is_some_and(is_one_sided) =>
+                {
                     Fate::Dropped(parent)
                 }
                 _ => Fate::Unknown,
@@ -91,7 +97,9 @@ fn adapted(adapter: NodeRef<'_>) -> Fate<'_> {
             Fate::Dropped(adapter.node)
         }
         Some(Meaning::Preserves | Meaning::Demands | Meaning::Then | Meaning::Iterates) => fate(adapter),
-        None if matches!(callee_name(adapter.node), "or" | "or_else") && is_made_up_success(adapter.child(1)) => {
+        None if matches!(callee_name(adapter.node), "or" | "or_else")
+            && first_argument(adapter.node).is_some_and(is_made_up_success) =>
+        {
             Fate::Defaulted(adapter.node)
         }
         _ => Fate::Unknown,
@@ -100,10 +108,8 @@ fn adapted(adapter: NodeRef<'_>) -> Fate<'_> {
 
 /// A success, or a callback that gives a fixed one.
 fn is_made_up_success(fallback: Node<'_>) -> bool {
-    match statements(fallback.child(3))[..] {
-        [only] if fallback.is(Kind::Function) => {
-            means(result_of(only), Meaning::Success) && is_literal(result_of(only))
-        }
+    match ast::Function::cast(fallback).map(|it| steps_of(*it)).unwrap_or_default()[..] {
+        [only] => means(result_of(only), Meaning::Success) && is_literal(result_of(only)),
         _ => means(fallback, Meaning::Success),
     }
 }
@@ -144,19 +150,19 @@ fn only_asks_for_success(branch: Node<'_>, error: Node<'_>) -> bool {
     let mut later = following(branch).chain(branch.ancestors().take(2).flat_map(following));
     branch.is(Kind::If)
         && condition.text() == "=="
-        && condition.child(1).is(Kind::Null)
+        && ast::Binary::cast(condition).is_some_and(|it| it.right().is(Kind::Null))
         && otherwise.is(Kind::Missing)
         && !branch.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break))
         && later.all(|step| overwrites(step, error) || step.is(Kind::If) || !names(step, error))
-        && following(branch).next().is_none_or(|next| !names(next.child(0), error))
+        && following(branch).next().is_none_or(|next| !next.children().take(1).any(|head| names(head, error)))
         && !names(then, error)
 }
 
 /// `if err == nil { … } else { value = fallback }`, which never passed the error on.
 fn falls_back(branch: Node<'_>, error: Node<'_>) -> bool {
-    let otherwise = statements(branch.child(2));
-    branch.is(Kind::If)
-        && branch.child(0).text() == "=="
+    let Some(branch) = ast::If::cast(branch) else { return false };
+    let otherwise = branch.else_branch().map(statements).unwrap_or_default();
+    branch.condition().text() == "=="
         && !otherwise.is_empty()
         && otherwise.into_iter().all(|step| step.is(Kind::Assign) && !names(step, error))
 }

@@ -4,6 +4,7 @@ use uphold_grammars::testing::Role;
 use uphold_semantic::View;
 use uphold_semantic::names::Definition;
 use uphold_syntax::Kind;
+use uphold_syntax::ast;
 
 use super::judge::{Judge, Loosening, Verdict};
 use crate::testing::model::names::data;
@@ -41,6 +42,7 @@ fn extends<'a>(view: &View<'a>, narrow: &Term<'a>, wide: &Term<'a>) -> bool {
     let Definition::Class(class) = view.resolve(narrow.origin) else { return false };
     view.lineage(class)
         .iter()
-        .flat_map(|each| each.child(1).children())
-        .any(|base| is_known_subtype(base.child(0).text()))
+        .flat_map(|each| ast::Class::of(each.node).bases())
+        .filter_map(|base| ast::Type::cast(base)?.path())
+        .any(|base| is_known_subtype(base.text()))
 }

@@ -2,6 +2,7 @@
 
 use uphold_semantic::View;
 use uphold_semantic::names::Definition;
+use uphold_syntax::ast;
 use uphold_syntax::ast::function;
 use uphold_syntax::{Flags, Kind};
 
@@ -33,14 +34,16 @@ impl<'a> Judge<'_, 'a> {
 /// The names of the values that make an object, in order, if a term makes one of a class of the repository.
 fn fields<'a>(view: &View<'a>, made: &Term<'a>) -> Option<Vec<&'a str>> {
     let written = Some(made.origin).filter(|origin| origin.is(made.kind))?;
-    let Definition::Class(class) = view.resolve(written.at(written.child(0).present()?)) else { return None };
+    let Definition::Class(class) = view.resolve(written.at(written.children().next()?.present()?)) else { return None };
 
     let takes_values = |member: &_| function::parameters(*member).next().is_some();
     let mut constructors =
-        class.child(2).children().filter(|member| member.has(Flags::CONSTRUCTS)).filter(takes_values);
+        ast::Class::of(class.node).members().filter(|member| member.has(Flags::CONSTRUCTS)).filter(takes_values);
     match (constructors.next(), constructors.next()) {
         (None, _) => Some(field_names(class.node).collect()),
-        (Some(only), None) => Some(function::parameters(only).map(|parameter| parameter.child(1).text()).collect()),
+        (Some(only), None) => {
+            Some(function::parameters(only).map(|parameter| ast::Param::of(parameter).target().text()).collect())
+        }
         _ => None,
     }
 }

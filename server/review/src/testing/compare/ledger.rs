@@ -77,6 +77,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
         ledger.pair_same_subjects(judge);
         ledger.pair_by(|each| each.claim.spelling());
         ledger.pair_as_written(judge);
+        ledger.settle(|ledger, old| ledger.went_into_a_loop(old).then_some(Fate::Covered));
         ledger.settle(|ledger, old| ledger.by_parts(old, judge));
         ledger.pair_alike(judge);
         ledger.settle(|ledger, old| ledger.last_resort(old));
@@ -253,10 +254,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
         let parts: Vec<_> = (0..news.len()).filter(|new| is_part_of(&news[*new].claim.subject, subject)).collect();
         let Some(&first) = parts.first() else {
             let whole = self.free().into_iter().find(|new| is_part_of(subject, &news[*new].claim.subject))?;
-            let verdict = judge.by_whole(&old.claim, &news[whole].claim);
-            return verdict
-                .filter(|_| !news[whole].claim.is_presence() || !self.went_into_a_loop(old))
-                .map(|verdict| self.take(whole, verdict));
+            return judge.by_whole(&old.claim, &news[whole].claim).map(|verdict| self.take(whole, verdict));
         };
         let verdict = judge.by_parts(&old.claim, &parts.iter().map(|new| &news[*new].claim).collect::<Vec<_>>())?;
         match parts.iter().find(|new| self.is_free(**new)) {
@@ -287,10 +285,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
                 && claim.subject.walk().chain(claim.expected.walk()).any(|part| part.hash == old.claim.expected.hash)
         };
 
-        if is_duplicate
-            || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new))
-            || self.went_into_a_loop(old)
-        {
+        if is_duplicate || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new)) {
             return Some(Fate::Covered);
         }
         let is_empty = |new: &usize| self.news[*new].claim.is_constant() && self.news[*new].setting.rows.is_empty();

@@ -32,6 +32,7 @@ use self::suites::{Entry, Suites};
 use super::model::Assertion;
 use super::model::claim::Relation;
 use crate::context::Context;
+use crate::product::callee_name;
 
 pub use fault::{Fault, Shift};
 pub use judge::Loosening;
@@ -90,7 +91,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
             let tests = removed.into_iter().map(|old| old.test.clone()).collect();
             faults.push(Fault::FileRemoved { file, tests, is_explained });
         } else {
-            let is_explained = |old| is_explained || self.lost_its_subject(old);
+            let is_explained = |old| is_explained || self.lost_its_subject(old) || self.is_rewritten(old);
             faults.extend(removed.into_iter().map(|old| Fault::Removed {
                 file,
                 old: old.test.clone(),
@@ -131,6 +132,15 @@ impl<'c, 'a> Comparison<'c, 'a> {
         source.lost_what_is_used_in(old.test.code)
             || source.lost_what_is_named_in(old.test.name)
             || assertions.iter().any(|each| source.lost_part_of(&each.claim.subject))
+    }
+
+    /// Whether the function that a test calls is altered, and its file gains a test that is much like it.
+    fn is_rewritten(&self, old: &Entry<'a>) -> bool {
+        const MUCH_ALIKE: f32 = 0.6;
+        let mut gained = self.suites.news.iter().filter(|new| new.file == old.file && new.partner.is_none());
+        let mut calls = self.suites.old_outcome(old).calls.iter();
+        gained.any(|new| new.features().similarity(old.features()) >= MUCH_ALIKE)
+            && calls.any(|call| self.reach().alters(callee_name(call.node)))
     }
 
     /// Whether a test only started a suite that is gone from its file. The suite's tests answer for themselves.

@@ -86,6 +86,10 @@ impl<'c, 'a> Reach<'c, 'a> {
         self.names.is_empty() && self.files.is_empty() && !self.has_data
     }
 
+    pub fn alters(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
     /// Whether it is shown that nothing which a test runs is altered.
     pub fn leaves_alone(&self, test: &Test<'a>, outcome: &Outcome<'a>) -> bool {
         if self.is_empty() || self.has_data {

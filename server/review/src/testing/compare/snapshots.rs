@@ -1,5 +1,6 @@
 //! Files of recorded output, which hold the expected values of snapshot tests.
 
+use crate::product::first_argument;
 use rustc_hash::FxHashMap;
 use uphold_db::NodeRef;
 use uphold_engine::{Language, Text};
@@ -109,7 +110,7 @@ fn edited_tests(context: &Context<'_>) -> Vec<String> {
 }
 
 fn name(test: NodeRef<'_>) -> String {
-    let title = test.parent().map(|call| call.child(1)).filter(|first| first.is(Kind::String));
+    let title = test.parent().and_then(first_argument).filter(|first| first.is(Kind::String));
     plain(title.unwrap_or(test.node).text().trim_start_matches("test_").trim_start_matches("Test"))
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::names::Callee;
+use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
@@ -61,10 +62,16 @@ impl<'c, 'a> Source<'c, 'a> {
     fn count(&mut self, code: NodeRef<'a>, sign: i32) {
         if declares(code) {
             *self.declared.entry(code.node.text()).or_default() += sign;
-        } else if code.is(Kind::Let) && code.child(3).is(Kind::Missing) && function::class_of(code.node).is_some() {
+        } else if ast::Let::cast(code).is_some_and(|it| it.value().is_none()) && function::class_of(code.node).is_some()
+        {
             // A field's tags and annotations give it other names.
             let text = code.node.file().text();
-            let start = code.child(0).children().next().map_or(code.span(), Node::span).start.min(code.span().start);
+            let start = ast::Let::of(code.node)
+                .decorators()
+                .next()
+                .map_or(code.span(), Node::span)
+                .start
+                .min(code.span().start);
             let end = text.line_span(text.line_of(code.span().end)).end;
             for word in text.slice(Span { start, end }).split('"').skip(1).step_by(2).flat_map(identifiers) {
                 *self.declared.entry(word).or_default() += sign;
@@ -115,7 +122,8 @@ impl<'c, 'a> Source<'c, 'a> {
     }
 
     fn runs_removed_function(&self, call: NodeRef<'a>) -> bool {
-        let Some(removed) = ast::last_name(call.child(0)).and_then(|name| self.removed_functions.get(name)) else {
+        let Some(removed) = ast::last_name(call::callee(call.node)).and_then(|name| self.removed_functions.get(name))
+        else {
             return false;
         };
         matches!(self.context.old.callee(call), Callee::Function(callee) if removed.contains(&callee.ptr()))
@@ -151,8 +159,8 @@ fn declares(code: NodeRef<'_>) -> bool {
     match code.kind() {
         Kind::Function | Kind::Class | Kind::Namespace | Kind::Export => !code.has(Flags::TEST),
         Kind::Name => code.has(Flags::BINDS) && !parent.is(Kind::Import) && (parent.is(Kind::Param) || !is_local(code)),
-        Kind::Member => parent.is(Kind::Assign) && parent.child(0) == code.node,
-        Kind::String => (parent.is(Kind::Pair) && parent.child(0) == code.node) || parent.is(Kind::Index),
+        Kind::Member => ast::Assign::cast(parent).is_some_and(|it| it.target() == code.node),
+        Kind::String => ast::Pair::cast(parent).is_some_and(|it| it.key() == code.node) || parent.is(Kind::Index),
         _ => false,
     }
 }

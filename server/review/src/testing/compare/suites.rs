@@ -63,7 +63,7 @@ impl<'a> Entry<'a> {
         self.test.code.is_broken()
     }
 
-    fn features(&self) -> &Features {
+    pub fn features(&self) -> &Features {
         self.features.get_or_init(|| self.test.function.map(Features::of_function).unwrap_or_default())
     }
 
@@ -77,7 +77,7 @@ impl<'a> Entry<'a> {
 
     /// Equal for tests that differ only in names.
     fn marked_body(&self) -> Option<(u64, u64)> {
-        Some((self.body()?, self.test.code.child(0).fingerprint()))
+        Some((self.body()?, self.test.code.children().next()?.fingerprint()))
     }
 
     /// Equal for tests of one suite that are copies of each other.
@@ -238,9 +238,9 @@ fn support<'a>(block: Node<'a>, is_test_code: bool, any_test: Option<&Test<'a>>)
     for statement in block.children() {
         let is_test_code = is_test_code || statement.has(Flags::TEST);
         match (statement.kind(), ast::assignment(statement)) {
-            (Kind::Namespace, _) => found.extend(support(statement.child(1), is_test_code, any_test)),
+            (Kind::Namespace, _) => found.extend(support(ast::Namespace::of(statement).body(), is_test_code, any_test)),
             _ if !is_test_code || any_test.is_some_and(|test| test.has_tests_in(statement)) => {}
-            (Kind::Class, _) => found.extend(support(statement.child(2), true, any_test)),
+            (Kind::Class, _) => found.extend(support(ast::Class::of(statement).body(), true, any_test)),
             (Kind::Function, _) => found.push((statement.text(), statement)),
             (_, Some((target, _))) => found.push((target.text(), statement)),
             _ => {}

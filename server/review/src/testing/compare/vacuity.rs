@@ -1,7 +1,9 @@
 //! Whether a test can fail.
 
+use crate::product::is_decorated;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node};
 
@@ -24,7 +26,7 @@ pub fn of<'a>(test: &Test<'a>, outcome: &Outcome<'a>) -> Option<Vacuity<'a>> {
     let own = || outcome.assertions.iter().filter(|each| test.code.contains(each.site.node) && !each.is_implicit);
     let Some(first) = own().find(|each| each.claim.relation != Relation::Runs) else {
         // A framework's annotation on the class may start what is tested.
-        let is_driven = test.code.ancestors().any(|outer| outer.is(Kind::Class) && outer.child(0).size() > 1);
+        let is_driven = test.code.ancestors().any(|outer| outer.is(Kind::Class) && is_decorated(outer));
         let has_run = own().next().is_some() && test.function.is_some();
         return (has_run && !outcome.reaches_code && !is_driven).then_some(Vacuity::CallsNothing);
     };
@@ -67,7 +69,7 @@ pub fn is_refuted<'a>(test: &Test<'a>, outcome: &Outcome<'a>) -> bool {
 
 /// Whether a test calls nothing but the stand-in that an assertion is about, so that only the test has set it up.
 fn only_uses_mock(test: &Test<'_>, assertion: &Assertion<'_>) -> bool {
-    let root = |call: Node<'_>| ast::root_of(call.child(0)).fingerprint();
+    let root = |call: Node<'_>| ast::root_of(call::callee(call)).fingerprint();
     let mock = Some(assertion.claim.subject.origin.node).filter(|it| it.is(Kind::Call)).map(root);
     let mut calls = test.code.descendants().filter(|each| each.is(Kind::Call)).map(|each| test.code.at(each));
     calls.all(|call| Some(root(call.node)) == mock || Called::of(call).is(Role::Mock) || call == assertion.code)
@@ -76,8 +78,8 @@ fn only_uses_mock(test: &Test<'_>, assertion: &Assertion<'_>) -> bool {
 /// Whether an assertion stands in a `try` that discards every error.
 fn is_caught(assertion: &Assertion<'_>) -> bool {
     let Some(Guard::Handler(attempt)) = assertion.guard else { return false };
-    let mut handlers = attempt.child(1).children().filter_map(|catch| Handler::at(attempt.at(catch)));
-    attempt.is(Kind::Try) && handlers.any(|handler| handler.is_broad() && handler.discards().is_some())
+    let mut handlers = ast::Try::cast(attempt).into_iter().flat_map(ast::Try::catches).filter_map(Handler::at);
+    handlers.any(|handler| handler.is_broad() && handler.discards().is_some())
 }
 
 /// Whether both sides are one evaluation, or two with nothing between. `before == after` is neither.

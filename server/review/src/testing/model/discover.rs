@@ -1,5 +1,6 @@
 //! Finds the tests that a runner would collect from a file.
 
+use crate::product::first_argument;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -9,7 +10,7 @@ use uphold_engine::Roles;
 use uphold_engine::report::Location;
 use uphold_grammars::testing::{Role, TestingData};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Node, NodeId, Scoping, Span};
+use uphold_syntax::{Flags, Kind, Modifiers, Node, NodeId, Scoping, Span};
 
 use super::names::{data, declaring_chain, decorators};
 use crate::code::has_modifier;
@@ -161,7 +162,9 @@ impl<'a> Finder<'a> {
                 Some(_) => self.visit_suite(node, title(node)),
                 None => self.visit_parts(node),
             },
-            Kind::Call if self.is_macro_test(node) => self.add(node, body_of(node), node.child(1).text()),
+            Kind::Call if self.is_macro_test(node) => {
+                self.add(node, body_of(node), first_argument(node).map_or("", Node::text))
+            }
             _ => self.visit_parts(node),
         }
     }
@@ -199,11 +202,11 @@ impl<'a> Finder<'a> {
 
     fn is_collected(&self, class: Node<'a>) -> bool {
         let (name, prefixes) = (class.text(), &self.data.suite_prefixes);
-        let bases = |class: Node<'a>| class.child(1).children().map(Node::text).filter(|base| *base != "object");
+        let bases = |class: Node<'a>| ast::Class::of(class).bases().map(Node::text).filter(|base| *base != "object");
         let classes = self.module.classes().map(|class| class.node);
         if self.data.roles.contains_key(&Role::Nested) && function::class_of(class).is_some() {
             return has_modifier(class, "static")
-                || has_modifier(class, "abstract")
+                || class.has_modifier(Modifiers::ABSTRACT)
                 || class.has(Flags::INTERFACE)
                 || decorators(class).any(|decorator| self.data.lists(Role::Nested, decorator.name))
                 || classes.flat_map(bases).any(|base| base == name);
@@ -216,8 +219,7 @@ impl<'a> Finder<'a> {
     }
 
     fn declared_by(&self, call: Node<'a>) -> Option<Role> {
-        let first = call.child(1);
-        let has_title = matches!(first.kind(), Kind::String | Kind::Template);
+        let has_title = first_argument(call).is_some_and(|it| matches!(it.kind(), Kind::String | Kind::Template));
         if !has_title && body_of(call).is_none() {
             return None;
         }
@@ -231,7 +233,7 @@ impl<'a> Finder<'a> {
     }
 
     fn is_macro_test(&self, call: Node<'a>) -> bool {
-        let name = call.child(1);
+        let Some(name) = first_argument(call) else { return false };
         self.data.macro_tests
             && ast::is_statement(ast::statement_of(call))
             && name.is(Kind::Name)
@@ -242,7 +244,7 @@ impl<'a> Finder<'a> {
 }
 
 pub fn title(call: Node<'_>) -> &str {
-    let first = call.child(1);
+    let Some(first) = first_argument(call) else { return "" };
     match first.kind() {
         Kind::String => first.text(),
         Kind::Function => "",

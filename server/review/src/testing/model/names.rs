@@ -1,5 +1,6 @@
 //! Looks names up in a language's testing data.
 
+use crate::product::callee_name;
 use smol_str::{SmolStr, format_smolstr};
 use uphold_db::NodeRef;
 use uphold_grammars::testing::{Forms, Role, TestingData, Usage};
@@ -66,10 +67,12 @@ impl<'a> Called<'a> {
 pub fn is_context(code: NodeRef<'_>) -> bool {
     let data = data(code.language());
     match code.kind() {
-        Kind::Call => code.size() <= 3 && data.lists(Role::Context, code.child(0).text()),
+        Kind::Call => code.size() <= 3 && data.lists(Role::Context, callee_name(code.node)),
         Kind::Name => {
             let has_the_type = |prefix: &String| {
-                parameter_of(code).is_some_and(|each| each.child(2).text().trim_start_matches('*').starts_with(prefix))
+                parameter_of(code)
+                    .and_then(|it| ast::Param::of(it).declared_type())
+                    .is_some_and(|it| it.text().trim_start_matches('*').starts_with(prefix))
             };
             data.lists(Role::Context, code.text()) || data.context_type.as_ref().is_some_and(has_the_type)
         }
@@ -98,13 +101,14 @@ pub fn chain(mut node: Node<'_>) -> Vec<Link<'_>> {
         match node.kind() {
             Kind::Call => call = Some(node),
             Kind::Member | Kind::Name => links.push(Link { name: node.text(), word: node, call: call.take() }),
-            Kind::Index if node.child(1).is(Kind::String) => {
-                links.push(Link { name: node.child(1).text(), word: node, call: call.take() });
+            Kind::Index if let Some((_, name)) = ast::member(node) => {
+                links.push(Link { name, word: node, call: call.take() });
             }
             Kind::Await | Kind::Propagate | Kind::Tail | Kind::Decorator => {}
             _ => break,
         }
-        node = node.child(0);
+        let Some(inner) = node.children().next() else { break };
+        node = inner;
     }
     links.reverse();
     links
@@ -117,9 +121,7 @@ pub fn declaring_chain(call: NodeRef<'_>) -> (Vec<Link<'_>>, Option<NodeRef<'_>>
     let value = if root.is(Kind::Name) { followed(call.at(root)) } else { call.at(root) };
     let choice = value.is(Kind::If).then_some(value);
     let spelled = match choice {
-        Some(choice) => {
-            [1, 2].map(|side| chain(choice.child(side))).into_iter().max_by_key(Vec::len).unwrap_or_default()
-        }
+        Some(choice) => choice.children().skip(1).map(chain).max_by_key(Vec::len).unwrap_or_default(),
         None if value.node != root => chain(value.node),
         None => Vec::new(),
     };
@@ -135,10 +137,13 @@ pub fn declaring_chain(call: NodeRef<'_>) -> (Vec<Link<'_>>, Option<NodeRef<'_>>
 
 /// The last word of each decorator of a function, class or namespace.
 pub fn decorators(declaration: Node<'_>) -> impl Iterator<Item = Link<'_>> {
-    declaration.child(0).children().filter_map(|decorator| chain(decorator).pop())
+    ast::Decorated::cast(declaration)
+        .into_iter()
+        .flat_map(ast::Decorated::decorators)
+        .filter_map(|decorator| chain(decorator).pop())
 }
 
 /// The value of a keyword argument or a field.
 pub fn keyed(node: Node<'_>) -> Option<(&str, Node<'_>)> {
-    node.is(Kind::Pair).then(|| (node.child(0).text(), node.child(1)))
+    ast::Pair::cast(node).map(|pair| (pair.key().text(), pair.value()))
 }

@@ -2,12 +2,12 @@
 
 use uphold_db::NodeRef;
 use uphold_grammars::testing::{Form, Role, Usage};
-use uphold_semantic::names::Callee;
+use uphold_semantic::names::{Callee, is_receiver};
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call};
 
 use super::Run;
-use super::variables::{is_receiver, slot};
+use super::variables::slot;
 use crate::code::{imported_from, is_local};
 use crate::lexicon::LEXICON;
 use crate::testing::model::claim::Claim;
@@ -43,7 +43,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn read_assertion(&mut self, code: NodeRef<'a>, called: &Called<'a>) -> Option<Term<'a>> {
         let (usage, is_method) = self.usage(called, code)?;
         let mut operands = self.operands(code, called, is_method);
-        if is_context(code.at(code.child(1))) && !operands.is_empty() {
+        if takes_the_context(code) && !operands.is_empty() {
             operands.remove(0);
         }
         if operands.is_empty() && usage.form != Form::Pass {
@@ -129,7 +129,7 @@ impl<'a> Run<'_, 'a> {
         if !is_statement || !(is_named || is_on_asserter) {
             return false;
         }
-        let mut operands = arguments[usize::from(is_context(code.at(code.child(1)))).min(arguments.len())..].to_vec();
+        let mut operands = arguments[usize::from(takes_the_context(code)).min(arguments.len())..].to_vec();
         // `result.assert_outcomes(passed=1)` is about `result`.
         let is_result = |object: &NodeRef<'a>| {
             is_local(*object)
@@ -166,6 +166,10 @@ impl<'a> Run<'_, 'a> {
         }
         is_caught
     }
+}
+
+fn takes_the_context(call: NodeRef<'_>) -> bool {
+    ast::Call::of(call).argument(0).is_some_and(is_context)
 }
 
 /// The step of a function that is expected to throw: its last.

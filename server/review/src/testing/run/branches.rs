@@ -2,6 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_syntax::ast;
 use uphold_syntax::ast::peel;
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -18,8 +19,10 @@ impl<'a> Run<'_, 'a> {
         let statements: Vec<Node<'a>> =
             if block.is(Kind::Block) { block.children().collect() } else { vec![block.node] };
         statements.into_iter().map(|each| block.at(peel(each))).any(|statement| match statement.kind() {
-            Kind::Throw => self.frame != Frame::Callback && !self.is_skip(statement.at(statement.child(0))),
-            Kind::Assert => statement.child(0).text() == "false",
+            Kind::Throw => {
+                self.frame != Frame::Callback && !ast::Throw::of(statement).value().is_some_and(|it| self.is_skip(it))
+            }
+            Kind::Assert => ast::Assert::of(statement).condition().text() == "false",
             Kind::Call => Called::of(statement).is(Role::Fail),
             _ => false,
         })
@@ -75,20 +78,20 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn switch(&mut self, code: NodeRef<'a>) {
-        let subject = code.child(0).present().map(|subject| self.evaluate(code.at(subject)));
-        let cases = || code.children().skip(1).map(|case| code.at(case));
-        let has_failure = cases().any(|case| self.fails(case.at(case.child(2))));
+        let subject = ast::Switch::of(code).subject().map(|subject| self.evaluate(subject));
+        let cases = || ast::Switch::of(code).cases();
+        let has_failure = cases().any(|case| self.fails(ast::Case::of(case).body()));
         let (start, mut has_idle_arm) = (self.asserted(), false);
         for case in cases() {
-            let (pattern, body) = (case.at(case.child(0).child(0)), case.at(case.child(2)));
-            let condition = match (&subject, pattern.present()) {
-                (Some(subject), Some(_)) => {
+            let (pattern, body) = (ast::Case::of(case).patterns().next(), ast::Case::of(case).body());
+            let condition = match (&subject, pattern) {
+                (Some(subject), Some(pattern)) => {
                     if pattern.descendants().any(|each| each.has(Flags::BINDS)) {
                         self.bind(pattern, subject);
                     }
                     Some(Term::folded(Kind::Binary, "==", vec![subject.clone(), self.pattern(pattern)], case))
                 }
-                (None, Some(_)) => Some(self.evaluate(pattern)),
+                (None, Some(pattern)) => Some(self.evaluate(pattern)),
                 _ => None,
             };
             let fails = self.fails(body);

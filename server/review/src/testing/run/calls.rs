@@ -1,7 +1,9 @@
 //! Calls: of the framework, of helpers, and of the code under test.
 
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_syntax::ast;
 use uphold_syntax::ast::{assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
 
@@ -20,7 +22,7 @@ impl<'a> Run<'_, 'a> {
         let called = Called::of(code);
         let nothing = || anything(code);
         if called.is(Role::SkipSometimes) && self.read_skip_call(code, &called) {
-            return Term::leaf(Kind::Name, code.child(1).text(), code);
+            return Term::leaf(Kind::Name, first_argument(code.node).map_or("", |it| it.text()), code);
         }
         if self.subtest(code, &called) || self.read_skip_call(code, &called) || self.read_matchers(code) {
             return nothing();
@@ -74,10 +76,13 @@ impl<'a> Run<'_, 'a> {
             self.guard(start, Guard::Handler(code));
         }
         let handled = self.asserted();
-        arguments.insert(0, self.evaluate(code.at(code.child(0))));
+        arguments.insert(0, self.evaluate(ast::Call::of(code).callee()));
         // `.catch(() => {})` hides the failures of the assertions before it.
         let forgives = call::meaning(code.node) == Some(Meaning::Catches) && start == handled;
-        if forgives && code.child(1).is(Kind::Function) && !code.child(1).descendants().any(|it| it.is(Kind::Throw)) {
+        if forgives
+            && first_argument(code.node)
+                .is_some_and(|it| it.is(Kind::Function) && !it.descendants().any(|it| it.is(Kind::Throw)))
+        {
             self.outcome.assertions[handled..].iter_mut().for_each(|it| it.guard = Some(Guard::Handler(code)));
         }
         if let Some(value) = self.computed_in_place(code, called, &arguments) {
@@ -124,8 +129,8 @@ impl<'a> Run<'_, 'a> {
                 run.in_frame(Frame::Test, |run| run.execute(code.at(*body)));
             }
         };
-        if code.child(1).is(Kind::String) && bodies.len() == 1 {
-            let title = Term::leaf(Kind::String, code.child(1).text(), code);
+        if let Some(title) = first_argument(code.node).filter(|it| it.is(Kind::String) && bodies.len() == 1) {
+            let title = Term::leaf(Kind::String, title.text(), code);
             self.in_row(&title, true, |run| run.or_runs(code, run_bodies));
         } else {
             self.in_setting(run_bodies);

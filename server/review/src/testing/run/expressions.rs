@@ -11,7 +11,7 @@ use super::fields::named;
 use super::statements::Flow;
 use super::variables::slot;
 use super::{Frame, Run};
-use crate::code::{call_of, imported_from};
+use crate::code::imported_from;
 use crate::testing::model::claim::{Claim, anything};
 use crate::testing::model::names::is_expectation;
 use crate::testing::model::term::{Term, known};
@@ -75,7 +75,7 @@ impl<'a> Run<'_, 'a> {
                 self.bind(part(0), &value);
                 Term::new(Kind::Binary, "==", vec![value, self.pattern(part(0))], code)
             }
-            Kind::If if !code.child(1).is(Kind::Block) => {
+            Kind::If if !ast::If::of(code).then_branch().is(Kind::Block) => {
                 let condition = self.evaluate(part(0));
                 match condition.truth() {
                     Some(truth) => self.evaluate(part(if truth { 1 } else { 2 })),
@@ -89,7 +89,7 @@ impl<'a> Run<'_, 'a> {
             }
             kind => {
                 let mut parts = self.all(code, code.children());
-                if code.text() == "==" && is_expectation(code.child(0)) && !is_expectation(code.child(1)) {
+                if code.text() == "==" && code.parts().map(is_expectation) == [true, false] {
                     parts.reverse();
                 }
                 Term::folded(kind, code.text(), parts, code)
@@ -98,13 +98,13 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn member(&mut self, code: NodeRef<'a>) -> Term<'a> {
-        let object = code.at(code.child(0));
+        let object = ast::Member::of(code).object();
         if self.is_module(object, code.has(Flags::PATH)) {
             self.outcome.reaches_code = true;
             return Term::leaf(Kind::Name, code.text(), code);
         }
         let value = self.evaluate(object);
-        let is_called = call_of(code.node).is_some();
+        let is_called = call::of_callee(code.node).is_some();
         let spellings = [
             (Role::Length, known::LENGTH),
             (Role::Message, known::MESSAGE),
@@ -139,7 +139,7 @@ impl<'a> Run<'_, 'a> {
             entries.retain(|entry| !entry.is(Kind::Pair) || seen.insert(entry.parts.first().map(|key| key.hash)));
             entries.reverse();
         }
-        let type_name = ast::last_name(code.child(0)).unwrap_or_default();
+        let type_name = type_name(code).unwrap_or_default();
         self.outcome.reaches_code |= !type_name.is_empty();
         Term::new(Kind::Record, type_name, entries, code)
     }
@@ -156,7 +156,7 @@ impl<'a> Run<'_, 'a> {
                 let wrapper = code.is(Kind::Call).then(|| self.wrapper_of(code)).flatten();
                 let skipped = usize::from(wrapper.is_some() || code.is(Kind::Record));
                 let parts = code.children().skip(skipped).map(|part| self.pattern(code.at(part))).collect();
-                let name = ast::last_name(code.child(0)).filter(|_| code.is(Kind::Record)).unwrap_or_default();
+                let name = type_name(code).unwrap_or_default();
                 match wrapper {
                     Some(wrapper) => Term::known(wrapper, parts, code),
                     None => Term::new(code.kind(), name, parts, code),
@@ -170,7 +170,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn wrapper_of(&self, call: NodeRef<'a>) -> Option<&'static str> {
         match call::meaning(call.node)? {
             Meaning::Success | Meaning::Present => Some(known::VALUE),
-            Meaning::Error if call.child(0).is(Kind::Name) => Some(known::ERROR),
+            Meaning::Error if call::callee(call.node).is(Kind::Name) => Some(known::ERROR),
             _ => None,
         }
     }
@@ -189,9 +189,9 @@ impl<'a> Run<'_, 'a> {
         let Some(body) = function::body(function.node) else { return Term::leaf(Kind::Function, "", function) };
         for (position, parameter) in function::parameters(function.node).enumerate() {
             let value = Term::leaf(Kind::Param, format_smolstr!("{position}"), function.at(parameter));
-            self.bind(function.at(parameter.child(1)), &value);
+            self.bind(function.at(ast::Param::of(parameter).target()), &value);
         }
-        let decorators = self.all(function, function.child(0).children().map(|decorator| decorator.child(0)));
+        let decorators = self.all(function, ast::Function::of(function.node).decorators().flat_map(Node::children));
         let run_body = |run: &mut Self| run.in_region(|run| run.execute(function.at(body)));
         let summary = self.summary(function, |run| run.in_setting(|run| run.in_frame(Frame::Callback, run_body)));
         Term::new(Kind::Function, "", [decorators, summary.parts.clone()].concat(), function)
@@ -214,4 +214,8 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn last_effect(&self, start: usize, at: NodeRef<'a>) -> Term<'a> {
         self.effects[start..].last().cloned().unwrap_or_else(|| Term::leaf(Kind::Block, "", at))
     }
+}
+
+fn type_name(record: NodeRef<'_>) -> Option<&str> {
+    ast::last_name(ast::Record::cast(record.node)?.type_path()?)
 }

@@ -3,6 +3,7 @@
 use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_semantic::names::Definition;
+use uphold_syntax::ast;
 use uphold_syntax::ast::{function, last_name};
 use uphold_syntax::{Kind, Span};
 
@@ -14,7 +15,7 @@ use crate::testing::model::term::Term;
 impl<'a> Run<'_, 'a> {
     /// The names of the fields of a `Record`, in order. Empty if they cannot be told.
     pub(super) fn fields_of_record(&self, record: NodeRef<'a>) -> Vec<SmolStr> {
-        if let Some(path) = record.child(0).present() {
+        if let Some(path) = ast::Record::of(record.node).type_path() {
             return self.fields_named(record, last_name(path).unwrap_or_default());
         }
         // The type is written once, before the first row, and the neutral form does not keep it.
@@ -38,11 +39,11 @@ impl<'a> Run<'_, 'a> {
 
     /// The fields of the class that a call makes, if it is a plain record in test code.
     pub(super) fn fields_of_call(&self, call: NodeRef<'a>) -> Vec<SmolStr> {
-        let callee = call.at(call.child(0));
+        let callee = ast::Call::of(call).callee();
         let is_class = callee.is(Kind::Name) && callee.text().starts_with(char::is_uppercase);
         match is_class.then(|| self.view.resolve(callee)) {
             Some(Definition::Class(class)) if self.is_test_code(class) => {
-                let mut members = class.child(2).children();
+                let mut members = ast::Class::of(class.node).members();
                 let is_plain = members.all(|each| each.is(Kind::Let) || function::name(each).is_none());
                 if is_plain { fields_of_class(class) } else { Vec::new() }
             }

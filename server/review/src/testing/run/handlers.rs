@@ -22,14 +22,20 @@ impl<'a> Run<'_, 'a> {
         let flow = self.execute(body);
         let (subject, end) = (self.last_effect(effects, body), self.asserted());
         for catch in catches.children().map(|catch| code.at(catch)) {
-            let (handler, before) = (catch.at(catch.child(2)), self.asserted());
+            let (handler, before) = (ast::Catch::of(catch).body(), self.asserted());
             let rethrows = handler.descendants().any(|each| each.is(Kind::Throw)) || self.fails(handler);
             if must_throw && !self.fails(handler) {
-                let types: Vec<_> =
-                    catch.child(0).children().take(1).map(|it| self.evaluate(code.at(it.child(0)))).collect();
+                let types: Vec<_> = ast::Catch::of(catch)
+                    .types()
+                    .take(1)
+                    .filter_map(|it| ast::Type::cast(it)?.path())
+                    .map(|it| self.evaluate(it))
+                    .collect();
                 self.assert(Claim::of_raising(false, &subject, &types, code), code);
             }
-            self.bind(catch.at(catch.child(1)), &subject.member(known::ERROR, catch));
+            if let Some(target) = ast::Catch::of(catch).target() {
+                self.bind(target, &subject.member(known::ERROR, catch));
+            }
             self.in_region(|run| run.execute(handler));
             let passes_on =
                 handler.descendants().any(|each| each.is(Kind::Call) && Called::of(code.at(each)).is(Role::Finish));
@@ -47,7 +53,7 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn with(&mut self, code: NodeRef<'a>) -> Flow<'a> {
         let mocks = self.mocks.len();
         let (mut expectations, mut watchers) = (Vec::new(), Vec::new());
-        for resource in code.child(0).children().map(|resource| code.at(resource)) {
+        for resource in ast::With::of(code).resources() {
             let (target, value) = ast::assignment(resource.node).unzip();
             let value = value.unwrap_or(resource.node);
             match self.expected_exception(code.at(value)) {
@@ -60,7 +66,7 @@ impl<'a> Run<'_, 'a> {
             }
         }
         let effects = self.effects.len();
-        let flow = self.execute(code.at(code.child(1)));
+        let flow = self.execute(ast::With::of(code).body());
         let subject = self.last_effect(effects, code);
         for (target, call, details) in expectations {
             self.assert(Claim::of_raising(false, &subject, &details, call), call);

@@ -1,12 +1,13 @@
 //! Follows calls into the functions of test code.
 
+use crate::product::is_decorated;
 use uphold_db::NodeRef;
-use uphold_semantic::names::Callee;
+use uphold_semantic::names::{Callee, is_receiver};
 use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::statements::Flow;
-use super::variables::{is_receiver, slot};
+use super::variables::slot;
 use super::{Frame, Run};
 use crate::testing::model::SkipKind;
 use crate::testing::model::claim::{Claim, Relation, anything};
@@ -24,18 +25,18 @@ impl<'a> Run<'_, 'a> {
         }
         if let Some((held, _)) = slot(callee).and_then(|slot| self.values.get(&slot)).filter(|it| !it.0.is(Kind::Name))
         {
-            return (held.is(Kind::Function) && held.origin.child(0).size() == 1).then_some(held.origin);
+            return (held.is(Kind::Function) && !is_decorated(held.origin.node)).then_some(held.origin);
         }
-        let object = callee.at(callee.child(0));
+        let object = callee.at(callee.children().next().unwrap_or(callee.node));
         let is_static = object.is(Kind::Name) && object.text().starts_with(char::is_uppercase);
         let is_free = callee.is(Kind::Name)
             || is_receiver(object)
             || is_static
             || self.is_module(object, callee.has(Flags::PATH));
         let Callee::Function(helper) = is_free.then(|| self.view.callee(code))? else { return None };
-        let is_decorated = helper.child(0).size() > 1 && function::class_of(helper.node).is_none();
+        let is_wrapped = is_decorated(helper.node) && function::class_of(helper.node).is_none();
         let is_generator = || helper.descendants().any(|each| each.is(Kind::Yield));
-        let is_plain = !helper.has(Flags::CONSTRUCTS) && !is_decorated && !helper.text().ends_with('!');
+        let is_plain = !helper.has(Flags::CONSTRUCTS) && !is_wrapped && !helper.text().ends_with('!');
         (is_plain && self.is_test_code(helper) && function::body(helper.node).is_some() && !is_generator())
             .then_some(helper)
     }

@@ -3,6 +3,7 @@
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_semantic::names::Callee;
+use uphold_syntax::ast;
 use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, Meaning};
 
@@ -107,8 +108,9 @@ impl<'a> Run<'_, 'a> {
                 }
                 Some(self.unwrap(&result, known::VALUE, code))
             }
-            Meaning::Iterates if is_statement && code.child(1).is(Kind::Function) && called.object.is_some() => {
-                let (callback, table) = (code.at(code.child(1)), Table::of_items(&self.evaluate(operand)));
+            Meaning::Iterates if is_statement && called.object.is_some() => {
+                let callback = ast::Call::of(code).argument(0).filter(|it| it.is(Kind::Function))?;
+                let table = Table::of_items(&self.evaluate(operand));
                 let body = callback.at(function::body(callback.node)?);
                 self.for_rows(&[table], callback, &mut |run| _ = run.execute(body));
                 Some(anything(code))
@@ -116,7 +118,7 @@ impl<'a> Run<'_, 'a> {
             Meaning::Appends if self.region == 0 && code.children().count() == 2 => {
                 let (held, _) = self.values.get(&slot(operand)?)?;
                 let list = held.is(Kind::List).then(|| self.evaluate(operand)).filter(|list| list.state == 0)?;
-                let item = self.evaluate(code.at(code.child(1)));
+                let item = self.evaluate(ast::Call::of(code).argument(0)?);
                 let added = if called.name.contains("extend") { item } else { Term::list(vec![item], code) };
                 self.bind(operand, &Term::folded(Kind::Binary, "+", vec![list, added], code));
                 Some(anything(code))

@@ -29,7 +29,8 @@ impl<'a> Run<'_, 'a> {
     pub(super) fn read_mark(&mut self, link: Link<'a>, file: NodeRef<'a>, is_modifier: bool) {
         // The last call of a chain declares the test, and its arguments are not the mark's.
         let is_followed = |call: &Node<'_>| {
-            call.parent().is_some_and(|it| matches!(it.kind(), Kind::Call | Kind::Member) && it.child(0) == *call)
+            call.parent()
+                .is_some_and(|it| matches!(it.kind(), Kind::Call | Kind::Member) && it.children().next() == Some(*call))
         };
         let own_call = link.call.filter(|call| !is_modifier || is_followed(call));
         let written = own_call.unwrap_or(link.word);

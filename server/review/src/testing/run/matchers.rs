@@ -1,5 +1,6 @@
 //! Recognises assertions that are chains, such as `expect(x).not.toBe(1)`.
 
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::{Form, Role};
 use uphold_syntax::{Kind, ast};
@@ -39,7 +40,7 @@ impl<'a> Run<'_, 'a> {
         let (first, rest) = (links[position], &links[position + 1..]);
         let operands = match first.call {
             Some(call) => self.arguments(code.at(call)),
-            None => vec![self.evaluate(code.at(first.word.child(0)))],
+            None => vec![self.evaluate(code.at(ast::Member::of(first.word).object()))],
         };
         // The type may be a part of the name, as in `assertThatIllegalStateException()`.
         let named_type = || Term::leaf(Kind::Name, first.name.trim_start_matches("assertThat"), code);
@@ -58,8 +59,9 @@ impl<'a> Run<'_, 'a> {
             }
             Role::ThrownSubject => self.throw(&mut chain, &[]),
             Role::ThrownType => {
-                let thrower = rest.iter().filter_map(|link| link.call).find(|call| call.child(1).is(Kind::Function));
-                chain.subject = thrower.map_or(chain.subject, |call| self.evaluate(code.at(call.child(1))));
+                let thrower =
+                    rest.iter().filter_map(|link| first_argument(link.call?)).find(|it| it.is(Kind::Function));
+                chain.subject = thrower.map_or(chain.subject, |thrower| self.evaluate(code.at(thrower)));
                 self.throw(&mut chain, &operands);
             }
             _ if rest.is_empty() => {

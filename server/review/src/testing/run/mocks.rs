@@ -1,5 +1,7 @@
 //! Stand-ins that answer in place of the code under test.
 
+use crate::product::callee_name;
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_syntax::Kind;
@@ -18,15 +20,16 @@ impl<'a> Run<'_, 'a> {
         let name = value.parts.iter().take(3).find_map(Term::string);
         if called.is(Role::Stubbing) {
             // `when(spy.total())`, or `doReturn(1).when(spy).total()`.
-            let stubbed = match call::chained(code.node) {
-                _ if code.child(1).is(Kind::Call) => Some(call::dotted(code.child(1).child(0))),
-                next => next.map(|next| format!("{}.{}", call::dotted(code.child(1)), next.child(0).text())),
-            };
+            let stubbed = first_argument(code.node).and_then(|first| match first.kind() {
+                Kind::Call => Some(call::dotted(call::callee(first))),
+                _ => Some(format!("{}.{}", call::dotted(first), callee_name(call::chained(code.node)?))),
+            });
             self.mocks.extend(stubbed.map(|name| (name.into(), code)));
         } else if called.is(Role::PatchModule) {
             self.mocks.extend(name.map(|module| (module.into(), code)));
         } else if (called.is(Role::Patch) || is_stubbed_spy) && !wraps {
-            let name = name.and_then(|path| path.rsplit('.').next()).or_else(|| ast::last_name(code.child(1)));
+            let name =
+                name.and_then(|path| path.rsplit('.').next()).or_else(|| ast::last_name(first_argument(code.node)?));
             self.mocks.extend(name.map(|name| (name.into(), code)));
         }
     }

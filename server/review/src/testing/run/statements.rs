@@ -1,7 +1,9 @@
 //! Statements, in the order in which they run.
 
+use crate::product::is_decorated;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function, peel};
 use uphold_syntax::{Kind, Node};
 
@@ -106,12 +108,12 @@ impl<'a> Run<'_, 'a> {
         let mut statements = block.children().peekable();
         while let Some(statement) = statements.next() {
             // `if all is well { return }`, and then the failure.
-            let only_returns = statement.is(Kind::If) && statement.child(1).child(0).is(Kind::Return);
-            if only_returns
-                && statement.child(2).is(Kind::Missing)
+            if let Some(branch) = ast::If::cast(statement)
+                && branch.then_branch().children().next().is_some_and(|first| first.is(Kind::Return))
+                && branch.else_branch().is_none()
                 && statements.peek().is_some_and(|next| !next.is(Kind::Throw) && self.fails(block.at(*next)))
             {
-                let condition = self.evaluate(block.at(statement.child(0)));
+                let condition = self.evaluate(block.at(branch.condition()));
                 self.assert(Claim::of_condition(&condition, false), block.at(statement));
                 continue;
             }
@@ -135,8 +137,9 @@ impl<'a> Run<'_, 'a> {
     fn assign(&mut self, code: NodeRef<'a>) {
         let Some((target, written)) = ast::assignment(code.node) else { return };
         let (target, written) = (code.at(target), code.at(written));
-        self.outcome.reaches_code |=
-            code.is(Kind::Let) && code.child(2).child(0).text().starts_with(char::is_uppercase);
+        let declared =
+            ast::Let::cast(code).and_then(ast::Let::declared_type).and_then(|it| ast::Type::cast(it)?.path());
+        self.outcome.reaches_code |= declared.is_some_and(|class| class.text().starts_with(char::is_uppercase));
         let is_helper = written.is(Kind::Function) && target.is(Kind::Name) && is_called_by_name(code, target.text());
         let mut value = match written.kind() {
             Kind::Missing if self.is_mock_field(code) => Term::known(known::MOCK, Vec::new(), code),
@@ -154,7 +157,7 @@ impl<'a> Run<'_, 'a> {
             self.effects.extend((!value.is_literal && !value.is(Kind::Name)).then(|| value.clone()));
             return self.bind(target, &value);
         }
-        let object = target.at(target.child(0));
+        let object = target.at(target.children().next().unwrap_or(target.node));
         let (place, record) = (self.evaluate(target), self.evaluate(object));
         match ast::member(target.node).filter(|_| record.is(Kind::Record) && record.state == 0 && self.region == 0) {
             Some((_, key)) if slot(object).is_some() => {
@@ -185,17 +188,19 @@ impl<'a> Run<'_, 'a> {
 /// Whether the code around a declaration calls it, as opposed to handing it on.
 fn is_called_by_name(declaration: NodeRef<'_>, name: &str) -> bool {
     let scope = function::enclosing(declaration.node).unwrap_or(declaration.node);
-    let is_plain = !declaration.is(Kind::Function) || declaration.child(0).size() == 1;
+    let is_plain = !declaration.is(Kind::Function) || !is_decorated(declaration.node);
     let calls = &declaration.outline.calls;
     let within = calls[calls.partition_point(|id| *id < scope.id())..].iter().take_while(|id| **id < scope.end());
     is_plain
-        && within.map(|id| declaration.at_id(*id).child(0)).any(|callee| callee.is(Kind::Name) && callee.text() == name)
+        && within
+            .map(|id| call::callee(declaration.at_id(*id).node))
+            .any(|callee| callee.is(Kind::Name) && callee.text() == name)
 }
 
 /// Whether a function is declared inside another, and never mentioned again.
 fn is_unused(declaration: NodeRef<'_>) -> bool {
     let is_mention = |each: Node<'_>| each.is(Kind::Name) && each.text() == declaration.text();
-    declaration.child(0).size() == 1
+    !is_decorated(declaration.node)
         && function::class_of(declaration.node).is_none()
         && function::enclosing(declaration.node).is_some_and(|scope| !scope.descendants().any(is_mention))
 }

@@ -1,5 +1,7 @@
 //! The way from the top of a file to a test: suites, their marks and set-up, and loops that declare tests.
 
+use crate::product::callee_name;
+use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_syntax::ast::{self, call, function};
@@ -43,15 +45,16 @@ impl<'a> Run<'_, 'a> {
             }
             Kind::Call => tables.extend(self.declaring_call(code)),
             Kind::Loop => {
-                let items = self.evaluate(code.at(code.child(1)));
-                return self.for_items(code.at(code.child(0)), &items, &mut |run| {
+                let [target, items] = code.parts().map(|part| code.at(part));
+                let items = self.evaluate(items);
+                return self.for_items(target, &items, &mut |run| {
                     run.enter(test, rest, Vec::new());
                     true
                 });
             }
             Kind::If => {
-                let is_then = rest.first() == Some(&code.child(1));
-                match self.evaluate(code.at(code.child(0))).truth() {
+                let is_then = rest.first() == Some(&ast::If::of(code.node).then_branch());
+                match self.evaluate(ast::If::of(code).condition()).truth() {
                     Some(truth) if truth == is_then => {}
                     // The row is not meant for this test.
                     Some(_) if !self.setting.rows.is_empty() => return,
@@ -70,7 +73,7 @@ impl<'a> Run<'_, 'a> {
         self.read_modifiers(call);
         let each = chain(call.node).into_iter().find(|link| self.data.lists(Role::Rows, link.name))?;
         let table = each.call.filter(|table| *table != call.node)?;
-        Some(Table::of_arguments(&self.evaluate(call.at(table.child(1)))))
+        Some(Table::of_arguments(&self.evaluate(call.at(first_argument(table)?))))
     }
 
     /// Runs the statements beside a test, and then its hooks.
@@ -111,7 +114,7 @@ impl<'a> Run<'_, 'a> {
         match statement.kind() {
             Kind::Function => (is_hook(statement.text()) || decorators(statement.node).any(|each| is_hook(each.name)))
                 .then_some(statement),
-            Kind::Call if ast::last_name(statement.child(0)).is_some_and(is_hook) => {
+            Kind::Call if is_hook(callee_name(statement.node)) => {
                 call::callback(statement.node).map(|callback| statement.at(callback))
             }
             _ => None,
@@ -134,7 +137,11 @@ impl<'a> Run<'_, 'a> {
             self.in_frame(Frame::Test, |run| run.execute(function.at(body)));
         }
         if let Some((_, text)) = example_output(function) {
-            let printed = Term::leaf(Kind::Block, format!("{:x}", function.child(3).fingerprint()), function);
+            let printed = Term::leaf(
+                Kind::Block,
+                format!("{:x}", function::body(function.node).map_or(0, Node::fingerprint)),
+                function,
+            );
             let expected = Term::leaf(Kind::String, text, function);
             self.assert(vec![Claim::new(Relation::Equal, false, printed, expected)], function);
         }

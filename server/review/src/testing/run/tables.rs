@@ -1,6 +1,7 @@
 //! Tables of cases, in decorators, calls and loops.
 
 use std::rc::Rc;
+use uphold_syntax::ast;
 
 use smol_str::SmolStr;
 use uphold_db::NodeRef;
@@ -64,7 +65,8 @@ fn text_row<'a>(line: &str, origin: NodeRef<'a>, function: Node<'_>) -> Term<'a>
     });
     let mut parameters = function::parameters(function);
     let values = cells.map(str::trim).map(|cell| {
-        let is_text = parameters.next().is_some_and(|parameter| parameter.child(2).text() == "String");
+        let is_text =
+            parameters.next().and_then(|it| ast::Param::of(it).declared_type()).is_some_and(|it| it.text() == "String");
         match cell {
             "" => Term::leaf(Kind::Null, "", origin),
             "true" | "false" if !is_text => Term::leaf(Kind::Bool, cell, origin),
@@ -78,7 +80,7 @@ fn text_row<'a>(line: &str, origin: NodeRef<'a>, function: Node<'_>) -> Term<'a>
 impl<'a> Run<'_, 'a> {
     pub(super) fn decorator_tables(&mut self, declaration: NodeRef<'a>) -> Vec<Table<'a>> {
         let (mut tables, mut single_rows) = (Vec::new(), Vec::new());
-        for links in declaration.child(0).children().map(chain) {
+        for links in ast::Decorated::of(declaration.node).decorators().map(chain) {
             let Some(&link) = links.last() else { continue };
             // A row's own name may follow, as in `case::empty(…)`.
             match link.call.filter(|_| links.iter().any(|each| self.data.lists(Role::Row, each.name))) {
@@ -153,10 +155,10 @@ impl<'a> Run<'_, 'a> {
                 let values = run.row_values(row, table.is_spread);
                 for (position, value) in values.iter().enumerate() {
                     let parameter = match table.names.get(position) {
-                        Some(name) => parameters.iter().find(|each| each.child(1).text() == name),
+                        Some(name) => parameters.iter().find(|each| ast::Param::of(**each).target().text() == name),
                         None => parameters.get(position).filter(|_| table.names.is_empty()),
                     };
-                    parameter.into_iter().for_each(|each| run.bind(function.at(each.child(1)), value));
+                    parameter.into_iter().for_each(|each| run.bind(function.at(ast::Param::of(*each).target()), value));
                 }
                 run.for_rows(rest, function, body);
             });

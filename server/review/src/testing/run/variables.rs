@@ -2,13 +2,12 @@
 
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
-use uphold_semantic::names::Definition;
+use uphold_semantic::names::{Definition, is_receiver};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Modifiers, Node};
+use uphold_syntax::{Kind, Modifiers, Node};
 
 use super::Run;
 use super::tables::Table;
-use crate::code::{call_of, parameter_of};
 use crate::testing::model::names::{decorators, is_context};
 use crate::testing::model::term::{Term, known, mix};
 
@@ -20,13 +19,6 @@ pub(super) enum Slot<'a> {
     Field(&'a str),
 }
 
-/// Whether a name stands for the object that a test is a method of.
-pub(super) fn is_receiver(code: NodeRef<'_>) -> bool {
-    code.is(Kind::Name)
-        && (code.language().data().receivers.iter().any(|name| name == code.text())
-            || parameter_of(code).is_some_and(|parameter| parameter.has(Flags::RECEIVER)))
-}
-
 /// The variable that an expression is, if it is one.
 pub(super) fn slot(code: NodeRef<'_>) -> Option<Slot<'_>> {
     match code.kind() {
@@ -34,7 +26,7 @@ pub(super) fn slot(code: NodeRef<'_>) -> Option<Slot<'_>> {
             Some(variable) => Slot::Variable(variable.declaration),
             None => Slot::Field(code.text()),
         }),
-        Kind::Member if is_receiver(code.at(code.child(0))) => Some(Slot::Field(code.text())),
+        Kind::Member if is_receiver(ast::Member::of(code).object()) => Some(Slot::Field(code.text())),
         _ => None,
     }
 }
@@ -77,7 +69,7 @@ impl<'a> Run<'_, 'a> {
         }
         let declarer = declaration.parent()?;
         if declarer.is(Kind::Import) {
-            let original = declarer.child(1).present().map(Node::text).filter(|name| *name != "default");
+            let original = ast::Import::of(declarer).imported().map(Node::text).filter(|name| *name != "default");
             let name = original.unwrap_or(code.text());
             return self.imported_constant(code, name).or_else(|| Some(Term::leaf(Kind::Name, name, code)));
         }
@@ -92,7 +84,7 @@ impl<'a> Run<'_, 'a> {
 
     /// A constant or table that another test file declares.
     fn imported_constant(&mut self, code: NodeRef<'a>, name: &str) -> Option<Term<'a>> {
-        let is_called = call_of(code.node).is_some();
+        let is_called = call::of_callee(code.node).is_some();
         match (!is_called && name.len() > 1).then(|| self.view.resolve(code))? {
             Definition::Value(value) if self.is_test_code(value) && function::enclosing(value.node).is_none() => {
                 self.shared_value(value)
@@ -125,9 +117,9 @@ impl<'a> Run<'_, 'a> {
                 }
             }
             (Kind::Record, _) => {
-                for entry in target.children().filter(|entry| entry.is(Kind::Pair)) {
-                    let field = self.field(value, entry.child(0).text(), target.at(entry));
-                    self.bind(target.at(entry.child(1)), &field);
+                for entry in target.children().filter_map(ast::Pair::cast) {
+                    let field = self.field(value, entry.key().text(), target.at(*entry));
+                    self.bind(target.at(entry.value()), &field);
                 }
             }
             (Kind::Call, _) => {
@@ -138,8 +130,8 @@ impl<'a> Run<'_, 'a> {
             }
             (Kind::Assign, _) => {
                 let is_absent = value.is(Kind::Member) && value.is_constant();
-                let value = if is_absent { self.evaluate(target.at(target.child(1))) } else { value.clone() };
-                self.bind(target.at(target.child(0)), &value);
+                let value = if is_absent { self.evaluate(ast::Assign::of(target).value()) } else { value.clone() };
+                self.bind(ast::Assign::of(target).target(), &value);
             }
             _ => {}
         }
@@ -148,7 +140,7 @@ impl<'a> Run<'_, 'a> {
     /// A member of a value. A record that is written out, with no type of its own, has only the fields that it names.
     pub(super) fn field(&self, object: &Term<'a>, name: &str, at: NodeRef<'a>) -> Term<'a> {
         let is_row = object.is(Kind::Record) && object.state == 0 && object.parts.iter().all(|it| it.is(Kind::Pair));
-        let is_called = call_of(at.node).is_some();
+        let is_called = call::of_callee(at.node).is_some();
         match is_row && object.text.is_empty() && object.entry(name).is_none() && !is_called && !name.starts_with('«')
         {
             true => Term::known(known::UNSET, Vec::new(), at),
@@ -163,7 +155,7 @@ impl<'a> Run<'_, 'a> {
             match slot(code) {
                 Some(slot) => break slot,
                 None if matches!(code.kind(), Kind::Member | Kind::Index | Kind::Call | Kind::Await) => {
-                    code = code.at(code.child(0));
+                    code = code.at(code.children().next().unwrap_or(code.root().node));
                 }
                 None => return,
             }
@@ -184,7 +176,7 @@ impl<'a> Run<'_, 'a> {
         if !self.data.roles.contains_key(&Role::Fixture) {
             return;
         }
-        for name in function::parameters(function.node).map(|parameter| parameter.child(1)) {
+        for name in function::parameters(function.node).map(|parameter| ast::Param::of(parameter).target()) {
             let is_fixture = |each: &Node<'a>| {
                 each.is(Kind::Function)
                     && decorators(*each).any(|decorator| self.data.lists(Role::Fixture, decorator.name))
