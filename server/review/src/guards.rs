@@ -11,7 +11,7 @@ use uphold_syntax::{Kind, Node};
 use crate::code::imported_from;
 use crate::product::callee_name;
 use crate::product::words::Vocabulary;
-use crate::protection::{Purpose, purpose_of};
+use uphold_semantic::purpose::{Purpose, purpose_of};
 
 #[derive(Clone, Copy)]
 pub struct Guard<'a> {

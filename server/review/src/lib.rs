@@ -13,7 +13,6 @@ mod lexicon;
 mod novelty;
 mod outranking;
 pub mod product;
-pub mod protection;
 pub mod report;
 mod run;
 mod skipping;

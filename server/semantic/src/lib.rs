@@ -8,9 +8,11 @@ pub mod matching;
 pub mod names;
 pub mod operations;
 mod program;
+pub mod purpose;
 pub mod summary;
 pub mod symbolic;
 pub mod values;
 pub mod variables;
+pub mod words;
 
 pub use program::{Program, View};

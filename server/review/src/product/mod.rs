@@ -3,10 +3,10 @@
 pub mod errors;
 pub mod unfinished;
 pub mod values;
-pub mod words;
 
 use uphold_grammars::idioms::Idioms;
 pub use uphold_semantic::behaviour::literals::is_listed;
+pub use uphold_semantic::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 

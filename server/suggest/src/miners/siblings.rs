@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use uphold_db::{NodePtr, parallel};
-use uphold_review::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 use uphold_syntax::Kind;
 use uphold_syntax::languages::is_within;
 

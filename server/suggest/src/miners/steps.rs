@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use uphold_review::protection::Purpose;
 use uphold_semantic::names::Callee;
+use uphold_semantic::purpose::Purpose;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{call, function};
 

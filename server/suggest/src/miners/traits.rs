@@ -1,9 +1,9 @@
 //! What a function or class has that its siblings might have too.
 
 use uphold_db::{NodePtr, NodeRef};
-use uphold_review::protection::Purpose;
 use uphold_semantic::View;
 use uphold_semantic::names::{Callee, Definition};
+use uphold_semantic::purpose::Purpose;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 

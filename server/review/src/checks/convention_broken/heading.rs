@@ -12,7 +12,7 @@ use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::guards::{self, Guard, guard_at};
 use crate::product::words::words;
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 /// A decorator or a protective step.
 #[derive(Clone, Copy)]

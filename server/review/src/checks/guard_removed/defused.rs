@@ -7,7 +7,7 @@ use uphold_syntax::{Kind, Meaning, Node};
 use crate::context::own_code;
 use crate::guards::{self, Guard, guard_at};
 use crate::product::{following, means, result_of, statements};
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 /// A branch that turned callers away, as it was and as it is.
 pub struct Defused<'a> {

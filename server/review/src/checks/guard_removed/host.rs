@@ -8,7 +8,7 @@ use uphold_syntax::{Kind, Node};
 use super::Loss;
 use super::work::{guarded_work, survives};
 use crate::guards::{self, extent, guard_at};
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Host {

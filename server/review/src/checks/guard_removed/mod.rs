@@ -25,8 +25,8 @@ use crate::code::is_local;
 use crate::context::Context;
 use crate::findings::{Details, head_location, replacement};
 use crate::guards::{self, Guard, extent, guard_at};
-use crate::protection::Purpose;
 use crate::{Check, Example};
+use uphold_semantic::purpose::Purpose;
 
 pub const CHECK: Check = Check {
     name: "guard-removed",

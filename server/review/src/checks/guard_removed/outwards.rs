@@ -8,7 +8,7 @@ use uphold_syntax::{Kind, ast};
 
 use crate::context::Context;
 use crate::guards::{self, Guard, guard_at};
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 /// The steps that changed code makes in a middleware or for a whole client, before and after the change.
 #[derive(Default)]

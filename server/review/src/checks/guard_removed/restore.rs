@@ -10,7 +10,7 @@ use super::work::whole_statement;
 use crate::findings::{indentation, location_in, reindented_span, with_semicolon};
 use crate::guards::guard_at;
 use crate::product::following;
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 /// Puts a whole statement or decorator back in front of the code that followed it, and of any new effect before that.
 pub fn restoration(site: NodeRef<'_>, purpose: Purpose, old: NodeRef<'_>, new: NodeRef<'_>) -> Option<Edit> {

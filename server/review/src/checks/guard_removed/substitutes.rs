@@ -10,7 +10,7 @@ use super::work::{guarded_work, survives};
 use crate::code::has_copy_of;
 use crate::context::Context;
 use crate::guards::{self, extent};
-use crate::protection::Purpose;
+use uphold_semantic::purpose::Purpose;
 
 /// Whether new code does the step's job in words that are not known as protective.
 pub fn is_restated<'a>(context: &Context<'a>, loss: &Loss<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> bool {

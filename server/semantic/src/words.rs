@@ -40,7 +40,7 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|each| !is_in_identifier(each)).filter(|word| !word.is_empty())
 }
 
-pub(crate) fn is_in_identifier(character: char) -> bool {
+pub fn is_in_identifier(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
