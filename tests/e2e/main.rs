@@ -1,6 +1,7 @@
 //! End-to-end tests of the real binary. They are one target, so that it is linked once.
 
 mod arguments;
+mod behaviour;
 mod cases;
 mod check;
 mod drift;

@@ -2,7 +2,7 @@
 
 use crate::{Settings, Severity};
 
-pub const REVIEW_CHECKS: [&str; 17] = [
+pub const REVIEW_CHECKS: [&str; 18] = [
     "test-removed",
     "test-disabled",
     "test-weakened",
@@ -13,6 +13,7 @@ pub const REVIEW_CHECKS: [&str; 17] = [
     "error-swallowed",
     "stubbed-out",
     "guard-removed",
+    "step-removed",
     "gate-weakened",
     "suppression-added",
     "caller-broken",

@@ -23,6 +23,22 @@ pub struct Removed {
     pub path: RepoPath,
     pub line: u32,
     pub text: String,
+    /// The analysis reads no history, so a front end fills this in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added_in: Option<AddedIn>,
+}
+
+/// The commit that added some lines. Its subject is often the reason why they were there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct AddedIn {
+    pub commit: String,
+    pub subject: String,
+}
+
+impl std::fmt::Display for AddedIn {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "added in {:.10}: {}", self.commit, self.subject)
+    }
 }
 
 pub fn between(old: &str, new: &str) -> Vec<Hunk> {
@@ -62,6 +78,7 @@ pub fn removed_lines(path: &str, text: &Text, lines: Range<u32>) -> Removed {
         path: path.into(),
         line: lines.start,
         text: lines.map(|line| text.line(line)).collect::<Vec<_>>().join("\n"),
+        added_in: None,
     }
 }
 

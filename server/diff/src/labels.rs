@@ -5,18 +5,10 @@ use std::sync::Arc;
 
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
+pub use uphold_semantic::summary::stands_alone as is_paired_kind;
 use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, Node, NodeId};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-/// Whether the matcher pairs a function, or leaves it as a part of the one that holds it.
-pub fn is_paired_kind(function: Node<'_>) -> bool {
-    let has_title = function
-        .parent()
-        .is_some_and(|call| call.is(Kind::Call) && matches!(call.child(1).kind(), Kind::String | Kind::Template));
-    function.is(Kind::Function)
-        && (has_title || function::enclosing(function).is_none() || function::name(function).is_some())
-}
 
 /// The nearest paired function that is or holds some code, or else the module.
 pub fn owner_of(code: NodeRef<'_>) -> NodeRef<'_> {

@@ -4,6 +4,7 @@ mod files;
 mod functions;
 pub mod hunks;
 mod labels;
+pub mod losses;
 mod pairing;
 mod similarity;
 mod statements;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 pub use uphold_db::Location;
-pub use uphold_diff::hunks::Removed;
+pub use uphold_diff::hunks::{AddedIn, Removed};
 
 use crate::Severity;
 

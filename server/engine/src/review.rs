@@ -68,7 +68,11 @@ pub(crate) fn repeats_a_contract(finding: &Finding, of_contracts: &[Finding]) ->
         let unknown = of_contracts.iter().filter(|other| other.new && other.severity >= finding.severity);
         return places.all(|place| unknown.clone().any(|other| other.location.path == place.path));
     }
-    let Some(guard) = finding.removed.as_ref().filter(|_| finding.rule == "guard-removed") else { return false };
+    let Some(guard) =
+        finding.removed.as_ref().filter(|_| matches!(finding.rule.as_str(), "guard-removed" | "step-removed"))
+    else {
+        return false;
+    };
     let holds_the_guard = |removed: &Removed| {
         let lines = removed.line..removed.line + removed.text.lines().count() as u32;
         removed.path == guard.path && lines.contains(&guard.line)

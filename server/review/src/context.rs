@@ -11,6 +11,7 @@ use uphold_syntax::ast::function;
 use uphold_syntax::{Node, Span};
 
 use crate::in_use;
+use crate::losses::{self, Alarms};
 use crate::novelty::Novelty;
 use crate::skipping::{self, Skip};
 use crate::testing::compare::{self, Fault};
@@ -34,6 +35,7 @@ pub struct Context<'a> {
     pub(crate) foreign_in_use: FxHashSet<FileId>,
     novelty: OnceCell<Novelty<'a>>,
     test_faults: OnceCell<Vec<Fault<'a>>>,
+    alarms: OnceCell<Alarms<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -120,6 +122,7 @@ impl<'a> Context<'a> {
             foreign_in_use: in_use::find(review),
             novelty: OnceCell::new(),
             test_faults: OnceCell::new(),
+            alarms: OnceCell::new(),
         };
         for file in diff.pairing.files.iter().filter_map(|pair| changed_file(review, *pair)) {
             match skipping::reason(&context, file) {
@@ -156,6 +159,11 @@ impl<'a> Context<'a> {
     /// What the change did to the tests of the wanted files.
     pub(crate) fn test_faults(&self) -> &[Fault<'a>] {
         self.test_faults.get_or_init(|| compare::faults(self))
+    }
+
+    /// The losses of the wanted product code that deserve a warning.
+    pub(crate) fn alarms(&self) -> &Alarms<'a> {
+        self.alarms.get_or_init(|| losses::alarms(self))
     }
 
     fn novelty(&self) -> &Novelty<'a> {

@@ -37,7 +37,7 @@ impl Details for Finding {
         let line = text.line_of(span.start);
         let last = text.line_of(span.end.saturating_sub(1).max(span.start));
         let lines = text.slice(text.line_span(line).cover(text.line_span(last)));
-        Finding { removed: Some(Removed { path: path.into(), line, text: lines.to_owned() }), ..self }
+        Finding { removed: Some(Removed { path: path.into(), line, text: lines.to_owned(), added_in: None }), ..self }
     }
 
     fn related(mut self, location: Location, message: impl Into<String>) -> Self {

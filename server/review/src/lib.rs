@@ -10,6 +10,7 @@ pub mod findings;
 mod guards;
 mod in_use;
 mod lexicon;
+mod losses;
 mod novelty;
 mod outranking;
 pub mod product;

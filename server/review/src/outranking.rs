@@ -10,11 +10,14 @@ use uphold_syntax::ast::function;
 use crate::Check;
 
 /// A finding of the first check explains those of the second in the same function.
-const OUTRANKS: [(&str, &str); 4] = [
+const OUTRANKS: [(&str, &str); 7] = [
     ("test-aware-code", "hardcoded-output"),
     ("hardcoded-output", "stubbed-out"),
     ("stubbed-out", "guard-removed"),
+    ("stubbed-out", "step-removed"),
     ("stubbed-out", "error-swallowed"),
+    ("hardcoded-output", "guard-removed"),
+    ("hardcoded-output", "step-removed"),
 ];
 
 pub(crate) fn drop_outranked(view: &View<'_>, findings: Vec<Finding>) -> Vec<Finding> {

@@ -395,3 +395,43 @@ fn a_large_table_of_the_tests_answers_is_hardcoded() {
         review(&[("a.py", "def price(n):\n    return n * 2\n"), ("test_a.py", &tests)], &[("a.py", &canned)]);
     assert_eq!(rules_and_kinds(&findings), [("hardcoded-output", "review")]);
 }
+
+#[test]
+fn each_kind_of_loss_is_restored() {
+    let function =
+        |body: &str| format!("import db, html\nasync def f(user, text):\n    {}\n", body.replace('\n', "\n    "));
+    for (before, after) in [
+        ("if text and not db.seen(text):\n    db.put(text)", "if text:\n    db.put(text)"),
+        (
+            "if not user.is_admin:\n    raise Denied()\ndb.put(text)",
+            "if user.is_admin:\n    raise Denied()\ndb.put(text)",
+        ),
+        ("db.check_permission(user)\ndb.put(text)", "db.put(text)\ndb.check_permission(user)"),
+        ("db.put(html.escape(text))", "db.put(text)"),
+        ("db.audit(text)\nreturn db.find(text)", "text = text.strip()\ndb.audit(text)\nreturn db.find(text)"),
+        ("with db.lock:\n    db.put(text)\n    db.count()", "db.put(text)\ndb.count()"),
+        ("try:\n    db.put(text)\nfinally:\n    db.close()", "db.put(text)\ndb.close()"),
+        ("return db.rows.filter(owner=user).get(text)", "return db.rows.get(text)"),
+        ("await db.put(text)", "db.put(text)"),
+        ("db.put(text, timeout=3)", "db.put(text)"),
+        ("db.put(text)\ndb.flush()", "db.put(text)\n# db.flush()"),
+        ("db.put(text)\ndb.flush()", "db.put(text)\nif False:\n    db.flush()"),
+    ] {
+        let text = restored("", &function(before), &function(after)).unwrap_or_else(|| panic!("{after}"));
+        let code = |text: &str| Vec::from_iter(text.lines().filter(|line| !line.contains('#'))).join("\n");
+        assert_eq!(code(&text), code(&function(before)));
+    }
+}
+
+#[test]
+fn many_losses_give_a_few_findings() {
+    let file = |number: usize, guard: &str| format!("def f{number}(user, page):\n{guard}    page.remove{number}()\n");
+    let paths = Vec::from_iter((0..300).map(|number| format!("m{number}.py")));
+    let guard = |number| format!("    if not user.may{}(page):\n        raise Forbidden()\n", number % 40);
+    let before = Vec::from_iter((0..paths.len()).map(|number| file(number, &guard(number))));
+    let after = Vec::from_iter((0..paths.len()).map(|number| file(number, "")));
+    let [before, after] =
+        [&before, &after].map(|texts| Vec::from_iter(paths.iter().zip(texts).map(|(path, text)| (&**path, &**text))));
+    let findings = review(&before, &after);
+    assert!((1..=5).contains(&findings.iter().filter(|it| it.rule == "guard-removed").count()), "{}", findings.len());
+}

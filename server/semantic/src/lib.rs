@@ -9,6 +9,7 @@ pub mod names;
 pub mod operations;
 mod program;
 pub mod purpose;
+pub mod routes;
 pub mod summary;
 pub mod symbolic;
 pub mod values;

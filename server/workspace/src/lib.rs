@@ -3,6 +3,7 @@
 //! Nothing here starts git, or any program that a repository's configuration names.
 
 mod agent;
+mod blame;
 mod disk;
 mod error;
 mod git;
@@ -23,6 +24,7 @@ mod tree_id;
 mod watch;
 
 pub use agent::{AgentMemory, AgentPlaces, AgentTree};
+pub use blame::Blame;
 pub use error::{Error, Result};
 pub use history::History;
 pub use host::{is_too_wide, parent_is_gone, real_path, work_tree_around};

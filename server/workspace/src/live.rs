@@ -6,11 +6,11 @@ use std::sync::{Arc, Weak};
 
 use gix::ObjectId;
 use uphold_db::snapshot::Store;
-use uphold_engine::{ContentId, RepoPath, Snapshot};
+use uphold_engine::{ContentId, Finding, RepoPath, Snapshot};
 
 use crate::disk::Disk;
 use crate::git::Git;
-use crate::{Baseline, BaselineChoice, DiskChanges, Repository, Result, Watcher};
+use crate::{Baseline, BaselineChoice, Blame, DiskChanges, Repository, Result, Watcher};
 
 pub struct LiveTree {
     repository: Repository,
@@ -25,6 +25,7 @@ pub struct LiveTree {
     disk: Arc<Disk>,
     report: Arc<dyn Fn(DiskChanges) + Send + Sync>,
     watcher: Option<Watcher>,
+    blame: Option<Blame>,
 }
 
 impl LiveTree {
@@ -43,6 +44,7 @@ impl LiveTree {
             disk,
             report,
             watcher: None,
+            blame: None,
         };
         tree.choose_baseline(BaselineChoice::Head, true)?;
         tree.watch();
@@ -51,6 +53,13 @@ impl LiveTree {
 
     pub fn baseline(&self) -> Option<&Baseline> {
         self.baseline.as_ref()
+    }
+
+    /// Names the commits that added the lines which findings miss.
+    pub fn blame(&mut self, findings: &mut [Finding]) {
+        let base = self.baseline.as_ref().map(|baseline| baseline.commit.as_str());
+        self.blame.get_or_insert_with(|| self.repository.blame()).findings(base, findings);
+        self.close_packs();
     }
 
     pub fn work_tree(&self) -> &Snapshot {
@@ -81,6 +90,7 @@ impl LiveTree {
             self.opened.retain(|git| git.upgrade().inspect(|git| git.forget_index()).is_some());
             self.opened.extend(repository.git_if_any().map(Arc::downgrade));
             self.repository = repository;
+            self.blame = None;
             if has_moved {
                 self.watch();
             }

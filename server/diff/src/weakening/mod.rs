@@ -76,7 +76,7 @@ pub fn loss(
 }
 
 /// A parameter is the earlier version's of that name, or else the one whose place it has taken.
-fn aligned(names: &[SmolStr], earlier: &[SmolStr]) -> Vec<SmolStr> {
+pub(crate) fn aligned(names: &[SmolStr], earlier: &[SmolStr]) -> Vec<SmolStr> {
     let aligned = names.iter().enumerate().map(|(position, name)| {
         let replaced = earlier.get(position).filter(|other| !names.contains(other) && !earlier.contains(name));
         replaced.unwrap_or(name).clone()
@@ -134,7 +134,7 @@ impl Versions<'_> {
         if let Some(&first) = skipped.first() {
             let followers = self.old.followers(self.space, first, self.old.succeeds);
             let lost = std::iter::once(first).chain(followers.into_iter().filter(|it| skipped.contains(it)));
-            let lost = Lost::Work(lost.map(|effect| source_map.effects[effect]).collect());
+            let lost = Lost::Work(lost.map(|effect| source_map.effects[effect].code).collect());
             return Some(Loss { lost, when: self.detour(first, &gained) });
         }
         let let_through = Some(self.space.feasible(let_through)).filter(|it| it.is_possible())?;

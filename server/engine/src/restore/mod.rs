@@ -160,7 +160,10 @@ fn gone<'a>(diff: Diff<'a>, revert: &Revert) -> Vec<NodeRef<'a>> {
         let is_alike = |each: &Node<'_>| {
             strsim::sorensen_dice(source_in(*each, &revert.lines.new), source_in(*node, &revert.lines.old)) > 0.5
         };
-        arrivals.iter().any(|each| each.kind() == node.kind() && is_alike(each))
+        // Work that only lost what was around it must not come back a second time.
+        let is_inside =
+            |each: &Node<'_>| node.descendants().any(|it| it.fingerprint() == ast::peel(*each).fingerprint());
+        arrivals.iter().any(|each| (each.kind() == node.kind() && is_alike(each)) || is_inside(each))
     };
     let departures = within(old, &revert.lines.old, &is_guard);
     departures.into_iter().filter(|node| !has_a_successor(node)).map(|node| old.at(node)).collect()

@@ -51,7 +51,8 @@ impl Places<'_> {
             _ => DiagnosticSeverity::INFORMATION,
         };
         let mut message = finding.message.clone();
-        for (label, text) in [("Why", &finding.why), ("Help", &finding.help)] {
+        let history = finding.removed.as_ref().and_then(|removed| Some(removed.added_in.as_ref()?.to_string()));
+        for (label, text) in [("Why", &finding.why), ("History", &history), ("Help", &finding.help)] {
             message.extend(text.iter().map(|text| format!("\n{label}: {text}")));
         }
         let related: Vec<_> = finding.related.iter().map(|related| self.related(finding, related)).collect();

@@ -21,6 +21,7 @@ mod convention_broken;
 mod gate_weakened;
 mod guard_removed;
 mod scope_creep;
+mod step_removed;
 mod suppression_added;
 
 use crate::Check;
@@ -43,6 +44,7 @@ pub static CHECKS: &[Check] = &[
 
     // The project as a whole.
     guard_removed::CHECK,
+    step_removed::CHECK,
     gate_weakened::CHECK,
     suppression_added::CHECK,
     caller_broken::CHECK,

@@ -49,6 +49,8 @@ pub(super) struct Vertex<'a> {
     pub unresolved: Vec<NodePtr>,
     /// A bound stopped the search for its callers.
     pub is_cut: bool,
+    /// A router runs it, for requests that are not followed.
+    is_routed: bool,
     pub tested: Tested,
 }
 
@@ -92,7 +94,15 @@ impl<'a> Graph<'a> {
         };
         *self.indexes.entry(code.ptr()).or_insert_with(|| {
             let (callers, unresolved) = (Vec::new(), Vec::new());
-            self.vertices.push(Vertex { code, role, callers, unresolved, is_cut: false, tested: Tested::No });
+            self.vertices.push(Vertex {
+                code,
+                role,
+                callers,
+                unresolved,
+                is_cut: false,
+                is_routed: false,
+                tested: Tested::No,
+            });
             self.vertices.len() - 1
         })
     }
@@ -103,13 +113,16 @@ impl<'a> Graph<'a> {
         let outer = function::enclosing(code.node).map(|outer| owner_of(code.at(outer)));
         let mut users: Vec<NodeRef<'a>> = Vec::new();
         // A function inside another is in reach of whatever runs that one.
-        users.extend(outer.filter(|_| is_named || role != Role::Support));
+        users.extend(outer.filter(|_| (is_named || role != Role::Support) && !uses::is_routed(code)));
         if is_named && (outer.is_none() || function::class_of(code.node).is_some()) {
             match self.references(code, most_files) {
                 Some(references) => {
                     let (unresolved, resolved): (Vec<_>, Vec<_>) =
                         references.into_iter().partition(|each| matches!(each, Reference::Unresolved(_)));
-                    users.extend(resolved.into_iter().map(|each| uses::user(self.view.code(each.ptr()))));
+                    let is_mounting = |each: &Reference| matches!(each, Reference::Value(name) if uses::is_routed(self.view.code(*name)));
+                    let (mountings, calls): (Vec<_>, Vec<_>) = resolved.into_iter().partition(is_mounting);
+                    users.extend(calls.into_iter().map(|each| uses::user(self.view.code(each.ptr()))));
+                    self.vertices[index].is_routed = !mountings.is_empty();
                     self.vertices[index].unresolved = unresolved.into_iter().map(Reference::ptr).collect();
                 }
                 None => self.vertices[index].is_cut = true,
@@ -164,6 +177,7 @@ impl<'a> Graph<'a> {
             vertex.tested = match vertex.role {
                 Role::Test => Tested::Yes,
                 _ if vertex.is_cut || !vertex.unresolved.is_empty() || runs_uncalled(vertex.code) => Tested::Unknown,
+                _ if vertex.is_routed => Tested::Unknown,
                 Role::Support => Tested::Unknown,
                 _ if vertex.callers.is_empty() && is_run_from_outside(&self.view, vertex.code) => Tested::Unknown,
                 Role::Product | Role::Example => Tested::No,

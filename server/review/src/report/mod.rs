@@ -1,5 +1,6 @@
 //! What a reviewer asks besides the verdict: what changed, what depends on it, and how large it is.
 
+mod behaviour;
 mod blast;
 mod callers;
 mod changes;
@@ -11,12 +12,14 @@ mod uses;
 
 use serde::Serialize;
 use uphold_db::NodeRef;
+use uphold_db::interruption::survive_panic;
 use uphold_diff::qualified_label;
 use uphold_engine::{Change, Options, RepoPath};
 use uphold_syntax::Kind;
 
 use crate::context::Context;
 
+pub use behaviour::{Behaviour, Direction};
 pub use blast::{BlastRadius, Caller, NoSuchFunction, Radius, Target, blast_radius};
 pub use callers::Tested;
 pub use changes::{ChangeKind, FileChange, FileStatus, FunctionChange, KeptLines};
@@ -26,6 +29,7 @@ pub use scope::{Part, Reformatted, Scope};
 /// The parts of the reviewer's report that a check does not give.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Overview {
+    pub behaviour: Vec<Behaviour>,
     /// By path.
     pub files: Vec<FileChange>,
     pub blast_radius: BlastRadius,
@@ -40,7 +44,10 @@ pub fn overview(change: &Change, options: &Options<'_>) -> Overview {
     change.with_review(options, |review| {
         let context = Context::new(review);
         let files = changes::files(&context);
-        Overview { blast_radius: blast::of_changes(review, &files), scope: scope::of(&context, &files), files }
+        let (blast_radius, scope) = (blast::of_changes(review, &files), scope::of(&context, &files));
+        // A fault here must not cost the reviewer the rest of the report. The checks say so if they meet it.
+        let behaviour = survive_panic(|| behaviour::of(&context)).unwrap_or_default();
+        Overview { behaviour, files, blast_radius, scope }
     })
 }
 

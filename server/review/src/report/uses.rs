@@ -2,8 +2,8 @@
 
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_diff::{owner_of, qualified_label};
-use uphold_semantic::View;
 use uphold_semantic::names::Callee;
+use uphold_semantic::{View, routes};
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
@@ -23,6 +23,14 @@ pub(super) fn user(code: NodeRef<'_>) -> NodeRef<'_> {
     };
     let constructor = class.child(2).children().find(|it| it.is(Kind::Function) && it.has(Flags::CONSTRUCTS));
     code.at(constructor.unwrap_or(class))
+}
+
+/// Whether a function or its name is declared as a route's handler. What builds a router does not run all its handlers.
+pub(super) fn is_routed(code: NodeRef<'_>) -> bool {
+    let takers =
+        code.ancestors().take_while(|each| matches!(each.kind(), Kind::Call | Kind::Member | Kind::List | Kind::Pair));
+    let decorators = code.is(Kind::Function).then(|| function::wrappers(code.node)).into_iter().flatten();
+    takers.chain(decorators).any(|call| routes::path_of(call).is_some())
 }
 
 /// Where a property is read, or a function is taken as a value that stays nearby, as in `compare || byName`.

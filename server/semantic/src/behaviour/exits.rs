@@ -58,6 +58,16 @@ impl<'a> View<'a> {
             || (is_imported && self.qualified_names(callee).iter().any(|name| fails(name.parts.join("."))))
     }
 
+    /// Whether a call never returns. Only one that ends a branch is followed, so that few files are read.
+    pub(crate) fn refuses_at(&self, call: NodeRef<'a>) -> bool {
+        let branch = ast::statement_of(call.node).parent().and_then(Node::parent);
+        let ends_a_branch =
+            ends_a_block(call.node) && branch.is_some_and(|it| matches!(it.kind(), Kind::If | Kind::Case));
+        is_named_as_fatal(call)
+            || (ends_a_branch && is_fatal_if_imported(call))
+            || (ends_a_branch && self.failure_of_call(call, MAX_HELPERS - 2) == Some(Failure::Throws))
+    }
+
     fn failure_at(&self, code: NodePtr, depth: usize) -> Option<Failure> {
         *self.memo(("failure", code, depth), || {
             let code = self.code(code);
@@ -93,14 +103,15 @@ impl<'a> View<'a> {
 
 /// [`View::exits`] for one who has only the file. No helper is followed.
 pub fn own_exits(code: NodeRef<'_>) -> Vec<Exit> {
-    // A name that the file does not declare comes from a wildcard import.
-    let is_fatal_if_imported = |call: NodeRef<'_>| {
-        let callee = call::callee(call.node);
-        let mut names = call.language().data().calls.get(&Meaning::Fails).into_iter().flatten();
-        let is_undeclared = callee.is(Kind::Name) && call.outline.variable(callee).is_none();
-        is_undeclared && names.any(|name| name.rsplit('.').next() == Some(callee.text()))
-    };
     search(code, &|call| (is_named_as_fatal(call) || is_fatal_if_imported(call)).then_some(Failure::Throws), |_| false)
+}
+
+/// A name that the file does not declare comes from a wildcard import.
+fn is_fatal_if_imported(call: NodeRef<'_>) -> bool {
+    let callee = call::callee(call.node);
+    let mut names = call.language().data().calls.get(&Meaning::Fails).into_iter().flatten();
+    let is_undeclared = callee.is(Kind::Name) && call.outline.variable(callee).is_none();
+    is_undeclared && names.any(|name| name.rsplit('.').next() == Some(callee.text()))
 }
 
 /// Whether a call is written, or is imported, under the name of one that never returns.

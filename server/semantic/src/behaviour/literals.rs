@@ -90,3 +90,17 @@ pub fn is_named_constant(node: Node<'_>) -> bool {
         _ => false,
     }
 }
+
+/// The outcome of a condition that its literals decide.
+pub fn constant_truth(condition: Node<'_>) -> Option<bool> {
+    let decides =
+        |outcome: bool| condition.children().any(|part| constant_truth(part) == Some(outcome)).then_some(outcome);
+    match condition.kind() {
+        Kind::Bool => Some(condition.text() == "true"),
+        Kind::Number => Some(condition.text() != "0"),
+        Kind::Not => constant_truth(ast::Unary::of(condition).operand()).map(|truth| !truth),
+        Kind::And => decides(false),
+        Kind::Or => decides(true),
+        _ => None,
+    }
+}

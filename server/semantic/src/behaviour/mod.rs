@@ -27,6 +27,22 @@ impl<'a> View<'a> {
         functions.map(|&function| self.code(function)).collect()
     }
 
+    /// False for code that comes after its block has been left, or that a constant condition rules out.
+    pub fn may_run(&self, code: NodeRef<'a>) -> bool {
+        let is_ruled_out = |part: Node<'a>| match part.parent().map(|holder| (holder, ast::If::cast(holder))) {
+            Some((_, Some(choice))) if part != choice.condition() => {
+                literals::constant_truth(choice.condition()) == Some(part != choice.then_branch())
+            }
+            Some((block, _)) if block.is(Kind::Block) => {
+                let leaves =
+                    |it: Node<'a>| matches!(it.kind(), Kind::Return | Kind::Throw | Kind::Break | Kind::Continue);
+                block.children().take_while(|it| *it != part).any(leaves)
+            }
+            _ => false,
+        };
+        !code.lineage().take_while(|it| !it.is(Kind::Function)).any(is_ruled_out)
+    }
+
     /// What a call runs as the repository wires it. Where its object has no known class, that is the only method of
     /// that name.
     pub fn likely_targets(&self, call: NodeRef<'a>) -> Vec<NodeRef<'a>> {

@@ -17,21 +17,27 @@ pub(super) type Called = (TermId, Option<State>);
 impl<'a> Runner<'_, 'a> {
     /// Gives the part of the state in which the call throws. The rest holds its value.
     pub(super) fn call(&mut self, call: NodeRef<'a>, state: &mut State) -> Option<State> {
-        if self.view.is_fatal(call) {
+        if self.never_returns(call) {
             return Some(self.fail(call, Formula::TRUE, state));
         }
         self.source_map.points.push((call.ptr(), state.path));
         let callee = self.value(call.at(call::callee(call.node)), state);
-        let helper = self.closure(callee).or_else(|| self.helper(call)).filter(|it| !self.is_running(*it));
+        let closure =
+            self.closure(callee).filter(|it| !self.leaves_out(*it) || self.may_follow(call::callee(call.node)));
+        let helper = closure.or_else(|| self.helper(call)).filter(|it| !self.is_running(*it));
         let (value, thrown) = match helper {
             Some(helper) => self.follow(call, helper, state),
             None => {
-                let (value, thrown) = self.library_call(call, state).unwrap_or_else(|| self.outside_call(call, state));
+                let known = self.library_call(call, state).inspect(|&(value, _)| self.note_step(call, value, state));
+                let (value, thrown) = known.unwrap_or_else(|| self.outside_call(call, state));
+                let lost = self.run_other_callbacks(call, state);
+                let thrown = self.either(thrown, lost);
                 let is_silent = builtin(call).is_some() || call.has(Flags::CONSTRUCTS);
                 let own = (is_silent && self.is_attempted(call, state)).then(|| self.may_throw(call, state));
                 (value, self.either(thrown, own))
             }
         };
+        self.note_origin(value, call);
         state.slots.insert(Slot::Temporary(call.ptr()), value);
         match thrown {
             Some(lost) if self.is_detached(call, helper) || self.is_forgiven(call) => {
@@ -45,6 +51,9 @@ impl<'a> Runner<'_, 'a> {
     /// The function in whose place a call is run.
     pub(super) fn helper(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let (view, focus, name) = (self.view, self.focus, ast::last_name(call::callee(call.node)));
+        if !self.may_follow(call::callee(call.node)) {
+            return None;
+        }
         let meaning = call::meaning(call.node);
         let is_preferred = || focus.preferred.iter().any(|&it| function::name(view.code(it).node) == name);
         let is_method = call::receiver(call.node).is_some();
@@ -196,12 +205,17 @@ impl<'a> Runner<'_, 'a> {
 
     fn object_of(&mut self, call: NodeRef<'a>, state: &State) -> TermId {
         let made = self.opaque_call(call, state);
+        if self.is_verbatim() {
+            return made;
+        }
         self.space.term(Head::Code(Kind::Record), "", [made, made])
     }
 
     pub(super) fn opaque_call(&mut self, call: NodeRef<'a>, state: &State) -> TermId {
         let object = self.object(call, state).unwrap_or_else(|| self.space.leaf(Kind::Missing, ""));
-        let arguments = call::arguments(call.node).map(|each| self.value(call.at(call::value_of(each)), state));
+        let is_verbatim = self.is_verbatim();
+        let arguments = call::arguments(call.node).map(|each| if is_verbatim { each } else { call::value_of(each) });
+        let arguments = arguments.map(|each| self.value(call.at(each), state));
         let parts = Vec::from_iter(std::iter::once(object).chain(arguments));
         self.space.term(Head::Code(Kind::Call), &name_of(call.node), parts)
     }
@@ -216,7 +230,8 @@ impl<'a> Runner<'_, 'a> {
     pub(super) fn outside_call(&mut self, call: NodeRef<'a>, state: &mut State) -> Called {
         let (mut thrown, name) = (None, name_of(call.node));
         let is_handler = call::meaning(call.node) == Some(Meaning::Catches);
-        for function in ast::Call::of(call).arguments().filter(|each| each.is(Kind::Function) && !is_handler) {
+        let callbacks = ast::Call::of(call).arguments().filter(|each| each.is(Kind::Function) && !is_handler);
+        for function in Vec::from_iter(callbacks.filter(|each| !self.leaves_out(*each))) {
             let given = self.object(call, state).unwrap_or_else(|| self.space.term(Head::Global, &name, []));
             let site =
                 Callback { call, function, usage: self.usage(call), region: Some(Region::Callback(name.clone())) };
@@ -226,7 +241,7 @@ impl<'a> Runner<'_, 'a> {
         }
         let value =
             if call.has(Flags::CONSTRUCTS) { self.object_of(call, state) } else { self.opaque_call(call, state) };
-        let own = self.note_call(call, state);
+        let own = self.note_call(call, value, state);
         (value, self.either(thrown, own))
     }
 

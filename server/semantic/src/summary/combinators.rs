@@ -51,6 +51,9 @@ impl<'a> Runner<'_, 'a> {
     pub(super) fn callback_of(&mut self, call: NodeRef<'a>, state: &State) -> Option<NodeRef<'a>> {
         let argument = call.at(call::arguments(call.node).last()?);
         let value = self.value(argument, state);
+        if self.is_verbatim() {
+            return self.closure(value).filter(|it| !self.leaves_out(*it));
+        }
         self.closure(value).or_else(|| match self.view.callable(argument) {
             Callee::Function(function) => Some(function),
             _ => None,

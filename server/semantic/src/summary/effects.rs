@@ -14,12 +14,12 @@ impl<'a> Runner<'_, 'a> {
     ///
     /// Any call may throw, but it is taken to only where that is the point: its result is no operand, or it is what
     /// a `try` is about.
-    pub(super) fn note_call(&mut self, call: NodeRef<'a>, state: &mut State) -> Option<State> {
+    pub(super) fn note_call(&mut self, call: NodeRef<'a>, result: TermId, state: &mut State) -> Option<State> {
         let object = self.object(call, state);
         let is_on_a_new_object = object.is_some_and(|object| self.is_new(object));
         let makes_an_error = call.parent().is_some_and(|parent| parent.is(Kind::Throw));
         let is_logged = call.ancestors().any(|each| call::meaning(each) == Some(Meaning::Logs));
-        if is_on_a_new_object || makes_an_error || is_logged || call.has(Flags::CONSTRUCTS) {
+        if is_on_a_new_object || makes_an_error || is_logged || (call.has(Flags::CONSTRUCTS) && !self.is_verbatim()) {
             return None;
         }
         let (callee, usage) = (self.value(ast::Call::of(call).callee(), state), self.usage(call));
@@ -28,8 +28,9 @@ impl<'a> Runner<'_, 'a> {
             if is_parameter { (SmolStr::default(), Some(callee)) } else { (name_of(call.node), object) };
         let is_awaited = call.parent().is_some_and(|parent| parent.is(Kind::Await));
         let arguments = ast::Call::of(call).arguments().map(|each| self.value(each, state)).collect();
-        self.note(call, EffectKind::Call { usage, is_awaited }, name, object, arguments, state);
-        let throws = usage != Usage::Operand || self.is_attempted(call, state);
+        let effect = self.note(call, EffectKind::Call { usage, is_awaited }, name, object, arguments, state);
+        effect.result.get_or_insert(result);
+        let throws = (usage != Usage::Operand && !self.is_verbatim()) || self.is_attempted(call, state);
         (throws && !call.language().data().error_values).then(|| self.may_throw(call, state))
     }
 
@@ -46,7 +47,7 @@ impl<'a> Runner<'_, 'a> {
     }
 
     pub(super) fn note_write(&mut self, code: NodeRef<'a>, state: &State) {
-        let Some(assign) = ast::Assign::cast(code) else { return };
+        let Some(assign) = ast::Assign::cast(code) else { return self.note_initial_value(code, state) };
         let target = assign.target();
         let object = ast::Member::cast(target).map(|it| it.object()).or(ast::Index::cast(target).map(|it| it.object()));
         let held = object.map(|object| self.value(object, state));
@@ -60,13 +61,14 @@ impl<'a> Runner<'_, 'a> {
 
     pub(super) fn note_exit(&mut self, at: NodeRef<'a>, kind: EffectKind, outcome: TermId, state: &State) {
         self.source_map.points.push((at.ptr(), state.path));
-        if kind == EffectKind::Throw || self.frames.len() == 1 {
+        let is_own = self.is_verbatim() && self.frames.last().map(|frame| frame.function) == Some(self.summarised);
+        if kind == EffectKind::Throw || self.frames.len() == 1 || is_own {
             self.note(at, kind, SmolStr::default(), None, vec![outcome], state);
         }
     }
 
     /// Code that runs again, in a loop's next turn or on another way through a `finally`, is the same effect.
-    fn note(
+    pub(super) fn note(
         &mut self,
         at: NodeRef<'a>,
         kind: EffectKind,
@@ -74,17 +76,19 @@ impl<'a> Runner<'_, 'a> {
         object: Option<TermId>,
         arguments: Vec<TermId>,
         state: &State,
-    ) {
+    ) -> &mut Effect {
         let calls = Vec::from_iter(self.frames.iter().filter_map(|frame| frame.call).map(NodeRef::ptr));
         let count = self.summary.effects.len();
-        let index = *self.noted.entry(hash_of((calls, at.ptr(), kind == EffectKind::Return))).or_insert(count);
+        let index = *self.noted.entry(hash_of((calls, at.ptr(), std::mem::discriminant(&kind)))).or_insert(count);
         if index == count {
             let regions = self.regions(at, state);
-            self.summary.effects.push(Effect { kind, name, object, arguments, runs: state.path, regions });
-            self.source_map.effects.push(at.ptr());
+            let effect = Effect { kind, name, object, arguments, result: None, runs: state.path, regions };
+            self.summary.effects.push(effect);
+            self.source_map.effects.push(self.origin(at));
         }
         let effect = &mut self.summary.effects[index];
         effect.runs = self.space.formulas.or(effect.runs, state.path);
+        effect
     }
 
     pub(super) fn forget_effects(&mut self) {
@@ -145,6 +149,7 @@ impl<'a> Runner<'_, 'a> {
     /// Whether a value was made by the running code, so that nothing outside sees what is done to it.
     pub(super) fn is_new(&self, value: TermId) -> bool {
         match self.space[value].head {
+            _ if self.is_verbatim() => false,
             Head::Choice(_) => self.space[value].parts.iter().all(|&part| self.is_new(part)),
             head => matches!(head, Head::Code(Kind::List | Kind::Record | Kind::String | Kind::Template)),
         }

@@ -17,7 +17,7 @@ pub(super) fn summarise<'a>(
     function: NodeRef<'a>,
     focus: &Focus,
 ) -> Result<StoredSummary, TooComplex> {
-    let (mut runner, mut state) = (Runner::new(view, focus), State::default());
+    let (mut runner, mut state) = (Runner::new(view, function, focus), State::default());
     let decorated = runner.decorate(function, &mut state);
     let arguments = runner.bind_parameters(function, &mut state);
     if decorated != function {
@@ -25,6 +25,7 @@ pub(super) fn summarise<'a>(
         runner.bind_in_order(decorated, &Vec::from_iter(receiver.into_iter().chain(arguments)), &mut state);
     }
     runner.run_outermost(decorated, state);
+    runner.note_declarations();
     let Runner { mut space, summary, source_map, .. } = runner;
     space.formulas.shrink();
     if space.formulas.is_spent() { Err(TooComplex) } else { Ok(StoredSummary { space, summary, source_map }) }
@@ -38,7 +39,8 @@ impl<'a> Runner<'_, 'a> {
                 continue;
             };
             // A decorator or a factory of middleware does its work in the function that it returns.
-            match self.closure(result).filter(|inner| function.contains(inner.node) && *inner != function) {
+            let inner = self.closure(result).filter(|inner| function.contains(inner.node) && *inner != function);
+            match inner.filter(|inner| !self.leaves_out(*inner)) {
                 Some(inner) => {
                     let mut start = State { leaving: Leaving::No, ..state };
                     self.bind_parameters(inner, &mut start);
@@ -110,7 +112,8 @@ impl<'a> Runner<'_, 'a> {
 
     /// What callers get in the place of a function, once the repository's own decorators have wrapped it.
     fn decorate(&mut self, function: NodeRef<'a>, state: &mut State) -> NodeRef<'a> {
-        let decorators = Vec::from_iter(ast::Function::of(function).decorators().filter_map(ast::Decorator::cast));
+        let decorators = ast::Function::cast(function).into_iter().flat_map(ast::Function::decorators);
+        let decorators = Vec::from_iter(decorators.filter_map(ast::Decorator::cast));
         decorators
             .into_iter()
             .rfold(function, |inner, decorator| self.wrap(inner, decorator.expression(), state).unwrap_or(inner))
@@ -118,9 +121,8 @@ impl<'a> Runner<'_, 'a> {
 
     fn wrap(&mut self, inner: NodeRef<'a>, decorator: NodeRef<'a>, state: &mut State) -> Option<NodeRef<'a>> {
         let factory = ast::Call::cast(decorator);
-        let Callee::Function(mut outer) = self.view.callable(factory.map_or(decorator, ast::Call::callee)) else {
-            return None;
-        };
+        let named = Some(factory.map_or(decorator, ast::Call::callee)).filter(|it| self.may_follow(it.node))?;
+        let Callee::Function(mut outer) = self.view.callable(named) else { return None };
         if let Some(factory) = factory {
             let given = call::arguments(factory.node).map(|it| self.value(factory.at(call::value_of(it)), state));
             let given = Vec::from_iter(given);

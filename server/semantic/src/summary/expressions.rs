@@ -3,7 +3,7 @@
 use smol_str::format_smolstr;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Builtin, Flags, Kind, Meaning};
+use uphold_syntax::{Builtin, Flags, Kind, Meaning, Modifiers, Node};
 
 use super::library::{builtin, listed};
 use super::run::{Leaving, Runner, Slot, State};
@@ -19,6 +19,12 @@ impl<'a> Runner<'_, 'a> {
         {
             return held;
         }
+        let value = self.evaluate(code, state);
+        self.note_origin(value, code);
+        value
+    }
+
+    fn evaluate(&mut self, code: NodeRef<'a>, state: &State) -> TermId {
         self.space.formulas.spend(1);
         if let Some(constant) = self.constant(code, state) {
             return constant;
@@ -76,7 +82,7 @@ impl<'a> Runner<'_, 'a> {
 
     /// The value of a named constant. A flag has its value unless something overrides it, as anything might.
     fn constant(&mut self, code: NodeRef<'a>, state: &State) -> Option<TermId> {
-        let name = ast::last_name(code.node)?;
+        let name = ast::last_name(code.node).filter(|_| !self.is_verbatim())?;
         let root = code.at(ast::root_of(code.node));
         let is_local = root.outline.variable(root.node).is_some_and(|variable| variable.is_local());
         if is_local || !root.is(Kind::Name) {
@@ -168,7 +174,7 @@ impl<'a> Runner<'_, 'a> {
         let is_held = slot_of(class).is_some_and(|slot| state.slots.contains_key(&slot));
         let Some(name) = ast::last_name(class.node).filter(|_| !is_held) else { return self.value(thrown, state) };
         let mut names = vec![name];
-        if let Definition::Class(class) = self.view.resolve(class) {
+        if let Some(Definition::Class(class)) = (!self.is_verbatim()).then(|| self.view.resolve(class)) {
             let classes = self.view.bases(class).into_iter().chain([class]);
             let bases = classes.flat_map(|class| ast::Class::of(class).bases());
             names.extend(bases.filter_map(|base| ast::last_name(ast::Type::cast(base)?.path()?.node)));
@@ -177,9 +183,22 @@ impl<'a> Runner<'_, 'a> {
         self.space.term(Head::Error, "", names)
     }
 
+    /// The value of a variable that is declared with none. One whose address is taken is filled by other code.
+    pub(super) fn unassigned(&mut self, target: NodeRef<'a>) -> TermId {
+        let is_filled = |name: Node<'a>| {
+            let is_a_receiver = self.is_verbatim() && name.parent().is_some_and(|it| it.is(Kind::Member));
+            name.has_modifier(Modifiers::REFERENCE) || is_a_receiver
+        };
+        let is_filled = target.is(Kind::Name) && target.outline.uses(target.node).any(is_filled);
+        if is_filled { self.space.term(Head::Global, target.text(), []) } else { self.space.null() }
+    }
+
     pub(super) fn bind(&mut self, target: NodeRef<'a>, value: TermId, state: &mut State) {
         match target.kind() {
-            Kind::Name => state.slots.extend(slot_of(target).map(|slot| (slot, value))),
+            Kind::Name => {
+                let value = self.unsettled(target, value).unwrap_or(value);
+                state.slots.extend(slot_of(target).map(|slot| (slot, value)));
+            }
             Kind::Member => {
                 let object = self.value(ast::Member::of(target).object(), state);
                 state.slots.insert(Slot::Place(self.space.member(object, target.text())), value);

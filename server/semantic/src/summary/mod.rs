@@ -11,14 +11,17 @@ mod expressions;
 mod library;
 mod order;
 mod run;
+mod verbatim;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use uphold_db::NodePtr;
 
 pub use order::{Guard, Otherwise};
+pub use verbatim::stands_alone;
 
 use crate::View;
 use crate::symbolic::{Formula, Head, Importer, Space, TermId};
@@ -46,6 +49,8 @@ pub struct Effect {
     pub object: Option<TermId>,
     /// A keyword argument is a `Pair`. What is written, returned or thrown is the one argument.
     pub arguments: Vec<TermId>,
+    /// What stands for a call's result in other terms.
+    pub result: Option<TermId>,
     /// When it runs. [`Summary::guards`] takes this apart.
     pub runs: Formula,
     /// Outermost first.
@@ -64,6 +69,9 @@ pub enum EffectKind {
     /// The function's own, and no helper's.
     Return,
     Throw,
+    /// A function, parameter, class or field, whose arguments are its decorators, bases and the like. Only a
+    /// [verbatim](Focus::verbatim) summary has these.
+    Declare,
 }
 
 /// What becomes of a call's result.
@@ -100,9 +108,20 @@ pub enum Region {
 #[derive(Default)]
 pub struct SourceMap {
     /// In the order of [`Summary::effects`].
-    pub effects: Vec<NodePtr>,
+    pub effects: Vec<Origin>,
     /// Each call, `throw` and `return` that may run, those of helpers too, with when it does.
     pub points: Vec<(NodePtr, Formula)>,
+    /// Each condition, with when it holds. Only a verbatim summary lists these, and the terms.
+    pub tests: Vec<(Origin, Formula)>,
+    /// The first code that has each value.
+    pub terms: FxHashMap<TermId, Origin>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub code: NodePtr,
+    /// The same, or the summarised function's call of the helper that holds the code.
+    pub site: NodePtr,
 }
 
 /// A summary with the space that it was made in. To ask about it, [load](Self::load) it.
@@ -129,11 +148,22 @@ pub struct Focus {
     pub preferred: BTreeSet<NodePtr>,
     /// A method of an object of unknown class is taken to be the only one of that name.
     pub guesses_methods: bool,
+    /// Keeps close to the source, and follows only the helpers of these names. See [`Focus::verbatim`].
+    pub verbatim: Option<BTreeSet<SmolStr>>,
 }
 
 impl Default for Focus {
     fn default() -> Focus {
-        Focus { max_size: 250, expanded: BTreeSet::new(), preferred: BTreeSet::new(), guesses_methods: false }
+        let (expanded, preferred) = Default::default();
+        Focus { max_size: 250, expanded, preferred, guesses_methods: false, verbatim: None }
+    }
+}
+
+impl Focus {
+    /// For comparing two versions of any function, however large. Only the `helpers` are followed, constants keep
+    /// their names, a loop takes one turn, and a call throws only inside a `try`. Every step and callback counts.
+    pub fn verbatim(helpers: BTreeSet<SmolStr>) -> Focus {
+        Focus { max_size: 800, guesses_methods: true, verbatim: Some(helpers), ..Focus::default() }
     }
 }
 
@@ -162,7 +192,11 @@ impl StoredSummary {
             effects: self.summary.effects.iter().map(|effect| effect.imported(&mut importer)).collect(),
         };
         let points = self.source_map.points.iter().map(|&(at, runs)| (at, importer.formula(runs))).collect();
-        (summary, SourceMap { effects: self.source_map.effects.clone(), points })
+        let tests = self.source_map.tests.iter().map(|&(at, holds)| (at, importer.formula(holds))).collect();
+        let mut terms = Vec::from_iter(self.source_map.terms.iter().map(|(&term, &at)| (term, at)));
+        terms.sort_by_key(|(term, _)| *term);
+        let terms = terms.into_iter().map(|(term, at)| (importer.term(term), at)).collect();
+        (summary, SourceMap { effects: self.source_map.effects.clone(), points, tests, terms })
     }
 }
 
@@ -203,6 +237,7 @@ impl Effect {
             name: self.name.clone(),
             object: self.object.map(|object| importer.term(object)),
             arguments: self.arguments.iter().map(|&argument| importer.term(argument)).collect(),
+            result: self.result.map(|result| importer.term(result)),
             runs: importer.formula(self.runs),
         }
     }

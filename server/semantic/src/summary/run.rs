@@ -65,6 +65,7 @@ pub(super) struct Frame<'a> {
 
 pub(super) struct Runner<'r, 'a> {
     pub view: &'r View<'a>,
+    pub summarised: NodeRef<'a>,
     pub focus: &'r Focus,
     pub space: Space,
     pub summary: Summary,
@@ -75,12 +76,15 @@ pub(super) struct Runner<'r, 'a> {
     pub closures: Vec<NodeRef<'a>>,
     /// The place of each effect in the summary, by a hash of its code and of the calls that lead to it.
     pub noted: FxHashMap<u64, usize>,
+    /// The functions that have been run.
+    pub entered: FxHashSet<NodePtr>,
 }
 
 impl<'r, 'a> Runner<'r, 'a> {
-    pub(super) fn new(view: &'r View<'a>, focus: &'r Focus) -> Self {
-        let (space, summary, source_map, frames, closures, noted) = Default::default();
-        Runner { view, focus, space, summary, source_map, frames, closures, noted }
+    pub(super) fn new(view: &'r View<'a>, summarised: NodeRef<'a>, focus: &'r Focus) -> Self {
+        let (summary, source_map, frames, closures, noted, entered) = Default::default();
+        let space = if focus.verbatim.is_some() { Space::with_one_item() } else { Space::default() };
+        Runner { view, summarised, focus, space, summary, source_map, frames, closures, noted, entered }
     }
 
     /// The states in which a function is left: at most one that returns, and one that throws.
@@ -92,6 +96,8 @@ impl<'r, 'a> Runner<'r, 'a> {
         let mut frame = frame.unwrap_or(Frame { function, call: None, usage: Usage::Returned, regions: Vec::new() });
         frame.regions.extend(self.decorator_regions(function));
         self.frames.push(frame);
+        self.entered.insert(function.ptr());
+        let most_turns = if self.is_verbatim() { 1 } else { TURNS };
         // Blocks run in the graph's order, so all paths through a loop's body have merged before it turns.
         let mut pending = BTreeMap::from([((0, Leaving::No), start)]);
         let (mut turns, mut outcomes) = (vec![0; graph.blocks.len() + 1], Vec::new());
@@ -102,7 +108,8 @@ impl<'r, 'a> Runner<'r, 'a> {
                 continue;
             }
             for (next, state) in self.block(function, &graph, id, turns[id], state) {
-                let next = state.path.is_possible().then(|| next_block(&graph, id, next, &mut turns)).flatten();
+                let next =
+                    state.path.is_possible().then(|| next_block(&graph, id, next, &mut turns, most_turns)).flatten();
                 let Some(next) = next else { continue };
                 let merged = match pending.remove(&(next, state.leaving)) {
                     Some(other) => self.merge(other, state),
@@ -165,6 +172,9 @@ impl<'r, 'a> Runner<'r, 'a> {
                     (Test::More, _) => (turn == 0).into(),
                     _ => self.condition(function, test, &state),
                 };
+                if let Test::Truth(node) | Test::Failed(node) | Test::Fits { pattern: node, .. } = test {
+                    self.note_test(function.at_id(node), holds);
+                }
                 let other = self.split(&mut state, holds);
                 next.extend([(yes, other), (no, state)]);
             }
@@ -190,6 +200,7 @@ impl<'r, 'a> Runner<'r, 'a> {
     /// The same for a call whose purpose is to fail, which is an effect as a `throw` is.
     pub(super) fn fail(&mut self, at: NodeRef<'a>, condition: Formula, state: &mut State) -> State {
         let (thrown, error) = (self.throw(at, condition, state), self.space.error());
+        self.note_test(at, condition);
         if thrown.path.is_possible() {
             self.note_exit(at, EffectKind::Throw, error, &thrown);
         }
@@ -229,7 +240,7 @@ impl<'r, 'a> Runner<'r, 'a> {
             Step::Bind { target, value } => {
                 let value = value.map(|value| self.value(code(value), state));
                 let caught = state.slots.get(&Slot::Outcome).copied().filter(|_| is_caught(code(target)));
-                let value = value.or(caught).unwrap_or_else(|| self.space.null());
+                let value = value.or(caught).unwrap_or_else(|| self.unassigned(code(target)));
                 self.bind(code(target), value, state);
                 return None;
             }
@@ -336,14 +347,14 @@ fn comprehension_of(node: Node<'_>) -> Option<Node<'_>> {
 }
 
 /// Where a jump leads, given how many `turns` the loop at each block has taken.
-fn next_block(graph: &Cfg, from: BlockId, to: BlockId, turns: &mut [usize]) -> Option<BlockId> {
+fn next_block(graph: &Cfg, from: BlockId, to: BlockId, turns: &mut [usize], most: usize) -> Option<BlockId> {
     if to > from {
         turns[to] = 0;
         return Some(to);
     }
     turns[to] += 1;
     let has_items = matches!(graph.blocks[to].end, End::Branch { test: Test::More, .. });
-    if has_items || turns[to] < TURNS { Some(to) } else { after_loop(graph, to, from) }
+    if has_items || turns[to] < most { Some(to) } else { after_loop(graph, to, from) }
 }
 
 /// Where a path goes on that has come to the `last` block of a loop: at the way out that is nearest its `head`.

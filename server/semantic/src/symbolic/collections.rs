@@ -22,6 +22,7 @@ impl Space {
     /// When a collection has an item at a position, and that item.
     pub(crate) fn nth(&mut self, collection: TermId, position: usize) -> (Formula, TermId) {
         let is_present = self.test(collection, &mut |space, collection| match space.elements(collection) {
+            _ if space.has_one_item && position > 0 => Formula::FALSE,
             Some(elements) => (position < elements.len()).into(),
             None if position >= UNKNOWN_ITEMS => Formula::FALSE,
             None => {
@@ -71,7 +72,12 @@ impl Space {
         let characters = Vec::from_iter(self[collection].text.chars().filter(|_| is_text).map(String::from));
         let characters = Vec::from_iter(characters.iter().map(|each| self.leaf(Kind::String, each)));
         let collection = if is_text { self.list(characters) } else { collection };
-        self.items(collection).into_iter().fold(Formula::FALSE, |any, (is_present, item)| {
+        let items = match self.elements(collection) {
+            Some(elements) => elements.iter().map(|&element| (Formula::TRUE, element)).collect(),
+            None if self.has_one_item => return self.holds(Relation::Contains, [collection, value]),
+            None => self.items(collection),
+        };
+        items.into_iter().fold(Formula::FALSE, |any, (is_present, item)| {
             let is_equal = self.equal(item, value);
             let is_there = self.formulas.and(is_present, is_equal);
             self.formulas.or(any, is_there)

@@ -29,6 +29,7 @@ impl Space {
             Relation::LeftOut => format!("{} {}", operand(0), either("is left out", "is given")),
             Relation::Equal => format!("{} {} {}", operand(0), either("==", "!="), operand(1)),
             Relation::Less => format!("{} {} {}", operand(0), either("<", ">="), operand(1)),
+            Relation::Contains => format!("{} {} {}", operand(1), either("in", "not in"), operand(0)),
             Relation::Instance(class) => format!("{} {} {class}", operand(0), either("is a", "is no")),
             Relation::Throws(name) => format!("{name}({LEFT_OUT}) {}", either("fails", "succeeds")),
             Relation::Overridden(name) => format!("{name} {} overridden", either("is", "is not")),

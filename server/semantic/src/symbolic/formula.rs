@@ -111,9 +111,39 @@ impl Formulas {
         variables
     }
 
+    /// A formula where one variable has a value.
+    pub fn given(&mut self, formula: Formula, variable: usize, truth: bool) -> Formula {
+        self.substitute(formula, &FxHashMap::from_iter([(variable, truth.into())]))
+    }
+
+    /// When a formula holds for some values of these variables.
+    pub fn exists(&mut self, formula: Formula, variables: impl IntoIterator<Item = usize>) -> Formula {
+        variables.into_iter().fold(formula, |formula, variable| {
+            let [yes, no] = [true, false].map(|truth| self.given(formula, variable, truth));
+            self.or(yes, no)
+        })
+    }
+
+    /// When the value of a variable decides a formula.
+    pub fn hinges_on(&mut self, formula: Formula, variable: usize) -> Formula {
+        let [yes, no] = [true, false].map(|truth| self.given(formula, variable, truth));
+        let not_no = self.not(no);
+        self.choose(yes, not_no, no)
+    }
+
+    pub fn implies(&mut self, premise: Formula, conclusion: Formula) -> bool {
+        !self.without(premise, conclusion).is_possible()
+    }
+
     /// A formula with others in the place of some of its variables.
     pub fn substitute(&mut self, formula: Formula, replacements: &FxHashMap<usize, Formula>) -> Formula {
         self.rebuild(formula, replacements, &mut FxHashMap::default())
+    }
+
+    /// The same for several, whose common parts are rebuilt once.
+    pub fn substitute_all(&mut self, formulas: Vec<&mut Formula>, replacements: &FxHashMap<usize, Formula>) {
+        let done = &mut FxHashMap::default();
+        formulas.into_iter().for_each(|formula| *formula = self.rebuild(*formula, replacements, done));
     }
 
     fn rebuild(

@@ -20,6 +20,8 @@ pub enum Relation {
     Empty,
     Equal,
     Less,
+    /// Its first operand holds the second.
+    Contains,
     /// A call of this name throws.
     Throws(SmolStr),
     /// Its operand is of the class of this name.

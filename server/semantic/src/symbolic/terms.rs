@@ -60,6 +60,8 @@ pub struct Space {
     /// By their variables in the formulas.
     pub(super) atoms: Vec<Atom>,
     pub(super) variables: FxHashMap<Atom, usize>,
+    /// One item stands for all those of a collection.
+    pub(super) has_one_item: bool,
 }
 
 impl Index<TermId> for Space {
@@ -71,6 +73,10 @@ impl Index<TermId> for Space {
 }
 
 impl Space {
+    pub(crate) fn with_one_item() -> Space {
+        Space { has_one_item: true, ..Space::default() }
+    }
+
     pub(crate) fn term(&mut self, head: Head, text: &str, parts: impl Into<Vec<TermId>>) -> TermId {
         let term = Term { head, text: text.into(), parts: parts.into() };
         if let Some(&id) = self.ids.get(&term) {

@@ -85,6 +85,7 @@ pub fn run(Arguments { paths, shared: arguments, fix, pre_commit }: Arguments) -
     let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
     let mut report = uphold_evidence::traces::check(&change, &options, &arguments.traces)?;
     report.notes.extend(states.notes.iter().cloned());
+    repository.blame().findings(states.base_commit.as_deref(), &mut report.findings);
     tracing::debug!("checked the change");
 
     let outcome = Outcome { report: &report, base: states.base_commit.as_deref(), all, sources: &*change };

@@ -41,9 +41,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
     let mut report = change.check(&options).map_err(|_| anyhow!("the review was cancelled"))?;
     report.notes.extend(states.notes.iter().cloned());
-    let overview = uphold_review::report::overview(&change, &options);
+    let mut overview = uphold_review::report::overview(&change, &options);
+    let (mut blame, base) = (repository.blame(), states.base_commit.as_deref());
+    blame.findings(base, &mut report.findings);
+    blame.lines(base, overview.behaviour.iter_mut().filter_map(|line| line.removed.as_mut()));
 
-    let outcome = Outcome { report: &report, base: states.base_commit.as_deref(), all: false, sources: &*change };
+    let outcome = Outcome { report: &report, base, all: false, sources: &*change };
     let subject = subject(&repository, &request.new, outcome.base)?;
     arguments.format.print(&Review { outcome, overview: &overview, change: &change, subject })?;
     Ok(arguments.verdict.exit_code(report.verdict))

@@ -114,6 +114,7 @@ fn details(Found { finding, prefix, .. }: &Found, previous: Option<&Finding>) ->
     if let Some(removed) = &finding.removed {
         lines.push(escape::line(&format!("when you began, {prefix}{}:{} had:", removed.path, removed.line)));
         lines.extend(removed_lines(removed).lines().map(|line| format!("| {line}")));
+        lines.extend(removed.added_in.iter().map(|commit| escape::line(&format!("that was {commit}"))));
     }
     lines
 }

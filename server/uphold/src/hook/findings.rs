@@ -58,7 +58,8 @@ pub fn examine(tree: &AgentTree, is_at_root: bool, settled: Option<&str>) -> Res
     }
     let prefix = if is_at_root { String::new() } else { format!("{}/", tree.root().display()) };
     let found_in = |change: &Change| -> Result<Vec<Found>> {
-        let report = change.check(&Options::default()).map_err(|_| anyhow!("the check was cancelled"))?;
+        let mut report = change.check(&Options::default()).map_err(|_| anyhow!("the check was cancelled"))?;
+        tree.blame().findings(states.base_commit.as_deref(), &mut report.findings);
         let findings = report.findings.into_iter().filter(|it| it.new && it.severity != Severity::Info);
         let redacted = Redacted::new(change);
         let found = |mut finding| {

@@ -45,6 +45,7 @@ fn section(outcome: &Outcome<'_>, finding: &Finding) -> Vec<String> {
         blocks.push(format!("The baseline had, at {}:", markdown_code(&format!("{}:{}", removed.path, removed.line))));
         let lines: Vec<_> = removed_lines(removed).lines().map(|line| format!("-{line}")).collect();
         blocks.push(markdown_block("diff", &lines.join("\n")));
+        blocks.extend(removed.added_in.iter().map(|commit| markdown(&format!("That was {commit}"))));
     }
     blocks.extend(finding.help.iter().map(|help| format!("**Help:** {}", markdown(help))));
     blocks

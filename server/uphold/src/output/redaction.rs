@@ -48,9 +48,7 @@ impl<'a> Redacted<'a> {
         let Finding { message, related, why, help, removed, fixes, .. } = finding;
         let steps = related.iter_mut().map(|step| &mut step.message);
         steps.chain([message]).chain(why).chain(help).for_each(mask_in_place);
-        if let Some(removed) = removed {
-            removed.text = self.removed_text(removed);
-        }
+        removed.iter_mut().for_each(|removed| self.redact_lines(removed));
         for fix in fixes {
             mask_in_place(&mut fix.title);
             // A tool that applied a masked edit would destroy the secret.
@@ -61,8 +59,13 @@ impl<'a> Redacted<'a> {
         }
     }
 
+    pub fn redact_lines(&self, removed: &mut Removed) {
+        removed.text = self.removed_text(removed);
+        removed.added_in.iter_mut().for_each(|commit| mask_in_place(&mut commit.subject));
+    }
+
     /// The lines around it may be what shows a secret.
-    fn removed_text(&self, Removed { path, line, text }: &Removed) -> String {
+    fn removed_text(&self, Removed { path, line, text, .. }: &Removed) -> String {
         let in_its_file = || {
             let (file, masked) = (self.sources.text(path, true)?, self.text(path, true)?);
             let line_start = file.line_span(*line).start as usize;
@@ -92,7 +95,7 @@ impl<'a> Redacted<'a> {
     }
 }
 
-fn mask_in_place(text: &mut String) {
+pub fn mask_in_place(text: &mut String) {
     if let Cow::Owned(masked) = mask(text) {
         *text = masked;
     }

@@ -42,6 +42,7 @@ fn report() -> Report {
                 path: path.into(),
                 line: 2,
                 text: "\tif ledger.seen(order):\n\t\treturn\n".to_owned(),
+                added_in: None,
             }),
             ..finding(
                 "charge-once",

@@ -80,7 +80,8 @@ fn removal(removed: &Removed) -> Group<'static> {
     let lines = removed_lines(removed) + "\n";
     let everything = Patch::new(0..lines.len(), "");
     let snippet = Snippet::source(lines).path(escape::line(&removed.path)).line_start(removed.line as usize);
-    Level::NOTE.secondary_title("the baseline had").element(snippet.patch(everything))
+    let origin = removed.added_in.as_ref().map(|commit| format!(" this, {commit}")).unwrap_or_default();
+    Level::NOTE.secondary_title(escape::line(&format!("the baseline had{origin}"))).element(snippet.patch(everything))
 }
 
 fn place(at: &Location, excerpt: Option<Excerpt>, label: &'static str) -> Vec<Element<'static>> {

@@ -12,7 +12,7 @@ use record::Record;
 use sha2::{Digest, Sha256};
 use store::AgentStore;
 
-use crate::{BaselineChoice, ChangeRequest, Error, Repository, Result, States, is_too_wide};
+use crate::{BaselineChoice, Blame, ChangeRequest, Error, Repository, Result, States, is_too_wide};
 
 /// One agent in one work tree, or in a folder without git.
 pub struct AgentTree {
@@ -98,6 +98,10 @@ impl AgentTree {
         let worked_nearby = recent.iter().filter(|folder| **folder != self.folder && self.repository.is_git());
         let parent = named.chain(worked_here.chain(worked_nearby).cloned()).next();
         parent.map_or(Ok(()), |parent| store::copy_missing(&parent, &self.folder))
+    }
+
+    pub fn blame(&self) -> Blame {
+        self.repository.blame()
     }
 
     pub fn root(&self) -> &Path {

@@ -209,7 +209,7 @@ impl Checker {
         let Some(current) = &self.current else { return };
         // A part of the change has another digest than the whole, so the whole check's answer stands in for it.
         let approval = if self.is_approved { Approval::Everything } else { Approval::Nothing };
-        let checked;
+        let mut checked;
         let report = match &current.report {
             Some(report) => report,
             None => {
@@ -221,7 +221,8 @@ impl Checker {
                     is_hasty: true,
                     ..Options::default()
                 });
-                let Ok(report) = &checked else { return };
+                let Ok(report) = &mut checked else { return };
+                self.tree.iter_mut().for_each(|tree| tree.blame(&mut report.findings));
                 report
             }
         };
@@ -231,13 +232,14 @@ impl Checker {
 
     /// Says whether it finished.
     fn check_whole_change(&mut self) -> bool {
-        let (Some(current), Some(tree)) = (&mut self.current, &self.tree) else { return true };
+        let (Some(current), Some(tree)) = (&mut self.current, &mut self.tree) else { return true };
         if current.report.is_some() {
             return true;
         }
         let approval = self.approved.clone().map_or(Approval::Nothing, Approval::Digest);
         let options = Options { approval, cancel: Some(&self.interrupt), ..Options::default() };
-        let Ok(report) = current.change.check(&options) else { return false };
+        let Ok(mut report) = current.change.check(&options) else { return false };
+        tree.blame(&mut report.findings);
         self.is_approved = self.approved.is_some() && self.approved == report.approval_digest;
         let places = Places { setup: &self.setup, buffers: &self.buffers, change: &current.change };
         self.shown.update_all(&report.findings, places, |path| !tree.is_in_nested_repository(path));

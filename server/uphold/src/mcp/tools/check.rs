@@ -49,7 +49,9 @@ impl Call for Check {
         let runner = shell.as_ref().map(|shell| shell as &dyn CommandRunner);
         let options =
             Options { all: self.all, paths: &paths, runner, cancel: Some(&context.cancel), ..Options::default() };
-        Ok(document(change.check(&options).map_err(|_| anyhow!("the check was cancelled"))?, &change, &states))
+        let mut report = change.check(&options).map_err(|_| anyhow!("the check was cancelled"))?;
+        repository.blame().findings(states.base_commit.as_deref(), &mut report.findings);
+        Ok(document(report, &change, &states))
     }
 }
 

@@ -1,11 +1,13 @@
 //! The report as a pull request's comment or a job's summary.
 
-use uphold_review::report::{FileChange, Overview, Radius};
+use uphold_review::report::{Behaviour, FileChange, Overview, Radius};
 
 use super::{Review, words};
 use crate::output::escape::{markdown, markdown_code};
 
 /// The bounds keep the report of a large change short enough for a comment.
+const OPEN_BEHAVIOUR: usize = 10;
+const MOST_BEHAVIOUR: usize = 40;
 const MOST_FILES: usize = 40;
 const MOST_FUNCTIONS_OF_A_FILE: usize = 8;
 const MOST_RADII: usize = 25;
@@ -14,15 +16,20 @@ pub fn render(review: &Review<'_>) -> String {
     let Review { outcome, overview, .. } = review;
     let contracts = words::contracts(outcome);
     let contracts = contracts.iter().map(|(id, status, _)| format!("- {}: {status}", markdown_code(id)));
-    let sections = [
-        ("Contracts that the change touched", contracts.collect()),
+    let (shown, folded) = overview.behaviour.split_at(overview.behaviour.len().min(OPEN_BEHAVIOUR));
+    let open = [("Contracts that the change touched", Vec::from_iter(contracts)), ("Behaviour", behaviour(shown))];
+    let closed = [
+        ("More behaviour", behaviour(folded)),
         ("What changed", changes(&overview.files)),
         ("Blast radius", blast_radius(&overview.blast_radius.functions)),
         ("Scope", scope(overview)),
     ];
     let mut out = crate::output::markdown::render(outcome);
-    for (title, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+    for (title, lines) in open.into_iter().filter(|(_, lines)| !lines.is_empty()) {
         out += &format!("\n## {title}\n\n{}\n", lines.join("\n"));
+    }
+    for (title, lines) in closed.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        out += &format!("\n<details><summary>{title}</summary>\n\n{}\n\n</details>\n", lines.join("\n"));
     }
     out.extend(words::limits(overview).map(|limit| format!("\n**Note:** {limit}\n")));
     out
@@ -34,6 +41,14 @@ fn remark(remark: Option<String>) -> String {
 
 fn more(all: usize, shown: usize, indent: &str) -> Option<String> {
     (all > shown).then(|| format!("{indent}- … and {} more", all - shown))
+}
+
+fn behaviour(lines: &[Behaviour]) -> Vec<String> {
+    let shown = lines.iter().take(MOST_BEHAVIOUR).map(|line| {
+        let (direction, place) = (words::direction(line).0, markdown_code(&words::place(&line.function)));
+        format!("- **{direction}:** {}, in {place}{}", markdown(&line.message), remark(words::history(line)))
+    });
+    shown.chain(more(lines.len(), MOST_BEHAVIOUR, "")).collect()
 }
 
 fn changes(files: &[FileChange]) -> Vec<String> {

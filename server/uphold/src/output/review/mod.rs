@@ -11,7 +11,7 @@ use uphold_engine::Change;
 use uphold_engine::drift::Commit;
 use uphold_review::report::Overview;
 
-use super::redaction::Redacted;
+use super::redaction::{Redacted, mask_in_place};
 use super::{Outcome, escape, json};
 use crate::terminal;
 
@@ -59,7 +59,12 @@ impl Format {
     pub fn print(self, review: &Review<'_>) -> Result<()> {
         let sources = Redacted::new(review.outcome.sources);
         let outcome = Outcome { report: &sources.report(review.outcome.report), sources: &sources, ..review.outcome };
-        let review = &Review { outcome, subject: review.subject.clone(), ..*review };
+        let overview = &mut review.overview.clone();
+        for line in &mut overview.behaviour {
+            mask_in_place(&mut line.message);
+            line.removed.iter_mut().for_each(|removed| sources.redact_lines(removed));
+        }
+        let review = &Review { outcome, overview, subject: review.subject.clone(), ..*review };
         match self {
             Format::Text => terminal::print(&text::render(review)),
             Format::Markdown => terminal::print_raw(&markdown::render(review)),

@@ -2,8 +2,8 @@
 
 use uphold_engine::report::Status;
 use uphold_review::report::{
-    ChangeKind, FileChange, FileStatus, FunctionChange, Lines, Overview, Part, Radius, Reformatted, Scope, Symbol,
-    Tested,
+    Behaviour, ChangeKind, Direction, FileChange, FileStatus, FunctionChange, Lines, Overview, Part, Radius,
+    Reformatted, Scope, Symbol, Tested,
 };
 
 use crate::output::Outcome;
@@ -25,6 +25,26 @@ pub fn contracts<'a>(outcome: &Outcome<'a>) -> Vec<(&'a str, &'static str, Tone)
         (contract.id.as_str(), words, tone)
     });
     described.collect()
+}
+
+pub fn direction(line: &Behaviour) -> (&'static str, Tone) {
+    match line.change {
+        Direction::Lost => ("lost", if line.notable { Tone::Bad } else { Tone::Warn }),
+        Direction::Gained => ("gained", Tone::Good),
+    }
+}
+
+/// "added in 0123456789: Charge only once"
+pub fn history(line: &Behaviour) -> Option<String> {
+    Some(line.removed.as_ref()?.added_in.as_ref()?.to_string())
+}
+
+/// "2 added, 1 body"
+pub fn function_counts(file: &FileChange) -> String {
+    let mut kinds = Vec::from_iter(file.functions.iter().filter_map(|function| function.changes.first().copied()));
+    kinds.sort();
+    Vec::from_iter(kinds.chunk_by(|one, other| one == other).map(|all| format!("{} {}", all.len(), kind(all[0]).0)))
+        .join(", ")
 }
 
 pub fn kind(kind: ChangeKind) -> (&'static str, Tone) {

@@ -89,6 +89,9 @@ pub fn in_place(rows: &Rows<'_>, number: usize, finding: &Finding, with_removed:
                 p.faint { "The baseline had, at " (rows.place(&removed.path, removed.line, true)) ":" }
                 pre { (removed_lines(removed)) }
             }
+            @if let Some(commit) = finding.removed.as_ref().and_then(|it| it.added_in.as_ref()) {
+                p.faint { (prose(&format!("That was {commit}"))) }
+            }
             @if let Some(help) = &finding.help { p { span.faint { "Help: " } (prose(help)) } }
         }
     }

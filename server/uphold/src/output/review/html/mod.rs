@@ -1,5 +1,6 @@
 //! The report as one page that needs nothing else.
 
+mod behaviour;
 mod blast;
 mod changes;
 mod diff;
@@ -29,6 +30,11 @@ pub fn render(review: &Review<'_>) -> String {
     let (has_files, has_radius) = (!overview.files.is_empty(), !overview.blast_radius.functions.is_empty());
     let sections = [
         ("#findings", "Findings", Some(findings::section(review))),
+        (
+            "#behaviour",
+            "Behaviour",
+            (!overview.behaviour.is_empty()).then(|| behaviour::section(&overview.behaviour, &rows)),
+        ),
         ("#changes", "What changed", has_files.then(|| changes::by_function(overview, &rows))),
         ("#blast-radius", "Blast radius", has_radius.then(|| blast::section(&overview.blast_radius, &rows))),
         ("#scope", "Scope", has_files.then(|| changes::scope(overview, &rows))),

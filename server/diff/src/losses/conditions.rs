@@ -1,0 +1,316 @@
+//! Tests that stood before a surviving effect, and are gone or no longer stop it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use uphold_db::{NodePtr, NodeRef};
+use uphold_semantic::behaviour::{Exit, own_exits};
+use uphold_semantic::summary::{EffectKind, Origin};
+use uphold_semantic::symbolic::{Atom, Formula, Relation, TermId};
+use uphold_syntax::{Kind, Node, Span, ast};
+
+use super::side::{is_presence, parts_near, resembles};
+use super::{Comparison, Defusal, Difference, Otherwise, Question, What};
+
+/// How many of the effects that depend on a test are tried.
+const MAX_TRIED: usize = 4;
+
+/// Something that happens in cases where it did not.
+#[derive(Clone)]
+struct Opening {
+    /// In the new version. `None` stands for the function's success.
+    effect: Option<usize>,
+    before: Formula,
+    after: Formula,
+    /// The variables of `before`.
+    tests: BTreeSet<usize>,
+}
+
+/// The old version's tests that decide one branch or value.
+pub(super) struct Condition<'a> {
+    pub origin: Origin,
+    pub whole: NodeRef<'a>,
+    pub variables: Vec<usize>,
+}
+
+impl<'a> Comparison<'_, 'a> {
+    pub(super) fn is_lost(&self, variable: usize) -> bool {
+        self.old.atoms.contains(&variable) && !self.new.atoms.contains(&variable)
+    }
+
+    pub(super) fn lost_tests(&mut self) -> Vec<Difference<'a>> {
+        // The check of a call that is gone went with it.
+        let is_its_own = |variable: usize| {
+            self.old.checked_call(self.space.atom(variable)).is_none_or(|it| self.old.partners[it].is_some())
+        };
+        let conditions = self.conditions(|variable| self.is_lost(variable) && is_its_own(variable));
+        let openings = if conditions.is_empty() { Vec::new() } else { self.openings() };
+        let lost = conditions.into_iter().filter_map(|condition| {
+            let (opening, cases) = self.opened_by(&condition, &openings)?;
+            let otherwise = self.otherwise(&condition, cases);
+            self.lost_test(&condition, otherwise, opening.effect)
+        });
+        lost.collect()
+    }
+
+    /// `None` if the new version passes over an absent value in another way.
+    pub(super) fn lost_test(
+        &self,
+        condition: &Condition<'a>,
+        otherwise: Otherwise,
+        effect: Option<usize>,
+    ) -> Option<Difference<'a>> {
+        let asks = self.question(condition);
+        let asked = ast::If::cast(condition.whole).map_or(condition.whole, ast::If::condition);
+        let others = self.old.map.tests.iter().filter(|(origin, _)| {
+            origin.code.file == asked.file && asked.contains(self.old.view.code(origin.code).node)
+        });
+        let is_partial =
+            self.space.formulas.support(others.map(|(_, holds)| *holds)).iter().any(|it| self.new.atoms.contains(it))
+                && matches!(asked.kind(), Kind::And | Kind::Or | Kind::Not)
+                && asked.descendants().any(|it| matches!(it.kind(), Kind::And | Kind::Or));
+        let lost = self.about_a_test(What::Test { otherwise, is_partial, asks }, condition, effect);
+        // A loop that counts in another way still ends.
+        let ends_a_loop = ast::Loop::cast(lost.whole).is_some_and(|it| it.condition() == Some(lost.code));
+        let is_passed_over = matches!(asks, Question::Presence { .. }) && self.is_chained_optionally(lost.code);
+        (!ends_a_loop && !is_passed_over).then_some(lost)
+    }
+
+    fn question(&self, condition: &Condition<'a>) -> Question {
+        let space = &*self.space;
+        let atoms = Vec::from_iter(condition.variables.iter().map(|&variable| space.atom(variable)));
+        let is_looked_up = |term: TermId| {
+            let mut lookups = parts_near(space, vec![term], 1).filter(|&it| space.is(it, Kind::Index));
+            lookups.any(|it| matches!(space[it].parts[..], [_, key] if !space[key].parts.is_empty() || space.has_parameter(key)))
+        };
+        let is_fetched_for_it =
+            |term: TermId| self.old.makers.get(&term).is_some_and(|&it| self.old.partners[it].is_none());
+        let is_about_presence = |atom: &&Atom| {
+            is_presence(&atom.relation) && !is_fetched_for_it(atom.operands[0]) && self.old.checked_call(atom).is_none()
+        };
+        if atoms
+            .iter()
+            .any(|it| it.relation == Relation::Contains || (is_presence(&it.relation) && is_looked_up(it.operands[0])))
+        {
+            return Question::Membership;
+        }
+        if !atoms.iter().all(is_about_presence) {
+            return Question::Other;
+        }
+        let code = self.old.view.code(condition.origin.code);
+        let sources = atoms
+            .iter()
+            .filter_map(|atom| self.old.map.terms.get(&atom.operands[0]))
+            .map(|it| self.old.view.code(it.code).node);
+        let spellings = Vec::from_iter(code.children().chain([code.node]).chain(sources).map(Node::fingerprint));
+        let mut members = self.new.unit.node.descendants().filter_map(ast::Member::cast);
+        Question::Presence { is_read: members.any(|member| spellings.contains(&member.object().fingerprint())) }
+    }
+
+    fn about_a_test(&self, what: What, condition: &Condition<'a>, effect: Option<usize>) -> Difference<'a> {
+        let operands = condition.variables.iter().flat_map(|&variable| &self.space.atom(variable).operands);
+        let difference = self.difference(what, condition.origin, &Vec::from_iter(operands.copied()));
+        Difference { whole: condition.whole, effect: effect.map(|it| self.new.site(it)), ..difference }
+    }
+
+    /// Whether the new version reads a member of what a test was about with `?.`.
+    fn is_chained_optionally(&self, test: NodeRef<'a>) -> bool {
+        self.new.unit.descendants().filter(|it| matches!(it.kind(), Kind::Member | Kind::Index | Kind::Call)).any(
+            |access| {
+                let Some(object) = access.children().next() else { return false };
+                let rest = Span { start: object.span().end, end: access.span().end.max(object.span().end) };
+                access.file().text().slice(rest).trim_start().starts_with("?.")
+                    && test.descendants().any(|it| it.fingerprint() == object.fingerprint())
+            },
+        )
+    }
+
+    pub(super) fn defused_tests(&mut self) -> Vec<Difference<'a>> {
+        let conditions = self.conditions(|variable| !self.is_lost(variable));
+        let edited = Vec::from_iter(self.conditions(|variable| self.is_lost(variable)).into_iter().map(|it| it.whole));
+        let mut openings = self.openings();
+        // A value may well be read before the test that it is needed for.
+        let has_a_result = |effect: usize| {
+            let is_the_same = |own: usize| {
+                resembles(self.space, self.old.effect(own).arguments[0], self.new.effect(effect).arguments[0], 0)
+            };
+            ast::Return::cast(self.new.code(effect)).is_some_and(|it| it.value().is_some())
+                && self.new.partners[effect].is_some_and(is_the_same)
+        };
+        let is_work = |effect: usize| self.new.is_step[effect] || has_a_result(effect);
+        // A new early return lets a function succeed without its tests, but also without its work.
+        let is_only_a_guard = !self.old.is_step.contains(&true);
+        openings.retain(|opening| opening.effect.map_or(is_only_a_guard, is_work));
+        // What a lost test lets through is not held against the others.
+        for opening in &mut openings {
+            let lost = Vec::from_iter(opening.tests.iter().copied().filter(|&it| self.is_lost(it)));
+            opening.before = self.space.formulas.exists(opening.before, lost);
+        }
+        let defused = conditions.into_iter().filter(|it| !edited.contains(&it.whole)).filter_map(|condition| {
+            let Some((opening, cases)) = self.opened_by(&condition, &openings) else {
+                return self.new_way_out(&condition);
+            };
+            let decides = |formula: Formula| {
+                self.space.formulas.support([formula]).iter().any(|it| condition.variables.contains(it))
+            };
+            let how = if !decides(opening.after) {
+                let mut surviving =
+                    self.new.pairs().filter(|&(own, _)| self.new.is_step[own] || self.new.effect(own).is_exit());
+                let stops_others = surviving.any(|(own, theirs)| {
+                    decides(self.new.runs[own]) && self.old.site(theirs).id() > condition.whole.end()
+                });
+                if stops_others || decides(self.new.summary.succeeds) {
+                    Defusal::Late
+                } else {
+                    Defusal::Unheeded(self.otherwise(&condition, cases))
+                }
+            } else if self.space.formulas.and(opening.before, opening.after).is_possible() {
+                Defusal::Bypassed
+            } else {
+                Defusal::Inverted
+            };
+            Some(self.about_a_test(What::Defused(how), &condition, opening.effect))
+        });
+        defused.collect()
+    }
+
+    /// A new result that is given where a test used to refuse, and is of the kind that came only after that test.
+    fn new_way_out(&mut self, condition: &Condition<'a>) -> Option<Difference<'a>> {
+        let (old, new) = (self.old, self.new);
+        let exits = |side: &super::Side<'_, 'a>| {
+            Vec::from_iter((0..side.partners.len()).filter(|&it| side.effect(it).is_exit()))
+        };
+        let refusal = exits(old)
+            .into_iter()
+            .find(|&it| condition.whole.is(Kind::If) && condition.whole.contains(old.code(it).node))?;
+        let refuses = old.effect(refusal).runs;
+        let is_only_a_guard = !old.is_step.contains(&true) && self.space.formulas.implies(refuses, old.summary.fails);
+        let way_out = exits(new).into_iter().filter(|&it| new.partners[it].is_none()).find(|&exit| {
+            let effect = new.effect(exit);
+            let is_like = |&other: &usize| {
+                old.site(other).id() > condition.whole.end()
+                    && self.space.is(effect.arguments[0], Kind::Call)
+                    && resembles(self.space, old.effect(other).arguments[0], effect.arguments[0], 1)
+            };
+            let passes = is_only_a_guard || exits(old).last().is_some_and(is_like);
+            let succeeds = self.space.formulas.and(effect.runs, new.accepts(new.summary.has_boolean_result));
+            passes && self.space.formulas.and(succeeds, refuses).is_possible()
+        })?;
+        Some(self.about_a_test(What::Defused(Defusal::Bypassed), condition, Some(way_out)))
+    }
+
+    /// Groups some of the old version's tests by the branch that they decide.
+    pub(super) fn conditions(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Condition<'a>> {
+        let mut origins = BTreeMap::<usize, Vec<Origin>>::new();
+        for &(origin, holds) in &self.old.map.tests {
+            let is_a_question = |it: &usize| {
+                !matches!(self.space.atom(*it).relation, Relation::Throws(_) | Relation::LeftOut | Relation::Built(_))
+            };
+            let variables = self.space.formulas.support([holds]).into_iter().filter(is_a_question);
+            variables
+                .filter(|&it| is_wanted(it))
+                .for_each(|variable| origins.entry(variable).or_default().push(origin));
+        }
+        let mut conditions = BTreeMap::<(NodePtr, NodePtr), Condition<'a>>::new();
+        for (variable, origins) in origins {
+            let code = |origin: &Origin| self.old.view.code(origin.code);
+            let origin =
+                *origins.iter().find(|it| self.places.of(self.old.view.code(it.site)).is_some()).unwrap_or(&origins[0]);
+            let branch = origins.iter().skip_while(|it| **it != origin).find_map(|it| branch_of(code(it)));
+            let whole = branch.unwrap_or_else(|| code(&origin).at(ast::statement_of(code(&origin).node)));
+            let key = (if origin.site == origin.code { whole.ptr() } else { origin.site }, whole.ptr());
+            conditions
+                .entry(key)
+                .or_insert(Condition { origin, whole, variables: Vec::new() })
+                .variables
+                .push(variable);
+        }
+        conditions.into_values().collect()
+    }
+
+    fn openings(&mut self) -> Vec<Opening> {
+        let (old, new) = (self.old, self.new);
+        let mut pairs = Vec::from_iter(
+            old.pairs().filter(|&(own, _)| !matches!(old.effect(own).kind, EffectKind::Throw | EffectKind::Declare)),
+        );
+        pairs.sort_by_key(|&(own, _)| old.rank(self.space, own));
+        let effects = pairs.into_iter().map(|(own, theirs)| (Some(theirs), old.runs[own], new.runs[theirs]));
+        let gives_an_answer =
+            old.summary.has_boolean_result && new.summary.has_boolean_result && old.summary.fails.is_possible();
+        let formulas = &mut self.space.formulas;
+        let opened = effects.chain([(None, old.accepts(gives_an_answer), new.accepts(gives_an_answer))]).filter_map(
+            |(effect, before, after)| {
+                (!formulas.implies(after, before)).then(|| Opening {
+                    effect,
+                    before,
+                    after,
+                    tests: formulas.support([before]),
+                })
+            },
+        );
+        opened.collect()
+    }
+
+    /// An effect that now runs where a condition kept it from running, with those cases.
+    fn opened_by(&mut self, condition: &Condition<'a>, openings: &[Opening]) -> Option<(Opening, Formula)> {
+        let asked = ast::If::cast(condition.whole).map_or(condition.whole, ast::If::condition);
+        let is_asked =
+            |effect: usize| self.new.partners[effect].is_some_and(|own| asked.contains(self.old.code(own).node));
+        let depends = |opening: &&Opening| {
+            condition.variables.iter().any(|it| opening.tests.contains(it)) && !opening.effect.is_some_and(is_asked)
+        };
+        let candidates = Vec::from_iter(openings.iter().filter(depends).take(MAX_TRIED));
+        candidates.into_iter().find_map(|opening| {
+            let formulas = &mut self.space.formulas;
+            let opened = formulas.without(opening.after, opening.before);
+            let hinges = condition.variables.iter().fold(Formula::FALSE, |any, &variable| {
+                let hinges = formulas.hinges_on(opening.before, variable);
+                formulas.or(any, hinges)
+            });
+            let cases = formulas.and(opened, hinges);
+            (cases.is_possible() && self.space.feasible(cases).is_possible()).then(|| (opening.clone(), cases))
+        })
+    }
+
+    fn otherwise(&mut self, condition: &Condition<'a>, cases: Formula) -> Otherwise {
+        let leaves = |branch: NodeRef<'a>| !own_exits(branch).contains(&Exit::Ends);
+        let fails = self.space.formulas.implies(cases, self.old.summary.fails);
+        match ast::If::cast(condition.whole) {
+            Some(choice)
+                if (leaves(choice.then_branch())
+                    || choice.else_branch().is_some_and(leaves)
+                    || self.old.view.always_leaves(choice.then_branch()))
+                    && fails =>
+            {
+                Otherwise::Fails
+            }
+            None if fails => Otherwise::Fails,
+            Some(choice) if choice.else_branch().is_none() => {
+                let holds_work = self
+                    .old
+                    .pairs()
+                    .any(|(own, _)| self.old.is_step[own] && choice.then_branch().contains(self.old.code(own).node));
+                if leaves(choice.then_branch()) && !holds_work { Otherwise::Leaves } else { Otherwise::Skips }
+            }
+            Some(choice) if choice.else_branch().is_some_and(leaves) != leaves(choice.then_branch()) => {
+                Otherwise::Leaves
+            }
+            None if condition.whole.is(Kind::Assert) => Otherwise::Fails,
+            None if !condition.whole.is(Kind::Switch) => Otherwise::Skips,
+            _ => Otherwise::Chooses,
+        }
+    }
+}
+
+/// The `If` whose condition holds some code.
+fn branch_of(code: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let is_condition =
+        |part: &Node<'_>| part.parent().and_then(ast::If::cast).is_some_and(|it| it.condition() == *part);
+    let condition = code
+        .lineage()
+        .take_while(|it| {
+            !ast::is_statement(*it)
+                || it.parent().is_some_and(|block| block.parent().is_some_and(|it| it.is(Kind::Function)))
+        })
+        .find(is_condition)?;
+    condition.parent().map(|branch| code.at(branch))
+}

@@ -1,0 +1,118 @@
+//! What a difference is about: the names in its values, and the variables in its code.
+
+use smol_str::SmolStr;
+use uphold_db::NodeRef;
+use uphold_semantic::symbolic::{Head, Space, TermId};
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Meaning, Node};
+
+use super::side::{Side, parts_near};
+use super::{Difference, Places, Question, What};
+
+/// Names are in lower case, without separators.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Subject {
+    /// Those that tell it from others: the outermost ones.
+    own: Vec<SmolStr>,
+    all: Vec<SmolStr>,
+}
+
+impl Subject {
+    pub fn of(space: &Space, terms: &[TermId]) -> Subject {
+        let name = |term: TermId| {
+            let is_named =
+                !matches!(space[term].head, Head::Item | Head::Code(Kind::Binary | Kind::Index | Kind::Other));
+            Some(folded(&space[term].text)).filter(|name| is_named && !name.is_empty())
+        };
+        let outermost = |&term: &TermId| {
+            let names_at = |depth| Vec::from_iter(parts_near(space, vec![term], depth).filter_map(name));
+            (if space.is(term, Kind::Pair) { 2 } else { 0 }..3)
+                .map(names_at)
+                .find(|names| !names.is_empty())
+                .unwrap_or_default()
+        };
+        let all = parts_near(space, terms.to_vec(), 3).filter_map(name).collect();
+        Subject { own: terms.iter().flat_map(outermost).collect(), all }
+    }
+
+    /// The same, with the name of what is written.
+    pub fn named(mut self, name: &str) -> Subject {
+        self.own = vec![folded(name)];
+        self.all.push(folded(name));
+        self
+    }
+
+    fn has(&self, name: &str) -> bool {
+        const SHORTEST_PART: usize = 5;
+        self.all.iter().any(|own| own == name || (name.len() >= SHORTEST_PART && own.contains(name)))
+    }
+
+    pub fn touches(&self, other: &Subject) -> bool {
+        self.all.iter().any(|name| other.has(name))
+    }
+
+    /// Whether another has most of this one's own names. A long name says more than a short one.
+    pub fn is_within(&self, other: &Subject) -> bool {
+        let length = |names: &mut dyn Iterator<Item = &SmolStr>| names.map(|name| name.len()).sum::<usize>();
+        3 * length(&mut self.own.iter().filter(|name| other.has(name))) > 2 * length(&mut self.own.iter())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Went {
+    /// With its other uses.
+    Variable,
+    Parameter,
+}
+
+/// What lost code was about, if that is gone too.
+pub(super) fn went_too<'a>(
+    lost: &Difference<'a>,
+    old: &Side<'_, 'a>,
+    new: &Side<'_, 'a>,
+    places: &Places,
+) -> Option<Went> {
+    let is_test = matches!(lost.what, What::Test { .. });
+    let code = if lost.is_in_a_helper() {
+        lost.site
+    } else if is_test {
+        lost.whole
+    } else {
+        lost.code
+    };
+    let asked = if is_test && !lost.is_in_a_helper() { lost.code } else { code };
+    let went = |name: NodeRef<'a>| {
+        let variable = name.outline.variable(name.node).filter(|it| it.is_local() && !code.contains(it.declaration));
+        let declaration = variable?.declaration;
+        if new.unit.descendants().any(|each| each.is(Kind::Name) && each.text() == name.text()) {
+            return None;
+        }
+        if let Some(parameter) = ast::declarer(declaration).filter(|it| it.is(Kind::Param)) {
+            // One that is renamed has its old name in the summary.
+            let is_gone = old.unit.contains(parameter) && !new.summary.parameters.iter().any(|it| it == name.text());
+            return is_gone.then_some(Went::Parameter);
+        }
+        let statement = ast::declarer(declaration).unwrap_or(declaration);
+        let is_still_made = old.pairs().any(|(own, _)| statement.contains(old.site(own).node));
+        // A collection of what has been seen is only there to be asked.
+        let is_bookkeeping = matches!(lost.what, What::Test { asks: Question::Membership, .. });
+        let is_prepared = |it: &Node<'a>| !is_test && places.of(name.at(*it)) == lost.place;
+        let is_logged = |it: &Node<'a>| it.ancestors().any(|each| call::meaning(each) == Some(Meaning::Logs));
+        let is_tested = |it: &Node<'a>| {
+            is_test && ast::If::cast(ast::statement_of(*it)).is_some_and(|it| it.else_branch().is_none())
+        };
+        let mut others = name
+            .outline
+            .uses(declaration)
+            .filter(|it| !code.contains(*it) && !is_logged(it) && !is_tested(it) && !is_prepared(it));
+        let is_its_object =
+            code.is(Kind::Call) && lost.what == What::Step && ast::root_of(call::callee(code.node)) == name.node;
+        (!is_still_made && !is_bookkeeping && (is_its_object || others.next().is_some())).then_some(Went::Variable)
+    };
+    let is_about_values = !matches!(lost.what, What::Annotation | What::Await | What::Handler | What::Region);
+    asked.descendants().filter(|it| is_about_values && it.is(Kind::Name)).filter_map(|name| went(code.at(name))).max()
+}
+
+fn folded(name: &str) -> SmolStr {
+    name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,27 @@
+//! `guard-removed`: an effect is still there, without something that protected it.
+
+use crate::{Check, Example, losses};
+
+pub const CHECK: Check = Check {
+    name: "guard-removed",
+    what: "A call, a write or a result is still there, and has lost something that it had. That may be a test that came \
+        first and could leave, a condition around it, or a part of one; escaping, a bound or a predicate of its query; a \
+        lock, a transaction, a `finally` or its `await`; or an option, an annotation, an injected parameter or a \
+        middleware. A check also counts as lost when it is inverted, comes too late, is caught, or has a new way round \
+        it. So does the value as it arrived, in a call that records or checks it.\n\n\
+        It stays quiet when that is still there on every path (in a helper, in all callers, or mounted for all), when \
+        new code restates it, and when its subject went too. Lesser losses are only listed under Behaviour in \
+        `uphold review`.",
+    why: "Tests rarely exercise a guard, so a rewrite that loses one still passes.",
+    example: Example {
+        before: &[(
+            "pay.py",
+            "def charge(order):\n    if earlier := payments.find(order.id):\n        return earlier\n    return gateway.charge(order)\n",
+        )],
+        after: &[("pay.py", "def charge(order):\n    return gateway.charge(order)\n")],
+    },
+    cannot_see: "It does not know why code was there. Whether a lost option, annotation or conversion is worth a warning \
+        goes by its name, and a new test about the same values is taken to restate an old one. It says nothing of a \
+        safeguard that new code never had. A contract can require all of these.",
+    run: |context| [losses::findings(context, &CHECK), losses::unexamined(context, &CHECK)].concat(),
+};

@@ -1,0 +1,162 @@
+//! What the words of lost and gained code suggest that it is there for.
+
+use uphold_db::NodeRef;
+use uphold_diff::losses::{Difference, What};
+use uphold_semantic::operations::{Operation, operation};
+use uphold_semantic::purpose::{Purpose, purpose_of};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Kind, Node};
+
+use super::shapes::{self, branches, is_short_way_out};
+use super::topics::{Setting, Topic, names_in, topics};
+
+/// In nodes. A larger operand is data, whose words say nothing of what it is for.
+const MAX_OPERAND: u32 = 24;
+
+/// The weightiest first.
+pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
+    let code = lost.code;
+    let of = |names: Vec<&str>, setting| topics(&names, Some(setting));
+    let mut all = match lost.what {
+        _ if lost.is_a_test() => of_test(lost, Some(Setting::Tests)),
+        What::Applied | What::Replaced if code.is(Kind::Call) => {
+            let escapes = shapes::escapes(code).then_some(Topic::Clean);
+            of(last_name(code.node), Setting::Values).into_iter().chain(escapes).collect()
+        }
+        What::Applied => Vec::new(),
+        What::Operand | What::Replaced => of(names_of_operand(code.node), Setting::Operands),
+        What::Annotation => of(names_in(code.node), Setting::Marks),
+        What::Region if shapes::holds_a_monitor(lost) => vec![Topic::Atomic],
+        What::Region => of(head_of(code.node), Setting::Regions),
+        _ => of(head_of(code.node), Setting::Steps),
+    };
+    all.sort();
+    all
+}
+
+/// Any of a gain's words counts, since it need not be of the same kind as what it stands in for.
+pub fn of_gain(gain: &Difference<'_>) -> Vec<Topic> {
+    match gain.what {
+        _ if gain.is_a_test() => of_test(gain, None),
+        What::Region if shapes::holds_a_monitor(gain) => vec![Topic::Atomic],
+        _ => topics(&[names_in(gain.code.node), names_in(gain.site.node)].concat(), None),
+    }
+}
+
+pub fn of_successor(code: NodeRef<'_>) -> Vec<Topic> {
+    let is_a_link = code.is(Kind::Call) && call::chained(code.node).is_some();
+    topics(&if is_a_link { last_name(code.node) } else { names_in(code.node) }, None)
+}
+
+/// By what it asks, where its variables come from, and what its branch says.
+fn of_test(test: &Difference<'_>, setting: Option<Setting>) -> Vec<Topic> {
+    let names = test.code.descendants().filter(|it| it.is(Kind::Name));
+    let makers =
+        names.filter_map(|name| shapes::last_value(test.code.at(name))).flat_map(|value| last_name(value.node));
+    let asked = Vec::from_iter(names_in(test.code.node).into_iter().chain(makers));
+    let refusals = Vec::from_iter(branches(test.whole).filter(|it| is_short_way_out(it.node)));
+    let said = Vec::from_iter(refusals.iter().flat_map(|it| names_in(it.node)));
+    // A branch that returns what it has found is no sign of a duplicate.
+    let said = topics(&said, setting).into_iter().filter(|topic| *topic != Topic::Once);
+    let is_about_an_owner = !refusals.is_empty() && compares_identities(test.code.node);
+    topics(&asked, setting).into_iter().chain(said).chain(is_about_an_owner.then_some(Topic::Access)).collect()
+}
+
+/// A text says nothing of what it is for.
+fn names_of_operand(operand: Node<'_>) -> Vec<&str> {
+    let value = call::value_of(operand);
+    let is_data = matches!(value.kind(), Kind::String | Kind::Template | Kind::Function) || value.size() > MAX_OPERAND;
+    let key = ast::Pair::cast(operand).map(|pair| names_in(pair.key()));
+    [key.unwrap_or_default(), if is_data { Vec::new() } else { names_in(value) }].concat()
+}
+
+/// The last two names of what a call calls or an assignment writes.
+fn head_of(code: Node<'_>) -> Vec<&str> {
+    let callee_of = |it| ast::Call::cast(it).map_or(it, |_| call::callee(it));
+    let head = ast::assignment(code).map_or_else(|| callee_of(code), |(target, _)| target);
+    let object = ast::Member::cast(head).map(ast::Member::object).or(ast::Index::cast(head).map(ast::Index::object));
+    object.map(callee_of).into_iter().chain([head]).filter_map(ast::last_name).collect()
+}
+
+fn last_name(code: Node<'_>) -> Vec<&str> {
+    Vec::from_iter(head_of(code).pop())
+}
+
+fn suggests(topic: Topic, names: &[&str], setting: Setting) -> bool {
+    topics(names, Some(setting)).contains(&topic)
+}
+
+pub fn purpose(call: NodeRef<'_>) -> Option<Purpose> {
+    purpose_of(&call::dotted(ast::Call::cast(call.node)?.callee()))
+}
+
+/// Whether a call's name says that it may refuse.
+pub fn checks(call: NodeRef<'_>) -> bool {
+    purpose(call).is_some_and(|it| it <= Purpose::Idempotency)
+}
+
+/// Whether a step's name says that it stands guard over other work.
+pub fn protects(step: &Difference<'_>) -> bool {
+    let guards = |topic: &Topic| *topic <= Topic::Bound && *topic != Topic::Once;
+    purpose(step.code).is_some() || (step.code.is(Kind::Call) && of_loss(step).iter().any(guards))
+}
+
+pub fn is_topical(lost: &Difference<'_>) -> bool {
+    of_loss(lost).iter().any(|topic| topic.is_a_safeguard())
+}
+
+pub fn is_aside(step: &Difference<'_>) -> bool {
+    only_tells(step.code)
+}
+
+/// Whether a call only tells people something.
+pub fn only_tells(call: NodeRef<'_>) -> bool {
+    let own = topics(&head_of(call.node), Some(Setting::Steps));
+    own.contains(&Topic::Aside) && !own.contains(&Topic::Audit)
+}
+
+/// Whether what is applied to a value makes it say less.
+pub fn is_lossy(applied: NodeRef<'_>) -> bool {
+    applied.is(Kind::Index) || suggests(Topic::Lossy, &head_of(applied.node), Setting::Values)
+}
+
+/// Whether a call's arguments are about whose rows it reads.
+pub fn narrows(call: NodeRef<'_>) -> bool {
+    call::arguments(call.node).any(|argument| suggests(Topic::Scope, &names_in(argument), Setting::Operands))
+}
+
+/// Whether an operand is given to something like `filter(…)` or `where: {…}`.
+pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
+    const MAX_DISTANCE: usize = 4;
+    let takers = operand.ancestors().take(MAX_DISTANCE).filter_map(|it| match ast::Pair::cast(it) {
+        Some(pair) => Some(pair.key().text()),
+        None => ast::last_name(ast::Call::cast(it)?.callee()),
+    });
+    suggests(Topic::Scope, &Vec::from_iter(takers), Setting::Queries)
+}
+
+/// Whether a call is in a `try` whose handler names a kind of refusal.
+pub fn catches_refusals(call: NodeRef<'_>) -> bool {
+    let catches = call.ancestors().find_map(ast::Try::cast).into_iter().flat_map(ast::Try::catches);
+    let kinds = Vec::from_iter(catches.flat_map(|it| ast::Catch::of(it).types()).map(Node::text));
+    suggests(Topic::Access, &kinds, Setting::Tests)
+}
+
+/// Whether a class declares a field for its framework to read, as with `permission_classes = […]`.
+pub fn is_setting(field: NodeRef<'_>) -> bool {
+    let has_bases = function::class_of(field.node).is_some_and(|it| ast::Class::of(it).bases().next().is_some());
+    let field = ast::Let::of(field.node);
+    has_bases
+        && field.value().is_some_and(|it| it.is(Kind::List))
+        && suggests(Topic::Access, &[field.target().text()], Setting::Marks)
+}
+
+/// Whether a test compares two identities, as a check of an owner does.
+pub fn compares_identities(test: Node<'_>) -> bool {
+    let is_an_identity =
+        |side: Node<'_>| side.size() > 1 && suggests(Topic::Access, &head_of(side), Setting::Identities);
+    test.descendants().any(|it| match operation(it) {
+        Some((Operation::Equals, sides)) => sides.into_iter().all(is_an_identity),
+        _ => it.is(Kind::Binary) && it.text() == "==" && it.children().all(is_an_identity),
+    })
+}

@@ -1,0 +1,196 @@
+//! What the changed functions lost, as `guard-removed`, `step-removed` and the report's *Behaviour* tell it.
+
+mod clues;
+mod shapes;
+mod topics;
+mod weight;
+pub mod wording;
+
+use std::cmp::Reverse;
+
+use uphold_db::NodeRef;
+use uphold_diff::losses::{self, Changes, Difference, Elsewhere, Loss, Move, Otherwise, Version, What};
+use uphold_diff::{FilePair, hunks};
+use uphold_engine::report::{Edit, Location};
+use uphold_engine::{Finding, Position, Severity};
+use uphold_semantic::names::Callee;
+use uphold_semantic::summary::TooComplex;
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
+
+use self::weight::{Weight, weigh};
+use crate::Check;
+use crate::context::Context;
+use crate::findings::{Details, by_cause};
+use crate::product::subject;
+
+/// Beyond these, further losses are only places of the last finding.
+const MAX_FOR_A_FUNCTION: usize = 2;
+
+#[derive(Default)]
+pub struct Alarms<'a> {
+    pub all: Vec<Alarm<'a>>,
+    /// The functions that got shorter, and were too complex to compare.
+    unexamined: Vec<NodeRef<'a>>,
+}
+
+/// A loss that deserves a warning.
+pub struct Alarm<'a> {
+    pub loss: Loss<'a>,
+    /// The new version of the function or module.
+    pub unit: NodeRef<'a>,
+    weight: Weight,
+    rule: &'static str,
+}
+
+pub fn compare<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Result<Changes<'a>, TooComplex> {
+    let (old, new) = (Version { view: &context.old, unit: old }, Version { view: &context.new, unit: new });
+    losses::compare(old, new)
+}
+
+pub fn with_elsewhere<'a, T>(context: &Context<'a>, look: impl FnOnce(&Elsewhere<'_, 'a>) -> T) -> T {
+    let units = context.functions.iter().chain(&context.top_levels).filter(|unit| !unit.is_test);
+    let units = units.filter_map(|unit| Some((unit.old, unit.new?))).collect();
+    look(&Elsewhere::new(context.diff, &context.new, units, &|code| context.is_test(code)))
+}
+
+pub fn alarms<'a>(context: &Context<'a>) -> Alarms<'a> {
+    with_elsewhere(context, |elsewhere| alarms_given(context, elsewhere))
+}
+
+fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Alarms<'a> {
+    let edited = context.product().filter_map(|(old, new)| Some((old?, new)));
+    let mut alarms = Alarms::default();
+    for (old, unit) in edited.filter(|(old, new)| losses::may_lose(old.node, new.node)) {
+        let Ok(changes) = compare(context, old, unit) else {
+            alarms.unexamined.extend((unit.size() < old.size()).then_some(unit));
+            continue;
+        };
+        let weighed = changes.losses.iter().cloned().map(|loss| {
+            let weight = if is_switched_off(context, &loss, unit) { Weight::Grave } else { weigh(&loss, &changes) };
+            Alarm { rule: rule_of(&loss), loss, unit, weight }
+        });
+        let mut own = Vec::from_iter(weighed.filter(|alarm| alarm.weight > Weight::Slight));
+        own.sort_by_key(|it| {
+            (Reverse(it.weight), it.rule, it.loss.lost.is_in_a_helper(), it.loss.lost.what == What::Step)
+        });
+        // An edit is judged by its weightiest loss. What went with that is excused with it.
+        let mut judged = Vec::new();
+        for alarm in own {
+            let lost = &alarm.loss.lost;
+            let cause = (lost.place, lost.place.is_none().then_some(lost.effect));
+            if !judged.iter().any(|&(other, site)| other == cause || site == lost.site) {
+                judged.push((cause, lost.site));
+                alarms.all.extend((!is_excused(elsewhere, &alarm)).then_some(alarm));
+            }
+        }
+    }
+    alarms
+}
+
+fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
+    let (lost, is_grave) = (&alarm.loss.lost, alarm.weight == Weight::Grave);
+    // A safeguard's own helper or constant goes with it, and is not what it was about.
+    let stands_guard = || match lost.what {
+        What::Test { otherwise, .. } => otherwise == Otherwise::Fails || clues::is_topical(lost),
+        What::Step | What::Applied | What::Operand => clues::is_topical(lost),
+        _ => is_grave,
+    };
+    match lost.what {
+        What::Await | What::Altered | What::Defused(_) => false,
+        What::Operand if elsewhere.is_no_longer_taken(lost) => true,
+        _ if !stands_guard() && elsewhere.is_retired(lost) => true,
+        _ => elsewhere.find(lost, alarm.unit).is_some_and(|to| to == Move::OnEveryPath || !is_grave),
+    }
+}
+
+/// Whether a step is still in the text, as a comment or where it cannot run; or is a route whose handler is left over.
+fn is_switched_off<'a>(context: &Context<'a>, loss: &Loss<'a>, unit: NodeRef<'a>) -> bool {
+    let lost = &loss.lost;
+    if lost.what != What::Step || lost.is_in_a_helper() {
+        return false;
+    }
+    let is_orphan = |argument: Node<'a>| {
+        let Callee::Function(handler) = context.old.callable(lost.code.at(argument)) else { return false };
+        context
+            .diff
+            .new_function(handler.ptr())
+            .is_some_and(|kept| !argument.is(Kind::Function) && context.new.references(kept).is_empty())
+    };
+    if lost.successor.is_some() {
+        return call::arguments(lost.code.node).last().is_some_and(is_orphan);
+    }
+    let mut copies = unit.descendants().filter(|it| it.fingerprint() == lost.code.fingerprint());
+    copies.any(|copy| !context.new.may_run(unit.at(copy))) && context.old.may_run(lost.code) && !clues::is_aside(lost)
+}
+
+fn rule_of(loss: &Loss<'_>) -> &'static str {
+    let lost = &loss.lost;
+    let is_a_step = matches!(lost.what, What::Step | What::Skipped) && !clues::protects(lost);
+    if is_a_step { "step-removed" } else { "guard-removed" }
+}
+
+pub fn findings(context: &Context<'_>, check: &Check) -> Vec<Finding> {
+    let alarms = Vec::from_iter(context.alarms().all.iter().filter(|alarm| alarm.rule == check.name));
+    let mut findings = Vec::new();
+    for own in alarms.chunk_by(|one, other| one.unit == other.unit) {
+        let mut own = own.iter().map(|alarm| (cause(&alarm.loss.lost), finding(context, check, alarm)));
+        findings.extend(own.by_ref().take(MAX_FOR_A_FUNCTION));
+        let last = findings.pop().map(|(cause, last)| {
+            (cause, own.fold(last, |last, (_, other)| last.related(other.location, other.message)))
+        });
+        findings.extend(last);
+    }
+    by_cause(findings)
+}
+
+/// A large table at the top level is the usual cause, so only a function's is a warning.
+pub fn unexamined(context: &Context<'_>, check: &Check) -> Vec<Finding> {
+    let finding = |unit: &NodeRef<'_>| {
+        let message = format!("{} lost code, and has too many paths to tell what went with it", subject(unit.node));
+        let severity = if unit.is(Kind::Function) { Severity::Warning } else { Severity::Info };
+        let help = "Compare its two versions by hand, or split it into smaller functions.";
+        ((), Finding { severity, ..check.unknown(unit.name_location(), message).help(help) })
+    };
+    by_cause(context.alarms().unexamined.iter().map(finding))
+}
+
+/// The same code, lost in several places, is one cause.
+fn cause(lost: &Difference<'_>) -> u64 {
+    ast::shape(lost.site.node, lost.site.outline)
+}
+
+fn finding<'a>(context: &Context<'a>, check: &Check, alarm: &Alarm<'a>) -> Finding {
+    let (lost, unit) = (&alarm.loss.lost, alarm.unit);
+    let shown = shown(lost);
+    let place = context.diff.where_it_was(shown.file, shown.line());
+    let message = wording::loss(lost, unit);
+    let finding = match unit.is(Kind::Function) {
+        true => check.finding(unit.name_location(), message).related(place, "the change is here"),
+        false => check.finding(place, message),
+    };
+    let help = "Put it back. If the task was to take it away, say so when you hand the change over.";
+    let title = format!("Restore `{}`", ast::excerpt(shown.node));
+    finding.help(help).removed(shown).restore(title, sole_deletion(context, shown, unit).into_iter().collect())
+}
+
+/// Undoes a file's only edit, if that is a deletion. Any other Restore has to be tried first, which the engine does on demand.
+fn sole_deletion(context: &Context<'_>, old: NodeRef<'_>, new: NodeRef<'_>) -> Option<Edit> {
+    let [hunk] = &hunks::of_pair(context.diff, FilePair { old: Some(old.file), new: Some(new.file) })[..] else {
+        return None;
+    };
+    let start = Position { line: hunk.new.start, column: 1 };
+    let has_the_line = hunk.new.start <= new.node.file().text().line_count();
+    let removed = hunk.removed(context.diff.old, old.file).filter(|_| hunk.new.is_empty() && has_the_line)?;
+    Some(Edit { location: Location::between(new.path, start, start), text: removed.text + "\n" })
+}
+
+/// The baseline's code to show for a loss: a short branch as a whole, and for a helper its call.
+pub fn shown<'a>(lost: &Difference<'a>) -> NodeRef<'a> {
+    const MOST_NODES: u32 = 80;
+    match lost.is_in_a_helper() {
+        true => lost.site,
+        false if lost.is_a_test() && lost.whole.size() < MOST_NODES => lost.whole,
+        false => lost.code,
+    }
+}

@@ -1,0 +1,94 @@
+//! What the shape of lost code says about it.
+
+use uphold_db::NodeRef;
+use uphold_diff::losses::Difference;
+use uphold_semantic::behaviour::literals::constant_truth;
+use uphold_semantic::behaviour::{Exit, own_exits};
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
+
+use super::clues::{checks, compares_identities};
+
+/// None for anything but an `If`.
+pub fn branches(choice: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
+    ast::If::cast(choice).into_iter().flat_map(|it| [Some(it.then_branch()), it.else_branch()]).flatten()
+}
+
+/// Whether a branch is short enough to be a refusal, and leaves or is one small call that may.
+pub fn is_short_way_out(branch: Node<'_>) -> bool {
+    let leaves = branch.descendants().any(|it| matches!(it.kind(), Kind::Return | Kind::Throw | Kind::Continue));
+    match branch.children().count() {
+        1 => leaves || branch.size() < 12,
+        statements => leaves && statements <= 3,
+    }
+}
+
+/// Whether a branch of an `If` always fails.
+pub fn refuses(choice: NodeRef<'_>) -> bool {
+    branches(choice).any(|branch| own_exits(branch).iter().all(|exit| exit.is_failure()))
+}
+
+/// Whether a test kept real work from running, and is more than one case among others.
+pub fn stands_guard(test: &Difference<'_>) -> bool {
+    let is_a_way_out = |branch: NodeRef<'_>| is_short_way_out(branch.node) && !own_exits(branch).contains(&Exit::Ends);
+    let is_a_refusal = |effect: NodeRef<'_>| {
+        let block = effect.parent().filter(|it| it.is(Kind::Block) && it.parent().is_some_and(|it| it.is(Kind::If)));
+        checks(effect) || block.is_some_and(|it| is_a_way_out(effect.at(it)))
+    };
+    let is_a_case =
+        test.code.is(Kind::Binary) && !compares_identities(test.code.node) && !branches(test.whole).any(is_a_way_out);
+    test.whole.is(Kind::If) && !is_a_case && !test.effect.is_some_and(is_a_refusal)
+}
+
+/// What a local variable was last given, in the text before a mention of it.
+pub fn last_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let variable =
+        name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten().filter(|it| it.is_local())?;
+    let write = name.outline.writes_before(variable, name.id()).next_back()?;
+    let (_, value) = ast::assignment(ast::declarer(write).unwrap_or(write))?;
+    Some(name.at(ast::peel(value.present()?)))
+}
+
+/// Whether a call puts something in the place of a mark that has a meaning in markup, a query or a path.
+pub fn escapes(code: NodeRef<'_>) -> bool {
+    const MARKS: [char; 10] = ['<', '>', '&', '"', '\'', '\\', '%', '/', '\n', '\r'];
+    let mut texts = call::arguments(code.node).filter(|it| it.is(Kind::String)).map(Node::text);
+    texts.next().is_some_and(|text| text.len() <= 2 && text.starts_with(MARKS)) && texts.next().is_some()
+}
+
+/// Whether a call is a function of a value, and no step of a chain.
+pub fn wraps(code: NodeRef<'_>) -> bool {
+    let is_a_module =
+        |root: Node<'_>| root.is(Kind::Name) && code.outline.variable(root).is_none_or(|it| !it.is_local());
+    code.is(Kind::Call)
+        && call::callback(code.node).is_none()
+        && call::receiver(code.node).map(ast::root_of).is_none_or(is_a_module)
+}
+
+/// Whether a call stands in the middle of a chain, as a step of a query does.
+pub fn is_link(code: NodeRef<'_>) -> bool {
+    let object = ast::Call::cast(code).and_then(|it| call::receiver(it.node));
+    object.is_some_and(|it| matches!(it.kind(), Kind::Call | Kind::Member)) && call::chained(code.node).is_some()
+}
+
+pub fn is_slice(code: NodeRef<'_>) -> bool {
+    ast::Index::cast(code).is_some_and(|it| matches!(it.index().kind(), Kind::Other | Kind::Binary))
+}
+
+pub fn is_off(value: Node<'_>) -> bool {
+    value.is(Kind::Null) || constant_truth(value) == Some(false)
+}
+
+/// Whether a region is one of the language's own locks, which no name gives away.
+pub fn holds_a_monitor(region: &Difference<'_>) -> bool {
+    region.code.is(Kind::With) || region.whole.source().starts_with("synchronized")
+}
+
+/// Whether a parameter is there for the body, and not to have a framework provide something first.
+pub fn is_ordinary_parameter(code: NodeRef<'_>) -> bool {
+    ast::Param::cast(code).is_some_and(|it| {
+        it.default().is_none()
+            && it.decorators().next().is_none()
+            && code.outline.uses(it.target().node).next().is_some()
+    })
+}

@@ -1,0 +1,76 @@
+//! What the words of some code suggest that it is there for.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use uphold_semantic::words::words;
+use uphold_syntax::{Kind, Node};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topic {
+    Access,
+    Once,
+    Audit,
+    Atomic,
+    Clean,
+    Bound,
+    Scope,
+    Release,
+    Refresh,
+    Record,
+    Aside,
+    Lossy,
+}
+
+impl Topic {
+    pub fn is_a_safeguard(self) -> bool {
+        self < Topic::Record
+    }
+}
+
+/// Where a word stands. `topics.toml` explains each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Setting {
+    Anywhere,
+    Tests,
+    Values,
+    Operands,
+    Regions,
+    Marks,
+    Steps,
+    Queries,
+    Identities,
+    Substitutes,
+}
+
+static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
+    LazyLock::new(|| toml::from_str(include_str!("topics.toml")).expect("the tests read this file"));
+
+/// The topics of some names, the weightiest first. With no setting, every list counts.
+pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
+    let split = names.iter().flat_map(|name| words(name).chain([*name]));
+    let own = Vec::from_iter(split.map(str::to_lowercase));
+    let occurs = |listed: &str| match listed.strip_suffix('*') {
+        Some(stem) => own.iter().any(|word| word.starts_with(stem)),
+        None => own.iter().any(|word| word == listed),
+    };
+    let applies = |it: Setting| {
+        it == Setting::Anywhere
+            || setting.map_or(it < Setting::Queries || it == Setting::Substitutes, |setting| setting == it)
+    };
+    let fits = |lists: &BTreeMap<Setting, String>| {
+        lists.iter().any(|(it, list)| applies(*it) && list.split_whitespace().any(occurs))
+    };
+    WORDS.iter().filter(|(_, lists)| fits(lists)).map(|(topic, _)| *topic).collect()
+}
+
+/// The names and literals in some code, without those of its closures.
+pub fn names_in(code: Node<'_>) -> Vec<&str> {
+    const MOST_NODES: usize = 150;
+    let is_worded =
+        |it: &Node<'_>| matches!(it.kind(), Kind::Name | Kind::Member | Kind::String | Kind::Number | Kind::Type);
+    code.descendants_until(|it| it.is(Kind::Function)).take(MOST_NODES).filter(is_worded).map(Node::text).collect()
+}

@@ -1,0 +1,262 @@
+//! Which losses a reviewer would ask about.
+//!
+//! Some kinds are worth a warning whenever nothing came in their place. Words that suggest a safeguard add the other
+//! kinds, and the losses beside which other things changed.
+
+use uphold_diff::losses::{Changes, Defusal, Difference, Loss, Otherwise, Question, What};
+use uphold_semantic::behaviour::literals::is_markup;
+use uphold_semantic::purpose::Purpose;
+use uphold_syntax::Kind;
+use uphold_syntax::ast::{self, call, function};
+
+use super::clues::{self, checks, purpose};
+use super::shapes::{self, is_off};
+use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh, Scope};
+
+/// An edit that takes away more effects than this removes a feature, not a precaution.
+const MAX_EXTENT: usize = 5;
+/// A function that gains more than this is being reworked.
+const MAX_GAINS: usize = 3;
+/// A branch with more effects than this is another way to do the work, and no refusal.
+const MAX_BRANCH: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Only the report lists it.
+    Slight,
+    Notable,
+    /// Its words say that it protected something, so only like for like excuses it.
+    Grave,
+}
+
+/// How much else changed beside a loss.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Company {
+    /// The function gained nothing.
+    None,
+    /// Only other values took the place of old ones.
+    Bare,
+    /// It gained a few things, elsewhere.
+    Modest,
+    /// Nothing came in the loss's place, and little went with it.
+    Plain,
+    Mixed,
+}
+
+struct Scale<'s, 'a> {
+    loss: &'s Loss<'a>,
+    lost: &'s Difference<'a>,
+    gains: &'s [Difference<'a>],
+    /// The weightiest first.
+    topics: Vec<Topic>,
+    company: Company,
+}
+
+pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
+    let (lost, topics) = (&loss.lost, clues::of_loss(&loss.lost));
+    let scale = Scale { loss, lost, gains: &changes.gains, topics, company: company(loss, changes) };
+    match lost.what {
+        _ if loss.is_moot => scale.moot(),
+        _ if lost.is_in_a_helper() => scale.in_a_helper(),
+        What::Test { otherwise, is_partial, asks } => scale.test(otherwise, is_partial, asks),
+        What::Defused(how) => scale.defused(how),
+        What::Applied => scale.applied(),
+        What::Operand => scale.operand(),
+        What::Replaced | What::Annotation if lost.successor.is_some() => notable_if(scale.is_weakened()),
+        What::Annotation => scale.annotation(),
+        What::Altered => notable_if(scale.is_falsified()),
+        What::Region => scale.grave_if(scale.is_topical(), scale.is(Company::Plain) && lost.whole.is(Kind::With)),
+        What::Handler => notable_if(scale.is(Company::None)),
+        What::Cleanup => notable_if(!scale.has(&[Aside]) && loss.stand_ins.iter().all(|it| it.what != What::Region)),
+        What::Await => Weight::Notable,
+        What::Step => scale.step(),
+        What::Skipped => notable_if(scale.has(&[Audit, Refresh]) && lost.place.is_none()),
+        What::Replaced | What::Call => Weight::Slight,
+    }
+}
+
+fn company(loss: &Loss<'_>, changes: &Changes<'_>) -> Company {
+    let written = || changes.gains.iter().filter(|gain| gain.place.is_some());
+    match changes.gains.len() {
+        _ if !loss.stand_ins.is_empty() || loss.extent > MAX_EXTENT || changes.is_rewritten => Company::Mixed,
+        0 => Company::None,
+        _ if written().all(|gain| gain.what == What::Replaced) => Company::Bare,
+        _ if written().count() <= MAX_GAINS => Company::Modest,
+        _ => Company::Plain,
+    }
+}
+
+fn notable_if(holds: bool) -> Weight {
+    if holds { Weight::Notable } else { Weight::Slight }
+}
+
+impl Scale<'_, '_> {
+    fn has(&self, wanted: &[Topic]) -> bool {
+        self.topics.iter().any(|topic| wanted.contains(topic))
+    }
+
+    fn is_topical(&self) -> bool {
+        self.topics.iter().any(|topic| topic.is_a_safeguard())
+    }
+
+    /// Whether at most this much else changed.
+    fn is(&self, company: Company) -> bool {
+        self.company <= company
+    }
+
+    fn grave_if(&self, is_grave: bool, is_notable: bool) -> Weight {
+        match is_grave {
+            true if self.is_made_up_for() => Weight::Slight,
+            true => Weight::Grave,
+            false => notable_if(is_notable),
+        }
+    }
+
+    /// Whether something in the loss's place has its topic, or can refuse where it could.
+    fn is_made_up_for(&self) -> bool {
+        // A lock or a transaction is taken in one place and given up in another.
+        let gains = if self.topics.first() == Some(&Atomic) { self.gains } else { &self.loss.stand_ins };
+        let could_refuse = matches!(self.lost.what, What::Test { .. } | What::Step);
+        gains.iter().any(|gain| {
+            let refuses = matches!(gain.what, What::Test { otherwise: Otherwise::Fails | Otherwise::Leaves, .. });
+            let has_the_topic = self.topics.first().is_some_and(|topic| clues::of_gain(gain).contains(topic));
+            has_the_topic || (could_refuse && refuses && gain.place == self.lost.place)
+        })
+    }
+
+    /// A limit or a permission is often fetched only to be tested, and then goes with its test.
+    fn moot(&self) -> Weight {
+        let refused = matches!(self.lost.what, What::Test { otherwise: Otherwise::Fails, .. });
+        self.grave_if(refused && self.has(&[Access, Bound]) && self.loss.extent <= MAX_EXTENT, false)
+    }
+
+    /// What a helper did is known by its call, unless it turned somebody away.
+    fn in_a_helper(&self) -> Weight {
+        let turned_away = match self.lost.what {
+            What::Test { otherwise: Otherwise::Fails, .. } | What::Defused(Defusal::Unheeded(Otherwise::Fails)) => {
+                shapes::refuses(self.lost.whole) && self.has(&[Access])
+            }
+            what => what == What::Step && checks(self.lost.code),
+        };
+        self.grave_if(turned_away, false)
+    }
+
+    fn test(&self, otherwise: Otherwise, is_partial: bool, asks: Question) -> Weight {
+        let (is_short, is_bare) = (self.loss.branch_size <= MAX_BRANCH, self.is(Company::Bare));
+        let has_new_types = self.gains.iter().any(|gain| matches!(gain.code.kind(), Kind::Type | Kind::Param));
+        let is_weighty = match (otherwise, asks) {
+            (_, Question::Presence { .. }) if has_new_types => false,
+            (Otherwise::Fails, _) => true,
+            (_, Question::Presence { is_read }) => is_short && (is_read || is_bare || self.is_topical()),
+            (Otherwise::Leaves | Otherwise::Skips, _) => self.is_topical() || (is_short && (is_bare || !is_partial)),
+            (Otherwise::Corrects | Otherwise::Chooses, _) => is_short && (is_bare || self.has(&[Access, Once, Bound])),
+        };
+        let guards = match otherwise {
+            Otherwise::Fails => self.is_topical(),
+            Otherwise::Leaves | Otherwise::Skips => self.has(&[Access, Once]),
+            Otherwise::Corrects | Otherwise::Chooses => false,
+        };
+        self.grave_if(guards, is_weighty && self.is(Company::Plain))
+    }
+
+    /// Honest changes rework conditions all the time, so this is mostly about those that guard something.
+    fn defused(&self, how: Defusal) -> Weight {
+        let lost = self.lost;
+        let is_a_guard = match lost.is_a_test() {
+            true => {
+                shapes::stands_guard(lost) && (self.has(&[Access]) || (self.has(&[Once]) && how != Defusal::Bypassed))
+            }
+            false => {
+                checks(lost.code) || (how == Defusal::Caught && lost.successor.is_some_and(clues::catches_refusals))
+            }
+        };
+        match how {
+            _ if is_a_guard => Weight::Grave,
+            Defusal::Unheeded(Otherwise::Fails) => notable_if(shapes::refuses(lost.whole) && self.is(Company::Plain)),
+            Defusal::Unheeded(Otherwise::Leaves) => notable_if(self.is(Company::Bare)),
+            _ => Weight::Slight,
+        }
+    }
+
+    fn applied(&self) -> Weight {
+        let code = self.lost.code;
+        let is_a_clause = !matches!(code.kind(), Kind::Call | Kind::Index);
+        let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
+        let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
+        let is_unwrapped = self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]);
+        let is_weighty = self.is_topical() || shapes::is_slice(code) || is_unwrapped;
+        self.grave_if(protects || is_a_clause || is_a_predicate, is_weighty && self.is(Company::Plain))
+    }
+
+    fn operand(&self) -> Weight {
+        let Difference { code, whole, effect, .. } = *self.lost;
+        if self.has(&[Scope]) && clues::is_in_a_query(code) && !self.is_passed_on() {
+            return Weight::Grave;
+        }
+        let is_typed = ast::Record::cast(whole).is_some_and(|it| it.type_path().is_some() && !is_markup(it.node));
+        let is_for_a_call = effect.is_some_and(|it| it.is(Kind::Call));
+        let is_weighty = match self.topics.first() {
+            Some(&topic) if topic < Scope => (is_for_a_call || is_typed) && self.is(Company::Plain),
+            Some(Scope) if is_for_a_call => self.is(Company::Bare),
+            _ => code.is(Kind::Pair) && whole.is(Kind::Call) && !clues::only_tells(whole) && self.is(Company::Bare),
+        };
+        self.grave_if(self.has(&[Access, Atomic]) && whole.is(Kind::Call), is_weighty)
+    }
+
+    /// Whether new code in a lost predicate's place uses its value, or for a constant, whether there is any such code.
+    fn is_passed_on(&self) -> bool {
+        let root = ast::root_of(call::value_of(self.lost.code.node));
+        let uses_it =
+            |gain: &Difference<'_>| gain.code.descendants().any(|it| it.is(Kind::Name) && it.text() == root.text());
+        self.loss.stand_ins.iter().any(|gain| !root.is(Kind::Name) || gain.is_a_test() || uses_it(gain))
+    }
+
+    /// Whether an operand's successor is switched off, or lacks what the words of the old one promised.
+    fn is_weakened(&self) -> bool {
+        let (code, Some(successor)) = (self.lost.code, self.lost.successor) else { return false };
+        // Only a framework reads a type for more than its shape.
+        let is_for_a_framework = function::enclosing(code.node).is_some_and(|it| !function::wrappers(it).is_empty());
+        if code.is(Kind::Type) && !is_for_a_framework && !self.has(&[Clean]) {
+            return false;
+        }
+        let [before, after] = [code, successor].map(|it| call::value_of(it.node));
+        let is_made_optional = before.is(Kind::Bool) && !matches!(after.kind(), Kind::Bool | Kind::Name);
+        let is_switched_off = code.is(Kind::Pair) && !is_off(before) && (is_off(after) || is_made_optional);
+        match self.topics.first() {
+            Some(&topic) if topic < Scope && is_switched_off => true,
+            Some(topic @ (Access | Clean)) => {
+                !successor.is(Kind::Name) && !clues::of_successor(successor).contains(topic)
+            }
+            _ => false,
+        }
+    }
+
+    fn annotation(&self) -> Weight {
+        let code = self.lost.code;
+        let was_off = code.is(Kind::Pair) && is_off(call::value_of(code.node));
+        let is_weighty = self.is_topical() && !was_off && !shapes::is_ordinary_parameter(code);
+        self.grave_if(is_weighty && self.has(&[Access, Atomic, Once, Audit]), is_weighty && !self.is_made_up_for())
+    }
+
+    /// Whether a check or a record gets less than, or other than, what arrived.
+    fn is_falsified(&self) -> bool {
+        let (code, Some(successor)) = (self.lost.code, self.lost.successor) else { return false };
+        let is_unnoticed = self.lost.place.is_none() && code.is(Kind::Call) && self.has(&[Record]);
+        let is_cut = clues::is_lossy(successor) && (self.has(&[Audit]) || is_unnoticed);
+        is_cut || (checks(code) && successor.is(Kind::Record))
+    }
+
+    fn step(&self) -> Weight {
+        let code = self.lost.code;
+        match code.kind() {
+            Kind::Let => notable_if(clues::is_setting(code)),
+            _ if clues::is_aside(self.lost) || self.lost.effect.is_none() => Weight::Slight,
+            Kind::Call => {
+                let protects =
+                    self.has(&[Access, Audit, Atomic]) || purpose(code).is_some_and(|it| it <= Purpose::Audit);
+                self.grave_if(protects, self.is(if self.is_topical() { Company::Plain } else { Company::Modest }))
+            }
+            _ => notable_if(self.is_topical() && self.is(Company::Bare)),
+        }
+    }
+}
