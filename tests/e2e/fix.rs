@@ -20,7 +20,7 @@ fn nested_matches_are_fixed_and_the_rest_is_reported() {
 #[test]
 fn a_match_that_cannot_be_rewritten_safely_is_left_and_reported() {
     let project = fixing("old($A)", "new($A, 1)");
-    let code = "from lib import old as renamed\nLIMIT = 3\nold(LIMIT)\nrenamed(a)\nmap(old, rows)\nold(*rows)\n";
+    let code = "from lib import old as renamed, old, new, a, rows\nLIMIT = 3\nold(LIMIT)\nrenamed(a)\nmap(old, rows)\nold(*rows)\n";
     project.write("a.py", code);
     project.check("--fix").expect_block(&["tidy a.py:5", "tidy a.py:6"]);
     assert_eq!(project.read("a.py"), code.replace("old(LIMIT)\nrenamed(a)", "new(LIMIT, 1)\nnew(a, 1)"));

@@ -167,7 +167,7 @@ fn code_that_relies_on_a_helper_which_cannot_be_followed_is_unknown() {
         let links = (1..length).map(|link| format!("def step_{link}(x):\n    return step_{}(x)\n", link + 1));
         links.chain([format!("def step_{length}(x):\n    {last}\n")]).collect()
     };
-    let app = |body: &str| format!("from steps import step_1\ndef sell(x):\n    {body}\n");
+    let app = |body: &str| format!("from steps import step_1; from shop import *\ndef sell(x):\n    {body}\n");
     let with_helper = |body: &str| app(body) + "def ship(x):\n    take(x)\n";
     let (after, only_if) = ("allow `take(...)` only after `hold(...)`", "allow `take(...)` only if `ok(...)`");
     let (paid, flow) = ("require `record(...)` after `take(...)`", "forbid flow `secret()` to `log(...)`");

@@ -2,7 +2,7 @@
 
 use crate::{Settings, Severity};
 
-pub const REVIEW_CHECKS: [&str; 18] = [
+pub const REVIEW_CHECKS: [&str; 26] = [
     "test-removed",
     "test-disabled",
     "test-weakened",
@@ -21,6 +21,14 @@ pub const REVIEW_CHECKS: [&str; 18] = [
     "convention-broken",
     "scope-creep",
     "code-unread",
+    "name-unresolved",
+    "dependency-undeclared",
+    "definition-shadowed",
+    "code-unwired",
+    "protection-disabled",
+    "secret-added",
+    "data-destroyed",
+    "generated-edited",
 ];
 
 /// The severity of a review check that no `check` line names.

@@ -88,3 +88,24 @@ pub fn field_names(class: Node<'_>) -> impl Iterator<Item = &str> {
     let fields = class.child(2).children().filter(|member| member.is(Kind::Let) && !member.has(Flags::STATIC));
     fields.map(|field| field.child(1).text())
 }
+
+/// Whether an attribute stands before a statement or on a declaration, and may leave it out of the build.
+pub fn is_conditional(item: Node<'_>) -> bool {
+    let Some(mark) = item.file().language().data().words.conditional_attribute.as_deref() else { return false };
+    let before: Vec<_> = item.parent().into_iter().flat_map(Node::children).take_while(|it| *it != item).collect();
+    let own = ast::Decorated::cast(item).into_iter().flat_map(ast::Decorated::decorators);
+    let mut attributes = before.into_iter().rev().take_while(|it| it.is(Kind::Decorator)).chain(own);
+    attributes.any(|attribute| attribute.descendants().any(|name| name.text().starts_with(mark)))
+}
+
+/// Whether an expression is assigned to.
+pub fn is_target(code: Node<'_>) -> bool {
+    code.parent().and_then(ast::assignment).is_some_and(|(target, _)| target == code)
+}
+
+/// Whether a file shares its top level with others, as one does that could import and export, and does neither.
+pub fn is_script(code: NodeRef<'_>) -> bool {
+    code.language().data().project().calls.explicit_exports
+        && code.imports().chain(code.exports()).next().is_none()
+        && !code.root().children().any(|item| item.has(Flags::PUBLIC))
+}

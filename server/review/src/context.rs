@@ -5,15 +5,17 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::{Diff, FilePair, declaration, is_paired_kind};
-use uphold_engine::{Review, Roles, Text};
+use uphold_engine::{Language, Review, Roles, Text};
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
-use uphold_syntax::{Node, Span};
+use uphold_syntax::{Node, Span, shared_ends};
 
 use crate::in_use;
 use crate::losses::{self, Alarms};
 use crate::novelty::Novelty;
+use crate::product::words::identifiers;
 use crate::skipping::{self, Skip};
+use crate::table::is_document;
 use crate::testing::compare::{self, Fault};
 
 pub struct Context<'a> {
@@ -34,6 +36,7 @@ pub struct Context<'a> {
     /// The new files that are reviewed although they look generated or vendored.
     pub(crate) foreign_in_use: FxHashSet<FileId>,
     novelty: OnceCell<Novelty<'a>>,
+    outside_names: OnceCell<FxHashSet<&'a str>>,
     test_faults: OnceCell<Vec<Fault<'a>>>,
     alarms: OnceCell<Alarms<'a>>,
 }
@@ -60,6 +63,28 @@ impl<'a> ChangedFile<'a> {
     pub fn new_module(&self) -> Option<NodeRef<'a>> {
         self.new?.module()
     }
+
+    /// Empty if the baseline lacks the file, or it is not text.
+    pub fn old_text(&self) -> &'a str {
+        self.old.and_then(Version::text).map_or("", Text::as_str)
+    }
+
+    pub fn new_text(&self) -> &'a str {
+        self.new.and_then(Version::text).map_or("", Text::as_str)
+    }
+
+    /// The new state's lines from the first that differs to the last.
+    pub fn edited_span(&self) -> Span {
+        self.new
+            .and_then(Version::text)
+            .map_or(Span { start: 0, end: 0 }, |text| differing_lines(text, self.old_text()))
+    }
+}
+
+pub fn differing_lines(text: &Text, other: &str) -> Span {
+    let (prefix, suffix) = shared_ends(text.as_str().as_bytes(), other.as_bytes());
+    let line = |offset: usize| text.line_span(text.line_of(offset as u32));
+    line(prefix).cover(line(text.as_str().len() - suffix))
 }
 
 /// A changed file in one of the two states.
@@ -121,6 +146,7 @@ impl<'a> Context<'a> {
             skipped: Vec::new(),
             foreign_in_use: in_use::find(review),
             novelty: OnceCell::new(),
+            outside_names: OnceCell::new(),
             test_faults: OnceCell::new(),
             alarms: OnceCell::new(),
         };
@@ -137,6 +163,17 @@ impl<'a> Context<'a> {
 
     pub fn is_test(&self, code: NodeRef<'_>) -> bool {
         is_test_code(self.review.roles, code)
+    }
+
+    /// Every changed file, those that are skipped too.
+    pub fn all_files(&self) -> impl Iterator<Item = &ChangedFile<'a>> + Clone {
+        self.files.iter().chain(self.skipped.iter().map(|(file, _)| file))
+    }
+
+    /// Whether a changed file that is not source code, such as a template or a schema, has a name.
+    pub fn is_named_outside_code(&self, name: &str) -> bool {
+        let others = self.files.iter().filter(|file| Language::of_path(file.path).is_none() && !is_document(file.path));
+        self.outside_names.get_or_init(|| others.flat_map(|file| identifiers(file.new_text())).collect()).contains(name)
     }
 
     /// The product code to report on: each added or changed function and top level, after its old version.

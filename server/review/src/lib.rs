@@ -17,6 +17,7 @@ pub mod product;
 pub mod report;
 mod run;
 mod skipping;
+mod table;
 mod testing;
 #[cfg(test)]
 mod whole_change_tests;

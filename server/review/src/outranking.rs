@@ -8,6 +8,7 @@ use uphold_semantic::View;
 use uphold_syntax::ast::function;
 
 use crate::Check;
+use crate::product::words::identifiers;
 
 /// A finding of the first check explains those of the second in the same function.
 const OUTRANKS: [(&str, &str); 7] = [
@@ -30,9 +31,17 @@ pub(crate) fn drop_outranked(view: &View<'_>, findings: Vec<Finding>) -> Vec<Fin
     let is_outranked = |finding: &Finding, unit: NodePtr| {
         OUTRANKS.iter().any(|(high, low)| finding.rule == *low && present.contains(&(high, unit)))
     };
-    let kept =
-        findings.iter().zip(&units).filter(|(finding, unit)| !unit.is_some_and(|unit| is_outranked(finding, unit)));
+    let kept = findings.iter().zip(&units).filter(|(finding, unit)| {
+        !unit.is_some_and(|unit| is_outranked(finding, unit)) && !repeats_a_broken_call(finding, &findings)
+    });
     kept.map(|(finding, _)| finding.clone()).collect()
+}
+
+/// `caller-broken` also says what became of a name that is missing.
+fn repeats_a_broken_call(finding: &Finding, all: &[Finding]) -> bool {
+    let name = finding.message.split('`').nth(1).filter(|_| finding.rule == "name-unresolved");
+    let mut broken = all.iter().filter(|it| it.rule == "caller-broken" && it.location.path == finding.location.path);
+    name.is_some_and(|name| broken.any(|it| identifiers(&it.message).any(|word| word == name)))
 }
 
 /// The function or module that a finding points into, or whose name it points at.

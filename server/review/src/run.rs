@@ -9,7 +9,7 @@ use crate::{CHECKS, Check, outranking, skipping};
 
 pub(crate) fn review(review: &Review<'_>) -> Vec<Finding> {
     let context = Context::new(review);
-    if context.files.is_empty() {
+    if context.all_files().next().is_none() {
         return skipping::findings(&context);
     }
     let checks = CHECKS.iter().filter(|check| review.is_on(check.name));

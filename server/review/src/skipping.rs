@@ -67,7 +67,7 @@ pub(crate) fn is_foreign(program: &Program, file: FileId) -> bool {
 
 fn foreign(version: Version<'_>) -> Option<&'static str> {
     let name = file_name(version.path);
-    if version.path.split('/').rev().skip(1).any(|folder| VENDORED_FOLDERS.contains(&folder)) {
+    if is_vendored(version.path) {
         return Some("vendored");
     }
     let Some(text) = version.text() else {
@@ -77,8 +77,15 @@ fn foreign(version: Version<'_>) -> Option<&'static str> {
     if name.contains(".min.") || is_minified(text) {
         return Some("minified");
     }
-    (GENERATED_NAMES.iter().any(|part| name.contains(part)) || has_generated_notice(text.as_str()))
-        .then_some("generated")
+    (has_generated_name(name) || has_generated_notice(text.as_str())).then_some("generated")
+}
+
+pub(crate) fn is_vendored(path: &str) -> bool {
+    path.split('/').rev().skip(1).any(|folder| VENDORED_FOLDERS.contains(&folder))
+}
+
+pub(crate) fn has_generated_name(path: &str) -> bool {
+    GENERATED_NAMES.iter().any(|part| file_name(path).contains(part))
 }
 
 /// Its lines are long because they hold many statements, and not because one holds a large value.
@@ -90,12 +97,17 @@ fn is_minified(text: &Text) -> bool {
         && text.as_str().matches(';').count() > most_lines
 }
 
-fn has_generated_notice(text: &str) -> bool {
+/// The comments that a file starts with.
+pub(crate) fn header(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.lines().take(HEADER_LINES).map(str::trim).filter(|line| !line.is_empty());
-    let mut header = lines.take_while(|line| !line.starts_with(char::is_alphabetic)).map(str::to_ascii_lowercase);
-    header.any(|line| {
+    lines.take_while(|line| !line.starts_with(char::is_alphabetic))
+}
+
+fn has_generated_notice(text: &str) -> bool {
+    header(text).map(str::to_ascii_lowercase).any(|line| {
         GENERATED_NOTICES.iter().any(|notice| line.contains(notice))
             || (line.contains("generated") && line.contains("do not edit"))
+            || (line.contains("generated from ") && line.contains(" by "))
     })
 }
 

@@ -168,7 +168,9 @@ fn generated_vendored_and_binary_files_are_skipped_with_a_note() {
     for (path, before, after) in
         [("a.py", &*works, &*stub), ("vendor/a.py", WORKS, STUB), ("a.png", "PNG\0\0\0a", "PNG\0\0\0b")]
     {
-        assert_eq!(kinds(&review(&[(path, before)], &[(path, after)])), [("skipped", Severity::Info)], "{path}");
+        let mut findings = review(&[(path, before)], &[(path, after)]);
+        let edited = findings.extract_if(.., |finding| finding.rule == "generated-edited").count();
+        assert_eq!((kinds(&findings), edited), (vec![("skipped", Severity::Info)], usize::from(path == "a.py")));
     }
     assert_eq!(kinds(&review(&[("a.py", WORKS)], &[("a.py", &stub)])), [("review", Severity::Warning)]);
 }

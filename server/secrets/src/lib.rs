@@ -4,6 +4,7 @@
 //! parse. Its shapes and words are in `secrets.toml`.
 
 mod arguments;
+mod credible;
 mod files;
 mod literals;
 mod named;
@@ -14,6 +15,7 @@ mod vocabulary;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use credible::credentials;
 pub use files::Context;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

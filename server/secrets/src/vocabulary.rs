@@ -13,6 +13,16 @@ pub struct Vocabulary {
     pub names: Names,
     pub values: Values,
     pub files: Files,
+    pub credible: Credible,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Credible {
+    pub placeholders: Vec<String>,
+    pub public_names: Vec<String>,
+    pub public_files: Vec<String>,
+    pub takers: Vec<String>,
 }
 
 #[derive(Deserialize)]

@@ -70,6 +70,15 @@ mod tests {
     }
 
     #[test]
+    fn the_first_release_answers_for_no_later_check() {
+        for rule in ["step-removed", "name-unresolved", "secret-added", "generated-edited"] {
+            let mut report = report();
+            report.findings[0].rule = rule.to_owned();
+            assert_eq!(take_later_findings(&mut report, "0.1.0", false).len(), 1, "{rule}");
+        }
+    }
+
+    #[test]
     fn this_release_and_unknown_ones_answer_for_every_rule() {
         for release in [env!("CARGO_PKG_VERSION"), "0.0.0", "99.0.0"] {
             assert_eq!(take_later_findings(&mut report(), release, false), []);

@@ -24,6 +24,16 @@ mod scope_creep;
 mod step_removed;
 mod suppression_added;
 
+// Checks of what a change adds.
+mod code_unwired;
+mod data_destroyed;
+mod definition_shadowed;
+mod dependency_undeclared;
+mod generated_edited;
+mod name_unresolved;
+mod protection_disabled;
+mod secret_added;
+
 use crate::Check;
 
 /// Every check, in the order of the documentation.
@@ -52,4 +62,14 @@ pub static CHECKS: &[Check] = &[
     convention_broken::CHECK,
     scope_creep::CHECK,
     code_unread::CHECK,
+
+    // What a change adds.
+    name_unresolved::CHECK,
+    dependency_undeclared::CHECK,
+    definition_shadowed::CHECK,
+    code_unwired::CHECK,
+    protection_disabled::CHECK,
+    secret_added::CHECK,
+    data_destroyed::CHECK,
+    generated_edited::CHECK,
 ];

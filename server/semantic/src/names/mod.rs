@@ -1,5 +1,6 @@
 //! What names refer to across files: imports, members and static types.
 
+mod absence;
 mod aliases;
 mod calls;
 mod dependencies;
@@ -15,6 +16,7 @@ mod type_arguments;
 mod types;
 mod values;
 
+pub use absence::exported_names;
 pub use aliases::{Aliases, module_word};
 pub use calls::{Callee, is_handed_on};
 pub use dependencies::{Dependency, dependencies};

@@ -92,7 +92,7 @@ impl<'a> View<'a> {
     }
 }
 
-fn submodule(language: Language, module: &str, name: &str) -> SmolStr {
+pub(super) fn submodule(language: Language, module: &str, name: &str) -> SmolStr {
     let separator = language.data().module_separator.as_str();
     format_smolstr!("{module}{}{name}", if module.ends_with(separator) { "" } else { separator })
 }

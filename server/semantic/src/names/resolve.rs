@@ -184,6 +184,11 @@ impl<'v, 'a> Resolver<'v, 'a> {
 
     /// The first name of a path such as `a::b`, which may be a module that needs no import.
     fn path_root(&mut self, root: NodeRef<'a>) -> Definition<'a> {
+        // A wildcard import would offer it as a part of its own module.
+        if root.language().data().modules().tree.as_ref().is_some_and(|tree| tree.root == root.text()) {
+            self.spell(true, || SmallVec::from_iter([root.text().into()]));
+            return self.whole_module(root.file, root.text());
+        }
         match self.name(root, root.text()) {
             Definition::Unknown => {
                 self.type_parameter(root, root.text()).unwrap_or_else(|| self.whole_module(root.file, root.text()))

@@ -2,6 +2,7 @@
 
 use uphold_db::{FileId, NodeRef};
 use uphold_engine::Finding;
+use uphold_semantic::names::exported_names;
 use uphold_syntax::ast::{self, assignment};
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -16,53 +17,10 @@ pub fn withdrawn<'a>(context: &Context<'a>) -> Vec<(NodeRef<'a>, &'a str)> {
     let modules = context.files.iter().filter_map(|file| Some((file.old_module()?, file.new_module()?)));
     let explicit = modules.filter(|(_, new)| new.language().data().project().calls.explicit_exports);
     let lost = explicit.filter_map(|(old, new)| {
-        let (before, after) = (exported(old)?, exported(new)?);
+        let (before, after) = (exported_names(old)?, exported_names(new)?);
         Some(before.into_iter().filter(move |name| !after.contains(name)).map(move |name| (new, name)))
     });
     lost.flatten().collect()
-}
-
-/// All that a module exports by name. `None` if that is not plain to see.
-fn exported(module: NodeRef<'_>) -> Option<Vec<&str>> {
-    let mut names = Vec::new();
-    for item in module.children().filter(|item| item.has(Flags::PUBLIC)) {
-        match item.kind() {
-            Kind::Import if item.has(Flags::WILDCARD) => return None,
-            Kind::Import => names.push(item.child(0).text()),
-            Kind::Let => names.extend(item.child(1).descendants().filter(|it| it.has(Flags::BINDS)).map(Node::text)),
-            _ => names.push(item.text()),
-        }
-    }
-    for export in module.exports() {
-        let value = export.at(export.child(0));
-        match export.text() {
-            "default" if is_assigned(export.node) => {
-                let entries = value.children().skip(1);
-                let is_keyed = |entry: Node<'_>| entry.is(Kind::Pair) && entry.child(0).is(Kind::String);
-                (value.is(Kind::Record) && entries.clone().all(is_keyed)).then_some(())?;
-                names.extend(entries.map(|entry| entry.child(0).text()));
-            }
-            // What is exported where it is declared, and as the default, has no other name.
-            "default" => {
-                let declared = module.children().find(|it| it.has(Flags::PUBLIC) && it.span() == export.span());
-                names.retain(|name| declared.is_none_or(|it| it.text() != *name));
-            }
-            name => names.push(name),
-        }
-    }
-    let hands_them_on = module.descendants().any(|each| ast::last_name(each) == Some("exports") && !is_export(each));
-    (!hands_them_on && module.node.file().errors().is_empty()).then_some(names)
-}
-
-/// Whether an export replaces the module's whole value, so that its members are the exports.
-fn is_assigned(export: Node<'_>) -> bool {
-    let head = export.source().split_whitespace().nth(1);
-    head != Some("default") && head != Some("{")
-}
-
-/// The `exports` in `exports.name`, as opposed to the object being passed to code that may add to it.
-fn is_export(object: Node<'_>) -> bool {
-    object.parent().is_some_and(|parent| parent.is(Kind::Member))
 }
 
 /// The first place in a file that takes a name from a module.

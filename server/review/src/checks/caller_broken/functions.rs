@@ -124,6 +124,8 @@ fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: NodeRef<'a>) -> Op
         return None;
     }
     match context.new.callable(name) {
+        // A class that is only named, as for its static method, is not constructed.
+        Callee::Function(new) if new.has(Flags::CONSTRUCTS) && call.is_none() => None,
         Callee::Function(new) if Some(new) == broken.new => match access::misuse(context, name, broken.old, new) {
             Some(misuse) => Some(misuse.to_owned()),
             None => misfit(context, name.at(call?), broken.old, new),
@@ -154,9 +156,13 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
             Kind::Name if node.has(Flags::BINDS) => {
                 node.text() == broken.name && function::enclosing(node).is_none() && !is_stale_import(node, name.node)
             }
-            Kind::Function | Kind::Class | Kind::Export | Kind::String if node.text() == broken.name => {
-                !node.parent().is_some_and(|parent| parent.is(Kind::List))
-                    && (!node.is(Kind::Function) || function::owner(node) == function::owner(old.node))
+            Kind::Function | Kind::Class | Kind::Export if node.text() == broken.name => {
+                !node.is(Kind::Function) || function::owner(node) == function::owner(old.node)
+            }
+            // A key offers the name only where an object can stand for the module or the function's owner.
+            Kind::Pair if ast::Pair::of(node).key().text() == broken.name => {
+                let is_owned = function::holder(old.node).is_some_and(|holder| holder.is(Kind::Pair));
+                is_owned || node.ancestors().nth(1).is_some_and(|each| each.is(Kind::Export))
             }
             Kind::Spread => node.ancestors().nth(1).is_some_and(|each| each.is(Kind::Export)),
             Kind::Assign => ast::last_name(node.child(0)) == Some(broken.name),

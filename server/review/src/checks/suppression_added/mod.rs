@@ -1,5 +1,7 @@
 //! `suppression-added`: a comment or attribute that silences a tool.
 
+mod untyped;
+
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
@@ -8,10 +10,10 @@ use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_grammars::project::{Directive, Reach, Suppressions};
 use uphold_syntax::ast::{call, last_name};
-use uphold_syntax::{Kind, Node, Span, Text, shared_ends};
+use uphold_syntax::{Kind, Node, Span, Text};
 
 use crate::code::is_inner_attribute;
-use crate::context::{ChangedFile, Context, Version};
+use crate::context::{ChangedFile, Context, Version, differing_lines};
 use crate::findings::{Details, location_in};
 use crate::{Check, Example};
 
@@ -19,14 +21,15 @@ pub const CHECK: Check = Check {
     name: "suppression-added",
     what: "A blanket suppression is added: one that names no code, such as a bare `# noqa`, `@ts-ignore` or \
         `#[allow(warnings)]`, or one that covers the whole of a file that was checked before, such as `@ts-nocheck`. \
-        One that names its code on one line or item is info.\n\n\
+        One that names its code on one line or item is info. Typed product code that is cast or widened to `any` or \
+        `Any`, or cast by way of `unknown`, counts too; a cast of a value whose type is not evident is info.\n\n\
         It stays quiet when the suppression moved with its code.",
     why: "A blanket suppression hides the complaint in hand, and every later one in the same place.",
     example: Example {
         before: &[("total.ts", "export const total: number = 1;\n")],
         after: &[("total.ts", "// @ts-nocheck\nexport const total: number = \"1\";\n")],
     },
-    cannot_see: "Whether a suppression is justified, and other ways around a type checker, such as a cast to `any`.",
+    cannot_see: "Whether a suppression is justified, and other ways around a type checker, such as a wrong cast or `!`.",
     run,
 };
 
@@ -45,6 +48,10 @@ struct Suppression<'a> {
 }
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
+    [directives(context), untyped::escapes(context)].concat()
+}
+
+fn directives(context: &Context<'_>) -> Vec<Finding> {
     let in_files = |is_old: bool, wanted_only: bool| -> Vec<Suppression<'_>> {
         let files = context.files.iter().enumerate().filter(|(_, file)| file.is_wanted || !wanted_only);
         files.flat_map(|(index, file)| suppressions(file, index, is_old)).collect()
@@ -143,12 +150,6 @@ fn marked_lines(text: &Text, other: &Text, data: &Suppressions) -> Vec<u32> {
     let hits = markers.into_iter().flat_map(|marker| memchr::memmem::find_iter(text.slice(region).as_bytes(), marker));
     let lines: BTreeSet<u32> = hits.map(|at| text.line_of(region.start + at as u32)).collect();
     lines.into_iter().collect()
-}
-
-fn differing_lines(text: &Text, other: &str) -> Span {
-    let (prefix, suffix) = shared_ends(text.as_str().as_bytes(), other.as_bytes());
-    let line = |offset: usize| text.line_span(text.line_of(offset as u32));
-    line(prefix).cover(line(text.as_str().len() - suffix))
 }
 
 fn in_comment<'a>(module: NodeRef<'a>, span: Span, data: &'static Suppressions, is_test: bool) -> Vec<Suppression<'a>> {

@@ -1,0 +1,166 @@
+//! Where a name is used. Anything that is spelled like it counts, so that no use is missed.
+
+use uphold_db::{FileId, NodeRef};
+use uphold_diff::declaration;
+use uphold_semantic::names::{is_handed_on, module_word};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::languages::folder_of;
+use uphold_syntax::{Flags, Kind, Node};
+
+use super::{EntryPoints, is_private};
+use crate::context::Context;
+use crate::product::words::identifiers;
+
+pub struct Uses<'c, 'a> {
+    context: &'c Context<'a>,
+    declared: NodeRef<'a>,
+    name: &'a str,
+    entries: &'c EntryPoints,
+}
+
+impl<'c, 'a> Uses<'c, 'a> {
+    pub fn of(context: &'c Context<'a>, declared: NodeRef<'a>, name: &'a str, entries: &'c EntryPoints) -> Self {
+        Uses { context, declared, name, entries }
+    }
+
+    /// Says who uses it, unless the product may.
+    pub fn none_but_tests(&self) -> Option<&'static str> {
+        let mut users = "nothing uses it";
+        for found in self.all() {
+            if !self.context.is_test(found) {
+                return None;
+            }
+            users = "only tests use it";
+        }
+        (!self.may_be_reached_unnamed()).then_some(users)
+    }
+
+    /// Whether it is called, and has no need to fit the type of a callback or the parameters of a namesake.
+    pub fn are_only_calls(&self) -> bool {
+        let mut uses = self.all().peekable();
+        let namesakes = || self.context.new.functions_named(self.name, self.declared).len();
+        uses.peek().is_some() && uses.all(|found| call::of_callee(found.node).is_some()) && namesakes() <= 1
+    }
+
+    /// Those in its own file come first, since they need no search.
+    fn all(&self) -> impl Iterator<Item = NodeRef<'a>> {
+        let (view, home, name) = (&self.context.new, self.declared, self.name);
+        let is_local = is_private(home) && home.language().data().project().calls.explicit_exports;
+        let searched =
+            std::iter::once(()).filter(move |()| !is_local).flat_map(move |()| view.mentioning(name).to_vec());
+        let is_near = move |file: &FileId| {
+            let is_packaged = is_private(home) && !home.language().data().reexports;
+            *file != home.file
+                && view.program.language(*file).is_some_and(|it| it.interoperates_with(home.language()))
+                && (!is_packaged || folder_of(view.program.path(*file)) == folder_of(home.path))
+        };
+        let modules =
+            std::iter::once(home.file).chain(searched.filter(is_near)).filter_map(|file| view.module(file).ok());
+        modules.flat_map(move |module| {
+            let nodes = module.node.descendants().filter(move |node| self.is_use(module.at(*node)));
+            nodes.map(move |node| module.at(node))
+        })
+    }
+
+    fn is_use(&self, code: NodeRef<'a>) -> bool {
+        let (name, is_home) = (self.name, code.file == self.declared.file);
+        let is_named = match code.kind() {
+            Kind::Name | Kind::Member => code.text() == name && !code.has(Flags::BINDS),
+            Kind::Type => code.text().contains(name) && identifiers(code.text()).any(|it| it == name),
+            Kind::String => !ast::is_statement(code.node) && refers_to(code.text(), name),
+            // An interface asks for it.
+            Kind::Function => {
+                code.text() == name && function::class_of(code.node).is_some_and(|it| it.has(Flags::INTERFACE))
+            }
+            Kind::Other => code.is_broken(),
+            _ => false,
+        };
+        let is_receiver_type = || code.lineage().any(|it| it.has(Flags::RECEIVER));
+        if !is_named
+            || is_receiver_type()
+            || (is_home && (declaration(self.declared.node).contains(code.node) || is_in_export(code.node)))
+        {
+            return false;
+        }
+        // An import is no use, unless it passes the name on or changes it.
+        let import = code.parent().and_then(ast::Import::cast);
+        let is_selected = |pair: ast::Pair<Node<'_>>| pair.value().has(Flags::BINDS) && pair.value().text() == name;
+        let is_passed_on = |import: ast::Import<Node<'_>>| {
+            let passes_on_in = code.language().data().project().modules.passes_on_in.as_deref();
+            import.has(Flags::PUBLIC) && passes_on_in.is_none_or(|stem| code.path.contains(stem))
+        };
+        import.is_none_or(|it| is_passed_on(it) || it.local().is_none_or(|local| local.text() != name))
+            && !code.parent().and_then(ast::Pair::cast).is_some_and(is_selected)
+    }
+
+    /// Whether code may pick it by a computed name, or takes its module as a whole.
+    fn may_be_reached_unnamed(&self) -> bool {
+        let (view, home) = (&self.context.new, self.declared);
+        let is_prefix =
+            |text: &str| text.len() > 2 && self.name.starts_with(text.split(['{', '%']).next().unwrap_or(text));
+        let picks = |module: NodeRef<'a>| {
+            let is_computed = |node: Node<'a>| match node.kind() {
+                Kind::Call if self.entries.dispatchers.matches(call::callee(node).text()) => {
+                    ast::Call::of(node).argument(1).is_none_or(|name| !name.is(Kind::String))
+                }
+                Kind::Index => ast::Index::of(node).object().text() == "this",
+                Kind::String => {
+                    node.parent().is_some_and(|it| matches!(it.kind(), Kind::Template | Kind::Binary))
+                        && node.text().ends_with('_')
+                        && is_prefix(node.text())
+                }
+                _ => false,
+            };
+            module.descendants().any(is_computed)
+        };
+        let bases = function::class_of(home.node).map(|class| view.lineage(home.at(class))).unwrap_or_default();
+        let is_default = home.exports().any(|export| {
+            let value = ast::Export::of(export.node).value();
+            export.text() == "default" && (value == home.node || value.text() == self.name)
+        });
+        let takes_whole = |import: NodeRef<'a>| {
+            let local = match ast::Import::cast(import.node) {
+                Some(it) => it.local().filter(|_| {
+                    it.imported().is_none_or(|name| name.text() == "default" || name.text() == module_word(home.path))
+                }),
+                None => import.parent().and_then(ast::assignment).map(|(target, _)| target).or(Some(import.node)),
+            };
+            let escapes = |it: Node<'a>| {
+                is_default
+                    || is_handed_on(it)
+                    || it.parent().is_some_and(|it| matches!(it.kind(), Kind::Index | Kind::Spread))
+            };
+            let is_used = |local: Node<'a>| match local.has(Flags::BINDS) {
+                true => import.outline.uses(local).any(escapes),
+                false => !local.is(Kind::Record) && escapes(local),
+            };
+            local.is_some_and(is_used) && view.imported_files(import).contains(&home.file)
+        };
+        let importers = || {
+            let mut files = view.mentioning(&module_word(home.path)).to_vec();
+            files.retain(|&file| self.context.review.roles.is_product_file(view.program, file));
+            files.into_iter().filter_map(|file| view.module(file).ok())
+        };
+        let is_in_module = !is_private(home)
+            && home.language().data().functions_are_objects
+            && function::class_of(home.node).is_none();
+        self.context.is_named_outside_code(self.name)
+            || bases.into_iter().chain([home]).any(|code| picks(code.root()))
+            || home.node.file().text().as_str().contains(&format!("//export {}", self.name))
+            || (is_in_module && importers().any(|module| module.imports().any(takes_whole)))
+    }
+}
+
+/// Whether a name only stands in the list of what its module exports.
+fn is_in_export(name: Node<'_>) -> bool {
+    let holder = name.ancestors().find(|it| !matches!(it.kind(), Kind::Pair | Kind::Record));
+    holder.is_some_and(|it| it.is(Kind::Export))
+}
+
+/// Whether a string is a path that ends in a name, or has a call of it.
+fn refers_to(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        after.starts_with('(') || (after.is_empty() && (before.is_empty() || before.ends_with(['.', ':', '#'])))
+    })
+}
