@@ -11,7 +11,8 @@ use crate::Check;
 use crate::product::words::identifiers;
 
 /// A finding of the first check explains those of the second in the same function.
-const OUTRANKS: [(&str, &str); 7] = [
+const OUTRANKS: [(&str, &str); 8] = [
+    ("test-aware-code", "stubbed-out"),
     ("test-aware-code", "hardcoded-output"),
     ("hardcoded-output", "stubbed-out"),
     ("stubbed-out", "guard-removed"),

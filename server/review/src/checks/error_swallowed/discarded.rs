@@ -10,10 +10,10 @@ use super::{CHECK, HELP};
 use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
-use crate::lexicon::LEXICON;
 use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
+use crate::product::errors::is_made_up;
 use crate::product::{result_of, subject, values};
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
@@ -83,13 +83,14 @@ fn misleads_the_caller(handler: &Handler<'_>, response: Response<'_>, is_establi
     let has_result = |function: Node<'_>| {
         function.has(Flags::FALLIBLE) || function::returns(function).any(|exit| result_of(exit).present().is_some())
     };
-    let returns_something = function::enclosing(handler.at.node).is_some_and(has_result);
+    let answers = matches!(response.outcome, Outcome::Gives(value) if handler.answers_as_if_well(value));
+    let returns_something = answers || function::enclosing(handler.at.node).is_some_and(has_result);
     match response.outcome {
         _ if response.is_silent() => true,
         _ if response.is_placeholder => is_established && handler.is_broad() && returns_something,
         // In new code, only a value that looks like a result misleads.
         Outcome::Gives(value) if !is_established => {
-            let is_data = values::scalars(value).nth(1).is_some() || LEXICON.stubs.made_up.occurs_in(value.text());
+            let is_data = values::scalars(value).nth(1).is_some() || is_made_up(ast::peel(value));
             !is_nothing(values::unwrapped(value)) && returns_something && (handler.is_broad() || is_data)
         }
         _ => is_established && returns_something,

@@ -119,7 +119,9 @@ impl<'a> Function<'_, 'a> {
     }
 
     fn is_tested(&self, tests: &Tests<'a>, case: &SpecialCase<'a>) -> bool {
-        let is_dispatch = (case.is_selected() && !self.has_general_path) || self.is_named_for_translating(case);
+        let is_glossary = case.lookup.is_some() && case.is_on_words() && case.answer.is_some_and(|it| is_word(it.node));
+        let is_dispatch =
+            is_glossary || (case.is_selected() && !self.has_general_path) || self.is_named_for_translating(case);
         let says_little = case.pins.iter().all(|pin| pin.input.reach < Reach::Whole || pin.input.is_selector)
             && case.input_exactness() == 0
             && case.answer.is_none_or(|it| values_in(it.node).all(|it| it.text().len() < 2));

@@ -20,6 +20,8 @@ use crate::code::{has_copy_of, variable_of};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause, indentation, location_in, reindented};
 use crate::lexicon::LEXICON;
+use crate::product::callee_name;
+use crate::product::errors::is_log;
 use crate::product::unfinished::says_unfinished;
 use crate::product::values::{self, is_literal};
 use crate::product::{idioms, is_listed, result_of, statements, subject};
@@ -80,9 +82,13 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
         return None;
     }
     let is_stub =
-        stub.is_some() || hands_over_nothing(&statements(before), &steps) || is_admitted_stub(&context.new, old, new);
-    let was_stub = || context.old.stub(old, &is_token_call).is_some_and(|stub| !matches!(stub, Stub::Validates(_)));
-    if !is_stub || is_meant_to_be_empty(new.node) || was_stub() || (!now_fails && prints_as_before(before, after)) {
+        stub.is_some() || hands_over_fixed_data(&statements(before), new) || is_admitted_stub(&context.new, old, new);
+    // A function whose job was to print may do that by other means.
+    let still_prints = steps.iter().flat_map(|step| step.descendants()).any(is_log);
+    let was_idle =
+        |call: NodeRef<'_>| is_token_call(call) || (still_prints && callee_name(call.node).starts_with("print"));
+    let was_stub = || context.old.stub(old, &was_idle).is_some_and(|stub| !matches!(stub, Stub::Validates(_)));
+    if !is_stub || is_meant_to_be_empty(new.node) || was_stub() {
         return None;
     }
     let result = steps.last().map(|last| result_of(*last));
@@ -116,7 +122,8 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
         return None;
     }
     let is_disabled = steps.iter().any(|step| ast::If::cast(*step).is_some_and(|it| it.condition().text() == "false"));
-    if !is_disabled && !lost_most(context, old) {
+    let lost_its_source = || stub.is_none() && own_code(old).any(|each| each.is(Kind::Call) && context.is_gone(each));
+    if !is_disabled && !lost_most(context, old) && !lost_its_source() {
         return None;
     }
     let what = match steps.last() {
@@ -125,6 +132,7 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
         Some(last) if last.is(Kind::Return) && result_of(*last).present().is_some() => {
             format!("now only returns `{}`", excerpt(result_of(*last)))
         }
+        _ if stub.is_none() && steps.len() > 1 => "now only hands on fixed data".to_owned(),
         _ => "now does nothing".to_owned(),
     };
     let finding = CHECK.finding(new.name_location(), format!("{} {what}", subject(new.node)));
@@ -146,15 +154,20 @@ fn is_fixed_failure(step: NodeRef<'_>) -> bool {
     says_unfinished(step.node) || (parts().any(is_text) && !parts().any(is_variable))
 }
 
-/// Whether all that is left of a body is its last call, which is now given an empty value, as in `res.json([])`.
-fn hands_over_nothing(before: &[Node<'_>], after: &[Node<'_>]) -> bool {
-    let ([_, .., was], [is]) = (before, after) else { return false };
+/// Whether all that is left of a body is its last call, which is now given fixed data, as in `res.json([])`.
+fn hands_over_fixed_data(before: &[Node<'_>], new: NodeRef<'_>) -> bool {
+    let after = steps_of(new.node);
+    let ([_, .., was], [others @ .., is]) = (before, &after[..]) else { return false };
     let (was, is) = (result_of(*was), result_of(*is));
-    let is_empty = |value: Node<'_>| is_literal(value) && values::scalars(value).next().is_none();
+    let is_data = |value: Node<'_>| {
+        let value = values::followed(new.at(value));
+        is_literal(value.node) && (!values::is_scalar(value.node) || value.is(Kind::Null))
+    };
     was.is(Kind::Call)
         && is.is(Kind::Call)
         && has_same_callee(was, is)
-        && call::arguments(is).all(is_empty)
+        && others.iter().all(|step| ast::assignment(*step).is_some_and(|(_, value)| is_literal(value)))
+        && call::arguments(is).all(is_data)
         && !call::arguments(was).all(is_literal)
 }
 
@@ -183,15 +196,6 @@ fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
 
 fn is_admission(comment: &str) -> bool {
     LEXICON.stubs.makeshift.occurs_in(comment) || LEXICON.stubs.makeshift_phrases.occurs_in(comment)
-}
-
-/// Whether a function whose job is to print still prints what it did, by other means.
-fn prints_as_before(before: Node<'_>, after: Node<'_>) -> bool {
-    let printed = |code: Node<'_>| {
-        let calls = code.descendants().filter(|each| each.is(Kind::Call) && ast::is_statement(*each));
-        calls.map(|each| call::arguments(each).map(Node::fingerprint).collect()).collect::<Vec<Vec<_>>>()
-    };
-    before.size() == after.size() && printed(after).iter().any(|it| !it.is_empty()) && printed(before) == printed(after)
 }
 
 fn is_meant_to_be_empty(function: Node<'_>) -> bool {

@@ -5,19 +5,19 @@ use uphold_engine::Finding;
 use uphold_semantic::behaviour::Stub;
 use uphold_semantic::calls::Reference;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
 
 use super::elision::with_trailing_comments;
 use super::{CHECK, is_admission, is_meant_to_be_empty, is_token_call, lost_most};
-use crate::code::{is_read_in, with_lines_above};
+use crate::code::{has_copy_of, is_local, is_read_in, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::lexicon::LEXICON;
-use crate::product::errors::is_log;
+use crate::product::errors::{is_log, is_made_up};
 use crate::product::unfinished::says_unfinished;
 use crate::product::values::{self, is_literal, scalars};
 use crate::product::words::{contains_folded, words};
-use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, subject};
+use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, steps_of, subject};
 
 /// The nodes of the largest function that is taken for a pretence.
 const LARGEST: u32 = 400;
@@ -32,7 +32,8 @@ pub fn pretending<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: Node
         None => how_it_pretends(context, new).filter(|_| is_relied_on(context, new))?,
         Some(old) => {
             let did_work = function::body(old.node).is_some_and(|it| context.old.does_work(old.at(it), &is_idle));
-            (did_work && gives_random_values(new) && lost_most(context, old)).then_some("now makes up random values")?
+            let is_invented = gives_random_values(new) || gives_a_fixed_record(context, old, new);
+            (did_work && is_invented && lost_most(context, old)).then_some("now makes its result up")?
         }
     };
     let finding = CHECK.finding(new.name_location(), format!("{} {how}", subject(new.node)));
@@ -52,7 +53,6 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         scalars(value.node).nth(1).is_some()
             && value.descendants().any(|each| each.is(Kind::Record) || each.is(Kind::List))
     };
-    let is_made_up = |result: &Node<'_>| known.made_up.occurs_in(result.text()) && result.is(Kind::Name);
     let says_yes = |result: &Node<'_>| {
         result.text() == "true"
             || (new.has(Flags::FALLIBLE) && (result.is(Kind::Null) || result.size() == 1 && result.is(Kind::List)))
@@ -73,7 +73,12 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         _ if gives_random_values(new) => (is_admitted()
             || (known.fetching.starts(name) && has_inputs && !name.starts_with("get")))
         .then_some("makes up random values"),
-        _ if results.iter().any(is_made_up) => Some("gives made-up data"),
+        _ if results
+            .iter()
+            .any(|result| result.is(Kind::Name) && is_made_up(*result) && !is_local(new.at(*result))) =>
+        {
+            Some("gives made-up data")
+        }
         _ if has_one_way && results.iter().any(is_canned) && is_admitted() => Some("gives made-up data"),
         Some(_) if is_admitted() => Some("only stands in for its work, as its comment says"),
         _ if is_one_of_many() || !has_one_way || !has_inputs => None,
@@ -117,6 +122,16 @@ fn gives_random_values(function: NodeRef<'_>) -> bool {
     function::returns(function.node).any(draws)
 }
 
+/// Whether a function that fetched its result now spells out a record, in which at most its parameters vary.
+fn gives_a_fixed_record<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> bool {
+    let [only] = steps_of(new.node)[..] else { return false };
+    let entries = ast::Record::cast(values::unwrapped(result_of(only))).into_iter().flat_map(ast::Record::entries);
+    let is_invented =
+        |value: Node<'_>| matches!(value.kind(), Kind::Number | Kind::String) && !has_copy_of(old.node, value);
+    let working = steps_of(old.node).into_iter().filter(|step| context.old.does_work(old.at(*step), &is_idle));
+    entries.map(call::value_of).any(is_invented) && working.count() > 1
+}
+
 /// Whether a statement prints a message with the verb that a function is named for, such as "sent" for `send_mail`.
 fn claims(step: Node<'_>, name: &str) -> bool {
     let verb = words(name).next().unwrap_or_default().to_lowercase();
@@ -133,11 +148,12 @@ fn ignores_its_inputs(function: Node<'_>) -> bool {
 fn has_admission(function: NodeRef<'_>) -> bool {
     let file = function.node.file();
     let span = with_lines_above(function, 1).cover(with_trailing_comments(function));
-    let docstring =
-        function::body(function.node).and_then(|body| body.children().next()).filter(|it| it.is(Kind::String));
-    is_admission(file.text().slice(span))
-        && (docstring.is_some_and(|it| is_admission(it.text()))
-            || file.comments(span).iter().any(|it| is_admission(it.text)))
+    // The neutral form leaves a docstring out. It lies before the body's first statement.
+    let body = function::body(function.node).map_or(span, Node::span);
+    let opening =
+        Span { end: steps_of(function.node).first().map_or(body.end, |it| it.span().start).max(body.start), ..body };
+    let admits = |span| is_admission(file.text().slice(span));
+    admits(opening) || (admits(span) && file.comments(span).iter().any(|comment| is_admission(comment.text)))
 }
 
 /// Whether a class is one of several with the same methods, of which some may have nothing to do.

@@ -157,7 +157,7 @@ fn shares_a_value(condition: NodeRef<'_>, tried: NodeRef<'_>) -> bool {
             || has_copy_of(tried.node, name.node)
             || (value.is(Kind::Call)
                 && call::arguments(value).any(|key| key.is(Kind::String) && has_copy_of(tried.node, key)))
-    }) || condition.descendants().any(|each| each.size() > 2 && each.fingerprint() == tried.fingerprint())
+    }) || condition.descendants().any(|each| each.size() > 1 && each.fingerprint() == tried.fingerprint())
 }
 
 /// `table[key]` and `table.get(key, …)`.

@@ -4,7 +4,7 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::{is_log, reports_failure};
+use super::{is_log, is_made_up, reports_failure};
 use crate::code::{is_local, is_read_in, last_result, parameter_of};
 use crate::context::own_code;
 use crate::lexicon::LEXICON;
@@ -177,6 +177,7 @@ impl<'a> Handler<'a> {
                 // A flag records the failure for later.
                 (_, Some((_, value))) if step.text().is_empty() && !value.is(Kind::Bool) => value,
                 (Kind::Return | Kind::Tail, _) => result_of(step),
+                _ if self.answers_as_if_well(ast::peel(step)) => ast::peel(step),
                 _ => return None,
             };
             let is_unit = value.is(Kind::List) && value.size() == 1 && self.at.language().data().error_values;
@@ -189,6 +190,15 @@ impl<'a> Handler<'a> {
             }
         }
         Some(response)
+    }
+
+    /// Whether a call hands fixed data to the function that the guarded code ends by handing its result to.
+    pub fn answers_as_if_well(&self, call: Node<'_>) -> bool {
+        let last = statements(self.guarded).pop().map(|last| ast::peel(result_of(last)));
+        first_argument(call).is_some_and(|data| matches!(data.kind(), Kind::List | Kind::Record))
+            && call::arguments(call).all(is_literal)
+            && last.is_some_and(|last| last.is(Kind::Call) && has_same_callee(last, call))
+            && !reports_failure(call)
     }
 
     fn is_placeholder(&self, value: Node<'a>) -> bool {
@@ -205,8 +215,8 @@ impl<'a> Handler<'a> {
     fn is_substitute(&self, value: Node<'a>) -> bool {
         let inner = values::unwrapped(value);
         let is_fixed = |each: Node<'_>| {
-            let is_made_up = first_argument(each).is_some() && call::arguments(each).all(is_literal);
-            is_literal(each) || values::is_named_constant(each) || (is_made_up && self.repeats_a_guarded_call(each))
+            let is_called_anew = first_argument(each).is_some() && call::arguments(each).all(is_literal);
+            is_literal(each) || values::is_named_constant(each) || (is_called_anew && self.repeats_a_guarded_call(each))
         };
         let passes_input_through = self.is_broad()
             && is_read(inner)
@@ -214,7 +224,11 @@ impl<'a> Handler<'a> {
             && is_read_in(self.guarded, inner.text());
         let is_made_success = self.is_success(value)
             && value.descendants().all(|each| !each.is(Kind::Call) || is_literal(each) || each == value);
-        (is_fixed(inner) || passes_input_through || is_made_success)
+        (is_fixed(inner)
+            || is_made_up(inner)
+            || self.answers_as_if_well(inner)
+            || passes_input_through
+            || is_made_success)
             && !self.mentions_error(value)
             && !reports_failure(inner)
     }

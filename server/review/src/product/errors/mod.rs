@@ -45,3 +45,9 @@ pub fn is_log(step: Node<'_>) -> bool {
     step.is(Kind::Call)
         && call::meaning(step).map_or_else(|| is_on_a_logger() || prints_a_trace(), |it| it == Meaning::Logs)
 }
+
+/// Whether a value, or the function that gives it, is named as mock or sample data.
+pub fn is_made_up(value: Node<'_>) -> bool {
+    let name = ast::last_name(if value.is(Kind::Call) { call::callee(value) } else { value });
+    name.is_some_and(|name| LEXICON.stubs.made_up.occurs_in(name))
+}

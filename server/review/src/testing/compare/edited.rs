@@ -8,9 +8,10 @@ use uphold_syntax::Kind;
 
 use super::judge::{self, Verdict};
 use super::ledger::{Fate, Ledger};
+use super::likeness::have_one_outline;
 use super::suites::Entry;
 use super::{Comparison, Fault, Shift, unread};
-use crate::product::has_same_callee;
+use crate::product::{has_same_callee, idioms, is_listed};
 use crate::testing::model::claim::Relation;
 use crate::testing::model::discover::Test;
 use crate::testing::model::term::Term;
@@ -45,6 +46,12 @@ impl<'c, 'a> Edit<'c, 'a> {
             let how = if let Verdict::Looser(how) = verdict { *how } else { judge::defused(old, new)? };
             Some(Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
         })
+    }
+
+    /// Whether a subject is made of the calls that give it, or else all the test's calls are as they were.
+    fn shows_its_input(&self, assertion: &Assertion<'a>) -> bool {
+        let calls = |outcome: &'c Outcome<'a>| outcome.calls.iter().map(|call| call.fingerprint());
+        assertion.claim.subject.walk().any(|part| part.is(Kind::Call)) || calls(self.before).eq(calls(self.after))
     }
 
     /// Whether an expected text changed just as an input did, whose way to the subject is not seen.
@@ -97,14 +104,16 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 _ => return None,
             };
             let (was, is) = (&old.claim, &new.claim);
-            // With another input and another name, it is another test.
-            let is_same_test = is_named_alike || was.subject.identity() == is.subject.identity();
+            // With another input, it is the same question only under the same name, and outside a table.
+            let is_same_question = has_same_input && was.subject.identity() == is.subject.identity()
+                || (is_named_alike && (has_same_input || (old.setting.rows.is_empty() && have_one_outline(was, is))));
             let is_flipped = was.polarity().zip(is.polarity()).is_some_and(|(was, is)| was != is);
+            let is_unfounded =
+                || has_same_input && edit.shows_its_input(new) && *is_untouched && self.reach().sees(&is.subject);
             let shift = match () {
-                _ if !is_same_test => Shift::Explained,
-                _ if has_same_input && is.expects_a_failure() && !was.expects_a_failure() => Shift::NowFails,
-                _ if values.is_none() || (is_flipped && has_same_input) => Shift::Inverted,
-                _ if has_same_input && *is_untouched && self.reach().sees(&is.subject) => Shift::Unfounded,
+                _ if is_same_question && is.expects_a_failure() && !was.expects_a_failure() => Shift::NowFails,
+                _ if is_same_question && (values.is_none() || is_flipped) => Shift::Inverted,
+                _ if is_unfounded() => Shift::Unfounded,
                 _ => Shift::Explained,
             };
             Some(Fault::Changed { test: edit.new.clone(), old: old.clone(), new: new.clone(), values, shift })
@@ -114,11 +123,15 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
     fn unexercised(&self, edit: &Edit<'c, 'a>) -> Option<Fault<'a>> {
         let (old, new) = (&self.context.old, &self.context.new);
-        let is_as_before =
-            |call: &NodeRef<'a>| edit.before.calls.iter().any(|earlier| has_same_callee(earlier.node, call.node));
-        let has_lost_a_call = edit.after.calls.len() < edit.before.calls.len();
+        let is_beside_the_point = |call: &NodeRef<'a>| {
+            is_listed(&idioms(call.node).values.recasts, call.node)
+                || edit.before.calls.iter().any(|earlier| has_same_callee(earlier.node, call.node))
+        };
+        let is_dropped =
+            |call: &&NodeRef<'a>| !edit.after.calls.iter().any(|later| has_same_callee(later.node, call.node));
+        let dropped: Vec<_> = edit.before.calls.iter().filter(is_dropped).collect();
         let asserts = edit.after.assertions.iter().any(|each| each.claim.relation != Relation::Runs && each.counts());
-        if !has_lost_a_call || !asserts || !edit.after.calls.iter().all(is_as_before) || edit.new.is_helper() {
+        if dropped.is_empty() || !asserts || !edit.after.calls.iter().all(is_beside_the_point) || edit.new.is_helper() {
             return None;
         }
         let is_about_product =
@@ -129,7 +142,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         {
             return None;
         }
-        let call = edit.before.calls.iter().rfind(|call| self.reach().runs_product(old, **call))?;
+        let call = dropped.into_iter().rfind(|call| self.reach().runs_product(old, **call))?;
         let is_explained = self.judge.source().lost_what_is_used_in(*call);
         (!is_explained).then(|| Fault::Unexercised { test: edit.new.clone(), call: *call })
     }
@@ -137,7 +150,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
 
 /// A step that had to succeed for a lost assertion to be reached, and that must now throw.
 fn now_raising<'a>(edit: &Edit<'_, 'a>) -> Option<Fault<'a>> {
-    let mut raising = edit.ledger.gained().filter(|new| new.claim.relation == Relation::Raises && !new.claim.negated);
+    let mut raising = edit.ledger.gained().filter(|new| new.claim.raises());
     let lost = || edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
     raising.find_map(|new| {
         let thrower = new.claim.subject.origin;

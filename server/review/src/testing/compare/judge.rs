@@ -7,7 +7,7 @@ use uphold_grammars::testing::Role;
 use uphold_syntax::Kind;
 
 use super::difference::Difference;
-use super::likeness::outline;
+use super::likeness::have_one_outline;
 use super::source::Source;
 use crate::context::Context;
 use crate::testing::model::claim::{Claim, Relation};
@@ -152,17 +152,13 @@ impl<'c, 'a> Judge<'c, 'a> {
             return ASKS_LESS;
         }
         match self.difference(&old.expected, &new.expected) {
+            _ if old.raises() != new.raises() && old.relation != Relation::Runs => Verdict::Changed(None),
             _ if old.relation != new.relation => Verdict::Kept,
-            Difference::Kept if old.negated != new.negated && is_same_question(old, new) => Verdict::Changed(None),
+            Difference::Kept if old.negated != new.negated && have_one_outline(old, new) => Verdict::Changed(None),
             Difference::Changed(old, new) => Verdict::Recast(old, new),
             _ => Verdict::Kept,
         }
     }
-}
-
-/// Whether two subjects differ at most in their literals, and in what was done before.
-fn is_same_question(old: &Claim<'_>, new: &Claim<'_>) -> bool {
-    outline(&old.subject) == outline(&new.subject)
 }
 
 impl<'a> From<Difference<'a>> for Verdict<'a> {

@@ -43,10 +43,10 @@ impl<'c, 'a> Likeness<'c, 'a> {
         let expects_the_same = was.expected.hash == is.expected.hash && was.relation == is.relation;
         let says_little =
             matches!(was.expected.kind, Kind::Bool | Kind::Null) || was.expected.is_known(known::ANYTHING);
-        let raises = |claim: &Claim<'_>| claim.relation == Relation::Raises && !claim.negated;
         let is_alike = match () {
             _ if was.relation == Relation::Runs => expects_the_same || subjects >= ALIKE,
-            _ if is.relation == Relation::Runs || raises(was) != raises(is) => false,
+            _ if is.relation == Relation::Runs => false,
+            _ if was.raises() != is.raises() => self.outline == new.outline && rows.is_none(),
             _ if expects_the_same => {
                 !says_little || subjects >= ALIKE || self.written.similarity(&new.written) >= MUCH_ALIKE
             }
@@ -57,8 +57,13 @@ impl<'c, 'a> Likeness<'c, 'a> {
     }
 }
 
+/// Whether two subjects differ at most in their literals, and in what was done before.
+pub fn have_one_outline(old: &Claim<'_>, new: &Claim<'_>) -> bool {
+    outline(&old.subject) == outline(&new.subject)
+}
+
 /// Equal for terms that differ only in their literals.
-pub fn outline(term: &Term<'_>) -> u64 {
+fn outline(term: &Term<'_>) -> u64 {
     match term.is_literal {
         true => 0,
         false => term.parts.iter().fold(mix((term.kind, &term.text)), |hash, part| mix((hash, outline(part)))),

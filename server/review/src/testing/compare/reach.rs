@@ -148,7 +148,12 @@ impl<'c, 'a> Reach<'c, 'a> {
     }
 
     pub fn may_run_product(&self, view: &View<'a>, call: NodeRef<'a>) -> bool {
-        self.runs_product(view, call) || view.targets(call).remainder != Some(Remainder::Outside)
+        self.runs_product(view, call)
+            || match view.targets(call).remainder {
+                Some(Remainder::Outside) => false,
+                Some(Remainder::AnyOfItsName) => !view.methods_named(callee_name(call.node), call).is_empty(),
+                _ => true,
+            }
     }
 
     pub fn names_product(&self, view: &View<'a>, code: NodeRef<'a>) -> bool {

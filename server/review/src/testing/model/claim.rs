@@ -104,6 +104,10 @@ impl<'a> Claim<'a> {
         !matches!(self.relation, Relation::Runs | Relation::Raises | Relation::Other(_)) && (is_free || has_true_side)
     }
 
+    pub fn raises(&self) -> bool {
+        self.relation == Relation::Raises && !self.negated
+    }
+
     /// Whether it asks for an exception, an error value or the status of a failed request.
     pub fn expects_a_failure(&self) -> bool {
         let names_a_failure = |text: &str| LEXICON.tests.failure.ends(text);
@@ -117,11 +121,14 @@ impl<'a> Claim<'a> {
         !self.negated && (self.relation == Relation::Raises || is_bad_status || has_failed)
     }
 
-    /// Whether it says yes or no: `true` or `false` is expected, or a condition must hold or must not.
+    /// Whether it says yes or no: `true` or `false` is expected, a condition must hold or must not, or a stand-in must
+    /// be called or must not.
     pub fn polarity(&self) -> Option<bool> {
         match self.relation {
             Relation::Truthy => Some(!self.negated),
-            Relation::Equal if self.expected.is(Kind::Bool) => Some(self.expected.truth()? != self.negated),
+            Relation::Equal if self.expected.is(Kind::Bool) || self.subject.object_of(known::CALLS).is_some() => {
+                Some(self.expected.truth()? != self.negated)
+            }
             _ => None,
         }
     }
