@@ -85,6 +85,8 @@ pub struct Elisions {
 pub struct Habits {
     pub settings: Words,
     pub ending: Words,
+    pub installing: Words,
+    pub special_methods: Words,
 }
 
 #[derive(Deserialize)]

@@ -3,6 +3,8 @@
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_semantic::behaviour::literals::is_markup;
+use uphold_semantic::purpose::Purpose;
+use uphold_semantic::routes;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -11,8 +13,9 @@ use super::siblings::{Tally, may_become_habit, survey};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::guards::{self, Guard, guard_at};
+use crate::lexicon::LEXICON;
 use crate::product::words::words;
-use uphold_semantic::purpose::Purpose;
+use crate::product::{callee_name, is_decorated, result_of, steps_of};
 
 /// A decorator or a protective step.
 #[derive(Clone, Copy)]
@@ -33,23 +36,22 @@ fn decorators(function: NodeRef<'_>) -> impl Iterator<Item = Mark<'_>> {
 fn marks(function: NodeRef<'_>) -> Vec<Mark<'_>> {
     const OPENING: usize = 3;
     let plain = &function.language().data().project().habits.plain_decorators;
-    let heads = function
-        .child(3)
-        .children()
-        .take(OPENING)
-        .flat_map(|statement| statement.descendants_until(|each| each.is(Kind::Block)));
-    let guards = function.child(1).descendants().chain(heads).filter_map(|node| guard_at(function.at(node)));
-    let guards = guards
-        .filter(|guard| guard.purpose != Purpose::Escaping && !guard.code.is(Kind::If))
-        .map(|guard| Mark { name: guard.name, code: guard.code, guard: Some(guard) });
+    let opening = steps_of(function.node).into_iter().take(OPENING);
+    let heads = opening.flat_map(|statement| statement.descendants_until(|each| each.is(Kind::Block)));
+    let parameters = function::parameters(function.node).flat_map(Node::descendants);
+    let guards = parameters.chain(heads).filter_map(|node| guard_at(function.at(node)));
+    let guards = guards.filter(|guard| guard.purpose != Purpose::Escaping).map(|guard| Mark {
+        name: guard.name,
+        code: guard.code,
+        guard: Some(guard),
+    });
     decorators(function).filter(|mark| !plain.iter().any(|each| each == mark.name)).chain(guards).collect()
 }
 
 /// Whether others call a function as they call its siblings, as opposed to a helper or a special method.
 fn is_entry(function: NodeRef<'_>) -> bool {
-    const SPECIAL: [&str; 7] = ["toString", "hashCode", "equals", "compareTo", "toJSON", "String", "fmt"];
-    let is_private =
-        function::name(function.node).is_none_or(|name| name.starts_with(['_', '#']) || SPECIAL.contains(&name));
+    let is_private = function::name(function.node)
+        .is_none_or(|name| name.starts_with(['_', '#']) || LEXICON.habits.special_methods.has(name));
     !is_private && !function.flags().intersects(Flags::CONSTRUCTS | Flags::GETTER)
 }
 
@@ -108,10 +110,11 @@ fn is_helper<'a>(context: &Context<'a>, new: NodeRef<'a>, siblings: &[NodeRef<'a
         ast::last_name(call::callee(each.node)) == name
             && !new.contains(each.node)
             && !context.is_test(each)
-            && guards::helper_at(&context.new, each) == Some(new)
+            && context.new.targets(each).functions.contains(&new.ptr())
     });
-    let first =
-        |function: &NodeRef<'a>| function::parameters(function.node).next().map(|parameter| parameter.child(1).text());
+    let first = |function: &NodeRef<'a>| {
+        function::parameters(function.node).next().map(|parameter| ast::Param::of(parameter).target().text())
+    };
     let shared =
         siblings.first().and_then(first).filter(|shared| siblings.iter().all(|each| first(each) == Some(shared)));
     let is_plain = function::wrappers(new.node).is_empty() && function::owner(new.node).is_none();
@@ -120,19 +123,21 @@ fn is_helper<'a>(context: &Context<'a>, new: NodeRef<'a>, siblings: &[NodeRef<'a
 
 /// New routes that lack the middleware which the other routes of their file have.
 pub fn unguarded_routes<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
-    let routes = |unit: NodeRef<'a>| own_code(unit).filter(|code| guards::is_route(code.node));
+    let routes = |unit: NodeRef<'a>| own_code(unit).filter(|code| is_route(code.node));
     let guards = |route: NodeRef<'a>| -> Vec<Guard<'a>> {
         let nodes = route.descendants_until(|each| each.is(Kind::Function)).filter(|node| *node != route.node);
         nodes.filter_map(|node| guard_at(route.at(node))).collect()
     };
     let is_same =
-        |a: Node<'_>, b: Node<'_>| a.child(0).text() == b.child(0).text() && a.child(1).text() == b.child(1).text();
+        |a: Node<'_>, b: Node<'_>| callee_name(a) == callee_name(b) && routes::path_of(a) == routes::path_of(b);
     let siblings: Vec<NodeRef<'a>> = old.into_iter().flat_map(routes).collect();
     let added =
         routes(new).filter(|route| !siblings.is_empty() && !siblings.iter().any(|each| is_same(each.node, route.node)));
     let findings = added.filter(|route| context.is_new(*route)).filter_map(|route| {
         let mut own = guards(route);
-        own.extend(call::callback(route.node).into_iter().flat_map(|handler| guards::direct(route.at(handler))));
+        own.extend(
+            call::callback(route.node).into_iter().flat_map(Node::descendants).filter_map(|it| guard_at(route.at(it))),
+        );
         let candidates = siblings
             .iter()
             .take(3)
@@ -144,13 +149,19 @@ pub fn unguarded_routes<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new
         let (habit, tally) = candidates.map(|habit| (habit, tally(&habit))).find(|(_, tally)| tally.is_habit())?;
         let message = format!(
             "the route `{}` lacks `{}`, which {} have",
-            route.child(1).text(),
+            routes::path_of(route.node)?,
             habit.name,
             tally.phrase("routes")
         );
         Some(CHECK.finding(head_location(route), message).help(format!("Add `{}`, as its siblings do.", habit.name)))
     });
     findings.collect()
+}
+
+fn is_route(call: Node<'_>) -> bool {
+    routes::path_of(call).is_some()
+        && call::receiver(call).is_some()
+        && !LEXICON.habits.installing.has(callee_name(call))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -182,9 +193,11 @@ fn style(function: NodeRef<'_>) -> Option<Style> {
 fn is_like_a_class(function: NodeRef<'_>) -> bool {
     let is_free = function::owner(function.node).is_none();
     let gives_code =
-        function::returns(function.node).any(|exit| matches!(exit.child(0).kind(), Kind::Function | Kind::Class));
+        function::returns(function.node).any(|exit| matches!(result_of(exit).kind(), Kind::Function | Kind::Class));
     // What a call makes of a function, such as a schema, need not be one.
+    let names_it = |part: Node<'_>| Some(part.text()) == function::name(function.node);
     gives_code
+        || function.root().descendants().any(|each| each.is(Kind::Decorator) && each.descendants().any(names_it))
         || (function::holder(function.node).is_some() && !function::wrappers(function.node).is_empty())
         || function
             .descendants()
@@ -197,9 +210,9 @@ pub fn odd_name<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<Finding> 
     // The name of a method that overrides another, or of a key in a table, is not the author's choice.
     let overrides = || {
         function::class_of(new.node).is_some_and(|class| {
-            class.child(1).size() > 1
+            ast::Class::of(class).bases().next().is_some()
                 && (class.has(Flags::EXTENSION)
-                    || new.child(0).size() > 1
+                    || is_decorated(new.node)
                     || context.new.bases(new.at(class)).is_empty())
         })
     };
