@@ -36,7 +36,7 @@ pub struct Tests {
     pub recorded: Words,
     pub snapshot_endings: Phrases,
     pub snapshot_entries: Phrases,
-    pub document_endings: Phrases,
+    pub other_processes: Words,
 }
 
 #[derive(Deserialize)]

@@ -1,8 +1,8 @@
 //! New or widened handlers that discard their errors.
 
 use uphold_db::NodeRef;
-use uphold_engine::Finding;
 use uphold_engine::report::Edit;
+use uphold_engine::{Finding, Severity};
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -10,11 +10,14 @@ use super::{CHECK, HELP};
 use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
+use crate::lexicon::LEXICON;
 use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
 use crate::product::errors::is_made_up;
 use crate::product::{result_of, subject, values};
+use crate::table::is_sample;
+use crate::words::words;
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
     handlers(new).iter().filter_map(|handler| swallowing(context, old, new, handler)).collect()
@@ -75,7 +78,23 @@ fn swallowing<'a>(
     }
     let earlier = established.and_then(|step| before.iter().find(|earlier| earlier.guarded.contains(step.node)));
     let replaced = earlier.filter(|earlier| earlier.at.kind() == handler.at.kind() && context.is_gone(earlier.at));
-    Some(finding(new, handler, response, replaced))
+    let finding = finding(new, handler, response, replaced);
+    let is_a_choice = established.is_none() && !was_passed_on && is_chosen(handler, outcome);
+    Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
+}
+
+/// Whether a handler of new code stands in a sample, or has a comment that gives a reason and admits no makeshift.
+fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+    const FEWEST_WORDS: usize = 5;
+    let (at, known) = (handler.at, &LEXICON.stubs);
+    let text = at.node.file().text();
+    let lines = at.span().cover(text.line_span(text.line_of(at.span().end.saturating_sub(1))));
+    let comments = at.node.file().comments(lines);
+    let is_makeshift = |comment: &str| known.makeshift.occurs_in(comment) || known.makeshift_phrases.occurs_in(comment);
+    let has_reason = comments.iter().flat_map(|comment| words(comment.text)).count() >= FEWEST_WORDS
+        && !comments.iter().any(|comment| is_makeshift(comment.text))
+        && !matches!(outcome, Outcome::Gives(value) if is_made_up(ast::peel(value)));
+    has_reason || is_sample(at.path)
 }
 
 /// Whether a handler that leaves a trace of the error still lets the caller take the failure for a success.

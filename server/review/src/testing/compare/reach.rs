@@ -9,13 +9,14 @@ use uphold_semantic::View;
 use uphold_semantic::calls::{EdgeKind, Remainder};
 use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::snapshots::is_snapshot;
 use crate::context::{ChangedFile, Context, own_code};
 use crate::lexicon::LEXICON;
 use crate::product::callee_name;
 use crate::product::values::is_literal;
+use crate::table::is_document;
 use crate::testing::model::Outcome;
 use crate::testing::model::term::Term;
 use crate::testing::{Test, tests_in};
@@ -36,9 +37,7 @@ pub struct Reach<'c, 'a> {
 impl<'c, 'a> Reach<'c, 'a> {
     pub fn new(context: &'c Context<'a>) -> Self {
         let is_data = |file: &ChangedFile<'_>| {
-            Language::of_path(file.path).is_none()
-                && !is_snapshot(context, file.path)
-                && !LEXICON.tests.document_endings.ends(file.path)
+            Language::of_path(file.path).is_none() && !is_snapshot(context, file.path) && !is_document(file.path)
         };
         let has_data = context.files.iter().any(is_data) || !context.skipped.is_empty();
         let mut reach = Reach { context, names: FxHashSet::default(), files: FxHashSet::default(), has_data };
@@ -117,7 +116,7 @@ impl<'c, 'a> Reach<'c, 'a> {
     }
 
     /// Whether code names something altered, its subclass, or a shared object that altered code may have registered
-    /// with, or calls by reflection.
+    /// with, or calls by reflection or through another process.
     fn may_be_altered(&self, code: NodeRef<'a>) -> bool {
         let is_shared_object = |name: NodeRef<'a>| match self.context.new.resolve(name) {
             Definition::Value(value) => function::enclosing(value.node).is_none() && !is_literal(value.node),
@@ -125,7 +124,11 @@ impl<'c, 'a> Reach<'c, 'a> {
             Definition::Class(class) => self.context.new.lineage(class).iter().any(|it| self.names.contains(it.text())),
             _ => false,
         };
-        if code.descendants().any(|each| each.is(Kind::Call) && self.context.new.is_opaque(code.at(each))) {
+        let is_out_of_sight = |call: Node<'a>| {
+            call::callee(call).descendants().any(|name| LEXICON.tests.other_processes.has(name.text()))
+                || self.context.new.is_opaque(code.at(call))
+        };
+        if code.descendants().filter(|each| each.is(Kind::Call)).any(is_out_of_sight) {
             return true;
         }
         let mut names =
