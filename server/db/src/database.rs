@@ -163,6 +163,11 @@ impl Database {
         &self.listing.paths()[file.index()]
     }
 
+    /// Whether an id, which may be of another state, means the file at a path in this one.
+    pub fn holds(&self, file: FileId, path: &str) -> bool {
+        self.listing.paths().get(file.index()).is_some_and(|own| own == path)
+    }
+
     pub fn language(&self, file: FileId) -> Option<Language> {
         self.listing.language(file)
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use uphold_contract::{Clause, Contract, Patterns};
 use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
 use uphold_diff::Diff;
+use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
 use uphold_syntax::Kind;
 
@@ -23,6 +24,8 @@ pub struct Evaluator<'a> {
     pub program: &'a Program,
     pub(super) analyses: Vec<Analysis<'a>>,
     pub(super) fails: &'a Patterns,
+    /// Those of `preserve` and `fails`, which no analysis has.
+    pub(super) other_patterns: Vec<Matcher>,
     /// The change, when `program` is its new state.
     pub(super) diff: Option<Diff<'a>>,
     pub(super) key: u64,
@@ -59,6 +62,7 @@ impl<'a> Evaluator<'a> {
         program: &'a Program,
         diff: Option<Diff<'a>>,
     ) -> Self {
+        let preserved = |clause: &'a Clause| if let Clause::Preserve(it) = clause { Some(it) } else { None };
         Evaluator {
             key: hash_of((
                 &contract.id,
@@ -70,6 +74,13 @@ impl<'a> Evaluator<'a> {
                 diff.map(|diff| diff.old.identity()),
             )),
             analyses: contract.clauses.iter().map(|clause| Analysis::of(clause, fails, aliases)).collect(),
+            other_patterns: contract
+                .clauses
+                .iter()
+                .filter_map(|it| preserved(it))
+                .chain([fails])
+                .map(Matcher::of)
+                .collect(),
             contract,
             coverage,
             program,
@@ -175,7 +186,12 @@ impl<'a> Evaluator<'a> {
         };
         let ceiling = Ceiling { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
         let has_ceiling = subject.is_some() && self.climbs(index);
+        // A guard that is not seen can only cause a breach, and never hide one.
+        let seeks_guards = leads == Leads::ToAnyPattern && matches!(analysis, Analysis::Paths(_));
         let are_enough = || {
+            if seeks_guards {
+                return true;
+            }
             let Some(diff) = self.focus else { return false };
             // Waiting for another thread here could mean waiting for work that this one has put aside.
             let opens = self.opens_a_way[index].get().copied().unwrap_or_else(|| self.may_open_a_way(diff, analysis));
@@ -249,13 +265,18 @@ impl<'a> Evaluator<'a> {
         };
         let guesses = match analysis {
             Analysis::Reach { .. } => guess(Leads::ToTheSubject),
-            // A guard that is not seen can only cause a breach, and never hide one.
+            // The guards are only looked for where there is a breach without them.
             Analysis::Paths(_) => {
                 let first = if analysis.subject().is_some() { guess(Leads::ToTheSubject) } else { Arc::default() };
                 if run(&first).is_empty() && first.assumed().is_none_or(|assumed| run(&assumed).is_empty()) {
                     return Vec::new();
                 }
-                guess(Leads::ToAnyPattern)
+                match guess(Leads::ToAnyPattern) {
+                    nearby if nearby.is_cut_short() => {
+                        view.memo(("joined guesses", &nearby, &first), || nearby.joined(&first))
+                    }
+                    all => all,
+                }
             }
             _ => guess(Leads::ToAnyPattern),
         };

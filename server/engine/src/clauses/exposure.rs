@@ -10,13 +10,19 @@ use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, NodeId};
 
 use super::analysis::{Analysis, Condition};
-use super::breach::{Breach, Doubt};
+use super::breach::Breach;
 use super::context::{Context, Interest, Route, Sought};
 use super::evaluator::Evaluator;
 use super::region::Region;
 
-/// Once this many of a file's functions are past a limit, its others are not followed out of the scope, and are unknown.
-const MAX_FAILURES: usize = 4;
+/// The helpers whose matches may get no finding of their own, so that a root has to look into them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unanswered {
+    None,
+    /// Those that the contract does not cover.
+    Outside,
+    Any,
+}
 
 impl<'a> Evaluator<'a> {
     pub(super) fn breaches(
@@ -55,14 +61,16 @@ impl<'a> Evaluator<'a> {
         index: usize,
         roots: impl Iterator<Item = NodeRef<'a>>,
     ) -> Vec<(NodeRef<'a>, Breach)> {
-        let (mut found, mut failures) = (Vec::new(), 0);
-        for root in roots {
-            let own = self.standing_breaches_of(context, index, root, failures >= MAX_FAILURES);
-            let has_failed = own.iter().any(|(_, it)| matches!(it.doubt, Some(Doubt::TooComplex | Doubt::TooDeep)));
-            failures += usize::from(has_failed);
-            found.extend(own);
-        }
-        found
+        let (view, analysis) = (context.view, &self.analyses[index]);
+        let is_left_to_callers = analysis.defers_to_callers() && !self.coverage.is_selective();
+        let helpers = match () {
+            _ if !is_left_to_callers || self.changes_broken_code(view) => Unanswered::Any,
+            _ if self.is_reached_from_afar(view, analysis) => Unanswered::Outside,
+            _ => Unanswered::None,
+        };
+        let own =
+            roots.filter(|&root| !is_left_to_callers || !self.leaves_it_to_its_helpers(context, index, root, helpers));
+        own.flat_map(|root| self.standing_breaches_of(context, index, root, helpers)).collect()
     }
 
     fn standing_breaches_of(
@@ -70,26 +78,16 @@ impl<'a> Evaluator<'a> {
         context: Context<'_, 'a>,
         index: usize,
         root: NodeRef<'a>,
-        is_spent: bool,
+        helpers: Unanswered,
     ) -> Vec<(NodeRef<'a>, Breach)> {
         let view = context.view;
-        if self.leaves_it_to_its_helpers(context, index, root) {
-            return Vec::new();
-        }
         let (alone, analysis) = ([root.ptr()], &self.analyses[index]);
         let follows_calls = self.follows_calls(analysis);
-        let route = match self.climbs(index) && !self.coverage.is_selective() && !self.changes_broken_code(view) {
-            true if self.is_reached_from_afar(view, analysis) => Route::Outward,
-            true => Route::Along(&alone),
-            false => Route::Any,
+        let route = match helpers {
+            Unanswered::None if self.climbs(index) => Route::Along(&alone),
+            Unanswered::Outside if self.climbs(index) => Route::Outward,
+            _ => Route::Any,
         };
-        if let (true, Route::Outward, Some(subject)) = (is_spent, route, analysis.subject()) {
-            let interest = Interest { matchers: &[subject], kind: Sought::Either };
-            let edges = context.edges(root);
-            if edges.iter().filter_map(|edge| edge.target()).any(|it| context.by(route).reaches(interest, it)) {
-                return vec![(root, Breach::doubtful(Vec::new(), Doubt::TooComplex))];
-            }
-        }
         let breaches = self.breaches(context.by(route), index, root, follows_calls);
         let deeper_roots = |breach: &Breach| -> Vec<NodeRef<'a>> {
             let later = breach
@@ -131,12 +129,16 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether every breach that a root could have lies in a covered helper, whose own search for entry points finds it.
-    fn leaves_it_to_its_helpers(&self, context: Context<'_, 'a>, index: usize, root: NodeRef<'a>) -> bool {
+    fn leaves_it_to_its_helpers(
+        &self,
+        context: Context<'_, 'a>,
+        index: usize,
+        root: NodeRef<'a>,
+        helpers: Unanswered,
+    ) -> bool {
         let (view, analysis) = (context.view, &self.analyses[index]);
-        let defers = analysis.defers_to_callers() && !self.coverage.is_selective();
-        let Some(subject) = analysis.subject().filter(|_| defers) else { return false };
+        let Some(subject) = analysis.subject() else { return false };
         let found = subject.find(view, root.file);
-        let is_closed = !self.is_reached_from_afar(view, analysis) && !self.changes_broken_code(view);
         let leads_out = |edge: &Edge| match edge.target().map(|target| view.code(target)) {
             Some(target) if self.coverage.covers(view, target) && target.node.file().errors().is_empty() => false,
             Some(target) => context.reaches(Interest { matchers: &[subject], kind: Sought::Either }, target.ptr()),
@@ -144,7 +146,7 @@ impl<'a> Evaluator<'a> {
         };
         let is_own = |id: &NodeId| !root.is(Kind::Module) || function::unit_of(root.at_id(*id).node) == root.node;
         ![&found.sure, &found.conditional].iter().any(|matches| within(matches, root.node).iter().any(is_own))
-            && (is_closed || !context.edges(root).iter().any(leads_out))
+            && (helpers == Unanswered::None || !context.edges(root).iter().any(leads_out))
     }
 
     /// The entry points from which a helper's breach is still one.

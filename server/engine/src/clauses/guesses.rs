@@ -67,6 +67,16 @@ impl Guesses {
         self.methods.is_empty()
     }
 
+    /// These guesses and some others.
+    pub fn joined(&self, others: &Guesses) -> Guesses {
+        let mut methods = self.methods.clone();
+        for (name, theirs) in &others.methods {
+            let own = methods.entry(name.clone()).or_default();
+            own.extend(Vec::from_iter(theirs.iter().filter(|method| !own.contains(method))));
+        }
+        Guesses { key: if methods.is_empty() { 0 } else { hash_of(&methods) }, methods, ..self.clone() }
+    }
+
     pub fn is_cut_short(&self) -> bool {
         self.is_cut_short
     }

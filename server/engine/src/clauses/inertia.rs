@@ -6,17 +6,20 @@ use uphold_semantic::View;
 use uphold_semantic::calls::{Edge, EdgeKind};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::names::is_receiver;
-use uphold_syntax::ast::{self, call};
+use uphold_semantic::values::Value;
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::pattern::Hole;
 use uphold_syntax::{Kind, Meaning, Node};
 
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Condition};
 use super::context::{Guesses, Interest, Route, Sought};
 use super::evaluator::Evaluator;
+use super::footprint::Footprint;
 
 impl<'a> Evaluator<'a> {
     /// Whether no result of the contract depends on whether some statements of a unit are there.
     ///
-    /// They must only make calls, which are no match and lead to none, and hand on nothing that a clause follows.
+    /// They must hold no match and lead to none, and have no effect on the rest of the unit that a clause could notice.
     pub fn is_blind_to(&self, unit: NodePtr, statements: &[NodePtr]) -> bool {
         let view = &self.program.view();
         let statements: Vec<NodeRef<'a>> = statements.iter().map(|&statement| view.code(statement)).collect();
@@ -24,41 +27,73 @@ impl<'a> Evaluator<'a> {
             return true;
         }
         let nodes = || statements.iter().flat_map(|statement| statement.descendants().map(|node| statement.at(node)));
-        if !nodes().all(|code| is_plain(code.node)) {
-            return false;
-        }
-        let own = self.other_patterns();
-        let matchers = self.all_patterns(&own);
+        let Some(footprint) = Footprint::of(view, &statements) else { return false };
+        let (unit, matchers) = (view.code(unit), self.all_patterns());
         let holds_a_match = |matcher: &&Matcher| nodes().any(|code| matcher.may_match(view, code));
         let is_opaque = |code: NodeRef<'a>| code.is(Kind::Call) && view.is_opaque(code);
         if matchers.iter().any(holds_a_match) || nodes().any(is_opaque) {
             return false;
         }
-        let edges: Vec<Edge> = statements.iter().flat_map(|statement| view.edges_within(*statement)).collect();
-        let interest = Interest { matchers: &matchers, kind: Sought::Either };
-        !nodes().any(|code| self.passes_a_value(view, code, &edges))
-            && !self.may_lead_to_a_match(view, interest, view.code(unit), &edges)
+        let mut edges: Vec<Edge> = statements.iter().flat_map(|statement| view.edges_within(*statement)).collect();
+        if footprint.jumps
+            || !footprint.stored.is_empty()
+            || nodes().any(|code| self.passes_a_value(view, code, &edges))
+        {
+            let words = Vec::from_iter(matchers.iter().flat_map(|matcher| matcher.names_in(view, unit.language())));
+            let spells_a_pattern =
+                nodes().filter_map(|code| ast::last_name(code.node)).any(|name| words.contains(&name));
+            if spells_a_pattern || !self.ignores_data(view, unit) || !footprint.is_only_data(view, &statements) {
+                return false;
+            }
+            let is_theirs = |edge: &&Edge| statements.iter().any(|it| it.contains(unit.at_id(edge.at).node));
+            let may_be_callback = |name: NodeRef<'a>| {
+                let is_run =
+                    call::taking(name.node).or(call::of_callee(name.node)).or(call::chained(name.node)).is_some();
+                name.is(Kind::Name) && is_run && view.values(name).iter().any(|it| matches!(it, Value::Parameter(_)))
+            };
+            if nodes().any(may_be_callback) {
+                edges.extend(view.edges_through_parameters(unit.ptr()).iter().filter(is_theirs));
+            }
+        }
+        !self.may_lead_to_a_match(view, Interest { matchers: &matchers, kind: Sought::Either }, unit, &edges)
+    }
+
+    /// Whether the contract only asks which calls can run where, and types that are written down answer that in a unit.
+    fn ignores_data(&self, view: &View<'a>, unit: NodeRef<'a>) -> bool {
+        let asks_only_that = |analysis: &Analysis<'_>| match analysis {
+            Analysis::Reach { condition, .. } => !matches!(condition, Condition::Unless(_)),
+            Analysis::Paths(_) | Analysis::Flow(_) => false,
+            _ => true,
+        };
+        let takes_any_arguments = |pattern: Node<'_>| {
+            pattern.is(Kind::Call) && call::arguments(pattern).all(|it| Hole::of(it) == Some(Hole::Ellipsis))
+        };
+        let is_typed = unit.is(Kind::Function)
+            && function::parameters(unit.node)
+                .all(|it| ast::Param::of(it).declared_type().is_some() || Some(it) == function::receiver(unit.node));
+        !self.preserves()
+            && self.analyses.iter().all(asks_only_that)
+            && is_typed
+            && self.all_patterns().iter().all(|matcher| matcher.roots(view, unit.language()).all(takes_any_arguments))
     }
 
     /// Whether one more call in a unit, or one less, can matter as a way to leave it. Under a caller's `try`, any call may
     /// throw before the unit has done its part.
     pub fn minds_exits_of(&self, unit: NodePtr) -> bool {
-        let (view, own, nothing) = (&self.program.view(), self.other_patterns(), Guesses::new());
-        let interest = Interest { matchers: &self.all_patterns(&own), kind: Sought::Either };
+        let (view, nothing) = (&self.program.view(), Guesses::new());
+        let interest = Interest { matchers: &self.all_patterns(), kind: Sought::Either };
         self.follows_paths()
             && !view.code(unit).language().data().error_values
             && self.context(view, &nothing).by(Route::Sure).reaches(interest, unit)
     }
 
-    /// Those of `preserve` and `fails`, which no analysis has.
-    fn other_patterns(&self) -> Vec<Matcher> {
-        let preserved = |clause: &Clause| if let Clause::Preserve(it) = clause { Some(Matcher::of(it)) } else { None };
-        self.contract.clauses.iter().filter_map(|clause| preserved(clause)).chain([Matcher::of(self.fails)]).collect()
-    }
-
-    fn all_patterns<'m>(&'m self, others: &'m [Matcher]) -> Vec<&'m Matcher> {
-        let all =
-            self.analyses.iter().flat_map(Analysis::patterns).chain(others).chain(self.coverage.selecting_patterns());
+    fn all_patterns(&self) -> Vec<&Matcher> {
+        let all = self
+            .analyses
+            .iter()
+            .flat_map(Analysis::patterns)
+            .chain(&self.other_patterns)
+            .chain(self.coverage.selecting_patterns());
         all.filter(|matcher| !matcher.is_empty()).collect()
     }
 
@@ -99,18 +134,5 @@ impl<'a> Evaluator<'a> {
         };
         edges.iter().any(leads_to_one)
             || (possible.is_cut_short() && context.may_lead_to_a_match(interest, unit, edges))
-    }
-}
-
-/// Whether a node decides no path, binds no name, and is no call that the language's data gives a part in either.
-fn is_plain(node: Node<'_>) -> bool {
-    use Kind::{
-        Binary, Bool, Call, Index, List, Member, Missing, Name, Null, Number, Pair, Record, String, Template, Unary,
-    };
-    match node.kind() {
-        Call => matches!(call::meaning(node), None | Some(Meaning::Logs)),
-        Name | Member | Index | Pair | List | Record | Unary | Binary => true,
-        String | Number | Bool | Null | Template | Missing => true,
-        _ => false,
     }
 }

@@ -9,6 +9,7 @@ mod evaluator;
 mod excuses;
 mod exposure;
 mod flow;
+mod footprint;
 pub(crate) mod guards;
 mod guesses;
 pub(crate) mod imports;

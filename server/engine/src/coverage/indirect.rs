@@ -5,7 +5,7 @@ use std::sync::Arc;
 use uphold_contract::{NamePattern, Selector};
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_semantic::View;
-use uphold_semantic::calls::is_abstract_method;
+use uphold_semantic::calls::{is_abstract_method, whole_words};
 use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind};
@@ -131,8 +131,7 @@ fn binding(code: NodeRef<'_>) -> Option<(&str, NodeRef<'_>)> {
 /// Whether a file's text could bind a name. Far cheaper than parsing each file that calls it.
 fn may_bind(view: &View<'_>, file: FileId, name: &str) -> bool {
     let text = view.text(file).map_or("", |text| text.as_str());
-    text.match_indices(name)
-        .any(|(at, _)| text[..at].ends_with("as ") || text[at + name.len()..].trim_start().starts_with(['=', ':']))
+    whole_words(text, name).any(|(before, after)| before.ends_with("as ") || after.trim_start().starts_with(['=', ':']))
 }
 
 /// The function that an argument hands over, looking through calls that wrap it.

@@ -140,7 +140,13 @@ impl<'a> Coverage<'a> {
     }
 
     pub fn is_test(&self, code: NodeRef<'_>) -> bool {
-        self.roles.is_test(code.path) || function::is_test_only(code.node)
+        self.is_test_in(code) || function::is_test_only(code.node)
+    }
+
+    /// The code may be of the other state, whose files have other ids.
+    fn is_test_in(&self, code: NodeRef<'_>) -> bool {
+        let is_own = self.program.holds(code.file, code.path);
+        if is_own { self.is_test_file(code.file) } else { self.roles.is_test(code.path) }
     }
 
     /// The uses of a function, but for those in tests that the contract does not cover.

@@ -80,19 +80,43 @@ impl<'a> View<'a> {
 
     /// How a name uses a function, if it does.
     pub fn reference(&self, name: NodeRef<'a>, function: NodeRef<'a>) -> Option<Reference> {
-        let is_declared = || self.callable(name) == Callee::Function(function);
-        let Some(call) = call::of_callee(name.node).map(|call| name.at(call)) else {
-            let is_exported = name.ancestors().take_while(|it| !it.is(Kind::Function)).any(|it| it.is(Kind::Export));
-            let is_held = || self.values(name).functions().any(|it| it == function.ptr());
-            let is_used = is_handed_on(name.node) && !is_exported && (is_declared() || is_held());
-            return is_used.then(|| Reference::Value(name.ptr()));
-        };
-        if is_declared() {
-            return Some(Reference::Call(call.ptr()));
-        }
-        match self.targets(call) {
-            targets if targets.functions.contains(&function.ptr()) => Some(Reference::Call(call.ptr())),
-            targets => (targets.remainder == Some(Remainder::AnyOfItsName)).then(|| Reference::Unresolved(call.ptr())),
+        let (used, function) = (self.use_of(name.ptr()), function.ptr());
+        match call::of_callee(name.node).map(|call| name.at(call).ptr()) {
+            Some(call) if used.functions.contains(&function) => Some(Reference::Call(call)),
+            Some(call) => used.is_unresolved.then_some(Reference::Unresolved(call)),
+            None => used.functions.contains(&function).then(|| Reference::Value(name.ptr())),
         }
     }
+
+    /// Every function of a name asks about each of its mentions, so the answer is remembered.
+    fn use_of(&self, name: NodePtr) -> Arc<Use> {
+        self.memo(("use", name), || {
+            let name = self.code(name);
+            let declared =
+                || if let Callee::Function(function) = self.callable(name) { Some(function.ptr()) } else { None };
+            let Some(call) = call::of_callee(name.node).map(|call| name.at(call)) else {
+                let is_exported =
+                    name.ancestors().take_while(|it| !it.is(Kind::Function)).any(|it| it.is(Kind::Export));
+                if !is_handed_on(name.node) || is_exported {
+                    return Use::default();
+                }
+                return Use {
+                    functions: self.values(name).functions().chain(declared()).collect(),
+                    is_unresolved: false,
+                };
+            };
+            let targets = self.targets(call);
+            Use {
+                functions: targets.functions.iter().copied().chain(declared()).collect(),
+                is_unresolved: targets.remainder == Some(Remainder::AnyOfItsName),
+            }
+        })
+    }
+}
+
+/// The functions that a name calls or hands on.
+#[derive(Default)]
+struct Use {
+    functions: Vec<NodePtr>,
+    is_unresolved: bool,
 }

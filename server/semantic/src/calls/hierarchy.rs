@@ -133,7 +133,7 @@ impl<'a> View<'a> {
 }
 
 /// The text before and after each occurrence of a word.
-pub(super) fn whole_words<'t>(text: &'t str, word: &str) -> impl Iterator<Item = (&'t str, &'t str)> {
+pub fn whole_words<'t>(text: &'t str, word: &str) -> impl Iterator<Item = (&'t str, &'t str)> {
     let text = if word.is_empty() { "" } else { text };
     let is_word = |each: char| each.is_alphanumeric() || each == '_';
     let parts = memchr::memmem::find_iter(text.as_bytes(), word).map(|at| (&text[..at], &text[at + word.len()..]));

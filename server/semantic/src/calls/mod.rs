@@ -14,5 +14,6 @@ pub use callers::Reference;
 pub use dispatch::is_abstract_method;
 pub use edges::{Edge, EdgeKind, Edges};
 pub use escape::{Destination, destination};
+pub use hierarchy::whole_words;
 pub use opaque::{Opacity, OpaqueCall};
 pub use targets::{Remainder, Targets};

@@ -11,6 +11,7 @@ use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Flags, Kind, Language, NodeId};
 
 use crate::View;
+use crate::calls::whole_words;
 
 /// Each new name with the one that it stands for. A default import may stand for any.
 #[derive(Default)]
@@ -103,9 +104,7 @@ impl View<'_> {
 }
 
 fn occurs_uncalled(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(at, _)| {
-        !text[at + name.len()..].starts_with(|next: char| next == '(' || next == '_' || next.is_alphanumeric())
-    })
+    whole_words(text, name).any(|(_, after)| !after.starts_with('('))
 }
 
 /// The word that an import of a file must contain.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{NodePtr, NodeRef, hash_of};
 
 use super::Tracer;
@@ -18,6 +18,8 @@ const MAX_STEPS: usize = 3_000_000;
 const MAX_WAYS_IN: usize = 24;
 /// The same for a function that calls itself, which may wrap its argument anew in each round.
 const MAX_WAYS_BACK_IN: usize = 4;
+/// The same for all the functions that call each other, together. Past it, none of them tells fields apart.
+const MAX_WAYS_ROUND: usize = 16;
 /// How often a recursive function's summary may grow before its fields are merged.
 const EXACT_ROUNDS: usize = 2;
 
@@ -67,6 +69,13 @@ impl Summary {
         self
     }
 
+    fn merge_fields(&mut self) {
+        self.result.merge_fields();
+        self.thrown.merge_fields();
+        let exits = [&mut self.returned, &mut self.succeeded, &mut self.accepted, &mut self.rejected];
+        exits.into_iter().flatten().for_each(Store::merge_fields);
+    }
+
     fn exits(&self) -> [&Option<Store>; 4] {
         [&self.returned, &self.succeeded, &self.accepted, &self.rejected]
     }
@@ -98,11 +107,30 @@ pub struct Recursion {
     waits_for: Option<usize>,
     /// Whether an assumption has turned out wrong in this round.
     is_unsettled: bool,
+    /// The functions of the cycles in progress, and the ways in which they have been entered again.
+    cyclic: FxHashSet<NodePtr>,
+    ways_round: FxHashSet<(NodePtr, u64)>,
 }
 
 impl Recursion {
     pub fn times_entered(&self, function: NodePtr) -> usize {
         self.stack.iter().filter(|(each, _)| *each == function).count()
+    }
+
+    fn note_entry(&mut self, function: NodePtr, shape: u64) {
+        if !self.stack.iter().any(|(each, _)| self.cyclic.contains(each)) {
+            self.cyclic.clear();
+            self.ways_round.clear();
+        }
+        if let Some(first) = self.stack.iter().position(|(each, _)| *each == function) {
+            self.cyclic.extend(self.stack[first..].iter().map(|(each, _)| *each));
+        }
+        self.ways_round.extend(self.cyclic.contains(&function).then_some((function, shape)));
+    }
+
+    /// Whether a function is in a cycle that takes too many shapes of taint round.
+    fn is_coarse(&self, function: NodePtr) -> bool {
+        self.ways_round.len() > MAX_WAYS_ROUND && self.cyclic.contains(&function)
     }
 
     fn wait_for(&mut self, position: Option<usize>) {
@@ -158,7 +186,10 @@ impl<'a> Tracer<'_, 'a> {
         let most = if self.recursion.times_entered(function.ptr()) > 0 { MAX_WAYS_BACK_IN } else { MAX_WAYS_IN };
         let ways_in = self.ways_in.entry(function.ptr()).or_default();
         let shape = hash_of(&start);
-        if ways_in.len() < most {
+        self.recursion.note_entry(function.ptr(), shape);
+        if self.recursion.is_coarse(function.ptr()) {
+            start.merge_fields();
+        } else if ways_in.len() < most {
             ways_in.insert(shape);
         } else if !ways_in.contains(&shape) {
             start.merge_fields();
@@ -186,7 +217,10 @@ impl<'a> Tracer<'_, 'a> {
         self.recursion.stack.push((function, key));
         let (summary, reads) = view.tracked(|| {
             loop {
-                let summary = self.solve(view.code(function), start.clone());
+                let mut summary = self.solve(view.code(function), start.clone());
+                if self.recursion.is_coarse(function) {
+                    summary.merge_fields();
+                }
                 if !self.recursion.needs_another_round(key, &summary, self.rule.on_every_path())
                     || self.is_out_of_steps()
                 {

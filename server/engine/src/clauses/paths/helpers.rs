@@ -1,44 +1,25 @@
-//! Runs helpers, closures and decorators, once for each way in which they are entered.
+//! Enters helpers, closures and decorators, and goes on after them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use smallvec::SmallVec;
-use uphold_db::{NodePtr, NodeRef};
-use uphold_semantic::cfg::Cfg;
+use uphold_db::NodeRef;
 use uphold_syntax::ast::function;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::state::{Fact, Leaving, Slot, State, variable_slot};
+use super::summaries::Summary;
 use super::value::{Mark, Truth, Value};
 use super::walk::Frame;
-use super::{ENTRY_COST, Goal, Walker};
-use crate::clauses::breach::{Breach, Doubt, Hint};
-use crate::clauses::context::{Interest, MAX_CHAIN, Route, Sought};
+use super::{Goal, Walker};
+use crate::clauses::breach::{Breach, Hint};
+use crate::clauses::context::{Interest, Route, Sought};
 use crate::clauses::wrapping::{Wrapping, wrappers};
-
-/// Everything that a run of a function depends on.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Entry {
-    pub function: NodePtr,
-    facts: SmallVec<[Fact; 1]>,
-    slots: Vec<(Slot, Value)>,
-    in_try: bool,
-    /// Hashes of the arguments, where their code decides what matches.
-    arguments: Vec<u64>,
-}
-
-#[derive(Default)]
-pub struct Summary {
-    /// The states in which the function can be left.
-    pub outcomes: Vec<State>,
-    pub breaches: Vec<Breach>,
-}
 
 /// A function, and how many of its wrappers have already been entered.
 pub(super) type Callable<'a> = (NodeRef<'a>, u8);
 
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn run_root(&mut self, root: NodeRef<'a>) -> Rc<Summary> {
+    pub(super) fn run_root(&mut self, root: NodeRef<'a>) -> Arc<Summary> {
         let mut start = State::default();
         let function = self.unwrap((root, 0), &mut start);
         if let Goal::Require { unchanged, .. } = &self.rule.goal {
@@ -73,49 +54,6 @@ impl<'a> Walker<'_, 'a> {
         wrapping.function
     }
 
-    fn run(&mut self, function: NodeRef<'a>, start: State, in_try: bool, arguments: Vec<u64>) -> Rc<Summary> {
-        let entry = Entry {
-            function: function.ptr(),
-            facts: start.facts.clone(),
-            slots: start.slots.clone(),
-            in_try,
-            arguments,
-        };
-        if let Some(summary) = self.summaries.get(&entry) {
-            return summary.clone();
-        }
-        if self.active.contains(&entry) {
-            self.has_recursed = true;
-            return self.assumed.get(&entry).cloned().unwrap_or_default();
-        }
-        let give_up =
-            |doubt| Rc::new(Summary { outcomes: Vec::new(), breaches: vec![Breach::doubtful(Vec::new(), doubt)] });
-        let mut helpers: Vec<NodePtr> = self.active.iter().map(|each| each.function).chain([entry.function]).collect();
-        helpers.retain(|&each| {
-            each == self.active.first().unwrap_or(&entry).function
-                || function::is_unit(self.context.view.code(each).node)
-        });
-        helpers.sort();
-        helpers.dedup();
-        if helpers.len() > MAX_CHAIN + 1 || self.active.len() > MAX_CHAIN * 8 {
-            return give_up(Doubt::TooDeep);
-        }
-        if !self.active.is_empty() && function.is_broken() {
-            return give_up(Doubt::Unparsed(function.file));
-        }
-        let Some(graph) =
-            self.graphs.entry(function.ptr()).or_insert_with(|| Cfg::of(function.node).map(Rc::new)).clone()
-        else {
-            return give_up(Doubt::TooComplex);
-        };
-        self.fuel = self.fuel.saturating_sub(ENTRY_COST);
-        self.active.push(entry.clone());
-        let summary = Rc::new(self.walk(function, &graph, start, in_try));
-        self.active.pop();
-        self.summaries.insert(entry, summary.clone());
-        summary
-    }
-
     pub(super) fn enter(
         &mut self,
         frame: &Frame<'a>,
@@ -123,8 +61,8 @@ impl<'a> Walker<'_, 'a> {
         mut start: State,
         caller: &State,
         arguments: Vec<u64>,
-    ) -> Rc<Summary> {
-        start.facts = caller.facts.iter().map(|fact| Fact { chain: Rc::default(), ..fact.clone() }).collect();
+    ) -> Arc<Summary> {
+        start.facts = caller.facts.iter().map(|fact| Fact { chain: Arc::default(), ..fact.clone() }).collect();
         // A closure sees the variables around it, even when a helper calls it.
         let mut closures = vec![function];
         let values = start.slots.iter().chain(&caller.slots);

@@ -37,11 +37,11 @@ impl<'a> Walker<'_, 'a> {
         self.matters(function) && !is_irrelevant()
     }
 
-    /// Whether the innermost helpers were all followed only for what is known of their arguments.
-    fn is_far_from_a_match(&self) -> bool {
+    /// Whether a helper that reaches no match is still followed, for what is known of its arguments.
+    fn may_go_aside(&mut self, start: &State) -> bool {
         const MAX_DETOUR: usize = 3;
-        let innermost = self.active.iter().skip(1).rev().take(MAX_DETOUR);
-        innermost.filter(|entry| !self.matters(self.context.view.code(entry.function))).count() == MAX_DETOUR
+        let has_a_mark = start.slots.iter().any(|(_, value)| value.mark != Mark::None);
+        self.summaries.detour() < if has_a_mark { MAX_CHAIN / 2 } else { MAX_DETOUR } && self.summaries.has_room()
     }
 
     fn reaches(&self, kind: Sought, function: NodeRef<'a>) -> bool {
@@ -187,17 +187,14 @@ impl<'a> Walker<'_, 'a> {
                 ));
             }
         }
-        let is_deep = self.active.len() > MAX_CHAIN / 2 || (self.is_far_from_a_match() && !carries_a_mark(&start));
-        if !self.matters_now(target.0, state)
-            && (!carries_something
-                || (is_deep
-                    && !is_held
-                    && !start.slots.iter().any(|(_, value)| matches!(value.mark, Mark::Function { .. }))))
-        {
+        let has_callback = is_held || start.slots.iter().any(|(_, value)| matches!(value.mark, Mark::Function { .. }));
+        let is_followed =
+            self.matters_now(target.0, state) || (carries_something && (has_callback || self.may_go_aside(&start)));
+        if !is_followed {
             return None;
         }
         let needs_code = !self.shared_variables.is_empty() || self.reaches(Sought::Conditional, target.0);
-        if !needs_code || self.active.iter().any(|entry| entry.function == function.ptr()) {
+        if !needs_code || self.summaries.is_active(function.ptr()) {
             passed.clear();
         }
         if needs_code && self.rule.needs_completion() {
@@ -276,8 +273,4 @@ impl<'a> Walker<'_, 'a> {
         states.push(state);
         states
     }
-}
-
-fn carries_a_mark(start: &State) -> bool {
-    start.slots.iter().any(|(_, value)| value.mark != Mark::None)
 }

@@ -17,33 +17,29 @@ mod returns;
 mod state;
 mod stubs;
 mod subjects;
+mod summaries;
 mod value;
 mod walk;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 pub use stubs::calls_a_new_stub;
 
 use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::calls::{Edge, EdgeKind};
-use uphold_semantic::cfg::Cfg;
 use uphold_semantic::matching::Matcher;
 
-use self::helpers::{Entry, Summary};
 use self::state::{Leaving, State};
+use self::summaries::{Summaries, Summary};
 use self::value::Truth;
 use super::breach::{Breach, Doubt};
 use super::context::{Context, Interest, Sought};
 
 /// Steps that one root may take, over all its helpers.
 const FUEL: usize = 3_000_000;
-/// What it costs to enter a helper in a new way, in steps.
-const ENTRY_COST: usize = 3_000;
-/// Rounds in which the summaries of recursive helpers must settle.
-const MAX_ROUNDS: usize = 12;
 
 pub enum Goal {
     /// Every successful path runs the guard.
@@ -135,7 +131,7 @@ impl PathRule {
         self.summarise(context, root, helpers).map_or_else(too_complex, |summary| self.conclude(&summary))
     }
 
-    fn summarise<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Option<Rc<Summary>> {
+    fn summarise<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Option<Arc<Summary>> {
         let (subject, guard) = (
             self.subject.variables(context.view, root.language()),
             self.guard.variables(context.view, root.language()),
@@ -146,31 +142,22 @@ impl PathRule {
             helpers,
             matchers: self.matchers().into_iter().chain([&self.fails]).collect(),
             shared_variables: subject.into_iter().filter(|name| guard.contains(name)).collect(),
-            graphs: FxHashMap::default(),
-            summaries: FxHashMap::default(),
-            assumed: FxHashMap::default(),
-            active: Vec::new(),
+            key: hash_of(("path summary", self.key(), helpers, context.key(), context.route)),
+            summaries: Summaries::default(),
             passed: Vec::new(),
-            has_recursed: false,
             fuel: FUEL,
         };
-        for _ in 0..MAX_ROUNDS {
-            let summary = walker.run_root(root);
-            let summaries = std::mem::take(&mut walker.summaries);
-            let is_settled = |(entry, summary): (&Entry, &Rc<Summary>)| {
-                walker.assumed.get(entry).is_some_and(|before| before.outcomes.len() == summary.outcomes.len())
-            };
-            if walker.fuel == 0 {
-                break;
-            }
-            // Further rounds could only add to an answer that is already incomplete.
-            let is_too_deep = summary.breaches.iter().any(|breach| breach.doubt == Some(Doubt::TooDeep));
-            if !walker.has_recursed || is_too_deep || summaries.iter().all(is_settled) {
-                return Some(summary);
-            }
-            walker.assumed = summaries;
-        }
-        None
+        walker.settle_root(root)
+    }
+
+    /// Equal for rules that say the same.
+    fn key(&self) -> u64 {
+        let goal = match &self.goal {
+            Goal::Require { when, checked, unchanged } => hash_of((when.key(), checked, unchanged)),
+            Goal::OnlyIf(wanted) => u64::from(*wanted),
+            Goal::After | Goal::OnlyAfter => 0,
+        };
+        hash_of((std::mem::discriminant(&self.goal), goal, self.subject.key(), self.guard.key(), self.fails.key()))
     }
 
     /// Adds the faults that show only where the root is left.
@@ -201,7 +188,7 @@ fn unmet(outcome: &State, breaches: &mut Vec<Breach>) {
 }
 
 /// Which of the helpers that reach a match are followed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 enum Helpers {
     All,
     Unbalanced,
@@ -217,13 +204,10 @@ struct Walker<'w, 'a> {
     matchers: Vec<&'w Matcher>,
     /// The `$VARIABLES` that must be the same code in the subject and in its guard.
     shared_variables: Vec<SmolStr>,
-    graphs: FxHashMap<NodePtr, Option<Rc<Cfg>>>,
-    summaries: FxHashMap<Entry, Rc<Summary>>,
-    /// The previous round's summaries, which stand in for helpers that call themselves.
-    assumed: FxHashMap<Entry, Rc<Summary>>,
-    active: Vec<Entry>,
+    /// All that a summary depends on, besides its entry.
+    key: u64,
+    summaries: Summaries,
     /// The parameters of the active helpers, with what was passed for them.
     passed: Vec<(NodePtr, NodeRef<'a>)>,
-    has_recursed: bool,
     fuel: usize,
 }

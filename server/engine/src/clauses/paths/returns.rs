@@ -34,12 +34,12 @@ impl<'a> Walker<'_, 'a> {
             }
             let mut result = value.map_or(Truth::Null.into(), |value| self.returned(frame, &state, at, value));
             for mut state in if at == frame.function { vec![state] } else { self.events(frame, at, state) } {
-                if state.leaving == Leaving::Failed && self.rule.needs_completion() && self.active.len() > 1 {
+                if state.leaving == Leaving::Failed && self.rule.needs_completion() && !self.summaries.is_in_root() {
                     // A helper that returns a refusal protects nothing unless its caller acts on it.
                     (state.leaving, result) = (leaving, Truth::Truthy.into());
                 }
                 if state.leaving == leaving {
-                    if self.active.len() == 1 || at.is(Kind::Propagate) {
+                    if self.summaries.is_in_root() || at.is(Kind::Propagate) {
                         self.check(result, &mut state);
                     }
                     (state.leaving, state.result) = (Leaving::Returned(at.ptr()), result);
@@ -63,7 +63,7 @@ impl<'a> Walker<'_, 'a> {
         }
         let has_several = value.is(Kind::List) && value.language().data().error_values;
         let last = value.children().last().filter(|_| has_several).map_or(value, |last| value.at(last));
-        if !is_fallible && self.active.len() > 1 && whole.mark == Mark::None {
+        if !is_fallible && !self.summaries.is_in_root() && whole.mark == Mark::None {
             let truth =
                 if has_several { state.value(last).truth } else { self.result_truth(frame, state, value, None) };
             return Value { truth, mark: self.fields(frame, state, value) };

@@ -1,7 +1,7 @@
 //! What is known at one point of one path.
 
 use std::hash::{Hash, Hasher};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use uphold_db::{NodePtr, NodeRef};
@@ -31,18 +31,18 @@ pub struct Fact {
     /// For a guard, what it says something about.
     pub tested: SmallVec<[Tested; 1]>,
     /// For an obligation of this function, where it arose. Facts that differ only in this are the same.
-    pub chain: Rc<[NodePtr]>,
+    pub chain: Arc<[NodePtr]>,
 }
 
 /// A variable or a member that a guard has looked at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tested {
     pub term: u64,
     pub tie: Tie,
 }
 
 /// How a clause speaks of a value that its guard tests. That decides which assignments leave the guard in force.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Tie {
     /// Both patterns are about this very value, so none does.
     Subject,
@@ -62,7 +62,7 @@ impl Eq for Fact {}
 
 impl Hash for Fact {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key.hash(state);
+        (self.key, &self.tested).hash(state);
     }
 }
 

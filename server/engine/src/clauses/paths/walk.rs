@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use uphold_db::NodeRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::interruption::leave_if_cancelled;
+use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::calls::{EdgeKind, Edges};
 use uphold_semantic::cfg::{BlockId, Cfg, End, Step};
 use uphold_syntax::ast::{self, call};
@@ -13,7 +13,6 @@ use uphold_syntax::{Kind, Meaning, Scoping};
 
 use super::Walker;
 use super::events::Roles;
-use super::helpers::Summary;
 use super::promises::joined;
 use super::state::{Fact, Leaving, Slot, State};
 use super::value::{Truth, Value};
@@ -61,10 +60,17 @@ impl Worklist {
 }
 
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn walk(&mut self, function: NodeRef<'a>, graph: &Cfg, start: State, in_try: bool) -> Summary {
+    /// The states in which a function can be left, and its breaches.
+    pub(super) fn walk(
+        &mut self,
+        function: NodeRef<'a>,
+        graph: &Cfg,
+        start: State,
+        in_try: bool,
+    ) -> (Vec<State>, Vec<Breach>) {
         let mut frame = Frame {
             function,
-            edges: if self.active.len() == 1 {
+            edges: if self.summaries.is_in_root() {
                 self.context.root_edges(function)
             } else {
                 self.context.edges(function)
@@ -75,7 +81,7 @@ impl<'a> Walker<'_, 'a> {
         };
         let (mut worklist, mut outcomes) = (Worklist::default(), Vec::<State>::new());
         worklist.push(0, start);
-        while let Some((id, mut states)) = worklist.pending.pop_first() {
+        while let Some((id, mut states)) = worklist.pending.pop_first().filter(|_| !self.summaries.is_lost()) {
             leave_if_cancelled();
             let block = &graph.blocks[id];
             frame.in_try = in_try || block.in_try;
@@ -93,12 +99,12 @@ impl<'a> Walker<'_, 'a> {
                         {
                             after.slots.retain(|(slot, _)| !matches!(slot, Slot::Temporary(_)));
                             worklist.push(block.on_throw, after);
-                        } else if !next.iter().any(|known: &State| is_same(known, &after)) {
+                        } else {
                             next.push(after);
                         }
                     }
                 }
-                states = next;
+                states = thinned(next);
             }
             for mut state in states {
                 match block.end {
@@ -117,7 +123,7 @@ impl<'a> Walker<'_, 'a> {
                 }
             }
         }
-        Summary { outcomes, breaches: frame.breaches }
+        (outcomes, frame.breaches)
     }
 
     fn step(&mut self, frame: &mut Frame<'a>, step: Step, mut state: State) -> Vec<State> {
@@ -239,4 +245,18 @@ fn before_assignment(target: NodeRef<'_>) -> Value {
 
 fn is_same(left: &State, right: &State) -> bool {
     (&left.facts, left.leaving, left.result, &left.slots) == (&right.facts, right.leaving, right.result, &right.slots)
+}
+
+/// The distinct states after a step. Each call in a block may multiply them, so they are merged there too.
+fn thinned(mut states: Vec<State>) -> Vec<State> {
+    if states.len() > 1 {
+        let mut seen = FxHashSet::default();
+        states.retain(|state| seen.insert(hash_of((&state.facts, state.leaving, state.result, &state.slots))));
+    }
+    if states.len() <= MAX_STATES * MAX_STATES {
+        return states;
+    }
+    let mut worklist = Worklist::default();
+    states.into_iter().for_each(|state| worklist.push(0, state));
+    worklist.pending.into_values().flatten().collect()
 }
