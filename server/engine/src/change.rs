@@ -9,7 +9,6 @@ use uphold_diff::{Diff, FilePair, Pairing};
 use uphold_semantic::Program;
 
 use crate::gate::adoption;
-use crate::migration::ManifestReader;
 use crate::report::{Edit, Fix, FixKind};
 use crate::{Cancelled, Finding, Options, Report, Reviewer, Snapshot, Text, check, restore, secrets};
 
@@ -24,7 +23,6 @@ pub struct Engine {
 #[derive(Clone, Copy)]
 pub(crate) struct Plugins {
     pub reviewer: Reviewer,
-    pub manifests: ManifestReader,
     is_skipped: SkipTest,
 }
 
@@ -52,12 +50,7 @@ impl Sides {
 
 impl Engine {
     pub fn new(reviewer: Reviewer) -> Self {
-        Engine { plugins: Plugins { reviewer, manifests: |_, _| None, is_skipped: |_, _| false }, old: None, new: None }
-    }
-
-    /// Without a reader, migrations see no dependencies.
-    pub fn with_manifests(self, manifests: ManifestReader) -> Self {
-        Engine { plugins: Plugins { manifests, ..self.plugins }, ..self }
+        Engine { plugins: Plugins { reviewer, is_skipped: |_, _| false }, old: None, new: None }
     }
 
     /// Where there are no contracts, the files that the reviewer skips are not parsed.
@@ -113,10 +106,6 @@ impl Change {
 
     pub fn has_baseline(&self) -> bool {
         self.sides.has_baseline
-    }
-
-    pub(crate) fn manifest_reader(&self) -> ManifestReader {
-        self.sides.plugins.manifests
     }
 
     /// Both states, and how they correspond.

@@ -14,7 +14,7 @@ use crate::change::Sides;
 use crate::enforce::Enforcer;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::{Gate, anchors, approval, contracts, waivers};
-use crate::migration::{ManifestReader, Migrations, ratchet};
+use crate::migration::{Migrations, ratchet};
 use crate::report::{ContractState, Location, Progress, Status};
 use crate::review::repeats_a_contract;
 use crate::{Approval, Finding, Options, Report, Review, Roles, Verdict, secrets, traces, verify};
@@ -74,12 +74,7 @@ impl<'a> Check<'a> {
     }
 
     /// Everything that the contract files ask for.
-    fn contracts(
-        &self,
-        gate: &'a Gate<'a>,
-        manifests: ManifestReader,
-        is_approved: bool,
-    ) -> (Outcome, Vec<ContractState>, Vec<Progress>) {
+    fn contracts(&self, gate: &'a Gate<'a>, is_approved: bool) -> (Outcome, Vec<ContractState>, Vec<Progress>) {
         let (Gate { old, new, .. }, diff) = (gate, self.diff);
         let Rules { rules, unusable, amendments } = gate.rules(self.roles);
         let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
@@ -92,7 +87,7 @@ impl<'a> Check<'a> {
         let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
         let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut outcome)).collect();
         let migrations = Migrations::new(diff, old, new, is_approved, None);
-        let migrations = ratchet::run(self, migrations, manifests, &mut outcome, &mut states);
+        let migrations = ratchet::run(self, migrations, &mut outcome, &mut states);
         (outcome, states, migrations)
     }
 
@@ -196,7 +191,7 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Report {
     let check = Check::new(sides, &roles, options);
     let review = Review { diff, roles: &roles.for_review(diff), settings: &gate.settings, options };
     let reviewed = || if sides.has_baseline { review.findings(sides.plugins.reviewer) } else { Vec::new() };
-    let enforced = || check.contracts(&gate, sides.plugins.manifests, is_approved);
+    let enforced = || check.contracts(&gate, is_approved);
     // A whole check keeps the cores busy with files. A keystroke has one file, so its two halves run side by side.
     let has_two_halves = options.is_hasty && !diff.pairing.files.is_empty() && !gate.new.sources.is_empty();
     let (mut found, (mut outcome, mut contracts, migrations)) = if has_two_halves && parallel::has_idle_core() {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use uphold_config::dependencies::is_foreign;
 use uphold_contract::{Subject, Term};
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_diff::Diff;
 use uphold_engine::migration::{InForce, Survey, Use};
 use uphold_engine::report::{Location, Progress, Related, Remainder};
 use uphold_engine::{Change, Finding, Roles};
-use uphold_review::config::dependencies::is_foreign;
 use uphold_semantic::Program;
 use uphold_semantic::names::Callee;
 use uphold_syntax::Kind;

@@ -3,7 +3,6 @@
 mod check;
 mod checks;
 mod code;
-pub mod config;
 mod context;
 mod documentation;
 pub mod findings;
@@ -27,9 +26,10 @@ pub use checks::CHECKS;
 pub use documentation::manual_page;
 pub use product::words;
 
+use uphold_config as config;
 use uphold_engine::Engine;
 
 /// An engine with every review check. All front ends get theirs here.
 pub fn engine() -> Engine {
-    Engine::new(run::review).with_manifests(config::dependencies::read).with_skipping(skipping::is_foreign)
+    Engine::new(run::review).with_skipping(skipping::is_foreign)
 }

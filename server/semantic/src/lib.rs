@@ -3,6 +3,7 @@
 pub mod behaviour;
 pub mod calls;
 pub mod cfg;
+pub mod constants;
 pub mod libraries;
 pub mod matching;
 pub mod names;
@@ -10,6 +11,7 @@ pub mod operations;
 mod program;
 pub mod purpose;
 pub mod routes;
+pub mod steps;
 pub mod summary;
 pub mod symbolic;
 pub mod values;

@@ -2,13 +2,11 @@
 //!
 //! The audit of a finished migration is built on this, in a crate of its own.
 
-mod dependency;
 mod imports;
 mod in_force;
 pub(crate) mod ratchet;
 mod survey;
 
-pub use dependency::{Dependency, Ecosystem, Manifest, ManifestReader};
 pub use in_force::InForce;
 pub(crate) use in_force::Migrations;
 pub use survey::{Survey, Use};
@@ -74,6 +72,6 @@ impl Change {
 
     /// What a migration finds in the baseline and in the new state.
     pub fn surveys<'a>(&'a self, migration: &'a InForce, roles: &'a Roles) -> (Survey<'a>, Survey<'a>) {
-        Survey::of_both(self.diff(), migration, roles, self.manifest_reader())
+        Survey::of_both(self.diff(), migration, roles)
     }
 }

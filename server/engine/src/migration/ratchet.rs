@@ -8,7 +8,7 @@ use uphold_semantic::Program;
 use uphold_syntax::ast::function;
 use uphold_syntax::{Flags, Kind};
 
-use super::{InForce, ManifestReader, Migrations, Survey, Use};
+use super::{InForce, Migrations, Survey, Use};
 use crate::Finding;
 use crate::check::{Check, Outcome};
 use crate::gate::waivers;
@@ -18,7 +18,6 @@ use crate::report::{ContractState, Progress, Remainder, Status};
 pub fn run(
     check: &Check<'_>,
     migrations: Migrations,
-    manifests: ManifestReader,
     outcome: &mut Outcome,
     states: &mut Vec<ContractState>,
 ) -> Vec<Progress> {
@@ -26,7 +25,7 @@ pub fn run(
     states.extend(migrations.unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 }));
     let mut progress = Vec::new();
     for migration in &migrations.in_force {
-        let (old, new) = Survey::of_both(check.diff, migration, check.roles, manifests);
+        let (old, new) = Survey::of_both(check.diff, migration, check.roles);
         let ratchet = Ratchet { check, migration, old, new };
         let mut state = ContractState { id: migration.id().to_owned(), status: Status::Held, sites: 0 };
         let mut retired = Vec::new();

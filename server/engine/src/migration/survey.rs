@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use uphold_config::dependencies::{self, Manifest};
 use uphold_contract::Subject;
 use uphold_db::interruption::survive_panic;
 use uphold_db::{FileId, NodePtr, NodeRef, Unexamined, hash_of, parallel};
@@ -13,7 +14,7 @@ use uphold_syntax::Span;
 use uphold_syntax::ast::excerpt;
 use uphold_syntax::unread;
 
-use super::{InForce, Manifest, ManifestReader, imports};
+use super::{InForce, imports};
 use crate::Roles;
 use crate::report::Location;
 
@@ -21,7 +22,6 @@ pub struct Survey<'a> {
     pub program: &'a Program,
     pub migration: &'a InForce,
     pub roles: &'a Roles,
-    manifests: ManifestReader,
     /// Files outside `in` that count all the same.
     kept: BTreeSet<FileId>,
 }
@@ -41,13 +41,8 @@ pub struct Use {
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn of_both(
-        diff: Diff<'a>,
-        migration: &'a InForce,
-        roles: &'a Roles,
-        manifests: ManifestReader,
-    ) -> (Self, Self) {
-        let survey = |program| Survey { program, migration, roles, manifests, kept: BTreeSet::new() };
+    pub(super) fn of_both(diff: Diff<'a>, migration: &'a InForce, roles: &'a Roles) -> (Self, Self) {
+        let survey = |program| Survey { program, migration, roles, kept: BTreeSet::new() };
         let (old, mut new) = (survey(diff.old), survey(diff.new));
         new.kept = new.escapes(&old, diff);
         (old, new)
@@ -91,7 +86,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn manifest(&self, file: FileId) -> Option<Arc<Manifest>> {
-        (self.manifests)(&self.program.view(), file).filter(|_| !self.leaves_out(self.program.path(file)))
+        dependencies::read(&self.program.view(), file).filter(|_| !self.leaves_out(self.program.path(file)))
     }
 
     /// Every use in this state, in the order of the files.

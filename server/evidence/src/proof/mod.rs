@@ -14,7 +14,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use uphold_engine::{Approval, Change, CommandRunner, Report};
+use uphold_engine::{Approval, Change, CommandRunner, Engine, Report};
 use uphold_workspace::{ChangeRequest, NewState, Repository, Shell, ssh};
 
 pub use self::compare::{Difference, DifferenceKind};
@@ -86,7 +86,7 @@ pub struct Proved {
 }
 
 /// Makes a proof, and stores it nowhere.
-pub fn prove(repository: &Repository, request: &ProveRequest<'_>) -> Result<Proved, Error> {
+pub fn prove(mut engine: Engine, repository: &Repository, request: &ProveRequest<'_>) -> Result<Proved, Error> {
     let mut states = repository.states(&request.change)?;
     let kind = match request.change.new {
         NewState::WorkTree => StateKind::WorkTree,
@@ -98,7 +98,7 @@ pub fn prove(repository: &Repository, request: &ProveRequest<'_>) -> Result<Prov
     let mut left_out = store::proofs_in(&states, destination.as_deref());
     left_out.retain(|_| kind != StateKind::Commit);
     let tree = store::leave_out(repository, &mut states, &left_out)?;
-    let change = uphold_review::engine().change(states.baseline.as_ref(), &states.new);
+    let change = engine.change(states.baseline.as_ref(), &states.new);
     let traces = (!request.traces.is_empty()).then(|| traces::read(request.traces, &change.trace_clauses()));
     let traces = traces.transpose()?;
     let shell = request.run.map(|time_limit| Shell { repository, states: &states, time_limit });

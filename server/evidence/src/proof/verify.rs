@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use uphold_engine::{Approval, CommandRunner};
+use uphold_engine::{Approval, CommandRunner, Engine};
 use uphold_workspace::ssh::Signature;
 use uphold_workspace::{BaselineChoice, ChangeRequest, NewState, Repository, Shell, States};
 
@@ -59,6 +59,7 @@ pub struct Signer {
 }
 
 pub fn verify(
+    engine: Engine,
     repository: &Repository,
     proof: &StoredProof,
     request: &VerifyRequest<'_>,
@@ -79,7 +80,7 @@ pub fn verify(
     let has_repeats = proof.statement.matches('"').count() > statement.to_string().matches('"').count();
     let is_edited = has_repeats || statement["predicate"]["seal"] != statement::seal(&statement);
     result.differences.extend(is_edited.then(|| Kind::Proof.that("it was edited: its seal does not fit its content")));
-    match result.recompute(repository, &statement, &given, request) {
+    match result.recompute(engine, repository, &statement, &given, request) {
         Err(Error::MissingCommit { role, commit, .. }) if is_edited => {
             result.differences.push(Kind::Proof.that(format!("its {role}, {commit}, is no commit of this repository")));
         }
@@ -138,6 +139,7 @@ impl Verification {
 
     fn recompute(
         &mut self,
+        mut engine: Engine,
         repository: &Repository,
         proved: &Value,
         given: &Given,
@@ -150,7 +152,7 @@ impl Verification {
         let files = compare::files(&given.changes, &compute::file_changes(&tree));
         let is_other_code = self.tree.as_ref() != Some(&tree.id) && !files.is_empty();
 
-        let change = uphold_review::engine().change(states.baseline.as_ref(), &states.new);
+        let change = engine.change(states.baseline.as_ref(), &states.new);
         let traces = match (&given.traces, request.traces) {
             (None, _) => None,
             (Some(record), []) => {

@@ -153,7 +153,7 @@ fn exported<'a>(view: &View<'a>, root: NodeRef<'a>) -> Vec<Item<'a>> {
     let mut found = Vec::new();
     for export in root.exports() {
         let value = export.at(export.child(0));
-        let record = uphold_review::product::values::followed(value);
+        let record = uphold_semantic::constants::followed(value);
         if export.text() == "default" && record.is(Kind::Record) {
             let pairs = record.children().filter(|it| it.is(Kind::Pair));
             found.extend(pairs.map(|pair| item(pair.child(0).text(), root.at(pair.child(1)))));

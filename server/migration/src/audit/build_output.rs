@@ -1,6 +1,6 @@
 //! The files that the new stack compiles to, which may have the names of retired ones.
 
-use uphold_review::config::{self, Tree, shell};
+use uphold_config::{self as config, Tree, shell};
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
 
 use super::settings::glob;

@@ -7,8 +7,8 @@ use uphold_contract::Term;
 use uphold_db::NodeRef;
 use uphold_diff::hunks;
 use uphold_engine::Finding;
-use uphold_review::product::values::{is_literal, is_named_constant};
-use uphold_review::product::{statements, subject};
+use uphold_semantic::behaviour::literals::{is_literal, is_named_constant};
+use uphold_semantic::steps::{statements, subject};
 use uphold_syntax::ast::{self, assignment, function};
 use uphold_syntax::{Kind, Node};
 

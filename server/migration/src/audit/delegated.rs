@@ -1,15 +1,15 @@
 //! `delegated`: new code runs the retired thing, as a subprocess, by `eval`, by a dynamic import or in an interpreter.
 
 use rustc_hash::FxHashSet;
+use uphold_config::shell;
 use uphold_contract::Subject;
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks;
 use uphold_engine::Finding;
-use uphold_review::config::shell;
-use uphold_review::product::values::followed;
-use uphold_review::product::{callee_name, subject};
 use uphold_semantic::View;
+use uphold_semantic::constants::followed;
 use uphold_semantic::names::Callee;
+use uphold_semantic::steps::{callee_name, subject};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};

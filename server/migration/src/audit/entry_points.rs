@@ -1,11 +1,11 @@
 //! `hollow`: an entry point in a manifest still names the old code.
 
+use uphold_config::{self as config, Tree, Value};
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks;
 use uphold_engine::Finding;
-use uphold_review::config::{self, Tree, Value};
-use uphold_review::product::values::followed;
 use uphold_semantic::View;
+use uphold_semantic::constants::followed;
 use uphold_syntax::Kind;
 use uphold_syntax::languages::{file_name, folder_of, join};
 

@@ -6,7 +6,7 @@ use uphold_diff::{hunks, is_paired_kind};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity};
 use uphold_review::product::words::Vocabulary;
-use uphold_review::product::{result_of, subject};
+use uphold_semantic::steps::{result_of, subject};
 use uphold_syntax::ast::{call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 

@@ -1,11 +1,11 @@
 //! `unchecked`: a checker's settings are looser than before the migration.
 
 use rustc_hash::FxHashSet;
+use uphold_config::{self as config, Tree, shell};
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
-use uphold_review::config::{self, Tree, shell};
 use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 

@@ -2,10 +2,10 @@
 //!
 //! A manifest's command that always did so is an entry point that is `hollow`. A new one is `delegated`.
 
+use uphold_config::{self as config, Tree, shell};
 use uphold_db::FileId;
 use uphold_diff::hunks;
 use uphold_engine::Finding;
-use uphold_review::config::{self, Tree, shell};
 use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of};
 

@@ -1,8 +1,8 @@
 //! A checker's configuration, with those that it extends.
 
+use uphold_config::{self as config, Tree};
 use uphold_contract::Glob;
 use uphold_db::FileId;
-use uphold_review::config::{self, Tree};
 use uphold_review::product::words::Vocabulary;
 use uphold_semantic::Program;
 use uphold_syntax::languages::{folder_of, join};

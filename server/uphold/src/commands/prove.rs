@@ -48,7 +48,7 @@ pub fn run(Arguments { output, note, sign, check }: Arguments) -> Result<ExitCod
         key: sign.as_deref(),
         destination: file.or(redirected.as_deref()),
     };
-    let mut proved = ManuallyDrop::new(proof::prove(&repository, &request)?);
+    let mut proved = ManuallyDrop::new(proof::prove(uphold_review::engine(), &repository, &request)?);
     let mut places = Vec::new();
     if let Some(file) = file {
         proved.proof.write(file)?;

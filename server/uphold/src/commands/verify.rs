@@ -98,7 +98,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         allowed_signers: arguments.allowed_signers.as_deref(),
         signer: arguments.signer.as_deref(),
     };
-    let verification = &proof::verify(&repository, &stored, &request)?;
+    let verification = &proof::verify(uphold_review::engine(), &repository, &stored, &request)?;
     let verified = verification.differences.is_empty() && (verification.unchecked.is_empty() || !arguments.strict);
     match arguments.format {
         Format::Text => terminal::print(&output::verify::render(verification, verified))?,

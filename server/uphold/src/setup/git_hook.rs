@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use uphold_review::config::shell::{self, SHELLS};
+use uphold_config::shell::{self, SHELLS};
 use uphold_workspace::Repository;
 
 use super::{Edit, is_executable};

@@ -42,7 +42,7 @@ impl Call for Prove {
             destination: file.as_deref(),
             ..ProveRequest::default()
         };
-        let proved = proof::prove(&repository, &request)?;
+        let proved = proof::prove(uphold_review::engine(), &repository, &request)?;
         let Some(file) = &file else { return Ok(proved.proof.statement.into()) };
         proved.proof.write(file)?;
         Ok(json!({"verdict": proved.report.verdict, "tree": proved.tree, "base": proved.base, "output": self.output}))

@@ -1,4 +1,4 @@
-use uphold_engine::Snapshot;
+use uphold_db::Snapshot;
 use uphold_semantic::Program;
 
 fn declared(path: &str, text: &str) -> Option<Vec<String>> {

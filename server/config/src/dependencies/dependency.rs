@@ -1,13 +1,5 @@
 //! The packages that a manifest declares.
 
-use std::sync::Arc;
-
-use uphold_db::FileId;
-use uphold_semantic::View;
-
-/// Reads a file as a manifest. `None`, without reading it, for a file that is no manifest.
-pub type ManifestReader = fn(&View<'_>, FileId) -> Option<Arc<Manifest>>;
-
 /// The direct dependencies, or why the file does not parse.
 pub type Manifest = Result<Vec<Dependency>, String>;
 

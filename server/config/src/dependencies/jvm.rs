@@ -1,7 +1,7 @@
 //! Maven and Gradle, whose packages are `group:artifact`.
 
 use super::{Found, entries};
-use crate::config::Tree;
+use crate::Tree;
 
 pub fn maven(tree: &Tree) -> Found {
     let mut found = Vec::new();

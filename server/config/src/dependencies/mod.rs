@@ -1,16 +1,17 @@
 //! The direct dependencies that a manifest declares. Lock files say what those bring in, and are not read.
 
+mod dependency;
 mod jvm;
 mod python;
 
 use std::sync::Arc;
 
 use uphold_db::FileId;
-use uphold_engine::migration::{Dependency, Ecosystem, Manifest};
 use uphold_semantic::View;
 use uphold_syntax::Text;
 use uphold_syntax::languages::{file_name, folder_of};
 
+pub use self::dependency::{Dependency, Ecosystem, Manifest};
 use super::{Tree, formats};
 
 /// Folders whose manifests describe other people's packages, or the input of tests.

@@ -7,8 +7,8 @@ use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Text};
 
 use super::{Found, entries};
-use crate::config::{Tree, Value};
-use crate::product::values::resolved;
+use crate::{Tree, Value};
+use uphold_semantic::constants::resolved;
 
 pub fn is_requirements(path: &str) -> bool {
     (path.ends_with(".txt") || path.ends_with(".in"))

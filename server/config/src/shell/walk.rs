@@ -6,7 +6,7 @@ use tree_sitter::Node;
 use super::options::Options;
 use super::source::{Source, children, is_substitution, outermost, parts};
 use super::{Command, Leak, Script, UNCALLED, inline_script, is_shell};
-use crate::config::Chain;
+use crate::Chain;
 
 const MAX_DEPTH: u32 = 400;
 
