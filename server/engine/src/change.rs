@@ -150,7 +150,7 @@ impl Change {
     }
 
     /// The change from `baseline` to this one's new state. It shares what `earlier` knows of its own new state.
-    pub(crate) fn since(&self, earlier: &Change, baseline: &Snapshot) -> Change {
+    pub fn since(&self, earlier: &Change, baseline: &Snapshot) -> Change {
         let (old, new) = (Some(earlier.sides.new.clone()), Some(self.sides.new.clone()));
         Engine { plugins: self.sides.plugins, old, new }.change(Some(baseline), self.sides.new.snapshot())
     }

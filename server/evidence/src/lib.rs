@@ -1,4 +1,5 @@
-//! Evidence beyond the code: what a run's traces show, and proofs that can be checked later.
+//! Evidence beyond one check: how contracts fare over a line of commits, what a run's traces show, and proofs.
 
+pub mod drift;
 pub mod proof;
 pub mod traces;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use uphold_contract::is_contract_file;
-use uphold_engine::drift::{Commit, Timeline, Tracker};
 use uphold_engine::{RepoPath, Snapshot};
+use uphold_evidence::drift::{Timeline, Tracker};
+use uphold_workspace::Commit;
 use uphold_workspace::{BaselineChoice, Error, History, Repository};
 
 #[derive(Debug, Clone, Default)]

@@ -4,11 +4,21 @@ use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::date::time::format::ISO8601_STRICT;
+use serde::Serialize;
 use uphold_engine::Snapshot;
-use uphold_engine::drift::Commit;
 
 use crate::git::Git;
 use crate::{Error, Repository, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub author: String,
+    pub email: String,
+    /// When it was written, in ISO 8601 and the author's time zone.
+    pub date: String,
+    pub subject: String,
+}
 
 pub struct History {
     git: Arc<Git>,

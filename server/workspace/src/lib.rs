@@ -26,7 +26,7 @@ mod watch;
 pub use agent::{AgentMemory, AgentPlaces, AgentTree};
 pub use blame::Blame;
 pub use error::{Error, Result};
-pub use history::History;
+pub use history::{Commit, History};
 pub use host::{is_too_wide, parent_is_gone, real_path, work_tree_around};
 pub use live::LiveTree;
 pub use notes::NOTES;

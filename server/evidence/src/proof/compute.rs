@@ -59,7 +59,7 @@ pub fn statement(inputs: &Inputs<'_>) -> Result<Computed, Error> {
     let approval = if approved { Approval::Everything } else { Approval::Nothing };
     let everywhere =
         if inputs.all { report.clone() } else { check(&Options { all: true, approval, ..options.clone() })? };
-    let evidence = change.evidence(approved);
+    let inventory = change.inventory(approved);
 
     let amendments = report.findings.iter().filter(|finding| finding.rule == "contract-amended");
     let predicate = Predicate {
@@ -76,9 +76,9 @@ pub fn statement(inputs: &Inputs<'_>) -> Result<Computed, Error> {
         },
         verdict: report.verdict,
         approval_digest: report.approval_digest.clone(),
-        contracts: contracts::records(&evidence, &everywhere, &options, change.has_baseline()),
+        contracts: contracts::records(&inventory, &everywhere, &options, change.has_baseline()),
         findings: report.findings.iter().map(finding_record).collect(),
-        waivers: Vec::from_iter(evidence.waivers.iter().map(|waiver| WaiverRecord {
+        waivers: Vec::from_iter(inventory.waivers.iter().map(|waiver| WaiverRecord {
             rule: waiver.rule.clone(),
             reason: waiver.reason.clone(),
             place: place(&waiver.location),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use uphold_contract::Clause;
-use uphold_engine::evidence::{ClauseEvidence, Evidence};
+use uphold_engine::inventory::{ClauseEntry, Inventory};
 use uphold_engine::report::{Location, Status};
 use uphold_engine::{Finding, Options, Report};
 
@@ -12,18 +12,23 @@ use super::statement::{ClauseRecord, ContractRecord, digest, place};
 const ANCHOR_LOST: &str = "anchor-lost";
 
 /// `report` is of a check of every file.
-pub fn records(evidence: &Evidence, report: &Report, options: &Options<'_>, has_baseline: bool) -> Vec<ContractRecord> {
-    let ids: BTreeSet<&String> = evidence.blocks.keys().chain(evidence.baseline_blocks.keys()).collect();
+pub fn records(
+    inventory: &Inventory,
+    report: &Report,
+    options: &Options<'_>,
+    has_baseline: bool,
+) -> Vec<ContractRecord> {
+    let ids: BTreeSet<&String> = inventory.blocks.keys().chain(inventory.baseline_blocks.keys()).collect();
     let record = |id: &String| {
-        let (block, baseline_block) = (evidence.blocks.get(id), evidence.baseline_blocks.get(id));
-        let clauses = evidence.clauses.get(id).map_or(&[][..], Vec::as_slice);
+        let (block, baseline_block) = (inventory.blocks.get(id), inventory.baseline_blocks.get(id));
+        let clauses = inventory.clauses.get(id).map_or(&[][..], Vec::as_slice);
         // Code that could not be read or found leaves every clause about code undecided.
         let is_general = |finding: &&Finding| match finding.rule.as_str() {
             ANCHOR_LOST => block.is_some_and(|block| holds(&block.location, &finding.location)),
             rule => rule == id && is_undecided(finding) && !clauses.iter().any(|clause| is_about(finding, id, clause)),
         };
         let unread: Vec<&Finding> = report.findings.iter().filter(is_general).collect();
-        let clause_record = |clause: &ClauseEvidence| {
+        let clause_record = |clause: &ClauseEntry| {
             let mut faults: Vec<&Finding> = report.findings.iter().filter(|it| is_about(it, id, clause)).collect();
             faults.extend(unread.iter().filter(|_| reads_code(&clause.clause)));
             faults.sort_by_key(|finding| &finding.location);
@@ -57,7 +62,7 @@ fn holds(outer: &Location, inner: &Location) -> bool {
     outer.path == inner.path && (outer.line..=outer.end_line).contains(&inner.line)
 }
 
-fn is_about(finding: &Finding, id: &str, clause: &ClauseEvidence) -> bool {
+fn is_about(finding: &Finding, id: &str, clause: &ClauseEntry) -> bool {
     finding.related.contains(&clause.written) || (finding.rule == id && finding.location == clause.written.location)
 }
 
@@ -65,8 +70,8 @@ fn reads_code(clause: &Clause) -> bool {
     !matches!(clause, Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_))
 }
 
-fn faultless_status(evidence: &ClauseEvidence, options: &Options<'_>, has_baseline: bool) -> Status {
-    match &evidence.clause {
+fn faultless_status(inventory: &ClauseEntry, options: &Options<'_>, has_baseline: bool) -> Status {
+    match &inventory.clause {
         Clause::Verify(_) if options.runner.is_none() => Status::NotRun,
         Clause::Trace(trace) if options.traces.is_none_or(|outcomes| !outcomes.contains_key(trace)) => Status::NotRun,
         Clause::Preserve(_)
@@ -74,7 +79,7 @@ fn faultless_status(evidence: &ClauseEvidence, options: &Options<'_>, has_baseli
         | Clause::Freeze(_)
         | Clause::ChangeOnly(_)
         | Clause::Limit { .. }
-            if !(has_baseline && evidence.binds) =>
+            if !(has_baseline && inventory.binds) =>
         {
             Status::Untouched
         }

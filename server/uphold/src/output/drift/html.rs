@@ -1,7 +1,7 @@
 //! The contracts' history as one page: a bar for each contract, and its commits below.
 
 use maud::{Markup, html};
-use uphold_engine::drift::{Condition, Detail, Event, Timeline};
+use uphold_evidence::drift::{Condition, Detail, Event, Timeline};
 
 use super::{condition, kind, range, since};
 use crate::drift::Drift;

@@ -4,7 +4,7 @@ mod html;
 mod text;
 
 use anyhow::Result;
-use uphold_engine::drift::{Condition, Event, EventKind, Timeline};
+use uphold_evidence::drift::{Condition, Event, EventKind, Timeline};
 
 use super::tone::Tone;
 use super::{day, escape, short_id};

@@ -1,6 +1,6 @@
 //! The contracts' history for a terminal.
 
-use uphold_engine::drift::{Detail, Timeline};
+use uphold_evidence::drift::{Detail, Timeline};
 
 use super::{condition, kind, range, since};
 use crate::drift::Drift;

@@ -8,8 +8,8 @@ mod words;
 use anyhow::Result;
 use serde::Serialize;
 use uphold_engine::Change;
-use uphold_engine::drift::Commit;
 use uphold_review::report::Overview;
+use uphold_workspace::Commit;
 
 use super::redaction::{Redacted, mask_in_place};
 use super::{Outcome, escape, json};

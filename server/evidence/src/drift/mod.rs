@@ -10,21 +10,12 @@ mod standing;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use uphold_engine::{Engine, RepoPath, Snapshot};
+use uphold_workspace::Commit;
 
 use self::events::Step;
 use self::losses::Loss;
 use self::standing::{Standing, State};
-use crate::{Engine, RepoPath, Snapshot};
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Commit {
-    pub id: String,
-    pub author: String,
-    pub email: String,
-    /// When it was written, in ISO 8601 and the author's time zone.
-    pub date: String,
-    pub subject: String,
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

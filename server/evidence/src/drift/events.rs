@@ -1,9 +1,10 @@
 //! What one commit did to one contract.
 
+use uphold_engine::Finding;
+use uphold_engine::silences;
+
 use super::standing::{self, Standing, only_in};
 use super::{Condition, Detail, EventKind};
-use crate::Finding;
-use crate::gate::waivers;
 
 pub(super) struct Step<'a> {
     pub id: &'a str,
@@ -25,7 +26,7 @@ impl Step<'_> {
         if self.after.condition == Condition::Absent {
             return events;
         }
-        let waived = self.gate.iter().filter(|finding| waivers::silences(finding, self.id)).map(standing::waived);
+        let waived = self.gate.iter().filter(|finding| silences(finding, self.id)).map(standing::waived);
         let (broken, waived) = (self.broken(), waived.collect::<Vec<_>>());
         let is_quiet = broken.is_empty() && waived.is_empty();
         events.extend((!broken.is_empty()).then_some((EventKind::Broke, broken)));

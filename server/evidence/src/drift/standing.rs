@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use uphold_contract::{Clause, Contract};
 use uphold_db::may_be_manifest;
+use uphold_engine::report::{Location, Status};
+use uphold_engine::silences;
+use uphold_engine::{Change, Engine, Finding, Language, Options, RepoPath, Report, Snapshot};
+use uphold_engine::{Contracts, Written};
 
 use super::{Condition, Detail};
-use crate::gate::contracts::{Contracts, Written};
-use crate::gate::waivers;
-use crate::report::{Location, Status};
-use crate::{Change, Engine, Finding, Language, Options, RepoPath, Report, Snapshot};
 
 pub(super) struct State {
     /// It has no baseline, so every violation and every waiver is reported.
@@ -144,7 +144,7 @@ impl Standing {
         for finding in &report.findings {
             if finding.rule == id && finding.kind != Finding::UNKNOWN {
                 standing.violations.push(seen(finding));
-            } else if waivers::silences(finding, id) {
+            } else if silences(finding, id) {
                 standing.waived.push(Seen { detail: waived(finding), ..seen(finding) });
             } else if finding.rule == id || standing.holds(finding) {
                 standing.doubts.push(finding.into());

@@ -1,8 +1,9 @@
 //! What a commit took away against a `preserve` or `freeze` clause, and whether a later one put it back.
 
+use uphold_engine::{Finding, RepoPath, Snapshot};
+
 use super::Detail;
 use super::standing::State;
-use crate::{Finding, RepoPath, Snapshot};
 
 /// Each look costs a check, and most losses are meant.
 const MOST_LOOKS: usize = 8;

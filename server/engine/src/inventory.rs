@@ -1,4 +1,4 @@
-//! What a proof needs beyond a report: each clause in force with its places, each contract's text, and the waivers.
+//! What is in force for a change: each clause in force with its places, each contract's text, and the waivers.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,13 +15,13 @@ use crate::gate::{Gate, waivers};
 use crate::report::{Location, Related};
 use crate::{Change, Roles};
 
-pub struct Evidence {
+pub struct Inventory {
     /// By the contract's id.
-    pub clauses: BTreeMap<String, Vec<ClauseEvidence>>,
+    pub clauses: BTreeMap<String, Vec<ClauseEntry>>,
     /// The contracts and migrations of each state, by id.
     pub baseline_blocks: BTreeMap<String, Block>,
     pub blocks: BTreeMap<String, Block>,
-    pub waivers: Vec<WaiverEvidence>,
+    pub waivers: Vec<WaiverEntry>,
 }
 
 /// A contract or a migration, as it is written.
@@ -31,7 +31,7 @@ pub struct Block {
     pub text: String,
 }
 
-pub struct ClauseEvidence {
+pub struct ClauseEntry {
     pub clause: Clause,
     /// Where it is written. Its findings have this among their related places, or as their own place.
     pub written: Related,
@@ -41,7 +41,7 @@ pub struct ClauseEvidence {
     pub places: Vec<Location>,
 }
 
-pub struct WaiverEvidence {
+pub struct WaiverEntry {
     pub rule: String,
     pub reason: String,
     pub location: Location,
@@ -50,13 +50,13 @@ pub struct WaiverEvidence {
 
 impl Change {
     /// Looks at every file, so it costs as much as a check of them all.
-    pub fn evidence(&self, is_approved: bool) -> Evidence {
+    pub fn inventory(&self, is_approved: bool) -> Inventory {
         let diff = self.diff();
         let gate = Gate::new(diff, self.has_baseline(), is_approved);
         let roles = gate.roles();
         let rules = gate.rules(&roles).rules;
         let with_id = |rule: &Rule<'_>| (rule.contract.id.value.clone(), self.clauses(rule, &roles));
-        Evidence {
+        Inventory {
             clauses: rules.iter().map(with_id).collect(),
             baseline_blocks: blocks(&gate.old),
             blocks: blocks(&gate.new),
@@ -64,7 +64,7 @@ impl Change {
         }
     }
 
-    fn clauses(&self, rule: &Rule<'_>, roles: &Roles) -> Vec<ClauseEvidence> {
+    fn clauses(&self, rule: &Rule<'_>, roles: &Roles) -> Vec<ClauseEntry> {
         let diff = self.diff();
         let (_, after) = rule.coverages(roles, diff);
         let evaluator = Evaluator::new(&rule.contract, &rule.fails, &rule.followed.parameters, after, diff.new, None);
@@ -77,7 +77,7 @@ impl Change {
         // The check reports a file that makes the analysis panic.
         let by_file =
             parallel::map(&files, |&file| interruption::survive_panic(|| evaluator.places(file)).unwrap_or_default());
-        let evidence = |(index, clause): (usize, &uphold_contract::Spanned<Clause>)| {
+        let entry = |(index, clause): (usize, &uphold_contract::Spanned<Clause>)| {
             let is_about_places = !matches!(
                 clause.value,
                 Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_)
@@ -86,9 +86,9 @@ impl Change {
             let mut places: Vec<Location> = found.filter(|_| is_about_places).cloned().collect();
             places.sort();
             let (written, binds) = (rule.clause_places[index].clone(), rule.binds[index]);
-            ClauseEvidence { clause: clause.value.clone(), written, binds, places }
+            ClauseEntry { clause: clause.value.clone(), written, binds, places }
         };
-        rule.contract.clauses.iter().enumerate().map(evidence).collect()
+        rule.contract.clauses.iter().enumerate().map(entry).collect()
     }
 }
 
@@ -107,7 +107,7 @@ fn blocks(contracts: &Contracts) -> BTreeMap<String, Block> {
     blocks
 }
 
-fn all_waivers(diff: Diff<'_>, roles: &Roles) -> Vec<WaiverEvidence> {
+fn all_waivers(diff: Diff<'_>, roles: &Roles) -> Vec<WaiverEntry> {
     let is_checked =
         |program: &Program, file| program.language(file).is_some() && !roles.is_ignored(program.path(file));
     let files: Vec<FileId> =
@@ -116,16 +116,16 @@ fn all_waivers(diff: Diff<'_>, roles: &Roles) -> Vec<WaiverEvidence> {
         let found = waivers::waivers(diff.new, file);
         let before = diff.old_file(file).filter(|_| !found.is_empty()).map(|old| waivers::waivers(diff.old, old));
         let mut before = before.map(|before| before.to_vec()).unwrap_or_default();
-        let evidence = found.iter().filter(|waiver| !waiver.reason.is_empty()).map(|waiver| {
+        let entry = found.iter().filter(|waiver| !waiver.reason.is_empty()).map(|waiver| {
             let same = before.iter().position(|old| (&old.rule, &old.reason) == (&waiver.rule, &waiver.reason));
-            WaiverEvidence {
+            WaiverEntry {
                 rule: waiver.rule.clone(),
                 reason: waiver.reason.clone(),
                 location: waiver.location.clone(),
                 new: same.map(|index| before.remove(index)).is_none(),
             }
         });
-        evidence.collect::<Vec<_>>()
+        entry.collect::<Vec<_>>()
     };
     let mut all: Vec<_> = parallel::map(&files, in_file).into_iter().flatten().collect();
     all.sort_by(|left, right| left.location.cmp(&right.location));
