@@ -74,45 +74,40 @@ impl<'a> Check<'a> {
     }
 
     /// Everything that the contract files ask for.
-    fn contracts(&self, gate: &'a Gate<'a>, is_approved: bool) -> (Outcome, Vec<ContractState>, Vec<Progress>) {
+    fn contracts(&self, gate: &'a Gate<'a>, is_approved: bool) -> (Tally, Vec<ContractState>, Vec<Progress>) {
         let (Gate { old, new, .. }, diff) = (gate, self.diff);
         let Rules { rules, unusable, amendments } = gate.rules(self.roles);
         let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
-        let mut outcome = Outcome { findings, used_waivers: Vec::new() };
+        let mut tally = Tally { findings, used_waivers: Vec::new() };
         let mut unanchored = Vec::new();
         if new.sources.iter().any(|source| self.options.wants(&source.path)) {
-            outcome.findings.extend(new.mistakes(diff.new, self.roles, old));
-            unanchored = self.anchor(&rules, &mut outcome);
+            tally.findings.extend(new.mistakes(diff.new, self.roles, old));
+            unanchored = self.anchor(&rules, &mut tally);
         }
         let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
-        let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut outcome)).collect();
+        let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut tally)).collect();
         let migrations = Migrations::new(diff, old, new, is_approved, None);
-        let migrations = ratchet::run(self, migrations, &mut outcome, &mut states);
-        (outcome, states, migrations)
+        let migrations = ratchet::run(self, migrations, &mut tally, &mut states);
+        (tally, states, migrations)
     }
 
     /// Checks the anchors of the rules in wanted files, and gives the ids of those that have lost one.
-    fn anchor<'r>(&self, rules: &'r [Rule<'a>], outcome: &mut Outcome) -> Vec<&'r Spanned<String>> {
+    fn anchor<'r>(&self, rules: &'r [Rule<'a>], tally: &mut Tally) -> Vec<&'r Spanned<String>> {
         let is_wanted = |rule: &&Rule<'_>| rule.written.is_some_and(|written| self.options.wants(&written.source.path));
         let (wanted, mut unanchored) = (Vec::from_iter(rules.iter().filter(is_wanted)), Vec::new());
         for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(rule, self.diff, self.roles)))
         {
             unanchored.extend(own.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
-            outcome.findings.extend(own);
+            tally.findings.extend(own);
         }
         unanchored
     }
 
-    fn enforce(
-        &self,
-        rules: &[Rule<'a>],
-        unanchored: &[&Spanned<String>],
-        outcome: &mut Outcome,
-    ) -> Vec<ContractState> {
+    fn enforce(&self, rules: &[Rule<'a>], unanchored: &[&Spanned<String>], tally: &mut Tally) -> Vec<ContractState> {
         let (diff, mut states) = (self.diff, Vec::new());
         let enforcers: Vec<_> = rules.iter().map(|rule| Enforcer::new(self, rule)).collect();
         let narrowed: Vec<_> =
-            enforcers.iter().filter(|it| it.needs_dependents()).map(|it| (it.coverage(), it.is_broad())).collect();
+            enforcers.iter().filter(|it| it.needs_dependents()).map(|it| (it.scope(), it.is_broad())).collect();
         if !narrowed.is_empty() && !diff.pairing.files.is_empty() {
             self.dependents.get_or_init(|| affected::dependents(diff, &Bounds::of(diff.new, &narrowed)));
         }
@@ -129,30 +124,30 @@ impl<'a> Check<'a> {
                 state.status = state.status.max(Status::Unknown);
             }
             own.findings.iter_mut().for_each(|finding| finding.why.clone_from(&rule.contract.why));
-            outcome.findings.extend(own.findings);
-            outcome.used_waivers.extend(own.used_waivers);
+            tally.findings.extend(own.findings);
+            tally.used_waivers.extend(own.used_waivers);
             states.push(state);
         }
         states
     }
 
-    fn find_unused_waivers(&self, outcome: &mut Outcome) {
+    fn find_unused_waivers(&self, tally: &mut Tally) {
         let new = self.diff.new;
         let is_wanted = |path: &str| self.options.wants(path) && !self.roles.is_ignored(path);
         let changed = self.diff.pairing.files.iter().filter_map(|pair| pair.new);
         let sources = changed.filter(|&file| new.language(file).is_some() && is_wanted(new.path(file)));
-        outcome.findings.extend(sources.flat_map(|file| waivers::unused(self.diff, file, &outcome.used_waivers)));
+        tally.findings.extend(sources.flat_map(|file| waivers::unused(self.diff, file, &tally.used_waivers)));
     }
 }
 
 /// Findings, and the waivers that silenced others.
 #[derive(Default)]
-pub struct Outcome {
+pub struct Tally {
     pub findings: Vec<Finding>,
     pub used_waivers: Vec<Location>,
 }
 
-impl Outcome {
+impl Tally {
     /// Adds a finding that only this change can have caused, so that any waiver of it is newly used.
     pub fn add_fresh(&mut self, diff: Diff<'_>, finding: Finding) {
         match waivers::covering(diff.new, &finding) {
@@ -194,20 +189,20 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Report {
     let enforced = || check.contracts(&gate, is_approved);
     // A whole check keeps the cores busy with files. A keystroke has one file, so its two halves run side by side.
     let has_two_halves = options.is_hasty && !diff.pairing.files.is_empty() && !gate.new.sources.is_empty();
-    let (mut found, (mut outcome, mut contracts, migrations)) = if has_two_halves && parallel::has_idle_core() {
+    let (mut found, (mut tally, mut contracts, migrations)) = if has_two_halves && parallel::has_idle_core() {
         parallel::join(reviewed, enforced)
     } else {
         let enforced = enforced();
         (reviewed(), enforced)
     };
-    found.retain(|finding| !repeats_a_contract(finding, &outcome.findings));
-    found.into_iter().for_each(|finding| outcome.add_fresh(diff, finding));
+    found.retain(|finding| !repeats_a_contract(finding, &tally.findings));
+    found.into_iter().for_each(|finding| tally.add_fresh(diff, finding));
     interruption::leave_if_cancelled();
     if !options.is_provisional {
-        check.find_unused_waivers(&mut outcome);
+        check.find_unused_waivers(&mut tally);
     }
     contracts.sort_by(|left, right| left.id.cmp(&right.id));
-    Report { migrations, ..report(sides, options, outcome.findings, contracts, is_approved) }
+    Report { migrations, ..report(sides, options, tally.findings, contracts, is_approved) }
 }
 
 fn report(

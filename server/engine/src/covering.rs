@@ -8,11 +8,11 @@ use uphold_db::{FileId, NodePtr};
 use uphold_semantic::View;
 use uphold_syntax::ast::function;
 
-use crate::coverage::Coverage;
 use crate::gate::Gate;
 use crate::gate::contracts::Contracts;
 use crate::gate::rules::Rule;
 use crate::report::Location;
+use crate::scope::ResolvedScope;
 use crate::{Change, Roles, Severity};
 
 /// A contract as it is enforced on the new state, so with the baseline's words where the change amends it.
@@ -71,10 +71,10 @@ impl Change {
         let mut covering = Covering::default();
         let mut functions: BTreeMap<NodePtr, Vec<usize>> = BTreeMap::new();
         for rule in &rules {
-            let (_, coverage) = rule.coverages(&roles, diff);
-            let is_listed = file.map_or_else(|| coverage.lists(path), |file| coverage.has_file(file));
-            let is_whole = !coverage.is_selective() && (is_listed || judges_every_file(rule, &roles, path));
-            let roots = file.map(|file| covered_functions(&view, &coverage, file)).unwrap_or_default();
+            let (_, scope) = rule.scopes(&roles, diff);
+            let is_listed = file.map_or_else(|| scope.lists(path), |file| scope.has_file(file));
+            let is_whole = !scope.is_selective() && (is_listed || judges_every_file(rule, &roles, path));
+            let roots = file.map(|file| covered_functions(&view, &scope, file)).unwrap_or_default();
             let Some(contract) = (is_whole || !roots.is_empty()).then(|| describe(rule, &gate.old)).flatten() else {
                 continue;
             };
@@ -93,9 +93,9 @@ impl Change {
     }
 }
 
-fn covered_functions(view: &View<'_>, coverage: &Coverage<'_>, file: FileId) -> BTreeSet<NodePtr> {
+fn covered_functions(view: &View<'_>, scope: &ResolvedScope<'_>, file: FileId) -> BTreeSet<NodePtr> {
     let is_function = |root: &NodePtr| view.code(*root).is(uphold_syntax::Kind::Function);
-    coverage.roots(view, file).iter().copied().filter(is_function).collect()
+    scope.roots(view, file).iter().copied().filter(is_function).collect()
 }
 
 /// With no `in`, clauses about code pass over tests and data, and those about the change itself do not.

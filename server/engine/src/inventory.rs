@@ -66,11 +66,11 @@ impl Change {
 
     fn clauses(&self, rule: &Rule<'_>, roles: &Roles) -> Vec<ClauseEntry> {
         let diff = self.diff();
-        let (_, after) = rule.coverages(roles, diff);
+        let (_, after) = rule.scopes(roles, diff);
         let evaluator = Evaluator::new(&rule.contract, &rule.fails, &rule.followed.parameters, after, diff.new, None);
         let (view, mut files) = (diff.new.view(), Vec::new());
         if evaluator.reads_code() {
-            files = [evaluator.candidates(&view), evaluator.coverage.outlying_files(&view)].concat();
+            files = [evaluator.candidates(&view), evaluator.scope.outlying_files(&view)].concat();
             files.sort_unstable();
             files.dedup();
         }

@@ -13,4 +13,6 @@ mod stacks;
 mod stages;
 
 pub use context::MigrationContext;
-pub use stages::{Agreement, Outcome, ProbeResult, Run, Runner, Side, Stage, Stages, probe_commands, run, run_probe};
+pub use stages::{
+    Agreement, ProbeResult, Run, Runner, Side, Stage, StageResults, Stages, probe_commands, run, run_probe,
+};

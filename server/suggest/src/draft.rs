@@ -21,7 +21,7 @@ pub struct Draft {
     pub topic: String,
     /// How much it would matter if it broke, from 0 to 1.
     pub weight: f64,
-    pub scope: Scope,
+    pub scope: DraftScope,
     pub claims: Vec<Claim>,
     /// What the sites are, in the plural.
     pub noun: &'static str,
@@ -32,7 +32,7 @@ pub struct Draft {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Scope {
+pub struct DraftScope {
     pub within: Vec<String>,
     pub except: Vec<String>,
     /// What follows `on`.
@@ -101,7 +101,7 @@ impl Draft {
             id,
             why,
             weight,
-            scope: Scope::default(),
+            scope: DraftScope::default(),
             claims: Vec::new(),
             noun: "calls",
             remark: String::new(),
@@ -146,7 +146,7 @@ impl Draft {
 
     /// The block, with these clauses.
     pub fn text<'c>(&self, id: &str, clauses: impl IntoIterator<Item = &'c String>) -> String {
-        let Scope { within, except, on, except_on, .. } = &self.scope;
+        let DraftScope { within, except, on, except_on, .. } = &self.scope;
         let globs = |globs: &[String]| globs.iter().map(|glob| quoted(glob)).collect::<Vec<_>>();
         let mut text = format!("contract {id} {{\n  why {}\n", quoted(&self.why));
         text.extend([list("in", &globs(within)), list("except", &globs(except))]);

@@ -9,7 +9,7 @@ use uphold_semantic::View;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{call, function};
 
-use crate::draft::{Claim, Draft, Scope, Site};
+use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::miners::{guards, sequels, traits};
 use crate::survey::{Survey, can_be_written};
 use crate::{Habit, Suggestion, names, spelling, trial};
@@ -36,7 +36,8 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
         noun: "functions",
         ..Draft::new(Habit::Function, &format!("protect {label}"), why, 1.0)
     };
-    draft.scope = Scope { within: vec![path.to_owned()], on: vec![label], names_sites: true, ..Scope::default() };
+    draft.scope =
+        DraftScope { within: vec![path.to_owned()], on: vec![label], names_sites: true, ..DraftScope::default() };
     survey.drop_known_claims(&mut draft);
     survey.publish(trial::holding(&survey, vec![draft])).pop()
 }

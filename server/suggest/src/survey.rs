@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use uphold_contract::{ContractFile, Glob};
 use uphold_db::interruption::survive_panic;
 use uphold_db::{FileId, NodeRef, parallel};
-use uphold_engine::coverage::Coverage;
+use uphold_engine::scope::ResolvedScope;
 use uphold_engine::{Change, Language, Roles};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
 
-use crate::draft::{Draft, Scope, Site};
+use crate::draft::{Draft, DraftScope, Site};
 use crate::{Suggestion, names};
 
 pub struct Survey<'a> {
@@ -48,25 +48,25 @@ impl<'a> Survey<'a> {
     /// Everything in the product code that a pattern matches.
     pub fn matches(&self, pattern: &str) -> Vec<Site> {
         let (view, matcher, everything) = (self.program.view(), Matcher::new([pattern]), Default::default());
-        let coverage = Coverage::new(&everything, &self.roles, self.program);
-        let files = coverage.files_mentioning(&view, &matcher, self.files.iter().copied());
+        let scope = ResolvedScope::new(&everything, &self.roles, self.program);
+        let files = scope.files_mentioning(&view, &matcher, self.files.iter().copied());
         let found = files.into_iter().filter_map(|file| view.module(file).ok());
         let found = found.flat_map(|module| matcher.find_in(&view, module));
         found.filter(|code| !function::is_test_only(code.node)).map(Site::of).collect()
     }
 
     /// The product code in some files and folders. The root is `""`.
-    pub fn scope<'p>(&self, places: impl IntoIterator<Item = &'p str>) -> Scope {
+    pub fn scope<'p>(&self, places: impl IntoIterator<Item = &'p str>) -> DraftScope {
         let places: BTreeSet<&str> = places.into_iter().collect();
         if places.contains("") {
-            return Scope::default();
+            return DraftScope::default();
         }
         let within = places.iter().map(|place| self.glob(place)).collect();
         // A glob takes in the tests that it matches.
         let is_inside = |path: &&str| places.iter().any(|place| is_within(path, place));
         let paths = self.program.sources().map(|file| self.program.path(file).as_str());
         let tests: Vec<&str> = paths.filter(is_inside).filter(|path| self.roles.is_test(path)).collect();
-        Scope { within, except: self.test_globs(tests), ..Scope::default() }
+        DraftScope { within, except: self.test_globs(tests), ..DraftScope::default() }
     }
 
     pub fn glob(&self, file_or_folder: &str) -> String {
@@ -89,17 +89,17 @@ impl<'a> Survey<'a> {
     pub fn drop_known_claims(&self, draft: &mut Draft) {
         let view = self.program.view();
         for contract in self.contract_files.iter().flat_map(|(_, parsed)| &parsed.contracts) {
-            let coverage = Coverage::new(&contract.scope, &self.roles, self.program);
+            let scope = ResolvedScope::new(&contract.scope, &self.roles, self.program);
             let is_covered = |site: &Site| {
                 let Some(file) = self.program.file(site.path()) else { return false };
                 let holds = |root| {
                     let root = Site::of(view.code(root));
                     root.holds(&site.location) || site.holds(&root.location)
                 };
-                if coverage.is_selective() {
-                    coverage.roots(&view, file).iter().copied().any(holds)
+                if scope.is_selective() {
+                    scope.roots(&view, file).iter().copied().any(holds)
                 } else {
-                    coverage.has_file(file)
+                    scope.has_file(file)
                 }
             };
             draft.claims.retain(|claim| {

@@ -18,7 +18,7 @@ const MOST_UNREAD_FILES: usize = 3;
 
 /// What the engine made of a claim.
 #[derive(Default)]
-struct Outcome {
+struct Ruling {
     /// The first of its wordings that holds.
     wording: Option<String>,
     /// Against the last wording that was tried.
@@ -48,9 +48,9 @@ pub fn holding(survey: &Survey<'_>, mut drafts: Vec<Draft>) -> Vec<Draft> {
 }
 
 /// The outcome of each claim, in order. A weaker wording is tried only where the stronger one failed.
-fn try_claims(survey: &Survey<'_>, drafts: &[Draft]) -> Vec<Outcome> {
+fn try_claims(survey: &Survey<'_>, drafts: &[Draft]) -> Vec<Ruling> {
     let claims: Vec<_> = drafts.iter().flat_map(|draft| draft.claims.iter().map(move |claim| (draft, claim))).collect();
-    let mut outcomes: Vec<Outcome> = claims.iter().map(|_| Outcome::default()).collect();
+    let mut outcomes: Vec<Ruling> = claims.iter().map(|_| Ruling::default()).collect();
     for strength in 0.. {
         let open = claims.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.wording.is_none());
         let (trials, slots): (Vec<_>, Vec<_>) =
@@ -90,7 +90,7 @@ fn narrowed(mut draft: Draft, findings: &[Finding]) -> Option<Draft> {
 }
 
 /// Evaluates each clause as a contract of its own, everywhere, as `check --all` would.
-fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Outcome> {
+fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Ruling> {
     let (mut text, mut first_lines, mut line) = (String::new(), Vec::new(), 1);
     for (index, (draft, wording)) in trials.iter().enumerate() {
         let block = draft.text(&format!("trial-{index}"), [*wording]);
@@ -98,7 +98,7 @@ fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Outcome> {
         line += block.lines().count() as u32;
         text.push_str(&block);
     }
-    let mut outcomes: Vec<Outcome> = trials.iter().map(|_| Outcome::default()).collect();
+    let mut outcomes: Vec<Ruling> = trials.iter().map(|_| Ruling::default()).collect();
     let mut state = with_settings_only(survey);
     state.set_content(FILE.into(), text.into_bytes().into());
     let Ok(report) = survey.change.without_baseline(&state).check(&Options { all: true, ..Options::default() }) else {

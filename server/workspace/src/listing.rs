@@ -42,21 +42,21 @@ pub(crate) fn is_safe(path: &str) -> bool {
 
 /// Some files and folders, with everything below those folders.
 #[derive(Clone)]
-pub(crate) struct Scope {
+pub(crate) struct Subtrees {
     paths: HashSet<RepoPath>,
     above: HashSet<RepoPath>,
     everything: bool,
 }
 
-impl Scope {
+impl Subtrees {
     pub(crate) fn everything() -> Self {
-        Scope::of([""])
+        Subtrees::of([""])
     }
 
     pub(crate) fn of<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
         let paths: HashSet<RepoPath> = paths.into_iter().map(RepoPath::from).collect();
         let above = paths.iter().flat_map(|path| folders_above(path)).map(RepoPath::from).collect();
-        Scope { everything: paths.contains(""), paths, above }
+        Subtrees { everything: paths.contains(""), paths, above }
     }
 
     pub(crate) fn includes(&self, path: &str) -> bool {
@@ -70,7 +70,7 @@ impl Scope {
 }
 
 /// Makes these the snapshot's entries within a scope, with an override only where they differ.
-pub(crate) fn replace(snapshot: &mut Snapshot, scope: &Scope, Entries { mut files, links }: Entries) {
+pub(crate) fn replace(snapshot: &mut Snapshot, scope: &Subtrees, Entries { mut files, links }: Entries) {
     files.sort_by(|a, b| a.0.cmp(&b.0));
     let before = snapshot.clone();
     let old_links = before.links().keys().filter(|path| scope.includes(path));
@@ -101,7 +101,7 @@ mod tests {
         }
         let mut new = old.clone();
         let files = vec![("a/new".into(), id("new")), ("a/kept".into(), id("a/kept"))];
-        replace(&mut new, &Scope::of(["a"]), Entries { files, links: Vec::new() });
+        replace(&mut new, &Subtrees::of(["a"]), Entries { files, links: Vec::new() });
         assert_eq!(old.differences(&new), ["a/gone", "a/new", "a/z"]);
     }
 

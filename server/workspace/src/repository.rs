@@ -8,7 +8,7 @@ use uphold_engine::{RepoPath, Snapshot};
 
 use crate::disk::Disk;
 use crate::git::Git;
-use crate::listing::{self, Scope};
+use crate::listing::{self, Subtrees};
 use crate::{Error, Result};
 
 /// Cheap to clone, and to share between threads.
@@ -115,7 +115,7 @@ impl Repository {
 
     /// The files on disk that git tracks or does not ignore. It shares the baseline's listing, if given one.
     pub fn work_tree(&self, baseline: Option<&Snapshot>) -> Result<Snapshot> {
-        let (disk, everything) = (Arc::new(self.disk()?), Scope::everything());
+        let (disk, everything) = (Arc::new(self.disk()?), Subtrees::everything());
         let entries = disk.list(&everything)?;
         let Some(baseline) = baseline else { return Ok(entries.into_snapshot(disk)) };
         let mut snapshot = baseline.with_store(disk);
@@ -125,7 +125,7 @@ impl Repository {
 
     /// Reads these files and folders of a [`Repository::work_tree`] again. They may be new, or gone.
     pub fn refresh(&self, snapshot: &mut Snapshot, paths: &[RepoPath]) -> Result<()> {
-        let scope = Scope::of(paths.iter().map(|path| match path.rsplit_once('/').unwrap_or(("", path)) {
+        let scope = Subtrees::of(paths.iter().map(|path| match path.rsplit_once('/').unwrap_or(("", path)) {
             (folder, ".gitignore" | ".gitattributes") => folder,
             _ => path,
         }));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use uphold_engine::{RepoPath, Snapshot};
 
-use crate::listing::{self, Scope};
+use crate::listing::{self, Subtrees};
 use crate::{Baseline, BaselineChoice, Error, Repository, Result, patch};
 
 #[derive(Debug, Clone, Default)]
@@ -113,7 +113,7 @@ impl Repository {
         git.work_dir().ok_or(Error::Bare)?;
         let (index, baseline) = (git.index()?, self.baseline(choice)?);
         let mut new = baseline.as_ref().map_or_else(Snapshot::empty, |it| it.snapshot.clone()).with_store(git.clone());
-        listing::replace(&mut new, &Scope::everything(), git.entries(index.staged_below("")));
+        listing::replace(&mut new, &Subtrees::everything(), git.entries(index.staged_below("")));
         let mut states = States::new(baseline, new, Origin::Index);
         states.notes.extend(index.entries.iter().filter(|entry| entry.conflicted).map(|entry| {
             format!("{} has an unresolved conflict, so our side of it was checked; `git add` it first", entry.path)

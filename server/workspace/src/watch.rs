@@ -11,7 +11,7 @@ use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatc
 use uphold_engine::RepoPath;
 
 use crate::Repository;
-use crate::listing::{Scope, is_safe};
+use crate::listing::{Subtrees, is_safe};
 use crate::repository::relative_path;
 
 /// Events are gathered until none has come for this long, so that a checkout is seen whole.
@@ -154,7 +154,7 @@ impl Watches {
 
     fn rewatch(&mut self, Batch { changes, rewatch }: &mut Batch) {
         // A folder that was removed and made again has lost its watch, though its name is still known.
-        let replaced = Scope::of(rewatch.iter().map(RepoPath::as_str));
+        let replaced = Subtrees::of(rewatch.iter().map(RepoPath::as_str));
         if changes.everything {
             *rewatch = vec![RepoPath::default()];
             for folder in self.git_dirs.clone() {
@@ -170,13 +170,13 @@ impl Watches {
         // A folder or an ignore file that was written between the listing and its watch shows in the next listing.
         let mut has_grown = self.watch_below(rewatch, &replaced, changes);
         while has_grown {
-            has_grown = self.watch_below(rewatch, &Scope::of([]), changes);
+            has_grown = self.watch_below(rewatch, &Subtrees::of([]), changes);
         }
     }
 
     /// Watches the covered folders at and below some others, and says whether any of them is new.
-    fn watch_below(&mut self, tops: &[RepoPath], replaced: &Scope, changes: &mut DiskChanges) -> bool {
-        let (root, scope) = (self.repository.root().to_owned(), Scope::of(tops.iter().map(RepoPath::as_str)));
+    fn watch_below(&mut self, tops: &[RepoPath], replaced: &Subtrees, changes: &mut DiskChanges) -> bool {
+        let (root, scope) = (self.repository.root().to_owned(), Subtrees::of(tops.iter().map(RepoPath::as_str)));
         let present = tops.iter().filter(|folder| is_folder(&root.join(folder.as_str()))).cloned().collect();
         let wanted: BTreeSet<RepoPath> = match self.repository.disk().and_then(|disk| disk.covered_folders(present)) {
             Ok(folders) => folders.into_iter().collect(),

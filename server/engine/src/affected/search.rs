@@ -12,7 +12,7 @@ use uphold_semantic::names::module_word;
 use super::declarations::{self, ANY_NAME, Altered};
 use super::uses;
 use crate::RepoPath;
-use crate::coverage::Coverage;
+use crate::scope::ResolvedScope;
 
 /// Reading this many files is never worth avoiding.
 const FEW_FILES: usize = 150;
@@ -28,11 +28,11 @@ pub struct Bounds {
 impl Bounds {
     /// For contracts with these scopes in `program`, each with whether it is evaluated on about all of its files. They
     /// must agree on what is a test.
-    pub fn of(program: &Program, coverages: &[(&Coverage<'_>, bool)]) -> Bounds {
-        let covered: FxHashSet<FileId> = coverages.iter().flat_map(|(it, _)| it.files()).collect();
-        let broad = coverages.iter().filter(|(_, is_broad)| *is_broad).flat_map(|(it, _)| it.files());
+    pub fn of(program: &Program, scopes: &[(&ResolvedScope<'_>, bool)]) -> Bounds {
+        let covered: FxHashSet<FileId> = scopes.iter().flat_map(|(it, _)| it.files()).collect();
+        let broad = scopes.iter().filter(|(_, is_broad)| *is_broad).flat_map(|(it, _)| it.files());
         let broad = FxHashSet::from_iter(broad);
-        let is_test = |file: &FileId| coverages.first().is_some_and(|(it, _)| it.is_test_file(*file));
+        let is_test = |file: &FileId| scopes.first().is_some_and(|(it, _)| it.is_test_file(*file));
         let (tests, others): (Vec<FileId>, Vec<FileId>) = program.sources().partition(is_test);
         let tests =
             if tests.len() > FEW_FILES && !tests.iter().any(|it| covered.contains(it)) { tests } else { Vec::new() };

@@ -179,15 +179,8 @@ impl<'c> Analysis<'c> {
                     Condition::Inside(opener) => (Where::Inside(Region::OpenedBy(opener)), None),
                     Condition::Outside(opener) => (Where::Outside(Region::OpenedBy(opener)), None),
                 };
-                Reach {
-                    context,
-                    subject,
-                    unless,
-                    place,
-                    skips_covered: !context.coverage.is_selective(),
-                    follows_calls,
-                }
-                .from(root)
+                Reach { context, subject, unless, place, skips_covered: !context.scope.is_selective(), follows_calls }
+                    .from(root)
             }
             Analysis::Paths(rule) => rule.breaches(context, root),
             Analysis::Flow(rule) => rule.breaches(context, root),

@@ -19,21 +19,20 @@ impl<'a> Evaluator<'a> {
     /// The files whose result can change with their callers, wherever those are.
     pub fn files_that_defer(&self, view: &View<'a>) -> Vec<FileId> {
         self.deferring_subjects()
-            .flat_map(|subject| self.coverage.files_mentioning(view, subject, self.coverage.files()))
+            .flat_map(|subject| self.scope.files_mentioning(view, subject, self.scope.files()))
             .collect()
     }
 
     /// Whether any function of some files may run what those files defer, so that it could be one of the callers.
     pub fn calls_what_defers(&self, view: &View<'a>, files: &[FileId]) -> bool {
-        let may_be_caller = |file: &FileId| self.coverage.has_file(*file) || !self.coverage.is_test_file(*file);
+        let may_be_caller = |file: &FileId| self.scope.has_file(*file) || !self.scope.is_test_file(*file);
         let files: Vec<FileId> = files.iter().copied().filter(may_be_caller).collect();
         let is_unread = |file: &FileId| view.module(*file).is_err_and(|cause| *cause != Unexamined::NotSource);
         let mut deferring = self.analyses.iter().enumerate().filter(|(_, it)| it.defers_to_callers());
-        !self.coverage.is_selective()
+        !self.scope.is_selective()
             && deferring.any(|(index, analysis)| {
-                let mentions = |subject: &Matcher| {
-                    !self.coverage.files_mentioning(view, subject, files.iter().copied()).is_empty()
-                };
+                let mentions =
+                    |subject: &Matcher| !self.scope.files_mentioning(view, subject, files.iter().copied()).is_empty();
                 files.iter().any(is_unread) || analysis.subject().is_some_and(mentions) || {
                     let guesses = self.guesses(index, Leads::ToTheSubject);
                     files
@@ -55,27 +54,26 @@ impl<'a> Evaluator<'a> {
     /// Whether evaluating the contract everywhere means reading much of its scope, and not only a few files.
     pub fn is_broad(&self, view: &View<'a>) -> bool {
         let is_common = |subject: &Matcher| {
-            let holders = self.coverage.files_mentioning(view, subject, self.coverage.files());
-            holders.len() * SCOPE_FOR_EACH_MATCH > self.coverage.files().count()
+            let holders = self.scope.files_mentioning(view, subject, self.scope.files());
+            holders.len() * SCOPE_FOR_EACH_MATCH > self.scope.files().count()
         };
         let is_broad =
             |analysis: &Analysis<'_>| !analysis.matchers().is_empty() && analysis.subject().is_none_or(is_common);
-        !self.coverage.is_selective() && (self.preserves() || self.analyses.iter().any(is_broad))
+        !self.scope.is_selective() && (self.preserves() || self.analyses.iter().any(is_broad))
     }
 
     fn deferring_subjects(&self) -> impl Iterator<Item = &Matcher> {
-        let deferring = self.analyses.iter().filter(|it| it.defers_to_callers() && !self.coverage.is_selective());
+        let deferring = self.analyses.iter().filter(|it| it.defers_to_callers() && !self.scope.is_selective());
         deferring.filter_map(Analysis::subject)
     }
 
     /// The files that could have a violation.
     pub fn candidates(&self, view: &View<'a>) -> Vec<FileId> {
-        let in_scope: Vec<FileId> =
-            self.coverage.files().filter(|&file| self.program.language(file).is_some()).collect();
-        if self.coverage.is_selective() {
+        let in_scope: Vec<FileId> = self.scope.files().filter(|&file| self.program.language(file).is_some()).collect();
+        if self.scope.is_selective() {
             view.index(&in_scope);
             let may_select = |file: &FileId| {
-                (0..self.contract.scope.on.len()).any(|selector| self.coverage.may_select(view, selector, *file))
+                (0..self.contract.scope.on.len()).any(|selector| self.scope.may_select(view, selector, *file))
             };
             return in_scope.into_iter().filter(may_select).collect();
         }
@@ -92,7 +90,7 @@ impl<'a> Evaluator<'a> {
             }
             match analysis.subject() {
                 Some(subject) if !self.is_reached_from_afar(view, analysis) => {
-                    files.extend(self.coverage.files_mentioning(view, subject, in_scope.iter().copied()))
+                    files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
                 Some(subject) => match self.files_that_may_run(view, subject, in_scope.len()) {
                     Some(runners) => files.extend(in_scope.iter().filter(|file| runners.contains(file))),
@@ -109,17 +107,16 @@ impl<'a> Evaluator<'a> {
     pub(super) fn is_reached_from_afar(&self, view: &View<'a>, analysis: &Analysis<'_>) -> bool {
         // Ordinary code does not call into tests. Where a change makes it, they have been adopted.
         let is_helper =
-            |file: &FileId| self.coverage.is_product(*file) && !self.coverage.leaves_out(self.program.path(*file));
+            |file: &FileId| self.scope.is_product(*file) && !self.scope.leaves_out(self.program.path(*file));
         let has_match_outside = |subject: &Matcher| {
-            *view.memo(("has match outside", self.coverage.key(), subject.key()), || {
-                let files =
-                    self.coverage.files_mentioning(view, subject, self.coverage.other_files().filter(is_helper));
+            *view.memo(("has match outside", self.scope.key(), subject.key()), || {
+                let files = self.scope.files_mentioning(view, subject, self.scope.other_files().filter(is_helper));
                 files.into_iter().any(|file| subject.may_match_in(view, file))
             })
         };
         let is_decided_near_its_match = analysis.is_about_matches_alone() || analysis.defers_to_callers();
         self.follows_calls(analysis)
-            && (self.coverage.is_selective()
+            && (self.scope.is_selective()
                 || !is_decided_near_its_match
                 || analysis.subject().is_none_or(has_match_outside))
     }
@@ -145,8 +142,8 @@ impl<'a> Evaluator<'a> {
         if in_scope <= SMALL_SCOPE || self.changes_broken_code(view) {
             return None;
         }
-        let may_matter = |file: &FileId| self.coverage.has_file(*file) || self.coverage.is_product(*file);
-        let holders = self.coverage.files_mentioning(view, subject, self.program.sources().filter(may_matter));
+        let may_matter = |file: &FileId| self.scope.has_file(*file) || self.scope.is_product(*file);
+        let holders = self.scope.files_mentioning(view, subject, self.program.sources().filter(may_matter));
         if holders.len() * SCOPE_FOR_EACH_MATCH > in_scope {
             return None;
         }
@@ -157,6 +154,6 @@ impl<'a> Evaluator<'a> {
             let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
             targets.extend(found.sure.iter().chain(&found.conditional).chain(hidden).map(|&id| module.at_id(id)));
         }
-        affected::runners(self.program, &Bounds::of(self.program, &[(&self.coverage, true)]), &targets)
+        affected::runners(self.program, &Bounds::of(self.program, &[(&self.scope, true)]), &targets)
     }
 }

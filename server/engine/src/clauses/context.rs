@@ -12,8 +12,8 @@ use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, NodeId};
 
 pub use super::guesses::Guesses;
-use crate::coverage::Coverage;
 use crate::enforce::unreadable;
+use crate::scope::ResolvedScope;
 
 /// The longest chain of calls that a clause follows.
 pub const MAX_CHAIN: usize = 16;
@@ -21,7 +21,7 @@ pub const MAX_CHAIN: usize = 16;
 #[derive(Clone, Copy)]
 pub struct Context<'c, 'a> {
     pub view: &'c View<'a>,
-    pub coverage: &'c Coverage<'c>,
+    pub scope: &'c ResolvedScope<'c>,
     /// The change, when the view is of its new state.
     pub diff: Option<Diff<'a>>,
     pub guesses: &'c Guesses,
@@ -68,7 +68,7 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// Equal for contexts that give the same answers about the same code.
     pub fn key(&self) -> u64 {
-        hash_of((self.coverage.key(), self.guesses, self.diff.map(|diff| diff.old.identity())))
+        hash_of((self.scope.key(), self.guesses, self.diff.map(|diff| diff.old.identity())))
     }
 
     /// Whether a function, or anything that it may run, holds a match.
@@ -143,7 +143,7 @@ impl Search<'_, '_, '_> {
             Route::Along(units) => !units.contains(&view.code(function).unit().ptr()),
             Route::Outward => {
                 let code = view.code(function);
-                function::is_unit(code.node) && self.context.coverage.covers(view, code)
+                function::is_unit(code.node) && self.context.scope.covers(view, code)
             }
             Route::Any | Route::Sure => false,
         };

@@ -18,11 +18,11 @@ pub(super) fn violations<'a>(
     patterns: &Matcher,
     module: NodeRef<'a>,
 ) -> Vec<Violation> {
-    let (coverage, clause) = (&evaluator.coverage, &evaluator.contract.clauses[index].value);
+    let (scope, clause) = (&evaluator.scope, &evaluator.contract.clauses[index].value);
     let mut selected: Vec<NodeRef<'a>> = Vec::new();
     for (selector, entry) in evaluator.contract.scope.on.iter().enumerate() {
         let names_classes = matches!(entry.value, Selector::Class(_) | Selector::ClassExtends(_));
-        let found = coverage.declarations(view, selector, module.file);
+        let found = scope.declarations(view, selector, module.file);
         selected.extend(
             found
                 .into_iter()
@@ -35,10 +35,10 @@ pub(super) fn violations<'a>(
         .on
         .iter()
         .any(|entry| !matches!(entry.value, Selector::Class(_) | Selector::ClassExtends(_)));
-    let others: Vec<_> = if coverage.is_selective() {
-        coverage.kept_functions().filter(|_| has_functions).collect()
+    let others: Vec<_> = if scope.is_selective() {
+        scope.kept_functions().filter(|_| has_functions).collect()
     } else {
-        coverage.roots(view, module.file).to_vec()
+        scope.roots(view, module.file).to_vec()
     };
     selected.extend(
         others

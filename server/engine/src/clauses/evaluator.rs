@@ -16,11 +16,11 @@ use super::guesses::Ceiling;
 use super::unexamined::error_in;
 use super::violation::Violation;
 use super::{declared, imports};
-use crate::coverage::Coverage;
+use crate::scope::ResolvedScope;
 
 pub struct Evaluator<'a> {
     pub contract: &'a Contract,
-    pub coverage: Coverage<'a>,
+    pub scope: ResolvedScope<'a>,
     pub program: &'a Program,
     pub(super) analyses: Vec<Analysis<'a>>,
     pub(super) fails: &'a Patterns,
@@ -58,7 +58,7 @@ impl<'a> Evaluator<'a> {
         contract: &'a Contract,
         fails: &'a Patterns,
         aliases: &ParameterAliases,
-        coverage: Coverage<'a>,
+        scope: ResolvedScope<'a>,
         program: &'a Program,
         diff: Option<Diff<'a>>,
     ) -> Self {
@@ -70,7 +70,7 @@ impl<'a> Evaluator<'a> {
                 &contract.clauses,
                 fails,
                 aliases,
-                coverage.key(),
+                scope.key(),
                 diff.map(|diff| diff.old.identity()),
             )),
             analyses: contract.clauses.iter().map(|clause| Analysis::of(clause, fails, aliases)).collect(),
@@ -82,7 +82,7 @@ impl<'a> Evaluator<'a> {
                 .map(Matcher::of)
                 .collect(),
             contract,
-            coverage,
+            scope,
             program,
             fails,
             diff,
@@ -101,7 +101,7 @@ impl<'a> Evaluator<'a> {
     pub fn reads_code(&self) -> bool {
         let is_about_files = |clause: &Clause| {
             matches!(clause, Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_))
-                || (matches!(clause, Clause::Freeze(_)) && !self.coverage.is_selective())
+                || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
         };
         !self.contract.clauses.iter().all(|clause| is_about_files(clause))
     }
@@ -113,19 +113,17 @@ impl<'a> Evaluator<'a> {
 
     /// Whether a root could call code that is no root, and is not left out either.
     pub(super) fn leaves_the_scope(&self) -> bool {
-        self.coverage.is_selective() || self.has_helpers_outside()
+        self.scope.is_selective() || self.has_helpers_outside()
     }
 
     /// Whether covered code could call into files that are not covered, and not left out either.
     fn has_helpers_outside(&self) -> bool {
         let is_outside = |file: FileId| {
-            let is_callable = |other| self.coverage.languages().iter().any(|own| own.interoperates_with(other));
-            self.program.language(file).is_some_and(is_callable) && !self.coverage.leaves_out(self.program.path(file))
+            let is_callable = |other| self.scope.languages().iter().any(|own| own.interoperates_with(other));
+            self.program.language(file).is_some_and(is_callable) && !self.scope.leaves_out(self.program.path(file))
         };
-        let find = || self.coverage.other_files().any(is_outside);
-        *self
-            .has_helpers_outside
-            .get_or_init(|| *self.program.view().memo(("helpers outside", self.coverage.key()), find))
+        let find = || self.scope.other_files().any(is_outside);
+        *self.has_helpers_outside.get_or_init(|| *self.program.view().memo(("helpers outside", self.scope.key()), find))
     }
 
     /// Whether a file's result can depend on the functions of other files, and not only on the names that it imports.
@@ -133,7 +131,7 @@ impl<'a> Evaluator<'a> {
         // What excuses a match may be a helper's result.
         let has_excuse = |it: &Analysis<'_>| matches!(it, Analysis::Reach { condition: Condition::Unless(_), .. });
         self.preserves()
-            || self.coverage.is_selective()
+            || self.scope.is_selective()
             || self.analyses.iter().any(|analysis| self.follows_calls(analysis) || has_excuse(analysis))
     }
 
@@ -144,7 +142,7 @@ impl<'a> Evaluator<'a> {
     /// Whether a check of everything looks into the files that the change leaves alone.
     pub fn searches_unchanged_files(&self) -> bool {
         self.preserves()
-            || self.coverage.is_selective()
+            || self.scope.is_selective()
             || self.analyses.iter().any(|analysis| !matches!(analysis, Analysis::Comparison))
     }
 
@@ -171,7 +169,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn context<'c>(&'c self, view: &'c View<'a>, guesses: &'c Guesses) -> Context<'c, 'a> {
-        Context { view, coverage: &self.coverage, diff: self.diff, guesses, route: Route::Any }
+        Context { view, scope: &self.scope, diff: self.diff, guesses, route: Route::Any }
     }
 
     pub(super) fn guesses(&self, index: usize, leads: Leads) -> Arc<Guesses> {
@@ -204,23 +202,20 @@ impl<'a> Evaluator<'a> {
     fn evaluate(&self, view: &View<'a>, file: FileId) -> FileResult {
         let mut result = FileResult::default();
         let Ok(module) = view.module(file) else { return result };
-        let roots: Vec<NodeRef<'a>> = self.coverage.roots(view, file).iter().map(|&root| view.code(root)).collect();
+        let roots: Vec<NodeRef<'a>> = self.scope.roots(view, file).iter().map(|&root| view.code(root)).collect();
         result.violations.extend(self.syntax_errors(view, module, &roots));
         for (index, analysis) in self.analyses.iter().enumerate() {
             result.violations.extend(self.undecided(view, index, module, &roots));
             result.violations.extend(self.opaque_calls(view, index, &roots));
             let matches = analysis.subject().map(|subject| subject.find_in(view, module)).unwrap_or_default();
-            let covered: Vec<NodeRef<'a>> =
-                matches.into_iter().filter(|code| self.coverage.covers(view, *code)).collect();
+            let covered: Vec<NodeRef<'a>> = matches.into_iter().filter(|code| self.scope.covers(view, *code)).collect();
             result.sites += if analysis.subject().is_some() {
                 covered.len()
             } else {
-                roots.len().min(if self.coverage.is_selective() { usize::MAX } else { 1 })
+                roots.len().min(if self.scope.is_selective() { usize::MAX } else { 1 })
             };
             result.violations.extend(match analysis {
-                Analysis::Import { .. } if self.coverage.has_file(file) => {
-                    imports::violations(self, view, index, module)
-                }
+                Analysis::Import { .. } if self.scope.has_file(file) => imports::violations(self, view, index, module),
                 Analysis::Declared(patterns) => declared::violations(self, view, index, patterns, module),
                 Analysis::OnlyIn { allowed, .. } if !allowed.iter().any(|glob| glob.matches(module.path)) => covered
                     .iter()

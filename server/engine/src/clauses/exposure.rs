@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a> {
                 !breach
                     .chain
                     .iter()
-                    .any(|&link| self.coverage.excepts(view.code(link)) && !root.contains(view.code(link).node))
+                    .any(|&link| self.scope.excepts(view.code(link)) && !root.contains(view.code(link).node))
             });
             Arc::new(breaches)
         });
@@ -62,7 +62,7 @@ impl<'a> Evaluator<'a> {
         roots: impl Iterator<Item = NodeRef<'a>>,
     ) -> Vec<(NodeRef<'a>, Breach)> {
         let (view, analysis) = (context.view, &self.analyses[index]);
-        let is_left_to_callers = analysis.defers_to_callers() && !self.coverage.is_selective();
+        let is_left_to_callers = analysis.defers_to_callers() && !self.scope.is_selective();
         let helpers = match () {
             _ if !is_left_to_callers || self.changes_broken_code(view) => Unanswered::Any,
             _ if self.is_reached_from_afar(view, analysis) => Unanswered::Outside,
@@ -95,10 +95,10 @@ impl<'a> Evaluator<'a> {
                 .iter()
                 .skip(1)
                 .map(|&link| view.code(link))
-                .filter(|link| !root.contains(link.node) && self.coverage.covers(view, *link));
+                .filter(|link| !root.contains(link.node) && self.scope.covers(view, *link));
             later.map(|link| link.unit()).collect()
         };
-        if self.coverage.is_selective() {
+        if self.scope.is_selective() {
             // A selected function that calls another does not repeat that one's findings.
             let is_repeat = |breach: &&Breach| {
                 let has_it_too = |other: NodeRef<'a>| {
@@ -140,7 +140,7 @@ impl<'a> Evaluator<'a> {
         let Some(subject) = analysis.subject() else { return false };
         let found = subject.find(view, root.file);
         let leads_out = |edge: &Edge| match edge.target().map(|target| view.code(target)) {
-            Some(target) if self.coverage.covers(view, target) && target.node.file().errors().is_empty() => false,
+            Some(target) if self.scope.covers(view, target) && target.node.file().errors().is_empty() => false,
             Some(target) => context.reaches(Interest { matchers: &[subject], kind: Sought::Either }, target.ptr()),
             None => matches!(edge.kind, EdgeKind::Unparsed(_)),
         };
@@ -171,7 +171,7 @@ impl<'a> Evaluator<'a> {
                 let below = own.chain.iter().map(|&link| context.view.code(link).unit());
                 let units: Vec<NodePtr> = below.chain([function, caller]).map(NodeRef::ptr).collect();
                 let route = if self.climbs(index) { Route::Along(&units) } else { Route::Any };
-                let breaches = if self.coverage.excepts(caller) {
+                let breaches = if self.scope.excepts(caller) {
                     Arc::default()
                 } else {
                     self.breaches(context.by(route), index, caller, true)
@@ -207,10 +207,10 @@ impl<'a> Evaluator<'a> {
         let is_run_at =
             |call: NodeRef<'a>| context.edges(call.unit()).callees(call.node).any(|it| it == function.ptr());
         let mut callers = Vec::new();
-        for reference in self.coverage.references(view, function.ptr()).iter() {
+        for reference in self.scope.references(view, function.ptr()).iter() {
             let at = view.code(reference.ptr());
             let caller = at.unit();
-            if self.coverage.is_test(at) || caller == function {
+            if self.scope.is_test(at) || caller == function {
                 continue;
             }
             match (reference, &self.analyses[index]) {

@@ -126,7 +126,7 @@ impl<'a> Context<'_, 'a> {
     /// The same for a function that `on` selects, which also answers for the functions that its callers pass.
     pub fn root_edges(&self, root: NodeRef<'a>) -> Arc<Edges> {
         let own = self.edges(root);
-        let passed = self.coverage.is_selective().then(|| self.view.edges_through_parameters(root.ptr()));
+        let passed = self.scope.is_selective().then(|| self.view.edges_through_parameters(root.ptr()));
         match passed.filter(|passed| !passed.is_empty()) {
             Some(passed) => {
                 let is_only_passed = |edge: &&Edge| !own.iter().any(|it| it.at == edge.at && it.is_of_call());
@@ -162,7 +162,7 @@ impl<'a> Context<'_, 'a> {
         ceiling: Option<Ceiling<'_>>,
         are_enough: impl Fn() -> bool,
     ) -> Arc<Guesses> {
-        let own_key = (interest.key(), self.coverage.key(), ceiling.map(|it| it.key));
+        let own_key = (interest.key(), self.scope.key(), ceiling.map(|it| it.key));
         let (view, key) = (self.view, hash_of(("last guesses", own_key)));
         if let Some(last) = interruption::is_hasty().then(|| view.recall(key)).flatten() {
             return last;
@@ -184,7 +184,7 @@ impl<'a> Context<'_, 'a> {
 
     fn guesses_below(&self, interest: Interest<'_>, ceiling: Option<Ceiling<'_>>, extent: Extent) -> Arc<Guesses> {
         let view = self.view;
-        view.memo(("guesses", interest.key(), self.coverage.key(), ceiling.map(|it| it.key), extent), || {
+        view.memo(("guesses", interest.key(), self.scope.key(), ceiling.map(|it| it.key), extent), || {
             let mut methods = BTreeMap::<SmolStr, Vec<NodePtr>>::new();
             let mut climbed = BTreeSet::new();
             let (matches, mut is_cut_short) = self.matches_in_product(interest, extent);
@@ -204,7 +204,7 @@ impl<'a> Context<'_, 'a> {
                     let Some(name) = function::name(holder.node) else { continue };
                     let is_method = function::is_method(holder.node) && !holder.has(Flags::CONSTRUCTS);
                     let mut files = view.files_that_may_use(holder);
-                    files.retain(|file| !read.contains(file) && !self.coverage.is_test_file(*file));
+                    files.retain(|file| !read.contains(file) && !self.scope.is_test_file(*file));
                     let is_default = holder.exports().any(|export| export.text() == "default");
                     let names = function::known_as(holder.node).map(SmolStr::from).into_iter();
                     let names = names.chain(is_default.then(|| module_word(holder.path)));
@@ -215,7 +215,7 @@ impl<'a> Context<'_, 'a> {
                         continue;
                     }
                     read.extend(files);
-                    for &reference in self.coverage.references(view, holder.ptr()).iter() {
+                    for &reference in self.scope.references(view, holder.ptr()).iter() {
                         let at = view.code(reference.ptr());
                         let called_as = match reference {
                             Reference::Unresolved(_) if !is_method => continue,
@@ -232,7 +232,7 @@ impl<'a> Context<'_, 'a> {
                             .into_iter()
                             .for_each(|own| own.push(holder.ptr()));
                         let below = way.clone().filter(|_| matches!(reference, Reference::Call(_)));
-                        pending.extend((!self.coverage.is_test(at)).then_some((at, below)));
+                        pending.extend((!self.scope.is_test(at)).then_some((at, below)));
                     }
                 }
             }
@@ -248,15 +248,15 @@ impl<'a> Context<'_, 'a> {
 
     /// Also tells whether some were left out.
     fn matches_in_product(&self, interest: Interest<'_>, extent: Extent) -> (Vec<NodeRef<'a>>, bool) {
-        let (view, coverage) = (self.view, self.coverage);
+        let (view, scope) = (self.view, self.scope);
         let is_reachable = |file: &FileId| {
             let language = view.program.language(*file).filter(|_| !view.program.has_test_path(*file));
-            language.is_some_and(|other| coverage.languages().iter().any(|own| own.interoperates_with(other)))
+            language.is_some_and(|other| scope.languages().iter().any(|own| own.interoperates_with(other)))
         };
         let sources: Vec<FileId> = view.program.sources().filter(is_reachable).collect();
         let (mut found, mut is_cut_short) = (Vec::new(), false);
         for matcher in interest.matchers.iter().filter(|matcher| !matcher.is_empty()) {
-            let mut files = coverage.files_mentioning(view, matcher, sources.iter().copied());
+            let mut files = scope.files_mentioning(view, matcher, sources.iter().copied());
             is_cut_short |= files.len() > extent.most_files();
             files.truncate(extent.most_files());
             view.prefetch(&files);

@@ -52,9 +52,9 @@ pub(super) fn violations<'a>(
     module: NodeRef<'a>,
 ) -> Vec<Violation> {
     let Analysis::Import { module: name, files, direct } = evaluator.analyses[index] else { return Vec::new() };
-    let (forbidden, coverage) = (Forbidden { module: name, files }, &evaluator.coverage);
+    let (forbidden, scope) = (Forbidden { module: name, files }, &evaluator.scope);
     let counts = |dependency: &&Dependency| {
-        !function::is_test_only(view.code(dependency.at).node) && !coverage.excepts(view.code(dependency.at))
+        !function::is_test_only(view.code(dependency.at).node) && !scope.excepts(view.code(dependency.at))
     };
     // Files from which the module has already turned out to be out of reach.
     let mut cleared = FxHashSet::from_iter([module.file]);
@@ -98,7 +98,7 @@ pub(super) fn violations<'a>(
         if !violations.iter().any(|known| {
             known.finding.location.line == finding.location.line && known.finding.message == finding.message
         }) {
-            let is_echo = chain.iter().any(|(place, _)| coverage.has_file(place.file));
+            let is_echo = chain.iter().any(|(place, _)| scope.has_file(place.file));
             violations.push(Violation {
                 fingerprint: hash_of(&first.spelled),
                 is_echo,

@@ -93,7 +93,7 @@ impl<'a> Evaluator<'a> {
             .iter()
             .flat_map(Analysis::patterns)
             .chain(&self.other_patterns)
-            .chain(self.coverage.selecting_patterns());
+            .chain(self.scope.selecting_patterns());
         all.filter(|matcher| !matcher.is_empty()).collect()
     }
 

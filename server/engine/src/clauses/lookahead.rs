@@ -35,7 +35,7 @@ impl<'a> Evaluator<'a> {
         let modules = diff.pairing.files.iter().filter_map(|pair| new.module(pair.new?).ok());
         let units =
             modules.flat_map(|module| module.functions().filter(|it| function::is_unit(it.node)).chain([module]));
-        units.filter(|unit| !self.coverage.is_test(*unit) || self.coverage.lists(unit.path)).any(|unit| {
+        units.filter(|unit| !self.scope.is_test(*unit) || self.scope.lists(unit.path)).any(|unit| {
             let earlier = diff.old_function(unit.ptr()).map(|earlier| old.code(earlier));
             if earlier.is_some_and(|earlier| earlier.fingerprint() == unit.fingerprint()) {
                 return false;

@@ -34,12 +34,12 @@ impl<'a> Evaluator<'a> {
             let mut doubts: Vec<_> =
                 calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it)?))).collect();
             doubts.extend(uses_of_macros(view.code(function), &macros));
-            doubts.retain(|(call, _)| !is_named(*call) && !self.coverage.excepts(view.code(*call)));
+            doubts.retain(|(call, _)| !is_named(*call) && !self.scope.excepts(view.code(*call)));
             doubts
         };
         let key = hash_of(("reaches opaque code", interest.key(), self.key));
         let is_worth_entering = |helper: NodePtr| {
-            !self.coverage.covers(view, view.code(helper))
+            !self.scope.covers(view, view.code(helper))
                 && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr()).is_empty())
         };
         let leaves_the_scope = self.follows_calls(analysis) && self.leaves_the_scope();
@@ -86,9 +86,9 @@ impl<'a> Context<'_, 'a> {
                         || view.functions_named(name, call).into_iter().any(|it| self.reaches(interest, it.ptr()))
                 })
             }
-            Opacity::Evaluation => self.coverage.is_selective(),
+            Opacity::Evaluation => self.scope.is_selective(),
             // Without `on`, each function that it could run answers for itself. What is left is a way to spell the subject.
-            Opacity::Reflection(None) => self.coverage.is_selective() || self.is_new(call),
+            Opacity::Reflection(None) => self.scope.is_selective() || self.is_new(call),
         };
         may_be_subject.then_some(Doubt::Reflection)
     }

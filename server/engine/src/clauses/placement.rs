@@ -37,7 +37,7 @@ impl<'a> Evaluator<'a> {
         let links: Vec<NodeRef<'a>> = breach.chain.iter().map(|&link| view.code(link)).collect();
         let is_about_the_function = matches!(clause, Clause::Require(_) | Clause::RequireAfter { .. });
         let holder = |link: NodeRef<'a>| {
-            if self.coverage.is_selective() && !root.contains(link.node) { root } else { owner_of(link) }
+            if self.scope.is_selective() && !root.contains(link.node) { root } else { owner_of(link) }
         };
         let spot = |link: NodeRef<'a>| {
             if is_about_the_function && !holder(link).is(Kind::Module) {
@@ -47,14 +47,14 @@ impl<'a> Evaluator<'a> {
             }
         };
         // Then all the callers that have this breach share one finding.
-        let is_shown_in_helper = !self.coverage.is_selective()
+        let is_shown_in_helper = !self.scope.is_selective()
             && match breach.doubt {
                 Some(Doubt::TooDeep | Doubt::Missing(_) | Doubt::Reflection | Doubt::Generated(_)) => false,
                 Some(Doubt::Unparsed(_) | Doubt::TooComplex) => true,
                 Some(Doubt::Unresolved) | None => self.analyses[index].defers_to_callers(),
             };
         let is_in_scope = |(position, link): (usize, NodeRef<'a>)| match is_shown_in_helper {
-            true => self.coverage.covers(view, link),
+            true => self.scope.covers(view, link),
             false => position == 0 && (root.contains(link.node) || root.file == link.file),
         };
         let stations: Vec<_> = links
@@ -67,8 +67,7 @@ impl<'a> Evaluator<'a> {
         let placed = stations.iter().find_map(|(function, location)| Some((*function, location.clone()?)));
         let (function, location) = placed.unwrap_or_else(|| (root, root.name_location()));
         let exit = breach.exit.map(|exit| view.code(exit));
-        let leaver =
-            if self.coverage.is_selective() || links.is_empty() { root } else { exit.map_or(function, owner_of) };
+        let leaver = if self.scope.is_selective() || links.is_empty() { root } else { exit.map_or(function, owner_of) };
         let (message, help) = match breach.doubt {
             Some(doubt) => wording::describe_doubt(view, clause, function, doubt),
             None => wording::describe(view, clause, leaver, breach),

@@ -25,9 +25,9 @@ impl<'a> Evaluator<'a> {
             .collect();
         if broken.is_empty() && !source.errors().is_empty() {
             let hiding_error = |(selector, entry): (usize, &uphold_contract::Spanned<Selector>)| {
-                let is_missing = self.coverage.declarations(view, selector, module.file).is_empty();
+                let is_missing = self.scope.declarations(view, selector, module.file).is_empty();
                 match &entry.value {
-                    _ if !self.coverage.may_select(view, selector, module.file) => None,
+                    _ if !self.scope.may_select(view, selector, module.file) => None,
                     Selector::Function(name) | Selector::Class(name) if !name.name.contains('*') => source
                         .errors()
                         .iter()
@@ -64,7 +64,7 @@ impl<'a> Evaluator<'a> {
     ) -> Option<Violation> {
         let analysis = &self.analyses[index];
         let mut matchers: Vec<&Matcher> = analysis.patterns();
-        matchers.extend(self.coverage.selecting_patterns());
+        matchers.extend(self.scope.selecting_patterns());
         matchers.retain(|matcher| matcher.can_give_up(view, module.language()));
         if matchers.is_empty() {
             return None;

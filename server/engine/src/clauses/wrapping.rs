@@ -18,7 +18,7 @@ pub struct Wrapping<'a> {
 
 /// The expressions that wrap a function, outermost first.
 pub fn wrappers<'a>(context: Context<'_, 'a>, function: NodeRef<'a>) -> Vec<NodeRef<'a>> {
-    let registered = context.coverage.registered_wrappers(context.view, function.ptr());
+    let registered = context.scope.registered_wrappers(context.view, function.ptr());
     let own = function::wrappers(function.node).into_iter().map(|wrapper| function.at(wrapper));
     registered.into_iter().map(|wrapper| context.view.code(wrapper)).chain(own).collect()
 }

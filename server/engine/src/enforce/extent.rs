@@ -47,12 +47,12 @@ impl Enforcer<'_> {
     /// The files whose findings the change could alter, among those that are wanted.
     pub fn affected_files(&self) -> Vec<FileId> {
         let (diff, options, view) = (self.check.diff, self.check.options, self.check.diff.new.view());
-        let coverage = &self.new.coverage;
+        let scope = &self.new.scope;
         if !self.new.reads_code() || (diff.pairing.files.is_empty() && !self.is_everywhere()) {
             return Vec::new();
         }
         let wanted = options.wanted_files(diff.new);
-        let outlying = coverage.outlying_files(&view);
+        let outlying = scope.outlying_files(&view);
         let mut files: BTreeSet<FileId> = self.changed_files().filter(|_| self.check.has_baseline).collect();
         let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());
         if !options.paths.is_empty() {
@@ -83,12 +83,12 @@ impl Enforcer<'_> {
             }
             files.extend(outlying.iter().filter(|_| is_whole));
         }
-        let may_have_roots = |file: FileId| match coverage.is_selective() {
+        let may_have_roots = |file: FileId| match scope.is_selective() {
             true => {
-                (0..self.rule.contract.scope.on.len()).any(|selector| coverage.may_select(&view, selector, file))
-                    || (self.new.follows_imports() && coverage.has_file(file))
+                (0..self.rule.contract.scope.on.len()).any(|selector| scope.may_select(&view, selector, file))
+                    || (self.new.follows_imports() && scope.has_file(file))
             }
-            false => coverage.has_file(file),
+            false => scope.has_file(file),
         };
         files
             .into_iter()

@@ -12,14 +12,14 @@ use std::sync::{Arc, OnceLock};
 use uphold_db::{FileId, Unexamined, interruption, parallel};
 
 use crate::Finding;
-use crate::check::{Check, Outcome};
+use crate::check::{Check, Tally};
 use crate::clauses::guards::Reliance;
 use crate::clauses::stability::Comparison;
 use crate::clauses::{Evaluator, FileResult, Violation};
-use crate::coverage::Coverage;
 use crate::gate::rules::Rule;
 use crate::gate::waivers;
 use crate::report::{ContractState, Status};
+use crate::scope::ResolvedScope;
 
 pub struct Enforcer<'a> {
     check: &'a Check<'a>,
@@ -32,7 +32,7 @@ pub struct Enforcer<'a> {
 impl<'a> Enforcer<'a> {
     pub fn new(check: &'a Check<'a>, rule: &'a Rule<'a>) -> Self {
         let (diff, aliases) = (check.diff, &rule.followed.parameters);
-        let (before, after) = rule.coverages(check.roles, diff);
+        let (before, after) = rule.scopes(check.roles, diff);
         let focus = Some(diff).filter(|_| check.has_baseline && !check.options.all && !rule.is_new);
         Enforcer {
             check,
@@ -51,8 +51,8 @@ impl<'a> Enforcer<'a> {
         }
     }
 
-    pub fn coverage(&self) -> &Coverage<'a> {
-        &self.new.coverage
+    pub fn scope(&self) -> &ResolvedScope<'a> {
+        &self.new.scope
     }
 
     fn evaluate(evaluator: &Evaluator<'a>, files: &[FileId]) -> Vec<Result<Arc<FileResult>, Unexamined>> {
@@ -73,7 +73,7 @@ impl<'a> Enforcer<'a> {
     }
 
     /// `files` are the [`Self::affected_files`].
-    pub fn run(&self, files: &[FileId]) -> (Outcome, ContractState) {
+    pub fn run(&self, files: &[FileId]) -> (Tally, ContractState) {
         let diff = self.check.diff;
         let results = self.results(files);
         let new: Vec<&Violation> = results.iter().flatten().flat_map(|result| &result.violations).collect();
@@ -89,17 +89,17 @@ impl<'a> Enforcer<'a> {
                 .files
                 .iter()
                 .filter_map(|pair| pair.old)
-                .filter(|&file| !new.is_empty() && self.old.coverage.has_file(file)),
+                .filter(|&file| !new.is_empty() && self.old.scope.has_file(file)),
         );
         let old_results = Self::evaluate(&self.old, &Vec::from_iter(old_files));
         let old: Vec<&Violation> = old_results.iter().flatten().flat_map(|result| &result.violations).collect();
 
-        let mut outcome = Outcome::default();
-        let mut status = self.settle(&old, &new, &mut outcome);
+        let mut tally = Tally::default();
+        let mut status = self.settle(&old, &new, &mut tally);
         let failed = files.iter().zip(&results).filter_map(|(&file, result)| Some((file, result.clone().err()?)));
         for finding in self.unexamined(failed.collect()) {
             status = status.max(Status::Unknown);
-            outcome.findings.push(finding);
+            tally.findings.push(finding);
         }
         let only_adds_calls = self.is_undisturbed()
             && self.check.splices().is_some_and(|splices| splices.iter().all(|it| it.statements[0].is_empty()));
@@ -125,16 +125,16 @@ impl<'a> Enforcer<'a> {
                 }
                 status = status.max(status_of(&finding));
                 finding.related.push(self.rule.clause_places[index].clone());
-                outcome.add_fresh(diff, finding);
+                tally.add_fresh(diff, finding);
             }
         }
         let was_evaluated = !files.is_empty() || sites > 0 || (self.is_everywhere() && self.new.reads_code());
         let status = status.max(if was_evaluated { Status::Held } else { Status::Untouched });
-        (outcome, ContractState { id: self.rule.contract.id.value.clone(), status, sites })
+        (tally, ContractState { id: self.rule.contract.id.value.clone(), status, sites })
     }
 
     /// Tells new violations from old ones, applies waivers, and gives the contract's status.
-    fn settle(&self, old: &[&Violation], new: &[&Violation], outcome: &mut Outcome) -> Status {
+    fn settle(&self, old: &[&Violation], new: &[&Violation], tally: &mut Tally) -> Status {
         let diff = self.check.diff;
         let matching = identity::pair(diff, old, new);
         let mut spare_waivers: Vec<_> = matching
@@ -162,7 +162,7 @@ impl<'a> Enforcer<'a> {
             }
             finding.related.extend(violation.clause.map(|clause| self.rule.clause_places[clause].clone()));
             if let Some(waiver) = waivers::covering(diff.new, &finding) {
-                outcome.used_waivers.push(waiver.location.clone());
+                tally.used_waivers.push(waiver.location.clone());
                 // The code under a waiver may be edited, as long as the waiver still silences only one thing.
                 let spare = spare_waivers
                     .iter()
@@ -195,7 +195,7 @@ impl<'a> Enforcer<'a> {
         findings.dedup_by(|(later_subject, later), (subject, first)| {
             (&later.location, *later_subject, &later.message) == (&first.location, *subject, &first.message)
         });
-        outcome.findings.extend(findings.into_iter().map(|(_, finding)| finding));
+        tally.findings.extend(findings.into_iter().map(|(_, finding)| finding));
         status
     }
 

@@ -35,11 +35,11 @@ impl Enforcer<'_> {
 
     /// Source files that are past a limit, are not text, or lie behind a link that cannot be followed.
     fn unreadable_files(&self, mut failed: BTreeMap<FileId, Unexamined>) -> Vec<Finding> {
-        let (diff, options, coverage) = (self.check.diff, self.check.options, &self.new.coverage);
+        let (diff, options, scope) = (self.check.diff, self.check.options, &self.new.scope);
         let view = diff.new.view();
-        let mut searched: Vec<FileId> = self.changed_files().filter(|&file| coverage.has_file(file)).collect();
+        let mut searched: Vec<FileId> = self.changed_files().filter(|&file| scope.has_file(file)).collect();
         if options.all && self.new.searches_unchanged_files() {
-            searched.extend(coverage.files());
+            searched.extend(scope.files());
         }
         // A file without text mentions nothing, so it was never chosen.
         searched.retain(|&file| diff.new.language(file).is_some() && options.wants(diff.new.path(file)));
@@ -49,7 +49,7 @@ impl Enforcer<'_> {
             let has_crashed = cause == Unexamined::Crashed;
             let help = if has_crashed { "report this to Uphold's maintainers, with the file" } else { HAVE_IT_CHECKED };
             let finding = self.cannot_check(Location::file(diff.new.path(file)), &cause, help);
-            let was_unreadable = |old: FileId| self.old.coverage.has_file(old) && diff.old.view().module(old).is_err();
+            let was_unreadable = |old: FileId| self.old.scope.has_file(old) && diff.old.view().module(old).is_err();
             let is_old = || diff.old_file(file).is_some_and(was_unreadable) && !unreadable::alters_text(diff, file);
             match diff.touches(file) && !is_old() {
                 true => self.new.left_unreadable(finding),
@@ -61,7 +61,7 @@ impl Enforcer<'_> {
 
     /// Files that hold code in a language that is not read.
     fn unread_files(&self) -> Vec<Finding> {
-        let (diff, options, coverage) = (self.check.diff, self.check.options, &self.new.coverage);
+        let (diff, options, scope) = (self.check.diff, self.check.options, &self.new.scope);
         let may_hold_code = |file: &FileId| {
             let path = diff.new.path(*file);
             diff.touches(*file) || format_of_path(path).is_some() || !file_name(path).contains('.')
@@ -70,9 +70,9 @@ impl Enforcer<'_> {
             if options.all { diff.new.files().filter(may_hold_code).collect() } else { self.changed_files().collect() };
         let finding = |file: FileId| {
             let path = diff.new.path(file);
-            let is_covered = diff.new.language(file).is_none() && options.wants(path) && coverage.has_code_file(file);
+            let is_covered = diff.new.language(file).is_none() && options.wants(path) && scope.has_code_file(file);
             let code = is_covered.then(|| unread::code_of(diff.new, file))?;
-            let old = diff.old_file(file).filter(|&old| self.old.coverage.has_code_file(old));
+            let old = diff.old_file(file).filter(|&old| self.old.scope.has_code_file(old));
             let pair = FilePair { old, new: Some(file) };
             let edit = diff.touches(file).then(|| unread::edits(diff, pair).first().copied()).flatten();
             let location = match edit {
@@ -106,13 +106,13 @@ impl Enforcer<'_> {
 
     /// Submodules, and links that cannot be followed, which may be folders of code.
     fn dead_ends(&self) -> Vec<Finding> {
-        let (diff, coverage) = (self.check.diff, &self.new.coverage);
+        let (diff, scope) = (self.check.diff, &self.new.scope);
         let finding = |(path, dead_end): (&crate::RepoPath, &DeadEnd)| {
             let is_new = diff.old.snapshot().dead_ends().get(path) != Some(dead_end);
-            if !(is_new || self.check.options.all) || !coverage.may_cover_below(path) {
+            if !(is_new || self.check.options.all) || !scope.may_cover_below(path) {
                 return None;
             }
-            let (is_link, is_named) = (matches!(dead_end.link, Link::Symbolic(_)), coverage.names_place(path));
+            let (is_link, is_named) = (matches!(dead_end.link, Link::Symbolic(_)), scope.names_place(path));
             let is_file = file_name(path).contains('.');
             let is_data = is_tool_folder(path) || (is_file && format_of_path(path).is_none());
             let hides_code = is_new && (self.replaces_covered_code(path) || (is_link && self.is_imported(path)));
@@ -130,16 +130,14 @@ impl Enforcer<'_> {
         let diff = self.check.diff;
         let mut sources = diff.pairing.files.iter().filter_map(|pair| pair.old);
         sources.any(|file| {
-            is_within(diff.old.path(file), folder)
-                && diff.old.language(file).is_some()
-                && self.old.coverage.has_file(file)
+            is_within(diff.old.path(file), folder) && diff.old.language(file).is_some() && self.old.scope.has_file(file)
         })
     }
 
     /// Whether a changed file in scope imports a module through a folder of this name.
     fn is_imported(&self, folder: &str) -> bool {
         let (view, name) = (self.check.diff.new.view(), file_name(folder));
-        let covered = self.changed_files().filter(|&file| self.new.coverage.has_file(file));
+        let covered = self.changed_files().filter(|&file| self.new.scope.has_file(file));
         let mut imports = covered.filter_map(|file| view.module(file).ok()).flat_map(|module| module.imports());
         imports.any(|import| {
             import.child(1).text() == name || import.language().module_parts(import.text()).iter().any(|it| it == name)
@@ -152,7 +150,7 @@ impl Enforcer<'_> {
         let follows_moves = !scope.within.is_empty() || !scope.on.is_empty() || self.new.preserves();
         let gone = diff.pairing.unexamined.iter().filter(|_| follows_moves);
         let old = diff.old.view();
-        let function = gone.map(|&function| old.code(function)).find(|it| self.old.coverage.covers(&old, *it))?;
+        let function = gone.map(|&function| old.code(function)).find(|it| self.old.scope.covers(&old, *it))?;
         let cause = "the change rewrites too many functions to tell which of them have moved";
         let finding = self.cannot_check(diff.where_it_was(function.file, function.line()), &cause, "split the change");
         Some(self.new.left_unreadable(finding))

@@ -9,8 +9,8 @@ use uphold_diff::{Diff, hunks};
 use uphold_semantic::matching::compile;
 use uphold_semantic::{Program, View};
 
-use crate::coverage::Coverage;
 use crate::report::{Location, Removed};
+use crate::scope::ResolvedScope;
 use crate::{Finding, Language, RepoPath, Roles, Severity, Text};
 
 pub struct Source {
@@ -122,11 +122,11 @@ impl Contracts {
             }));
         }
         for Written { source, contract } in contracts {
-            let coverage = Coverage::new(&contract.scope, roles, program);
+            let scope = ResolvedScope::new(&contract.scope, roles, program);
             findings.extend(
                 contract
                     .patterns()
-                    .filter_map(|pattern| not_code(&view, pattern, coverage.languages()))
+                    .filter_map(|pattern| not_code(&view, pattern, scope.languages()))
                     .map(|problem| source.invalid(&problem)),
             );
         }

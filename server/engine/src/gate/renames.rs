@@ -12,7 +12,7 @@ use uphold_syntax::ast::function;
 
 use super::followed::Followed;
 use super::moves;
-use crate::coverage::Coverage;
+use crate::scope::ResolvedScope;
 
 /// An identifier that a function, its class, its file or one of its parameters had, and has now.
 struct Rename<'a> {
@@ -68,7 +68,7 @@ impl<'a> Renames<'a> {
     }
 
     /// What bears on a contract, whichever side of the change its words were written for.
-    pub fn follow(&self, contract: &Contract, baseline: &Coverage<'_>) -> Followed {
+    pub fn follow(&self, contract: &Contract, baseline: &ResolvedScope<'_>) -> Followed {
         let (globs, modules) = (moves::globs(self.diff, contract), moves::modules(self.diff, contract));
         let mut followed = Followed { globs, modules, ..Followed::default() };
         let old_view = self.diff.old.view();

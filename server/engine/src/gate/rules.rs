@@ -7,8 +7,8 @@ use uphold_semantic::matching::same_pattern;
 use super::contracts::{Contracts, Written};
 use super::followed::Followed;
 use super::renames::Renames;
-use crate::coverage::Coverage;
 use crate::report::{Location, Related};
+use crate::scope::ResolvedScope;
 use crate::{Finding, Roles, Severity};
 
 pub struct Rule<'a> {
@@ -109,7 +109,8 @@ impl<'a> Rules<'a> {
         pairs.extend(newcomers.into_iter().map(|after| (None, Some(after))));
         for (before, after) in pairs {
             let Some(either) = before.or(after) else { continue };
-            let mut followed = renames.follow(either.contract, &Coverage::new(&either.contract.scope, roles, diff.old));
+            let mut followed =
+                renames.follow(either.contract, &ResolvedScope::new(&either.contract.scope, roles, diff.old));
             if let (None, true) = (before, followed.names.is_empty()) {
                 followed.parameters.clear();
             }
@@ -187,9 +188,9 @@ fn amendments(diff: Diff<'_>, before: Written<'_>, after: Option<Written<'_>>, f
 
 impl<'a> Rule<'a> {
     /// What it is about in the baseline, and in the new state.
-    pub fn coverages<'c>(&'c self, roles: &'c Roles, diff: Diff<'c>) -> (Coverage<'c>, Coverage<'c>) {
-        let before = Coverage::new(&self.for_baseline.scope, roles, diff.old);
-        let after = Coverage::new(&self.contract.scope, roles, diff.new).keeping(&before, diff);
+    pub fn scopes<'c>(&'c self, roles: &'c Roles, diff: Diff<'c>) -> (ResolvedScope<'c>, ResolvedScope<'c>) {
+        let before = ResolvedScope::new(&self.for_baseline.scope, roles, diff.old);
+        let after = ResolvedScope::new(&self.contract.scope, roles, diff.new).keeping(&before, diff);
         (before, after)
     }
 

@@ -10,7 +10,7 @@ use uphold_syntax::{Flags, Kind};
 
 use super::{InForce, Migrations, Survey, Use};
 use crate::Finding;
-use crate::check::{Check, Outcome};
+use crate::check::{Check, Tally};
 use crate::gate::waivers;
 use crate::report::{ContractState, Progress, Remainder, Status};
 
@@ -18,10 +18,10 @@ use crate::report::{ContractState, Progress, Remainder, Status};
 pub fn run(
     check: &Check<'_>,
     migrations: Migrations,
-    outcome: &mut Outcome,
+    tally: &mut Tally,
     states: &mut Vec<ContractState>,
 ) -> Vec<Progress> {
-    outcome.findings.extend(migrations.findings);
+    tally.findings.extend(migrations.findings);
     states.extend(migrations.unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 }));
     let mut progress = Vec::new();
     for migration in &migrations.in_force {
@@ -31,7 +31,7 @@ pub fn run(
         let mut retired = Vec::new();
         for (term, subject) in migration.retired() {
             leave_if_cancelled();
-            retired.push(ratchet.turn(term, subject, outcome, &mut state));
+            retired.push(ratchet.turn(term, subject, tally, &mut state));
         }
         progress.extend(check.options.paths.is_empty().then(|| Progress::new(&state.id, retired)));
         states.push(state);
@@ -48,7 +48,7 @@ struct Ratchet<'a> {
 }
 
 impl Ratchet<'_> {
-    fn turn(&self, term: usize, subject: &Subject, outcome: &mut Outcome, state: &mut ContractState) -> Remainder {
+    fn turn(&self, term: usize, subject: &Subject, tally: &mut Tally, state: &mut ContractState) -> Remainder {
         let (diff, options) = (self.check.diff, self.check.options);
         let before = self.old.among(subject, &Vec::from_iter(diff.pairing.files.iter().filter_map(|pair| pair.old)));
         let after = self.new.among(subject, &Vec::from_iter(diff.pairing.files.iter().filter_map(|pair| pair.new)));
@@ -71,7 +71,7 @@ impl Ratchet<'_> {
             finding.message = each.why_unknown().unwrap_or_else(|| message(subject, each, new));
             finding.new = new;
             if let Some(waiver) = waivers::covering(diff.new, &finding) {
-                outcome.used_waivers.push(waiver.location.clone());
+                tally.used_waivers.push(waiver.location.clone());
                 if was_waived {
                     continue;
                 }
@@ -80,7 +80,7 @@ impl Ratchet<'_> {
             if finding.new || options.all {
                 state.status = state.status.max(if each.doubt.is_some() { Status::Unknown } else { Status::Violated });
             }
-            outcome.findings.push(finding);
+            tally.findings.push(finding);
         }
         let count = |uses: &[Use]| uses.iter().chain(&untouched).filter(|each| each.doubt.is_none()).count();
         state.sites += count(&after);

@@ -6,8 +6,8 @@ use std::ops::Range;
 use tower_lsp::lsp_types::{self as lsp, CompletionItem, CompletionItemKind};
 use uphold_contract::{Scope, Selector, Spanned};
 use uphold_db::{FileId, NodeRef};
-use uphold_engine::coverage::Coverage;
 use uphold_engine::report::Location;
+use uphold_engine::scope::ResolvedScope;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 
@@ -23,13 +23,13 @@ pub fn selected(view: &View<'_>, scope: &Scope, entries: Range<usize>) -> Vec<Lo
         return Vec::new();
     }
     let (program, roles) = (view.change.diff().new.view(), view.change.roles());
-    let coverage = Coverage::new(scope, &roles, program.program);
-    let files = Vec::from_iter(BTreeSet::from_iter(coverage.files().chain(coverage.outlying_files(&program))));
+    let scope = ResolvedScope::new(scope, &roles, program.program);
+    let files = Vec::from_iter(BTreeSet::from_iter(scope.files().chain(scope.outlying_files(&program))));
     program.index(&files);
     let mut found = BTreeSet::new();
     for entry in entries {
-        let names_classes = matches!(scope.on[entry].value, Selector::Class(_) | Selector::ClassExtends(_));
-        let declarations = files.iter().flat_map(|&file| coverage.declarations(&program, entry, file));
+        let names_classes = matches!(scope.written.on[entry].value, Selector::Class(_) | Selector::ClassExtends(_));
+        let declarations = files.iter().flat_map(|&file| scope.declarations(&program, entry, file));
         found.extend(declarations.filter(|code| !names_classes || code.is(Kind::Class)).map(NodeRef::name_location));
     }
     found.into_iter().collect()
@@ -60,8 +60,8 @@ pub fn complete(view: &View<'_>, path: &str, typed: &TypedName) -> (Vec<Completi
     let (program, roles) = (view.change.diff().new.view(), view.change.roles());
     // A pattern may call a function from anywhere.
     let scope = scope_at(view, path, typed.offset).filter(|_| typed.wanted != Nameable::Called).unwrap_or_default();
-    let coverage = Coverage::new(&scope, &roles, program.program);
-    let mut files: Vec<FileId> = coverage.files().filter(|&file| program.program.language(file).is_some()).collect();
+    let scope = ResolvedScope::new(&scope, &roles, program.program);
+    let mut files: Vec<FileId> = scope.files().filter(|&file| program.program.language(file).is_some()).collect();
     let is_complete = files.len() <= MOST_FILES && typed.wanted != Nameable::Called;
     if !is_complete {
         let start = typed.text.split('.').next().unwrap_or_default();

@@ -6,14 +6,14 @@ use uphold_engine::{RepoPath, Snapshot};
 use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of};
 
-use super::{Outcome, Runner, Side, Stage};
+use super::{Runner, Side, Stage, StageResults};
 use crate::MigrationContext;
 use crate::commands::Retired;
 use crate::stacks::stack_of;
 
 const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "testdata", "spec", "__snapshots__"];
 
-pub fn run(context: &MigrationContext<'_>, runner: &dyn Runner, outcome: &mut Outcome) {
+pub fn run(context: &MigrationContext<'_>, runner: &dyn Runner, outcome: &mut StageResults) {
     let terms = context.migration.migration.terms.iter().enumerate();
     let commands: Vec<_> = terms
         .filter_map(|(index, term)| if let Term::Verify(it) = &term.value { Some((index, it)) } else { None })

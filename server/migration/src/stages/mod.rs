@@ -25,7 +25,7 @@ pub struct Stages {
     pub probes: Stage,
 }
 
-pub struct Outcome {
+pub struct StageResults {
     pub stages: Stages,
     pub findings: Vec<Finding>,
     pub probes: Vec<ProbeResult>,
@@ -64,12 +64,12 @@ pub fn run(
     gate: Vec<Finding>,
     unless_waived: impl Fn(Finding) -> Option<Finding>,
     runner: Option<&dyn Runner>,
-) -> Outcome {
+) -> StageResults {
     let mut findings = gate;
     findings.extend(audit::findings(context).into_iter().filter_map(unless_waived));
     findings.sort_by(|a, b| (&a.location, a.kind, &a.message).cmp(&(&b.location, b.kind, &b.message)));
     let stages = Stages { audit: Stage::of(&findings), behaviour: Stage::NotRun, probes: Stage::NotRun };
-    let mut outcome = Outcome { stages, findings, probes: Vec::new(), notes: Vec::new() };
+    let mut outcome = StageResults { stages, findings, probes: Vec::new(), notes: Vec::new() };
     let Some(runner) = runner.filter(|_| stages.audit != Stage::Fail) else { return outcome };
     behaviour::run(context, runner, &mut outcome);
     if outcome.stages.behaviour != Stage::Fail {

@@ -5,7 +5,7 @@ use uphold_contract::Term;
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, RepoPath};
 
-use super::{Outcome, Run, Runner, Side, Stage};
+use super::{Run, Runner, Side, Stage, StageResults};
 use crate::MigrationContext;
 
 /// How many more times the old state is tried before a difference is believed.
@@ -80,7 +80,7 @@ fn never_started(run: &Run) -> bool {
     !run.stderr.is_empty()
 }
 
-pub fn run(context: &MigrationContext<'_>, runner: &dyn Runner, outcome: &mut Outcome) {
+pub fn run(context: &MigrationContext<'_>, runner: &dyn Runner, outcome: &mut StageResults) {
     let mut findings = Vec::new();
     for (term, path, command) in probe_commands(context) {
         let probe = run_probe(context, runner, &path, &command);

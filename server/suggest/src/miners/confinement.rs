@@ -11,7 +11,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::{folder_of, is_within};
 
 use super::{calls, grouped};
-use crate::draft::{Claim, Draft, Scope, Site};
+use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::names::module_prefixes;
 use crate::survey::Survey;
 use crate::{Habit, spelling};
@@ -53,7 +53,7 @@ fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
         // The evidence is the files that do without it.
         let weight = weight * 0.66 * (sites.len() as f64 + 1.0) / sites.len() as f64;
         Some(Draft {
-            scope: Scope { except: homes.iter().map(|home| survey.glob(home)).collect(), ..Scope::default() },
+            scope: DraftScope { except: homes.iter().map(|home| survey.glob(home)).collect(), ..DraftScope::default() },
             noun: "files",
             remark: format!("with an import of {library}"),
             claims: vec![Claim::new(format!("forbid direct import {}", quoted(&library)), sites.clone())],

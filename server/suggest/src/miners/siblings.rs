@@ -12,7 +12,7 @@ use super::families::{self, Family};
 use super::grouped;
 use super::traits::{self, Trait};
 use crate::Habit;
-use crate::draft::{Claim, Draft, Scope, Site};
+use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::names::Worth;
 use crate::survey::{Survey, common_folder};
 
@@ -79,7 +79,8 @@ fn family_drafts(survey: &Survey<'_>, family: &Family, members: &[&Member]) -> V
             if sites.iter().filter(|site| !keeps(site)).count() * 3 > keepers.len() {
                 return None;
             }
-            let scope = Scope { on: family.on.clone(), except_on: family.except_on.clone(), ..survey.scope(places) };
+            let scope =
+                DraftScope { on: family.on.clone(), except_on: family.except_on.clone(), ..survey.scope(places) };
             let mut draft = heading(habit, worth, &family.label, family.noun);
             draft.weight *= family.cohesion;
             Draft { scope, claims: vec![Claim { wordings: habit.wordings(), sites }], ..draft }
@@ -127,7 +128,7 @@ fn listed_drafts(survey: &Survey<'_>, members: &[Member]) -> Vec<Draft> {
             .map(|site| (*site).clone())
             .collect();
         let on = sites.iter().filter_map(|site| site.name.clone()).collect();
-        let scope = Scope { on, names_sites: true, ..survey.scope(files.iter().map(|(path, _)| *path)) };
+        let scope = DraftScope { on, names_sites: true, ..survey.scope(files.iter().map(|(path, _)| *path)) };
         let mut draft = heading(habit, worth, "", "functions");
         draft.weight *= 0.8;
         (sites.len() >= 2).then(|| Draft { scope, claims: vec![Claim { wordings: habit.wordings(), sites }], ..draft })

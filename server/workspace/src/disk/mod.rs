@@ -20,7 +20,7 @@ use uphold_engine::{ContentId, RepoPath};
 
 use crate::Result;
 use crate::git::{Filter, Git, Index, blob_id, content_id, streamed_blob_id};
-use crate::listing::{Entries, Listing, Scope, folders_above, is_safe, join};
+use crate::listing::{Entries, Listing, Subtrees, folders_above, is_safe, join};
 
 /// No file is read into memory past this size. It is far above the limit for a source file.
 pub(crate) const LARGEST_READ: u64 = 64 << 20;
@@ -69,7 +69,7 @@ impl Disk {
         Ok(Disk { root: root.to_owned(), tracking, settled })
     }
 
-    pub(crate) fn list(&self, scope: &Scope) -> Result<Entries> {
+    pub(crate) fn list(&self, scope: &Subtrees) -> Result<Entries> {
         let (mut entries, unhashed) = match &self.tracking {
             Some(tracking) => tracked::scan(&self.root, &tracking.git, &tracking.index, scope)?,
             None => plain::scan(&self.root, scope)?,
@@ -169,7 +169,7 @@ impl Store for Disk {
             .filter(|file| is_safe(&file.path) && !self.is_tracked(&file.path))
             .collect();
         if !files.is_empty() {
-            let listed = self.list(&Scope::of(files.iter().map(|file| file.path.as_str()))).unwrap_or_default();
+            let listed = self.list(&Subtrees::of(files.iter().map(|file| file.path.as_str()))).unwrap_or_default();
             let listed: HashSet<_> = listed.files.into_iter().map(|(path, _)| path).collect();
             files.retain(|file| !listed.contains(&file.path));
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use ignore::WalkBuilder;
 
 use super::{LARGEST_UNTRACKED_HASH, Unhashed};
-use crate::listing::{Entries, Scope};
+use crate::listing::{Entries, Subtrees};
 use crate::repository::relative_path;
 use crate::{Error, Result, links};
 
@@ -35,7 +35,7 @@ const JUNK: [&str; 15] = [
 /// Files by which build folders and virtual environments of any name mark themselves.
 const JUNK_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-pub(super) fn scan(root: &Path, scope: &Scope) -> Result<(Entries, Vec<Unhashed>)> {
+pub(super) fn scan(root: &Path, scope: &Subtrees) -> Result<(Entries, Vec<Unhashed>)> {
     let (walk_root, walk_scope) = (root.to_owned(), scope.clone());
     let walk = WalkBuilder::new(root)
         .standard_filters(false)

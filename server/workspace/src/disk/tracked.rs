@@ -13,7 +13,7 @@ use uphold_engine::RepoPath;
 
 use super::{Unhashed, is_repository};
 use crate::git::{Git, Index, Kind, Tracked};
-use crate::listing::{Entries, Listing, Scope, join};
+use crate::listing::{Entries, Listing, Subtrees, join};
 use crate::{Error, Result, links};
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ struct Found {
 
 struct Walk<'a> {
     git: &'a Git,
-    scope: &'a Scope,
+    scope: &'a Subtrees,
     /// macOS may decompose the names that git has stored composed.
     precompose: bool,
     /// Without this, git checks a link out as a file that holds its target.
@@ -35,7 +35,7 @@ struct Walk<'a> {
 }
 
 /// The links and the files whose ids the index vouches for, and the other files.
-pub(super) fn scan(root: &Path, git: &Git, index: &Index, scope: &Scope) -> Result<(Entries, Vec<Unhashed>)> {
+pub(super) fn scan(root: &Path, git: &Git, index: &Index, scope: &Subtrees) -> Result<(Entries, Vec<Unhashed>)> {
     let walk = Walk {
         git,
         scope,

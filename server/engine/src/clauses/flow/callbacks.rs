@@ -96,7 +96,7 @@ impl<'a> Tracer<'_, 'a> {
     /// Whether a file's top level hands a function on as an entry point, which is examined by itself.
     fn is_only_registered(&self, call: NodeRef<'a>, function: NodeRef<'a>, given: &[Taint]) -> bool {
         let is_a_root =
-            || !matches!(self.purpose, Purpose::FindSinks(_)) || self.context.coverage.covers(self.view, function);
+            || !matches!(self.purpose, Purpose::FindSinks(_)) || self.context.scope.covers(self.view, function);
         function::enclosing(call.node).is_none()
             && function::is_unit(function.node)
             && !call.contains(function.node)

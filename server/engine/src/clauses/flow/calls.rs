@@ -235,14 +235,14 @@ impl<'a> Tracer<'_, 'a> {
         found: &[Hit],
         frame: &mut Frame<'a>,
     ) {
-        let coverage = self.context.coverage;
+        let scope = self.context.scope;
         let is_inline = !function::is_unit(helper.node) && frame.function.contains(helper.node);
         let reports_itself = !is_inline
             && !found.is_empty()
             && matches!(self.purpose, Purpose::FindSinks(_))
             && !self.rule.on_every_path()
-            && !coverage.is_selective()
-            && coverage.covers(self.view, helper);
+            && !scope.is_selective()
+            && scope.covers(self.view, helper);
         let own = reports_itself.then(|| self.summarize_callee(helper, self.entry_store(helper))).flatten();
         // What was not examined is the caller's doubt too, if a value can go there from the caller or come back.
         let is_helpers_alone =

@@ -160,9 +160,9 @@ impl<'t, 'a> Tracer<'t, 'a> {
             (language, patterns.filter_map(SourceField::of).collect())
         };
         Tracer {
-            source_fields: context.coverage.languages().iter().copied().map(fields_in).collect(),
+            source_fields: context.scope.languages().iter().copied().map(fields_in).collect(),
             key: hash_of((rule.key(), context.key(), shared)),
-            rule_key: hash_of((rule.key(), context.coverage.key())),
+            rule_key: hash_of((rule.key(), context.scope.key())),
             view: context.view,
             context,
             rule,

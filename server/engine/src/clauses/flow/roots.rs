@@ -12,7 +12,7 @@ use crate::clauses::context::Context;
 
 /// Each parameter that a selected root calls, with a function that some caller passes for it.
 pub fn passed_functions(context: Context<'_, '_>, root: NodeRef<'_>) -> Vec<(NodePtr, NodePtr)> {
-    if !context.coverage.is_selective() {
+    if !context.scope.is_selective() {
         return Vec::new();
     }
     let edges = context.view.edges_through_parameters(root.ptr());

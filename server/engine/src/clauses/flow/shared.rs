@@ -75,38 +75,37 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn holders_of_sources(&self) -> BTreeSet<NodePtr> {
-        let Context { view, coverage, .. } = self.context;
+        let Context { view, scope, .. } = self.context;
         let holders: Vec<NodeRef<'a>> = match &self.rule.source {
             Source::Pattern(source) => {
                 let files = view.program.sources().filter(|&file| is_relevant(self.context, file));
-                let files = coverage.files_mentioning(view, source, files);
+                let files = scope.files_mentioning(view, source, files);
                 view.prefetch(&files);
                 let modules = files.into_iter().filter_map(|file| view.module(file).ok());
                 modules.flat_map(|module| source.find_in(view, module)).map(NodeRef::unit).collect()
             }
             Source::Parameter(names) => {
                 let files: Vec<FileId> = names.iter().flat_map(|name| view.mentioning(name).to_vec()).collect();
-                let roots = files.into_iter().flat_map(|file| coverage.roots(view, file).to_vec());
+                let roots = files.into_iter().flat_map(|file| scope.roots(view, file).to_vec());
                 roots.map(|root| view.code(root)).filter(|root| self.has_source_parameter(*root)).collect()
             }
             Source::Text(_) => Vec::new(),
         };
-        holders.into_iter().filter(|holder| !coverage.excepts(*holder)).map(NodeRef::ptr).collect()
+        holders.into_iter().filter(|holder| !scope.excepts(*holder)).map(NodeRef::ptr).collect()
     }
 
     fn has_source_parameter(&self, function: NodeRef<'a>) -> bool {
-        !self.rule.source_parameters(function.node).is_empty()
-            && self.context.coverage.covers(self.context.view, function)
+        !self.rule.source_parameters(function.node).is_empty() && self.context.scope.covers(self.context.view, function)
     }
 
     /// Runs a function, and gives those that are worth running because of what it did.
     fn visit(&mut self, function: NodeRef<'a>) -> Vec<NodePtr> {
-        let Context { view, coverage, .. } = self.context;
+        let Context { view, scope, .. } = self.context;
         let before = self.state.clone();
         let hands_taint_back = self.absorb(function) && self.rule.source_pattern().is_some();
         let mut next = Vec::new();
         if hands_taint_back && !function.is(Kind::Module) && self.seen.insert(function.ptr()) {
-            next.extend(coverage.references(view, function.ptr()).iter().map(|it| view.code(it.ptr()).unit()));
+            next.extend(scope.references(view, function.ptr()).iter().map(|it| view.code(it.ptr()).unit()));
         }
         let grown = self.state.store.iter().filter(|(holder, taint)| before.store.get(holder) != **taint);
         let tracer = Tracer::new(self.context, self.rule, Purpose::FindSharedState);
@@ -118,7 +117,7 @@ impl<'s, 'a> Search<'s, 'a> {
         for (&class, _) in self.state.objects.iter().filter(|(class, taint)| before.objects.get(class) != Some(taint)) {
             next.extend(view.methods(view.code(class), None));
         }
-        next.into_iter().filter(|each| !coverage.excepts(*each)).map(NodeRef::ptr).collect()
+        next.into_iter().filter(|each| !scope.excepts(*each)).map(NodeRef::ptr).collect()
     }
 
     /// Adds what a function leaves behind, and tells whether it also hands taint to its caller.
@@ -180,7 +179,7 @@ impl SharedState {
 impl<'a> Tracer<'_, 'a> {
     fn parameter_store(&self, function: NodeRef<'a>) -> Store {
         let mut store = Store::default();
-        let is_covered = || self.context.coverage.covers(self.view, function);
+        let is_covered = || self.context.scope.covers(self.view, function);
         for name in self.rule.source_parameters(function.node).into_iter().filter(|_| is_covered()) {
             let name = function.at(name);
             store.set(Holder::Variable(name.ptr()), Taint::new(Strength::Sure, name.ptr()));
@@ -250,17 +249,18 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     fn uses_of(&self, function: NodeRef<'a>) -> Vec<Reference> {
-        let coverage = self.context.coverage;
-        let is_other_code = |at: NodeRef<'a>| !coverage.is_test(at) && !function.contains(at.node);
-        let references = coverage.references(self.view, function.ptr());
+        let scope = self.context.scope;
+        let is_other_code = |at: NodeRef<'a>| !scope.is_test(at) && !function.contains(at.node);
+        let references = scope.references(self.view, function.ptr());
         references.iter().copied().filter(|each| is_other_code(self.view.code(each.ptr()))).collect()
     }
 
     fn is_entry_point(&self, function: NodeRef<'a>) -> bool {
-        let coverage = self.context.coverage;
-        let is_covered_call = |each: &Reference| matches!(each, Reference::Call(call) if coverage.covers(self.view, self.view.code(*call)));
+        let scope = self.context.scope;
+        let is_covered_call =
+            |each: &Reference| matches!(each, Reference::Call(call) if scope.covers(self.view, self.view.code(*call)));
         let is_registered = !function::wrappers(function.node).is_empty();
-        coverage.is_selective() || is_registered || {
+        scope.is_selective() || is_registered || {
             let uses = self.uses_of(function);
             uses.is_empty() || !uses.iter().all(is_covered_call)
         }
@@ -272,7 +272,7 @@ impl<'a> Tracer<'_, 'a> {
             let Reference::Call(call) = each else { return false };
             let call = self.view.code(*call);
             let object = call::receiver(call.node).map(|object| call.at(ast::peel(object)));
-            self.context.coverage.covers(self.view, call)
+            self.context.scope.covers(self.view, call)
                 && object.is_none_or(|it| is_receiver(it) || is_new(self.view, it))
         };
         let uses = self.uses_of(method);
@@ -336,10 +336,10 @@ fn class_of<'a>(view: &View<'a>, method: NodeRef<'a>) -> Option<NodeRef<'a>> {
 }
 
 fn is_relevant(context: Context<'_, '_>, file: FileId) -> bool {
-    let (program, coverage) = (context.view.program, context.coverage);
-    let interoperates = |language| coverage.languages().iter().any(|own| own.interoperates_with(language));
-    let is_product = coverage.is_product(file) && !coverage.leaves_out(program.path(file));
-    program.language(file).is_some_and(interoperates) && (is_product || coverage.has_file(file))
+    let (program, scope) = (context.view.program, context.scope);
+    let interoperates = |language| scope.languages().iter().any(|own| own.interoperates_with(language));
+    let is_product = scope.is_product(file) && !scope.leaves_out(program.path(file));
+    program.language(file).is_some_and(interoperates) && (is_product || scope.has_file(file))
 }
 
 /// A file's named functions and its top level.

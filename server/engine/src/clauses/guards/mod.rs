@@ -85,7 +85,7 @@ impl<'c, 'a> Reliance<'c, 'a> {
         let edited = changed.filter(move |&(before, after)| {
             let before = || before.and_then(|file| old.module(file).ok()).map(|module| module.node);
             let after_edit = |module: Node<'_>| Some(module.fingerprint()) != before().map(Node::fingerprint);
-            self.evaluator.coverage.is_product(after) && new.module(after).is_ok_and(|module| after_edit(module.node))
+            self.evaluator.scope.is_product(after) && new.module(after).is_ok_and(|module| after_edit(module.node))
         });
         edited.map(|(_, after)| after)
     }

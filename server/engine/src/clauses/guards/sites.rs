@@ -42,7 +42,7 @@ impl<'a> Reliance<'_, 'a> {
         let reaches =
             |function: &NodePtr| context.reaches(Interest { matchers: &matchers, kind: Sought::Either }, *function);
         let reached = view.memo(("guard sites", self.evaluator.key, self.new.guard.key(), file), || {
-            let mut pending: Vec<NodePtr> = self.evaluator.coverage.roots(view, file).to_vec();
+            let mut pending: Vec<NodePtr> = self.evaluator.scope.roots(view, file).to_vec();
             let (mut seen, mut calls) = (BTreeSet::from_iter(pending.iter().copied()), Vec::new());
             while let Some(function) = pending.pop() {
                 let matches = self.new.guard.find_in(view, view.code(function));

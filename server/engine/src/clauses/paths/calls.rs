@@ -219,8 +219,8 @@ impl<'a> Walker<'_, 'a> {
             }
             _ => {
                 let is_entry_point = function::is_unit(function.node)
-                    && !self.context.coverage.is_selective()
-                    && self.context.coverage.covers(self.context.view, function);
+                    && !self.context.scope.is_selective()
+                    && self.context.scope.covers(self.context.view, function);
                 !uphold_semantic::names::is_handed_on(code.node)
                     || (is_entry_point && frame.edges.handed_on(code.node).next().is_some())
             }

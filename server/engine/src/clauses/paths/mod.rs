@@ -54,7 +54,7 @@ pub enum Goal {
 
 /// One way in which a function ends, as its callers see it.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Outcome {
+pub struct Ending {
     has_run_it: bool,
     /// `None` when it throws.
     result: Option<Truth>,
@@ -112,14 +112,14 @@ impl PathRule {
         };
         let interest = Interest { matchers: &[&self.subject, &self.guard, &self.fails], kind: Sought::Either };
         let baseline = context.diff.map(|diff| diff.old.identity());
-        let key = hash_of(("unbalanced", interest.key(), context.guesses, context.coverage.key(), baseline));
+        let key = hash_of(("unbalanced", interest.key(), context.guesses, context.scope.key(), baseline));
         context.reaches_one_that(key, interest, function, &is_unbalanced)
     }
 
     /// All that a caller who passes nothing of interest can learn from running a function. `None` past a limit.
-    pub fn outcomes<'a>(&self, context: Context<'_, 'a>, function: NodeRef<'a>) -> Option<FxHashSet<Outcome>> {
+    pub fn outcomes<'a>(&self, context: Context<'_, 'a>, function: NodeRef<'a>) -> Option<FxHashSet<Ending>> {
         let summary = self.summarise(context, function, Helpers::All)?;
-        let outcome = |state: &State| Outcome {
+        let outcome = |state: &State| Ending {
             has_run_it: !state.facts.is_empty(),
             result: matches!(state.leaving, Leaving::Returned(_)).then_some(state.result.truth),
         };

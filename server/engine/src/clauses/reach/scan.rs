@@ -34,18 +34,18 @@ pub struct Scan {
 impl<'a> Reach<'_, 'a> {
     pub(super) fn scan(&self, visit: Visit, is_root: bool) -> Scan {
         leave_if_cancelled();
-        let (view, coverage) = (self.context.view, self.context.coverage);
+        let (view, scope) = (self.context.view, self.context.scope);
         let function = view.code(visit.function);
         let interest = Interest { matchers: &[self.subject], kind: Sought::Sure };
         let matches = self.subject.find_in(view, function);
         let needs_edges = self.follows_calls || (!matches.is_empty() && !matches!(self.place, Where::Anywhere));
         let edges = if needs_edges { self.edges(is_root, function) } else { Edges::default() };
         // Without `on`, a clause is about all the code in its files, whether anything runs it or not.
-        let is_followed_strictly = needs_edges && (coverage.is_selective() || !coverage.has_file(function.file));
+        let is_followed_strictly = needs_edges && (scope.is_selective() || !scope.has_file(function.file));
         let is_own = |node: Node<'a>| {
             let is_dead =
                 || is_followed_strictly && node.ancestors().any(|it| is_never_run(function.at(it), function, &edges));
-            self.holder(function, node, &edges) == function.node && !coverage.excepts(function.at(node)) && !is_dead()
+            self.holder(function, node, &edges) == function.node && !scope.excepts(function.at(node)) && !is_dead()
         };
         let is_inside = |code: NodeRef<'a>| match self.place {
             Where::Anywhere => Some(false),
@@ -71,18 +71,18 @@ impl<'a> Reach<'_, 'a> {
             let brings_region = || matches!(self.place, Where::Inside(_)) && is_inside(at) != Some(false);
             if let EdgeKind::Unparsed(file) = edge.kind
                 && self.context.may_hide(interest, file, None)
-                && (!(self.skips_covered && coverage.has_file(file)) || brings_region())
+                && (!(self.skips_covered && scope.has_file(file)) || brings_region())
             {
                 scan.ends.push(doubtful(at, Doubt::Unparsed(file)));
             }
             let Some(target) = edge.target().map(|target| view.code(target)) else { continue };
             let is_local = function.contains(target.node) && !function::is_unit(target.node);
-            let is_skipped = || self.skips_covered && !is_local && coverage.covers(view, target);
+            let is_skipped = || self.skips_covered && !is_local && scope.covers(view, target);
             if matches.contains(&at) || (matches!(self.place, Where::Anywhere) && (is_local || is_skipped())) {
                 continue;
             }
             if (function.contains(at.node) && !is_own(at.node))
-                || coverage.excepts(target)
+                || scope.excepts(target)
                 || !self.context.reaches(interest, target.ptr())
             {
                 continue;
@@ -94,8 +94,8 @@ impl<'a> Reach<'_, 'a> {
             };
             let is_entry_point = matches!(edge.kind, EdgeKind::Value(_))
                 && !is_local
-                && !coverage.is_selective()
-                && coverage.covers(view, target);
+                && !scope.is_selective()
+                && scope.covers(view, target);
             let follows = match self.place {
                 Where::Anywhere => true,
                 Where::Inside(_) => is_inside || !is_skipped(),
@@ -124,7 +124,7 @@ impl<'a> Reach<'_, 'a> {
 
     /// Whether a function's result may go to outside code. Any doubt counts where the result is its own closure.
     fn is_result_handed_on(&self, function: NodeRef<'a>, is_own_closure: bool) -> bool {
-        let (view, coverage) = (self.context.view, self.context.coverage);
+        let (view, scope) = (self.context.view, self.context.scope);
         let is_handed_on = |reference: &Reference| {
             let at = view.code(reference.ptr());
             match (reference, destination(at)) {
@@ -139,7 +139,7 @@ impl<'a> Reach<'_, 'a> {
         };
         let is_called_by_the_language =
             || function::name(function.node).is_some_and(|name| function.language().data().implicit.includes(name));
-        match coverage.is_selective().then(|| coverage.references(view, function.ptr())) {
+        match scope.is_selective().then(|| scope.references(view, function.ptr())) {
             Some(references) if references.is_empty() => is_own_closure || !is_called_by_the_language(),
             Some(references) => references.iter().any(is_handed_on),
             None => true,

@@ -33,8 +33,8 @@ impl Comparison<'_, '_> {
 
     pub(super) fn limit(&self, most: u64, unit: Unit) -> Compared {
         let is_in_scope = |pair: &FilePair| {
-            pair.old.is_some_and(|file| self.old.coverage.has_code_file(file))
-                || pair.new.is_some_and(|file| self.new.coverage.has_code_file(file))
+            pair.old.is_some_and(|file| self.old.scope.has_code_file(file))
+                || pair.new.is_some_and(|file| self.new.scope.has_code_file(file))
         };
         let size = |pair: FilePair| match unit {
             Unit::Files => 1,
@@ -44,7 +44,7 @@ impl Comparison<'_, '_> {
         };
         let files = self.changed_regular_files().filter(is_in_scope).map(|pair| (size(pair), self.first_change(pair)));
         // Git shows a link as a file of one line.
-        let links = self.changed_links().filter(|change| self.new.coverage.has_link(change.path)).map(|change| {
+        let links = self.changed_links().filter(|change| self.new.scope.has_link(change.path)).map(|change| {
             let lines = change.old.iter().chain(&change.new).count() as u64;
             (if unit == Unit::Files { 1 } else { lines }, Location::file(change.path))
         });

@@ -18,18 +18,18 @@ impl<'a> Comparison<'_, 'a> {
         let mut compared = Compared::default();
         for &pair in &diff.pairing.files {
             let path = pair.old.map(|file| diff.old.path(file)).or(pair.new.map(|file| diff.new.path(file)));
-            if self.old.coverage.is_selective() {
-                for root in pair.old.iter().flat_map(|&file| self.old.coverage.roots(&old, file).to_vec()) {
+            if self.old.scope.is_selective() {
+                for root in pair.old.iter().flat_map(|&file| self.old.scope.roots(&old, file).to_vec()) {
                     compared.sites += 1;
                     compared.findings.extend(self.frozen_function(old.code(root), freeze));
                 }
             } else if path.is_some_and(|path| self.is_changed_link(path)) {
                 continue;
-            } else if pair.old.is_some_and(|file| self.old.coverage.has_code_file(file)) {
+            } else if pair.old.is_some_and(|file| self.old.scope.has_code_file(file)) {
                 compared.sites += 1;
                 compared.findings.extend(self.frozen_file(pair, freeze));
             } else if let Some(file) =
-                pair.new.filter(|&file| freeze == Freeze::Strict && self.new.coverage.has_code_file(file))
+                pair.new.filter(|&file| freeze == Freeze::Strict && self.new.scope.has_code_file(file))
             {
                 let path = diff.new.path(file);
                 compared.sites += 1;
@@ -40,7 +40,7 @@ impl<'a> Comparison<'_, 'a> {
                 ));
             }
         }
-        let links = self.changed_links().filter(|_| !self.old.coverage.is_selective());
+        let links = self.changed_links().filter(|_| !self.old.scope.is_selective());
         for finding in links.filter_map(|change| self.frozen_link(change, freeze)) {
             compared.sites += 1;
             compared.findings.push(finding);
@@ -72,7 +72,7 @@ impl<'a> Comparison<'_, 'a> {
             (Ok(before), Ok(after), ..) if old.is_sound(from) && new.is_sound(to) => {
                 let additions = match freeze {
                     Freeze::AppendOnly => Additions::AtTheEnd,
-                    Freeze::Plain if self.old.coverage.is_test(before) => Additions::Tests,
+                    Freeze::Plain if self.old.scope.is_test(before) => Additions::Tests,
                     Freeze::Plain if only_inline_tests_differ(before.node, after.node) => return None,
                     _ => Additions::Nothing,
                 };

@@ -30,12 +30,12 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     pub(super) fn frozen_link(&self, change: LinkChange<'_>, freeze: Freeze) -> Option<Finding> {
-        let (path, old) = (change.path, &self.old.coverage);
+        let (path, old) = (change.path, &self.old.scope);
         let replaces_files = || old.files().any(|file| is_within(self.diff.old.path(file), path));
         let message = match change.old {
             Some(_) if old.has_link(path) => format!("{path} is frozen, and {}", fate(change)),
             None if replaces_files() => format!("{path} is frozen, and {}", fate(change)),
-            None if freeze == Freeze::Strict && self.new.coverage.has_link(path) => {
+            None if freeze == Freeze::Strict && self.new.scope.has_link(path) => {
                 format!("{path}, {}, was added to files that are frozen", change.new?)
             }
             _ => return None,

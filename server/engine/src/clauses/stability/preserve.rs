@@ -108,7 +108,7 @@ impl<'a> Comparison<'_, 'a> {
         let mut pending: Vec<NodePtr> = files
             .collect::<BTreeSet<_>>()
             .into_iter()
-            .flat_map(|file| self.old.coverage.roots(&old, file).to_vec())
+            .flat_map(|file| self.old.scope.roots(&old, file).to_vec())
             .collect();
         let mut seen: BTreeSet<NodePtr> = pending.iter().copied().collect();
         let (mut sites, mut lost, nothing) = (0, Vec::new(), Guesses::new());
@@ -127,7 +127,7 @@ impl<'a> Comparison<'_, 'a> {
                     .references(place)
                     .iter()
                     .map(|reference| old.code(reference.ptr()))
-                    .filter(|at| !self.old.coverage.is_test(*at))
+                    .filter(|at| !self.old.scope.is_test(*at))
                     .collect::<Vec<_>>();
                 pending.extend(callers.into_iter().map(|at| at.unit().ptr()).filter(|caller| seen.insert(*caller)));
                 continue;

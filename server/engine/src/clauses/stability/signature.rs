@@ -13,13 +13,13 @@ use crate::report::Location;
 impl<'a> Comparison<'_, 'a> {
     pub(super) fn preserve_signature(&self) -> Compared {
         let (diff, old) = (self.diff, self.diff.old.view());
-        let coverage = &self.old.coverage;
-        let is_promised = |function: &NodeRef<'a>| match coverage.is_selective() {
-            true => coverage.roots(&old, function.file).contains(&function.ptr()),
+        let scope = &self.old.scope;
+        let is_promised = |function: &NodeRef<'a>| match scope.is_selective() {
+            true => scope.roots(&old, function.file).contains(&function.ptr()),
             false => {
                 function::is_unit(function.node)
-                    && coverage.covers(&old, *function)
-                    && !coverage.is_test(*function)
+                    && scope.covers(&old, *function)
+                    && !scope.is_test(*function)
                     && is_exported(*function)
             }
         };
@@ -42,7 +42,7 @@ impl<'a> Comparison<'_, 'a> {
             namesakes.filter(|each| function::is_unit(each.node) && function::label(each.node) == label).collect();
         let stand_in = candidates.is_empty().then(|| self.stand_in(before, &label)).flatten();
         candidates.extend(stand_in);
-        let must_be_exported = !self.old.coverage.is_selective() && stand_in.is_none();
+        let must_be_exported = !self.old.scope.is_selective() && stand_in.is_none();
         let faults = candidates.iter().map(|&after| Some((after, fault(before, after, must_be_exported)?)));
         let faults: Vec<_> = faults.collect::<Option<_>>()?;
         if module.is_some_and(|module| !new.is_sound(module.file)) {

@@ -6,8 +6,8 @@ use uphold_semantic::View;
 use uphold_semantic::matching::{Matcher, compile};
 
 use super::Anchors;
-use crate::coverage::Coverage;
 use crate::gate::renames::parameter_of;
+use crate::scope::ResolvedScope;
 
 impl Anchors<'_, '_> {
     pub(super) fn patterns(&mut self) {
@@ -59,10 +59,10 @@ fn subject_of(clause: &Clause) -> Option<&Patterns> {
 }
 
 /// Whether a pattern matches anywhere: in scope, or in a helper. A file that does not parse may hide a match.
-fn is_used(coverage: &Coverage<'_>, view: &View<'_>, matcher: &Matcher) -> bool {
+fn is_used(scope: &ResolvedScope<'_>, view: &View<'_>, matcher: &Matcher) -> bool {
     let has_match = |file: FileId| !matcher.find(view, file).sure.is_empty() || !view.is_sound(file);
-    *view.memo(("is used", coverage.key(), matcher.key()), || {
-        coverage.files_mentioning(view, matcher, coverage.files()).into_iter().any(has_match)
-            || coverage.files_mentioning(view, matcher, coverage.other_files()).into_iter().any(has_match)
+    *view.memo(("is used", scope.key(), matcher.key()), || {
+        scope.files_mentioning(view, matcher, scope.files()).into_iter().any(has_match)
+            || scope.files_mentioning(view, matcher, scope.other_files()).into_iter().any(has_match)
     })
 }

@@ -10,8 +10,8 @@ use uphold_diff::Diff;
 
 use super::contracts::Written;
 use super::rules::Rule;
-use crate::coverage::Coverage;
 use crate::report::{Edit, Fix, FixKind};
+use crate::scope::ResolvedScope;
 use crate::{Finding, Roles, Severity};
 
 pub const LOST: &str = "anchor-lost";
@@ -21,16 +21,18 @@ struct Anchors<'c, 'a> {
     written: Written<'a>,
     diff: Diff<'a>,
     /// What the contract's own words select, on each side.
-    old: Coverage<'c>,
-    new: Coverage<'c>,
+    old: ResolvedScope<'c>,
+    new: ResolvedScope<'c>,
     findings: Vec<Finding>,
 }
 
 pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Vec<Finding> {
     let Some(written) = rule.written.filter(|written| !written.contract.has_invalid_scope()) else { return Vec::new() };
     let undone = rule.followed.undo(written.contract);
-    let (old, new) =
-        (Coverage::new(&undone.scope, roles, diff.old), Coverage::new(&written.contract.scope, roles, diff.new));
+    let (old, new) = (
+        ResolvedScope::new(&undone.scope, roles, diff.old),
+        ResolvedScope::new(&written.contract.scope, roles, diff.new),
+    );
     let mut anchors = Anchors { rule, written, diff, old, new, findings: Vec::new() };
     if anchors.globs(&undone) {
         (0..written.contract.scope.on.len()).for_each(|selector| anchors.selector(selector));

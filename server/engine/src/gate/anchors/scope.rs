@@ -7,8 +7,8 @@ use uphold_semantic::View;
 use uphold_syntax::ast::function;
 
 use super::Anchors;
-use crate::coverage::Coverage;
 use crate::gate::moves::{exempting_globs, moved_files};
+use crate::scope::ResolvedScope;
 
 impl Anchors<'_, '_> {
     /// Checks the `in` globs, and tells whether any file is left in scope.
@@ -142,20 +142,20 @@ impl Anchors<'_, '_> {
     }
 }
 
-fn selects_any(coverage: &Coverage<'_>, view: &View<'_>, selector: usize) -> bool {
-    *view.memo(("selects any", coverage.key(), selector), || {
-        view.index(&coverage.files().collect::<Vec<_>>());
-        coverage
+fn selects_any(scope: &ResolvedScope<'_>, view: &View<'_>, selector: usize) -> bool {
+    *view.memo(("selects any", scope.key(), selector), || {
+        view.index(&scope.files().collect::<Vec<_>>());
+        scope
             .outlying_files(view)
             .into_iter()
-            .chain(coverage.files())
-            .any(|file| !coverage.declarations(view, selector, file).is_empty())
+            .chain(scope.files())
+            .any(|file| !scope.declarations(view, selector, file).is_empty())
     })
 }
 
-fn closest_function(coverage: &Coverage<'_>, view: &View<'_>, wanted: &str) -> Option<String> {
+fn closest_function(scope: &ResolvedScope<'_>, view: &View<'_>, wanted: &str) -> Option<String> {
     const MAX_FILES: usize = 200;
-    let modules = coverage.files().take(MAX_FILES).filter_map(|file| view.module(file).ok());
+    let modules = scope.files().take(MAX_FILES).filter_map(|file| view.module(file).ok());
     let names = modules.flat_map(|module| module.functions().filter_map(|each| function::name(each.node)));
     names
         .map(|name| (strsim::damerau_levenshtein(name, wanted), name))

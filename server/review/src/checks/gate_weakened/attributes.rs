@@ -7,7 +7,7 @@ use uphold_syntax::Kind;
 use uphold_syntax::ast::{call, last_name};
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
 
-use super::dials::level;
+use super::strictness::level;
 use super::{CHECK, HELP, is_configuration};
 use crate::code::is_inner_attribute;
 use crate::config::{self, Tree};

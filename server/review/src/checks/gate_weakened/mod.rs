@@ -1,13 +1,13 @@
 //! `gate-weakened`: configuration, or a source file's own lint levels, that checks less.
 
 mod attributes;
-mod dials;
 mod loosening;
 mod own_gate;
 mod paths;
 mod runs;
 mod settings;
 mod steps;
+mod strictness;
 mod tasks;
 mod tools;
 
@@ -17,9 +17,9 @@ use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Language, Span};
 
-use self::dials::Spot;
 use self::loosening::{Loosening, Moves};
 use self::steps::Steps;
+use self::strictness::Spot;
 use self::tasks::Source;
 use self::tools::TABLE;
 use crate::config::{self, Malformed};

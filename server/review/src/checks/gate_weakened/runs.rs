@@ -8,10 +8,10 @@ use uphold_engine::RepoPath;
 use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
-use super::dials::{Dial, Reader, Spot};
 use super::own_gate::stand_ins::{self, StandIn};
 use super::own_gate::{Call, position_of_uphold};
 use super::paths::is_below;
+use super::strictness::{Reader, Spot, Strictness};
 use super::tasks::{self, Source, Step, Task};
 use super::tools::{Effect, Patterns, Rule, Runner, TABLE, Tool, fits};
 use crate::config::Chain;
@@ -23,7 +23,7 @@ pub struct Run {
     pub words: Vec<String>,
     pub spot: Spot,
     pub folder: String,
-    pub dials: Vec<Dial>,
+    pub strictnesses: Vec<Strictness>,
     /// The paths that it is given, from the repository's root.
     pub targets: Vec<String>,
     /// Why its failure does not count, and where that is written.
@@ -35,7 +35,11 @@ pub struct Run {
 impl Run {
     /// Whether it can fail its task.
     pub fn is_binding(&self) -> bool {
-        self.excuse.is_none() && !self.dials.iter().any(|dial| dial.rule.effect == Effect::Void && dial.strength < 0.0)
+        self.excuse.is_none()
+            && !self
+                .strictnesses
+                .iter()
+                .any(|strictness| strictness.rule.effect == Effect::Void && strictness.strength < 0.0)
     }
 
     /// Equal for runs of one command.
@@ -45,12 +49,14 @@ impl Run {
 
     /// Equal for runs that check the same, whatever other flags they have.
     pub fn effect(&self) -> u64 {
-        let dials = Vec::from_iter(self.dials.iter().map(|dial| (dial.setting(), dial.strength.to_bits())));
+        let strictnesses = Vec::from_iter(
+            self.strictnesses.iter().map(|strictness| (strictness.setting(), strictness.strength.to_bits())),
+        );
         FxBuildHasher.hash_one((
             std::ptr::from_ref(self.tool),
             &self.folder,
             &self.targets,
-            dials,
+            strictnesses,
             self.excuse.is_some(),
         ))
     }
@@ -222,12 +228,12 @@ impl<'v, 'a> Expansion<'v, 'a> {
         }
         let mut reader = Reader::new(tool, &spot.path);
         reader.command_line(&words[1..], spot.line);
-        let (mut words, mut dials, mut operands) = (words.to_vec(), reader.dials, reader.operands);
+        let (mut words, mut strictnesses, mut operands) = (words.to_vec(), reader.strictnesses, reader.operands);
         if let Some((arguments, at)) = &caller.arguments {
             let mut reader = Reader::new(tool, &at.path);
             reader.command_line(arguments, at.line);
             words.extend_from_slice(arguments);
-            dials.extend(reader.dials);
+            strictnesses.extend(reader.strictnesses);
             operands.extend(reader.operands);
         }
         let is_subcommand =
@@ -237,9 +243,18 @@ impl<'v, 'a> Expansion<'v, 'a> {
         if tool.names_filter {
             let rule = Rule { effect: Effect::Filter, spellings: "" };
             let names = operands.drain(..).filter(|word| !word.contains('$') && word.parse::<f64>().is_err());
-            dials.extend(names.map(|name| {
+            strictnesses.extend(names.map(|name| {
                 let (key, spot) = (words[..2.min(words.len())].join(" "), spot.clone());
-                Dial { tool, rule, scope: String::new(), key, item: name.clone(), value: name, strength: -1.0, spot }
+                Strictness {
+                    tool,
+                    rule,
+                    scope: String::new(),
+                    key,
+                    item: name.clone(),
+                    value: name,
+                    strength: -1.0,
+                    spot,
+                }
             }));
         }
         let targets = operands.iter().filter_map(|operand| self.target(operand, &step.folder)).collect();
@@ -249,7 +264,7 @@ impl<'v, 'a> Expansion<'v, 'a> {
             words,
             spot,
             folder,
-            dials,
+            strictnesses,
             targets,
             excuse,
             missing_option: caller.missing_option,

@@ -6,10 +6,10 @@ use uphold_db::FileId;
 use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
 
-use super::dials::{Dial, Reader};
 use super::loosening::{Comparison, Loosening, Moves};
 use super::paths::is_below;
 use super::runs;
+use super::strictness::{Reader, Strictness};
 use super::tools::{Effect, TABLE, Tool};
 use crate::config;
 use crate::context::{ChangedFile, Context};
@@ -19,8 +19,8 @@ pub struct Configuration<'a> {
     pub tool: &'static Tool,
     /// The changed file that stands for it.
     pub file: ChangedFile<'a>,
-    old: Option<Vec<Dial>>,
-    new: Option<Vec<Dial>>,
+    old: Option<Vec<Strictness>>,
+    new: Option<Vec<Strictness>>,
 }
 
 pub fn changed<'a>(context: &Context<'a>, files: &[ChangedFile<'a>]) -> Vec<Configuration<'a>> {
@@ -44,22 +44,22 @@ fn variant(path: &str) -> Option<&str> {
 }
 
 /// The settings that are in force beside a file, whichever of the folder's files they come from.
-fn read(view: &View<'_>, tool: &'static Tool, beside: &str) -> Option<Vec<Dial>> {
+fn read(view: &View<'_>, tool: &'static Tool, beside: &str) -> Option<Vec<Strictness>> {
     let program = view.program;
     let files = program.in_folder(folder_of(beside)).filter(|&file| variant(program.path(file)) == variant(beside));
-    let mut homes: Vec<(usize, FileId, Vec<Dial>)> = Vec::new();
+    let mut homes: Vec<(usize, FileId, Vec<Strictness>)> = Vec::new();
     for file in files {
         for (rank, section) in tool.sections_in(program.path(file)) {
             let mut reader = Reader::new(tool, program.path(file));
             if (*config::read(view, file)).as_ref().is_ok_and(|tree| reader.section(tree, section)) {
-                homes.push((rank, file, reader.dials));
+                homes.push((rank, file, reader.strictnesses));
             }
         }
     }
     homes.sort_by_key(|(rank, file, _)| (*rank, *file));
     homes.dedup_by(|later, earlier| tool.exclusive && later.1 == earlier.1);
     homes.truncate(if tool.exclusive { 1 } else { usize::MAX });
-    (!homes.is_empty()).then(|| homes.into_iter().flat_map(|(_, _, dials)| dials).collect())
+    (!homes.is_empty()).then(|| homes.into_iter().flat_map(|(_, _, strictnesses)| strictnesses).collect())
 }
 
 impl Configuration<'_> {
@@ -70,7 +70,7 @@ impl Configuration<'_> {
     /// `arrivals` are the tools that the change starts to configure or to run.
     pub fn loosenings(&self, context: &Context<'_>, moves: &Moves, arrivals: &[&Tool]) -> Vec<Loosening> {
         let folder = folder_of(self.file.path);
-        let compare = |old: &[Dial], new: &[Dial], inherits| {
+        let compare = |old: &[Strictness], new: &[Strictness], inherits| {
             Comparison { review: context.review, moves, old, new, inherits }.loosenings()
         };
         let has_code = |view: &View<'_>| view.program.sources().any(|file| is_below(view.program.path(file), folder));
@@ -81,19 +81,23 @@ impl Configuration<'_> {
             (Some(_), None) if variant(self.file.path).is_some_and(|name| !name.contains("base")) => Vec::new(),
             (Some(old), None) => {
                 let is_replaced = arrivals.iter().any(|tool| *tool != self.tool && tool.can_replace(self.tool));
-                let kept = old.iter().filter(|dial| !is_replaced || dial.rule.effect == Effect::Floor);
+                let kept = old.iter().filter(|strictness| !is_replaced || strictness.rule.effect == Effect::Floor);
                 let mut outer = self.outer(&context.new).unwrap_or_default();
-                outer.retain(|dial| dial.strength > 0.0);
+                outer.retain(|strictness| strictness.strength > 0.0);
                 compare(&kept.cloned().collect::<Vec<_>>(), &outer, false)
             }
             (None, Some(_)) if !has_code(&context.old) => Vec::new(),
             (None, Some(new)) => match self.outer(&context.old) {
                 // A new file for a part of the project is expected to choose its own files.
                 Some(outer) => {
-                    let chooses_files = |dial: &&Dial| dial.rule.effect >= Effect::ExcludeProduct;
-                    let is_own = |dial: &&Dial| self.tool.does("test") && dial.rule.effect == Effect::Exclude;
-                    let new: Vec<Dial> =
-                        new.iter().filter(|dial| !chooses_files(dial) || is_own(dial)).cloned().collect();
+                    let chooses_files = |strictness: &&Strictness| strictness.rule.effect >= Effect::ExcludeProduct;
+                    let is_own =
+                        |strictness: &&Strictness| self.tool.does("test") && strictness.rule.effect == Effect::Exclude;
+                    let new: Vec<Strictness> = new
+                        .iter()
+                        .filter(|strictness| !chooses_files(strictness) || is_own(strictness))
+                        .cloned()
+                        .collect();
                     compare(&outer, &new, true)
                 }
                 None if self.was_in_use(context, moves) => compare(&[], new, true),
@@ -108,7 +112,7 @@ impl Configuration<'_> {
     }
 
     /// The settings that would apply if the folder had none of its own.
-    fn outer(&self, view: &View<'_>) -> Option<Vec<Dial>> {
+    fn outer(&self, view: &View<'_>) -> Option<Vec<Strictness>> {
         let skipped = usize::from(variant(self.file.path).is_none());
         let mut folders = folders_upwards(folder_of(self.file.path)).skip(skipped);
         folders.find_map(|folder| read(view, self.tool, format!("{folder}/-").trim_start_matches('/')))
@@ -116,7 +120,8 @@ impl Configuration<'_> {
 
     /// The exceptions that come with a new tool take nothing away. Tests run without any settings.
     fn was_in_use(&self, context: &Context<'_>, moves: &Moves) -> bool {
-        let succeeds_another = moves.shed.iter().any(|dial| dial.tool != self.tool && dial.tool.can_replace(self.tool));
+        let succeeds_another =
+            moves.shed.iter().any(|strictness| strictness.tool != self.tool && strictness.tool.can_replace(self.tool));
         (self.tool.does("test") && !succeeds_another) || runs::is_run_anywhere(&context.old, self.tool)
     }
 }

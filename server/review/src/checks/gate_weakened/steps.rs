@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_semantic::View;
 
-use super::dials::{Dial, Spot};
 use super::loosening::{Comparison, Loosening, Moves};
 use super::paths::{Subjects, is_below};
 use super::runs::{self, Run};
+use super::strictness::{Spot, Strictness};
 use super::tasks::{self, Source, triggers};
 use super::tools::Tool;
 use crate::config::{self, shell};
@@ -17,7 +17,7 @@ use crate::context::{ChangedFile, Context, Version};
 
 /// Setting each edited run against all the others that might stand for it is quadratic, so it has a budget.
 const MOST_COMPARISONS: usize = 5_000_000;
-/// Comparing two runs costs as much as comparing this many dials.
+/// Comparing two runs costs as much as comparing this many strictnesses.
 const RUN: usize = 50;
 
 /// The file to blame, the name of what checks less, and how it does.
@@ -118,8 +118,10 @@ impl<'c, 'a> Steps<'c, 'a> {
     }
 
     pub fn note_moves(&self, moves: &mut Moves) {
-        let dials = |runs: &[Run]| -> Vec<Dial> { runs.iter().flat_map(|run| run.dials.iter().cloned()).collect() };
-        self.tasks.iter().for_each(|task| moves.note(&dials(&task.old), &dials(&task.new)));
+        let strictnesses = |runs: &[Run]| -> Vec<Strictness> {
+            runs.iter().flat_map(|run| run.strictnesses.iter().cloned()).collect()
+        };
+        self.tasks.iter().for_each(|task| moves.note(&strictnesses(&task.old), &strictnesses(&task.new)));
     }
 
     /// The tools that some task starts to run.
@@ -196,8 +198,9 @@ impl<'c, 'a> Steps<'c, 'a> {
             }
             heirs.extend(self.duplicates(task).filter(is_alike));
         }
-        let dials: usize = heirs.iter().filter(|run| run.excuse.is_none()).map(|run| run.dials.len()).sum();
-        if !self.spend(RUN * heirs.len() + dials * (heirs.len() + moves.gained.len() + moves.shed.len()), task) {
+        let strictnesses: usize =
+            heirs.iter().filter(|run| run.excuse.is_none()).map(|run| run.strictnesses.len()).sum();
+        if !self.spend(RUN * heirs.len() + strictnesses * (heirs.len() + moves.gained.len() + moves.shed.len()), task) {
             return Vec::new();
         }
         let is_equal = |run: &&Run| run.excuse.is_none() && self.weaker_flags(old, run, &heirs, moves).is_empty();
@@ -243,24 +246,34 @@ impl<'c, 'a> Steps<'c, 'a> {
 
     fn weaker_flags(&self, old: &Run, new: &Run, heirs: &[&Run], moves: &Moves) -> Vec<Loosening> {
         // What one half of a split leaves out, the other half names.
-        let is_split = |dial: &Dial| {
-            let names_it =
-                |run: &&Run| run.words.iter().any(|word| word.trim_end_matches('/') == dial.item.trim_end_matches('/'));
+        let is_split = |strictness: &Strictness| {
+            let names_it = |run: &&Run| {
+                run.words.iter().any(|word| word.trim_end_matches('/') == strictness.item.trim_end_matches('/'))
+            };
             let others = heirs.iter().copied().filter(|run| run.is_binding() && run.words != new.words);
             let is_part = |run: &&Run| {
-                dial.rule.name().starts_with('-')
-                    && run.dials.iter().any(|each| each.rule == dial.rule && each.value != dial.value)
+                strictness.rule.name().starts_with('-')
+                    && run
+                        .strictnesses
+                        .iter()
+                        .any(|each| each.rule == strictness.rule && each.value != strictness.value)
             };
-            dial.strength < 0.0
+            strictness.strength < 0.0
                 && others.into_iter().any(|run| {
-                    (names_it(&run) && !run.dials.iter().any(|each| each.value == dial.value)) || is_part(&run)
+                    (names_it(&run) && !run.strictnesses.iter().any(|each| each.value == strictness.value))
+                        || is_part(&run)
                 })
         };
-        let dials: Vec<Dial> =
-            new.dials.iter().filter(|dial| !is_split(dial) && !dial.item.contains('$')).cloned().collect();
+        let strictnesses: Vec<Strictness> = new
+            .strictnesses
+            .iter()
+            .filter(|strictness| !is_split(strictness) && !strictness.item.contains('$'))
+            .cloned()
+            .collect();
         let variables = |run: &Run| run.words.iter().filter(|word| word.starts_with('$')).count();
         let inherits = variables(new) > variables(old);
-        Comparison { review: self.context.review, moves, old: &old.dials, new: &dials, inherits }.loosenings()
+        Comparison { review: self.context.review, moves, old: &old.strictnesses, new: &strictnesses, inherits }
+            .loosenings()
     }
 
     fn lost_file(&self, old: &Run, heirs: &[&Run]) -> Option<String> {

@@ -10,7 +10,7 @@ use uphold_syntax::languages::{file_name, folder_of};
 
 use super::arguments::{Arguments, Variables};
 use super::stand_ins::{self, StandIn};
-use crate::checks::gate_weakened::dials::Spot;
+use crate::checks::gate_weakened::strictness::Spot;
 use crate::checks::gate_weakened::tasks::{self, Limit, Source, Stage, Step, Task, agents, listed};
 use crate::checks::gate_weakened::tools::{TABLE, fits};
 use crate::checks::gate_weakened::{is_sample, runs};

@@ -10,7 +10,7 @@ use uphold_syntax::Language;
 
 pub use self::invocations::{Call, position_of_uphold};
 use self::invocations::{Invocation, Invocations};
-use super::dials::Spot;
+use super::strictness::Spot;
 use super::tasks::Stage;
 use super::{CHECK, location};
 use crate::context::Context;

@@ -21,8 +21,8 @@ use uphold_syntax::{Kind, Language, Node};
 use self::selection::is_named;
 use crate::Roles;
 
-pub struct Coverage<'a> {
-    pub scope: &'a Scope,
+pub struct ResolvedScope<'a> {
+    pub written: &'a Scope,
     roles: &'a Roles,
     program: &'a Program,
     /// One for each selector. It is empty where the selector has no patterns.
@@ -40,14 +40,14 @@ struct Listed {
     languages: Vec<Language>,
 }
 
-impl<'a> Coverage<'a> {
+impl<'a> ResolvedScope<'a> {
     pub fn new(scope: &'a Scope, roles: &'a Roles, program: &'a Program) -> Self {
         let matchers = scope.on.iter().map(|selector| match &selector.value {
             Selector::Marked(patterns) | Selector::PassedTo(patterns) => Matcher::of(patterns),
             _ => Matcher::new([""; 0]),
         });
-        Coverage {
-            scope,
+        ResolvedScope {
+            written: scope,
             roles,
             program,
             matchers: matchers.collect(),
@@ -59,7 +59,7 @@ impl<'a> Coverage<'a> {
     }
 
     /// Also covers the new versions of whatever `baseline` covers.
-    pub fn keeping(mut self, baseline: &Coverage<'_>, diff: Diff<'_>) -> Self {
+    pub fn keeping(mut self, baseline: &ResolvedScope<'_>, diff: Diff<'_>) -> Self {
         let (old, new) = (diff.old.view(), self.program.view());
         for pair in &diff.pairing.files {
             if let (Some(from), Some(to)) = (pair.old, pair.new)
@@ -90,27 +90,27 @@ impl<'a> Coverage<'a> {
             let moves = diff.pairing.functions.iter().filter_map(|pair| Some((pair.old?, pair.new?)));
             // A file keeps its scope, so a function can leave only by going to another or by changing its name.
             let may_leave = |(from, to): &(NodePtr, NodePtr)| {
-                !self.scope.except_on.is_empty() || diff.new_file(from.file) != Some(to.file)
+                !self.written.except_on.is_empty() || diff.new_file(from.file) != Some(to.file)
             };
             let left = moves.filter(may_leave).filter(|(from, to)| {
                 let is_let_out =
-                    !self.has_file(to.file) || (!self.scope.except_on.is_empty() && self.excepts(new.code(*to)));
+                    !self.has_file(to.file) || (!self.written.except_on.is_empty() && self.excepts(new.code(*to)));
                 is_let_out && baseline.covers(&old, old.code(*from)) && function::is_unit(new.code(*to).node)
             });
             kept.extend(left.map(|(_, to)| to));
         }
         self.key = hash_of((self.key, &kept));
-        Coverage { kept_functions: kept, ..self }
+        ResolvedScope { kept_functions: kept, ..self }
     }
 
-    /// Equal for coverages that cover the same.
+    /// Equal for scopes that cover the same.
     pub fn key(&self) -> u64 {
         self.key
     }
 
     /// Whether the contract has an `on` line.
     pub fn is_selective(&self) -> bool {
-        !self.scope.on.is_empty()
+        !self.written.on.is_empty()
     }
 
     /// The patterns in its `on` lines.
@@ -123,12 +123,12 @@ impl<'a> Coverage<'a> {
     }
 
     fn is_left_out(&self, path: &str) -> bool {
-        self.scope.except.iter().any(|glob| glob.matches(path)) || self.roles.is_ignored(path)
+        self.written.except.iter().any(|glob| glob.matches(path)) || self.roles.is_ignored(path)
     }
 
     /// Whether a file breaks no clause even as a helper.
     pub fn leaves_out(&self, path: &str) -> bool {
-        self.is_left_out(path) || (self.scope.within.is_empty() && self.roles.is_test(path))
+        self.is_left_out(path) || (self.written.within.is_empty() && self.roles.is_test(path))
     }
 
     pub fn is_product(&self, file: FileId) -> bool {
@@ -157,7 +157,7 @@ impl<'a> Coverage<'a> {
 
     /// Whether the contract's own words select a file.
     pub fn lists(&self, path: &str) -> bool {
-        let is_within = match &self.scope.within[..] {
+        let is_within = match &self.written.within[..] {
             [] => Language::of_path(path).is_some() && !self.roles.is_test(path),
             globs => globs.iter().any(|glob| glob.matches(path)),
         };
@@ -166,7 +166,7 @@ impl<'a> Coverage<'a> {
 
     fn listed(&self) -> &Listed {
         self.listed.get_or_init(|| {
-            self.program.view().memo(("listed", &self.scope.within, &self.scope.except, self.roles), || {
+            self.program.view().memo(("listed", &self.written.within, &self.written.except, self.roles), || {
                 let files: Vec<FileId> =
                     self.program.files().filter(|&file| self.lists(self.program.path(file))).collect();
                 let languages = Language::ALL
@@ -217,11 +217,11 @@ impl<'a> Coverage<'a> {
         let mut holders = code.lineage();
         let is_kept = self.kept_files.contains(&code.file)
             || holders.clone().any(|each| self.kept_functions.contains(&code.at(each).ptr()));
-        let is_test = self.scope.within.is_empty() && self.is_test(code);
+        let is_test = self.written.within.is_empty() && self.is_test(code);
         !is_kept
             && (self.is_left_out(code.path)
                 || is_test
-                || holders.any(|each| self.scope.except_on.iter().any(|pattern| names(each, pattern))))
+                || holders.any(|each| self.written.except_on.iter().any(|pattern| names(each, pattern))))
     }
 
     /// Where a file's clauses start: its selected functions, or without `on` its units and its top level.
@@ -229,7 +229,7 @@ impl<'a> Coverage<'a> {
         view.memo(("roots", self.key, file), || {
             let mut roots: BTreeSet<NodePtr> = self.kept_functions().filter(|function| function.file == file).collect();
             if self.is_selective() {
-                roots.extend((0..self.scope.on.len()).flat_map(|selector| self.selected_by(view, selector, file)));
+                roots.extend((0..self.written.on.len()).flat_map(|selector| self.selected_by(view, selector, file)));
             } else if let Some(module) = self.has_file(file).then(|| view.module(file).ok()).flatten() {
                 let units = module.functions().filter(|each| function::is_unit(each.node));
                 roots.extend(units.chain([module]).filter(|root| !self.excepts(*root)).map(NodeRef::ptr));

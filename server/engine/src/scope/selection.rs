@@ -6,12 +6,12 @@ use uphold_semantic::View;
 use uphold_syntax::ast::function;
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::Coverage;
+use super::ResolvedScope;
 
-impl Coverage<'_> {
+impl ResolvedScope<'_> {
     /// Whether a file might hold something that a selector names, without parsing it.
     pub fn may_select(&self, view: &View<'_>, selector: usize, file: FileId) -> bool {
-        let word = match &self.scope.on[selector].value {
+        let word = match &self.written.on[selector].value {
             Selector::Function(name) | Selector::Class(name) => Some(&name.name).filter(|name| !name.contains('*')),
             _ => None,
         };
@@ -32,7 +32,7 @@ impl Coverage<'_> {
 
     /// The functions and classes that one `on` entry selects in a file. A class comes with its public methods.
     pub fn declarations<'v>(&self, view: &View<'v>, selector: usize, file: FileId) -> Vec<NodeRef<'v>> {
-        let entry = &self.scope.on[selector].value;
+        let entry = &self.written.on[selector].value;
         let indirect = self.indirect(view);
         let indirect = indirect.iter().filter(|each| each.selector == selector && each.function.file == file);
         let mut selected: Vec<NodeRef<'v>> = indirect.map(|each| view.code(each.function)).collect();

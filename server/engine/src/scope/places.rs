@@ -5,9 +5,9 @@ use uphold_diff::unread;
 use uphold_syntax::Language;
 use uphold_syntax::languages::is_within;
 
-use super::Coverage;
+use super::ResolvedScope;
 
-impl Coverage<'_> {
+impl ResolvedScope<'_> {
     /// Like [`Self::has_file`], but a contract without `in` also has the product code that is not read.
     pub(crate) fn has_code_file(&self, file: FileId) -> bool {
         let path = self.program.path(file);
@@ -16,7 +16,7 @@ impl Coverage<'_> {
         let is_repeat =
             || self.program.snapshot().real_path(path).is_some_and(|real| self.roles.may_be_unread_product(real));
         self.has_file(file)
-            || (self.scope.within.is_empty() && !self.is_left_out(path) && !is_repeat() && is_unread_product())
+            || (self.written.within.is_empty() && !self.is_left_out(path) && !is_repeat() && is_unread_product())
     }
 
     /// Whether a path leads through a link to a file that is examined in the same way under its own path.
@@ -27,7 +27,7 @@ impl Coverage<'_> {
 
     /// Whether a link or a submodule is in scope, or stands for a folder that is.
     pub(crate) fn has_link(&self, path: &str) -> bool {
-        let is_within_scope = match &self.scope.within[..] {
+        let is_within_scope = match &self.written.within[..] {
             [] => self.roles.is_product(path),
             globs => globs.iter().any(|glob| glob.matches(path) || is_within(glob.literal_part(), path)),
         };
@@ -36,13 +36,13 @@ impl Coverage<'_> {
 
     /// Whether an `in` glob names this folder, one above it or one below it.
     pub(crate) fn names_place(&self, folder: &str) -> bool {
-        let mut named = self.scope.within.iter().map(|glob| glob.literal_part()).filter(|named| !named.is_empty());
+        let mut named = self.written.within.iter().map(|glob| glob.literal_part()).filter(|named| !named.is_empty());
         named.any(|named| is_within(folder, named) || is_within(named, folder))
     }
 
     /// Whether code below a folder could be in scope.
     pub(crate) fn may_cover_below(&self, folder: &str) -> bool {
-        let is_within_scope = match &self.scope.within[..] {
+        let is_within_scope = match &self.written.within[..] {
             [] => self.roles.may_be_unread_product(&any_file_in(folder)),
             globs => self.names_place(folder) || globs.iter().any(|glob| glob.literal_part().is_empty()),
         };

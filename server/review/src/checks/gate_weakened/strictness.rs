@@ -1,4 +1,4 @@
-//! Settings and flags in one form: each is a dial with a strength.
+//! Settings and flags in one form: each is a strictness with a strength.
 
 use uphold_engine::RepoPath;
 use uphold_syntax::languages::folder_of;
@@ -14,7 +14,7 @@ pub struct Spot {
 }
 
 #[derive(Clone)]
-pub struct Dial {
+pub struct Strictness {
     pub tool: &'static Tool,
     pub rule: Rule,
     /// The part of the project that an override limits it to, or nothing.
@@ -29,7 +29,7 @@ pub struct Dial {
     pub spot: Spot,
 }
 
-impl Dial {
+impl Strictness {
     pub fn folder(&self) -> &str {
         folder_of(&self.spot.path)
     }
@@ -45,13 +45,13 @@ impl Dial {
     }
 
     /// Whether this says something about the other's item: `E` speaks for `E501`, and `all` for any.
-    pub fn speaks_for(&self, other: &Dial) -> bool {
+    pub fn speaks_for(&self, other: &Strictness) -> bool {
         let is_list = matches!(self.rule.effect, Effect::Require | Effect::Waive);
         let is_family = || other.item.strip_prefix(&self.item).is_some_and(|rest| rest.starts_with(char::is_numeric));
         self.item == other.item || (is_list && (self.item.eq_ignore_ascii_case("all") || is_family()))
     }
 
-    pub fn is_same_setting(&self, other: &Dial) -> bool {
+    pub fn is_same_setting(&self, other: &Strictness) -> bool {
         self.setting() == other.setting()
     }
 
@@ -60,11 +60,11 @@ impl Dial {
     }
 }
 
-/// Collects the dials of one tool.
+/// Collects the strictnesses of one tool.
 pub struct Reader {
     tool: &'static Tool,
     path: RepoPath,
-    pub dials: Vec<Dial>,
+    pub strictnesses: Vec<Strictness>,
     /// The words of command lines that are neither flags nor their values.
     pub operands: Vec<String>,
 }
@@ -75,7 +75,7 @@ const MOST_SCOPES: usize = 256;
 
 impl Reader {
     pub fn new(tool: &'static Tool, path: &RepoPath) -> Self {
-        Reader { tool, path: path.clone(), dials: Vec::new(), operands: Vec::new() }
+        Reader { tool, path: path.clone(), strictnesses: Vec::new(), operands: Vec::new() }
     }
 
     /// Reads the settings below a section, and tells whether there is such a section.
@@ -229,7 +229,7 @@ impl Reader {
             return;
         }
         for (effect, item, strength) in readings(rule.effect, item, value) {
-            self.dials.push(Dial {
+            self.strictnesses.push(Strictness {
                 tool: self.tool,
                 rule: Rule { effect, ..rule },
                 scope: scope.to_owned(),

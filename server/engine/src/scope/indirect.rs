@@ -10,7 +10,7 @@ use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind};
 
-use super::Coverage;
+use super::ResolvedScope;
 use super::selection::is_public_method;
 
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub(super) struct Indirect {
     wrappers: Vec<NodePtr>,
 }
 
-impl Coverage<'_> {
+impl ResolvedScope<'_> {
     /// The callees that a function is wrapped in where `on` finds it.
     pub fn registered_wrappers(&self, view: &View<'_>, function: NodePtr) -> Vec<NodePtr> {
         let selected = self.indirect(view);
@@ -36,7 +36,7 @@ impl Coverage<'_> {
         }
         view.memo(("selected indirectly", self.key), || {
             let mut found = Vec::new();
-            for (selector, entry) in self.scope.on.iter().enumerate() {
+            for (selector, entry) in self.written.on.iter().enumerate() {
                 let (values, overrides) = match &entry.value {
                     Selector::PassedTo(_) => (self.registered(view, selector), Vec::new()),
                     Selector::Function(NamePattern { owner: Some(owner), name }) => {
