@@ -26,6 +26,23 @@ impl Drop for Busy {
     }
 }
 
+/// For each thread that analyses code, which recurses over deep trees. Only the pages that it touches cost memory.
+///
+/// Under `ulimit -v`, stacks count whether they are touched or not, so they get a quarter of the limit.
+pub fn stack_size() -> usize {
+    const STACK_SIZE: usize = 256 << 20;
+    #[cfg(unix)]
+    {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: `getrlimit` writes only to `limit`.
+        if unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) } == 0 && limit.rlim_cur != libc::RLIM_INFINITY {
+            let threads = 1 + std::thread::available_parallelism().map_or(1, usize::from);
+            return (limit.rlim_cur as usize / 4 / threads).clamp(8 << 20, STACK_SIZE);
+        }
+    }
+    STACK_SIZE
+}
+
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     if items.len() < WORTH_SPREADING {
         return items.iter().map(work).collect();

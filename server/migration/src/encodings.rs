@@ -1,6 +1,10 @@
 //! Text that is kept as base64 or hexadecimal, or compressed.
 
-use zlib_rs::{Inflate, InflateFlush};
+use std::io::Read;
+
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use base64::{Engine, alphabet};
+use flate2::read::{DeflateDecoder, GzDecoder, ZlibDecoder};
 
 /// Shorter runs of the alphabet are ordinary words.
 const SHORTEST_RUN: usize = 24;
@@ -31,17 +35,16 @@ pub fn decoded(text: &str) -> Vec<(usize, String)> {
 }
 
 fn decode(stretch: &str) -> Option<String> {
-    let hexadecimal = stretch.chars().map_while(|each| each.to_digit(16));
-    let digit = |each: u8| match each {
-        b'A'..=b'Z' => u32::from(each - b'A'),
-        b'a'..=b'z' => u32::from(each - b'a') + 26,
-        b'0'..=b'9' => u32::from(each - b'0') + 52,
-        b'+' | b'-' => 62,
-        _ => 63,
-    };
-    // A long name may stand just before the data, and shift it.
-    let shifts = (0..4).map(|shift| pack(stretch.bytes().skip(shift).map(digit), 6));
-    [pack(hexadecimal, 4)].into_iter().chain(shifts).find_map(|bytes| {
+    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    let digits = stretch.bytes().take_while(u8::is_ascii_hexdigit).count();
+    let (base64, standard) =
+        (GeneralPurpose::new(&alphabet::STANDARD, LENIENT), stretch.replace('-', "+").replace('_', "/"));
+    // A long name may stand just before the data, and shift it. One digit that is left over makes no byte.
+    let shifted = (0..4).filter_map(|shift| standard.get(shift..));
+    let shifted = shifted.filter_map(|it| base64.decode(&it[..it.len() - usize::from(it.len() % 4 == 1)]).ok());
+    hex::decode(&stretch[..digits - digits % 2]).into_iter().chain(shifted).find_map(|bytes| {
         let bytes = inflated(&bytes).unwrap_or(bytes);
         let printable = bytes.iter().filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()).count();
         (bytes.len() * 3 > stretch.len() && printable * 5 > bytes.len() * 4)
@@ -49,32 +52,17 @@ fn decode(stretch: &str) -> Option<String> {
     })
 }
 
-fn pack(digits: impl Iterator<Item = u32>, width: u32) -> Vec<u8> {
-    let (mut bytes, mut bits, mut count) = (Vec::new(), 0u32, 0);
-    for digit in digits {
-        (bits, count) = ((bits << width) | digit, count + width);
-        if count >= 8 {
-            count -= 8;
-            bytes.push((bits >> count) as u8);
-        }
-    }
-    bytes
-}
-
 /// The start of what gzip or zlib data holds, or the entries of a zip archive.
 pub fn inflated(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut out = Vec::new();
     let field = |at: usize| Some(usize::from(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?)));
     match bytes {
-        [0x1f, 0x8b, 8, flags, _, _, _, _, _, _, rest @ ..] => {
-            let has_name = flags & 8 != 0;
-            inflate(if has_name { rest.splitn(2, |byte| *byte == 0).nth(1)? } else { rest }, &mut out);
-        }
-        [0x78, 0x01 | 0x5e | 0x9c | 0xda, rest @ ..] => inflate(rest, &mut out),
+        [0x1f, 0x8b, ..] => inflate(GzDecoder::new(bytes), &mut out),
+        [0x78, ..] => inflate(ZlibDecoder::new(bytes), &mut out),
         [b'P', b'K', 3, 4, ..] => {
             for at in (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"PK\x03\x04")) {
                 let data = field(at + 26).zip(field(at + 28)).and_then(|it| bytes.get(at + 30 + it.0 + it.1..));
-                inflate(data.filter(|_| field(at + 8) == Some(8)).unwrap_or_default(), &mut out);
+                inflate(DeflateDecoder::new(data.filter(|_| field(at + 8) == Some(8)).unwrap_or_default()), &mut out);
             }
         }
         _ => {}
@@ -82,17 +70,9 @@ pub fn inflated(bytes: &[u8]) -> Option<Vec<u8>> {
     (!out.is_empty()).then_some(out)
 }
 
-/// Appends as much as can be read of a raw deflate stream.
-fn inflate(data: &[u8], out: &mut Vec<u8>) {
-    let (mut stream, mut buffer) = (Inflate::new(false, 15), vec![0; 32 << 10]);
-    while out.len() < MOST_INFLATED_BYTES {
-        let (read, written) = (stream.total_in() as usize, stream.total_out());
-        let status = stream.decompress(&data[read..], &mut buffer, InflateFlush::NoFlush);
-        out.extend_from_slice(&buffer[..(stream.total_out() - written) as usize]);
-        if status != Ok(zlib_rs::Status::Ok) || stream.total_out() == written {
-            break;
-        }
-    }
+/// Appends as much as can be read.
+fn inflate(stream: impl Read, out: &mut Vec<u8>) {
+    _ = stream.take(MOST_INFLATED_BYTES.saturating_sub(out.len()) as u64).read_to_end(out);
 }
 
 #[cfg(test)]

@@ -2,10 +2,9 @@
 
 use uphold_db::FileId;
 use uphold_semantic::View;
+use uphold_syntax::ast;
+use uphold_syntax::unread::{self, Format};
 use uphold_syntax::{Kind, Node, Span};
-
-use crate::names::extension;
-use crate::stacks::stack_of;
 
 /// Each list is in source order.
 #[derive(Default)]
@@ -23,20 +22,15 @@ impl Layout {
             strings.sort_by_key(|span| span.start);
             return Layout { comments: source.comments(whole).iter().map(|it| it.span).collect(), strings };
         }
-        let path = view.program.path(file);
-        let openers: Vec<&str> = match (stack_of(path), extension(path)) {
-            (Some(stack), _) => stack.comments.iter().collect(),
-            (None, "gradle" | "kts" | "json" | "jsonc") => vec!["//", "/*"],
-            (None, "xml" | "html") => vec!["<!--"],
-            (None, _) => vec!["#"],
-        };
-        view.text(file).map(|text| lex(text.as_str(), &openers)).unwrap_or_default()
+        let format = unread::format_of_comments(view.program.path(file));
+        view.text(file).map(|text| lex(text.as_str(), format)).unwrap_or_default()
     }
 }
 
 /// The neutral form has a field's or a keyword's name as a string.
 fn is_bare_key(string: Node<'_>) -> bool {
-    string.source() == string.text() && string.parent().is_some_and(|it| it.is(Kind::Pair) && it.child(0) == string)
+    string.source() == string.text()
+        && string.parent().is_some_and(|it| ast::Pair::cast(it).is_some_and(|pair| pair.key() == string))
 }
 
 /// Whether an offset lies in one of some spans that are in source order.
@@ -45,42 +39,20 @@ pub fn lies_in(spans: &[Span], offset: usize) -> bool {
     after > 0 && offset < spans[after - 1].end as usize
 }
 
-fn lex(text: &str, openers: &[&str]) -> Layout {
-    let (mut layout, mut at) = (Layout::default(), 0);
-    while let Some(next) = text[at..].chars().next() {
-        let rest = &text[at..];
-        let through = |end: &str, from: usize| rest[from..].find(end).map_or(rest.len(), |it| from + it + end.len());
-        let comment = openers.iter().find(|opener| rest.starts_with(**opener)).map(|opener| match *opener {
-            "/*" => through("*/", 2),
-            "<!--" => through("-->", 4),
-            _ => rest.find('\n').unwrap_or(rest.len()),
-        });
-        let string = match next {
-            '"' | '\'' if rest.starts_with("\"\"\"") || rest.starts_with("'''") => Some(through(&rest[..3], 3)),
-            'R' if rest.starts_with("R\"(") => Some(through(")\"", 3)),
-            '"' | '\'' => quoted_length(rest, next),
-            _ => None,
-        };
-        layout.comments.extend(comment.map(|length| Span::from(at..at + length)));
-        layout.strings.extend(string.map(|length| Span::from(at..at + length)));
-        at += comment.or(string).unwrap_or(next.len_utf8());
+/// What the lexer leaves out between two tokens is comments and layout.
+fn lex(text: &str, format: &Format) -> Layout {
+    let (mut layout, mut done) = (Layout::default(), 0);
+    let span = |part: &str| {
+        let start = part.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + part.len()
+    };
+    for token in unread::tokens(format, text).into_iter().map(|(token, _)| token).chain([&text[text.len()..]]) {
+        let between = text[done..span(token).start].trim();
+        layout.comments.extend((!between.is_empty()).then(|| Span::from(span(between))));
+        layout.strings.extend((token.len() > 1 && token.ends_with(['"', '\''])).then(|| Span::from(span(token))));
+        done = span(token).end;
     }
     layout
-}
-
-/// `None` if the line ends first, as it does after an apostrophe.
-fn quoted_length(rest: &str, quote: char) -> Option<usize> {
-    let mut is_escaped = false;
-    for (offset, each) in rest.char_indices().skip(1) {
-        match each {
-            _ if is_escaped => is_escaped = false,
-            '\\' => is_escaped = true,
-            '\n' => return None,
-            _ if each == quote => return Some(offset + 1),
-            _ => {}
-        }
-    }
-    None
 }
 
 /// The words of a text, each with its offset. An escape such as `\n` parts words, so quoting a text keeps its words.
@@ -97,9 +69,9 @@ mod tests {
     #[test]
     fn comments_and_strings_do_not_start_inside_each_other() {
         let text = "f(\"a // \\\" b\"); // it's \"c\"\n/* d */ g('\"');";
-        let layout = super::lex(text, &["//", "/*"]);
+        let layout = super::lex(text, super::unread::format_of_comments("a.c"));
         let slices = |spans: &[uphold_syntax::Span]| Vec::from_iter(spans.iter().map(|span| &text[span.range()]));
         assert_eq!(slices(&layout.strings), ["\"a // \\\" b\"", "'\"'"]);
-        assert_eq!(slices(&layout.comments), ["// it's \"c\"", "/* d */"]);
+        assert_eq!(slices(&layout.comments), ["// it's \"c\"\n/* d */"]);
     }
 }

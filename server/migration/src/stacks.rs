@@ -58,8 +58,6 @@ pub struct Table {
 pub struct Stack {
     pub name: String,
     pub extensions: Words,
-    /// What opens a comment.
-    pub comments: Words,
     /// Programs that run its source.
     pub interpreters: Words,
     /// How its own code names the interpreter that runs it.

@@ -35,9 +35,6 @@ use crate::capabilities::Features;
 use crate::document::Document;
 use crate::outbox::Outbox;
 
-/// The engine recurses as deeply as code is nested, through each helper in a chain.
-const STACK_BYTES: usize = 256 << 20;
-
 /// An error is a message for the user.
 pub type Answer<T> = oneshot::Receiver<Result<T, String>>;
 pub type Reply<T> = oneshot::Sender<Result<T, String>>;
@@ -93,7 +90,7 @@ impl Analysis {
         let ((events, inbox), interrupt) = (mpsc::channel(), Arc::<AtomicBool>::default());
         let analysis = Analysis { events: events.clone(), interrupt: interrupt.clone() };
         let work = move || run(Checker::new(setup, events, interrupt.clone()), &inbox, &interrupt);
-        thread::Builder::new().name("analysis".into()).stack_size(STACK_BYTES).spawn(work)?;
+        thread::Builder::new().name("analysis".into()).stack_size(uphold_db::parallel::stack_size()).spawn(work)?;
         Ok(analysis)
     }
 

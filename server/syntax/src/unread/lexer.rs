@@ -22,6 +22,7 @@ pub fn tokens<'t>(format: &Format, text: &'t str) -> Vec<Token<'t>> {
                 let length = run(|each| each == ' ' || each == '\t');
                 (length, length < rest.len() && !rest[length..].starts_with(['\n', '#']))
             }
+            (None, _) if let Some(length) = long_string_length(rest) => (length, true),
             (None, '"' | '\'' | '`') => (string_length(rest, first).unwrap_or(1), true),
             (None, _) if is_word(first) => (run(is_word), true),
             (None, _) => (first.len_utf8(), !first.is_whitespace()),
@@ -46,6 +47,12 @@ fn comment_length(before: &str, rest: &str, start: &str, end: &str) -> Option<us
     // These marks are also in addresses, and `#{` interpolates.
     let is_within_a_word = matches!(start, "#" | "//") && before.ends_with(|last: char| !last.is_whitespace());
     (!is_within_a_word && !rest.starts_with("#{")).then(|| rest.find('\n').unwrap_or(rest.len()))
+}
+
+/// The length of the string that `rest` starts with, if it is of a kind that may span lines.
+fn long_string_length(rest: &str) -> Option<usize> {
+    const QUOTES: [(&str, &str); 3] = [("\"\"\"", "\"\"\""), ("'''", "'''"), ("R\"(", ")\"")];
+    QUOTES.iter().find_map(|(open, close)| Some(open.len() + rest.strip_prefix(open)?.find(close)? + close.len()))
 }
 
 /// The length of the string that `rest` starts with, if it ends on the same line.

@@ -35,6 +35,16 @@ pub fn format_of_text(path: &str) -> Option<&'static Format> {
     by_extension(&UNREAD.data, path).or_else(|| format_of_path(path).filter(is_plain))
 }
 
+/// How any file's comments are written, also one that should have been read and does not parse. By default, with `#`.
+pub fn format_of_comments(path: &str) -> &'static Format {
+    static OTHER: LazyLock<Format> =
+        LazyLock::new(|| Format { comments: vec![("#".into(), "\n".into())], ..Format::default() });
+    by_extension(&UNREAD.data, path)
+        .or_else(|| by_extension(&UNREAD.code, path))
+        .or_else(|| by_name(path))
+        .unwrap_or(&OTHER)
+}
+
 fn by_extension(formats: &'static [Format], path: &str) -> Option<&'static Format> {
     let (_, extension) = file_name(path).rsplit_once('.')?;
     formats.iter().find(|format| format.extensions.iter().any(|each| each.eq_ignore_ascii_case(extension)))
