@@ -2,7 +2,6 @@
 
 mod arguments;
 mod behaviour;
-mod cases;
 mod check;
 mod drift;
 mod explain;

@@ -1,36 +1,37 @@
-//! Runs every `.case` file under tests/cases. `CASE=WORD` picks those whose path has that word.
+//! Runs every `.case` file under tests/cases as a test of its own.
 
 mod parse;
+#[allow(dead_code, reason = "it also serves the end-to-end tests")]
+#[path = "../e2e/support.rs"]
+mod support;
 
 use std::cmp::Reverse;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::process::ExitCode;
 
+use libtest_mimic::{Arguments, Trial};
 use parse::{Action, Change, Edit, Expectation};
-use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::support::{Project, new_findings, source_root};
 
-#[test]
-fn every_case_holds() {
-    run_all("\n");
-}
-
-#[test]
-#[ignore = "it doubles the time that the cases take; `.ci/run rust` runs it"]
-fn every_case_holds_with_crlf() {
-    run_all("\r\n");
-}
-
-fn run_all(line_end: &str) {
-    let wanted = env::var("CASE").unwrap_or_default();
-    let mut files = case_files(&source_root().join("tests/cases"));
-    files.retain(|file| file.to_string_lossy().contains(&wanted));
+fn main() -> ExitCode {
+    let folder = source_root().join("tests/cases");
+    let mut files = case_files(&folder);
     files.sort();
-    assert!(!files.is_empty(), "there is no case to run");
-    let faults: Vec<String> = files.par_iter().flat_map_iter(|file| run_file(file, line_end)).collect();
-    assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
+    let trial = |file: &PathBuf, prefix: &str, line_end: &'static str| {
+        let name = file.strip_prefix(&folder).unwrap().with_extension("").to_string_lossy().replace('\\', "/");
+        let file = file.clone();
+        Trial::test(format!("{prefix}{name}"), move || match run_file(&file, line_end) {
+            faults if faults.is_empty() => Ok(()),
+            faults => Err(faults.join("\n").into()),
+        })
+    };
+    // CRLF doubles the time that the cases take. `.ci/run rust` runs it.
+    let with_crlf = files.iter().map(|file| trial(file, "crlf/", "\r\n").with_ignored_flag(true));
+    let trials = files.iter().map(|file| trial(file, "", "\n")).chain(with_crlf);
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
 fn case_files(path: &Path) -> Vec<PathBuf> {
