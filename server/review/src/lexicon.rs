@@ -57,7 +57,6 @@ pub struct Errors {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Stubs {
-    pub unfinished: Phrases,
     pub makeshift: Words,
     pub makeshift_phrases: Phrases,
     pub callbacks: Words,

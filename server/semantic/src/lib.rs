@@ -14,6 +14,7 @@ pub mod routes;
 pub mod steps;
 pub mod summary;
 pub mod symbolic;
+pub mod unfinished;
 pub mod values;
 pub mod variables;
 pub mod words;

@@ -1,7 +1,7 @@
 //! What the words in a name say about the thing that has it.
 
-use uphold_review::words::{Vocabulary, words};
 use uphold_semantic::purpose::{Purpose, purpose_of};
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::languages::{file_name, folder_of};
 
 const WRITES: Vocabulary = Vocabulary(

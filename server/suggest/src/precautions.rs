@@ -1,9 +1,9 @@
 //! The protective steps that stand before or around each call, judged by the layout of its function alone.
 
 use uphold_db::NodeRef;
-use uphold_review::words::Vocabulary;
 use uphold_semantic::View;
 use uphold_semantic::purpose::Purpose;
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, assignment, call, peel};
 use uphold_syntax::{Flags, Kind, Node};
 

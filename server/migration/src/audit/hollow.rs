@@ -5,8 +5,8 @@ use uphold_db::{FileId, NodeRef};
 use uphold_diff::{hunks, is_paired_kind};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity};
-use uphold_review::product::words::Vocabulary;
 use uphold_semantic::steps::{result_of, subject};
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 

@@ -5,7 +5,7 @@ use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::migration::Use;
 use uphold_grammars::project::Modules;
-use uphold_review::product::words::{Vocabulary, words};
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::ast::{self, assignment};
 use uphold_syntax::{Extensions, Flags, Kind, Node, Span};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr, NodeRef};
-use uphold_review::product::words::Vocabulary;
 use uphold_semantic::behaviour::literals::is_scalar;
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{assignment, function};
 use uphold_syntax::{Flags, Kind};
 

@@ -1,12 +1,12 @@
 //! Ports that only print, and whether the function that they replace did more than put out a message.
 
 use uphold_db::NodeRef;
-use uphold_review::product::words::{Vocabulary, words};
 use uphold_semantic::View;
 use uphold_semantic::behaviour::literals::is_listed;
 use uphold_semantic::behaviour::literals::{is_literal, is_named_constant, unwrapped};
 use uphold_semantic::constants::followed;
 use uphold_semantic::steps::{callee_name, idioms, means, result_of};
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 use uphold_db::{NodePtr, NodeRef};
-use uphold_review::product::words::Vocabulary;
 use uphold_semantic::View;
 use uphold_semantic::constants::resolved;
 use uphold_semantic::steps::callee_name;
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, Node};
 

@@ -3,8 +3,8 @@
 use uphold_config::{self as config, Tree};
 use uphold_contract::Glob;
 use uphold_db::FileId;
-use uphold_review::product::words::Vocabulary;
 use uphold_semantic::Program;
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::languages::{folder_of, join};
 
 use crate::stacks::Checker;

@@ -1,12 +1,12 @@
 //! The stubs that a port may not leave behind.
 
 use uphold_db::NodeRef;
-use uphold_review::product::unfinished::says_unfinished;
-use uphold_review::product::words::contains_folded;
 use uphold_semantic::View;
 use uphold_semantic::behaviour::literals::{is_literal, scalars, unwrapped};
 use uphold_semantic::behaviour::{Exit, Stub, own_exits};
 use uphold_semantic::steps::{callee_name, idioms, means, result_of, statements};
+use uphold_semantic::unfinished::says_unfinished;
+use uphold_semantic::words::contains_folded;
 use uphold_syntax::ast::{self, call, function, peel};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 

@@ -1,10 +1,10 @@
 //! Whether an old function did work that the stub in its place has lost.
 
 use uphold_db::NodeRef;
-use uphold_review::product::words::Vocabulary;
 use uphold_semantic::View;
 use uphold_semantic::behaviour::literals::{is_named_constant, scalars};
 use uphold_semantic::steps::{callee_name, means, result_of};
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 

@@ -1,12 +1,11 @@
 //! What the checks of product code share.
 
 pub mod errors;
-pub mod unfinished;
 pub mod values;
 
 pub use uphold_semantic::behaviour::literals::is_listed;
-pub use uphold_semantic::words;
 pub use uphold_semantic::steps::{callee_name, idioms, means, result_of, statements, subject};
+pub use uphold_semantic::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use uphold_db::NodeRef;
-use uphold_review::words::words;
 use uphold_semantic::View;
 use uphold_semantic::purpose::Purpose;
+use uphold_semantic::words::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::is_within;
 use uphold_syntax::{Kind, Node, Span};

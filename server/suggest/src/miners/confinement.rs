@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use uphold_contract::quoted;
 use uphold_db::FileId;
 use uphold_engine::Language;
-use uphold_review::words::Vocabulary;
+use uphold_semantic::words::Vocabulary;
 use uphold_syntax::Flags;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::{folder_of, is_within};

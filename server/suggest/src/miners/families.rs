@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use uphold_db::{NodePtr, NodeRef};
-use uphold_review::words::{Vocabulary, words};
 use uphold_semantic::View;
 use uphold_semantic::names::Definition;
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 

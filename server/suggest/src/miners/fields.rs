@@ -1,7 +1,7 @@
 //! Constraints that are declared on the fields of a class: what input must look like, and what is never sent out.
 
 use uphold_db::NodeRef;
-use uphold_review::words::{Vocabulary, words};
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node};
 

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use uphold_db::{NodeRef, parallel};
-use uphold_review::words::words;
 use uphold_semantic::View;
 use uphold_semantic::names::Callee;
 use uphold_semantic::purpose::Purpose;
+use uphold_semantic::words::words;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::languages::{folder_of, is_within};

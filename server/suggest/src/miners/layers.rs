@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uphold_contract::quoted;
 use uphold_db::FileId;
-use uphold_review::words::{Vocabulary, words};
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::Flags;
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, folders_upwards, is_within};

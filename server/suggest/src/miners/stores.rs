@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use uphold_contract::quoted;
 use uphold_db::NodeRef;
-use uphold_review::words::{Vocabulary, words};
 use uphold_semantic::View;
+use uphold_semantic::words::{Vocabulary, words};
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::languages::file_name;

@@ -1,8 +1,8 @@
 //! A lock file that its manifest has left behind.
 
+use uphold_config::dependencies::Dependency;
 use uphold_diff::hunks::line_location;
 use uphold_engine::Finding;
-use uphold_engine::migration::Dependency;
 use uphold_syntax::Text;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
+use uphold_config::dependencies::Dependency;
 use uphold_db::{FileId, NodeRef};
-use uphold_engine::migration::Dependency;
 use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of, is_within};
 use uphold_syntax::{Flags, Kind, Language};

@@ -11,6 +11,7 @@ use uphold_engine::Finding;
 use uphold_engine::report::Edit;
 use uphold_semantic::View;
 use uphold_semantic::behaviour::Stub;
+use uphold_semantic::unfinished::says_unfinished;
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
@@ -22,7 +23,6 @@ use crate::findings::{Details, by_cause, indentation, location_in, reindented};
 use crate::lexicon::LEXICON;
 use crate::product::callee_name;
 use crate::product::errors::is_log;
-use crate::product::unfinished::says_unfinished;
 use crate::product::values::{self, is_literal};
 use crate::product::{idioms, is_listed, result_of, statements, subject};
 use crate::{Check, Example};

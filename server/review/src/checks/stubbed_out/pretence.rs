@@ -4,6 +4,7 @@ use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_semantic::behaviour::Stub;
 use uphold_semantic::calls::Reference;
+use uphold_semantic::unfinished::{is_unfinished_message, says_unfinished};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
 
@@ -14,7 +15,6 @@ use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::lexicon::LEXICON;
 use crate::product::errors::{is_log, is_made_up};
-use crate::product::unfinished::says_unfinished;
 use crate::product::values::{self, is_literal, scalars};
 use crate::product::words::{contains_folded, words};
 use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, steps_of, subject};
@@ -63,9 +63,8 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
     let has_inputs = function::parameters(new.node).next().is_some();
     match stub {
         Some(Stub::Fails) => {
-            let is_left_to_heirs = is_one_of_many()
-                && !is_admitted()
-                && !scalars(new.node).any(|it| known.unfinished.occurs_in(it.text()));
+            let is_left_to_heirs =
+                is_one_of_many() && !is_admitted() && !scalars(new.node).any(|it| is_unfinished_message(it.text()));
             (steps.last().is_some_and(|last| says_unfinished(*last)) && !is_left_to_heirs)
                 .then_some("is not implemented")
                 .filter(|_| !contains_folded(&name.replace('_', ""), "implemented"))

@@ -3,9 +3,15 @@
 use uphold_syntax::ast;
 use uphold_syntax::{Kind, Meaning, Node};
 
-use super::words::contains_folded;
-use super::{callee_name, idioms, means};
-use crate::lexicon::LEXICON;
+use crate::steps::{callee_name, idioms, means};
+use crate::words::contains_folded;
+
+/// One phrase to a line. A failure with such a message says that the code is not written.
+const ADMISSIONS: &str = include_str!("unfinished.txt");
+
+pub fn is_unfinished_message(message: &str) -> bool {
+    ADMISSIONS.lines().any(|phrase| contains_folded(message, phrase))
+}
 
 /// Whether a simple statement names a failure of that kind, or fails with such a message.
 pub fn says_unfinished(step: Node<'_>) -> bool {
@@ -15,7 +21,7 @@ pub fn says_unfinished(step: Node<'_>) -> bool {
         let is_error_object = each.is(Kind::Call) && callee_name(each).ends_with("Error");
         each.is(Kind::Throw) || means(each, Meaning::Fails) || means(each, Meaning::Error) || is_error_object
     };
-    let says_so = |each: Node<'_>| each.is(Kind::String) && LEXICON.stubs.unfinished.occurs_in(each.text());
+    let says_so = |each: Node<'_>| each.is(Kind::String) && is_unfinished_message(each.text());
     let is_compound =
         |it: Node<'_>| matches!(it.kind(), Kind::If | Kind::Switch | Kind::Function | Kind::Loop | Kind::Block);
     let is_simple = matches!(step.kind(), Kind::Throw | Kind::Return | Kind::Tail | Kind::Call)
