@@ -1,6 +1,6 @@
 //! Configuration that is written as a program, such as `eslint.config.js` or `conftest.py`.
 
-use uphold_syntax::ast::{assignment, call, last_name, peel};
+use uphold_syntax::ast::{self, assignment, call, last_name, peel};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use super::{MAX_DEPTH, Malformed, Tree};
@@ -15,10 +15,12 @@ pub fn read(module: Node<'_>) -> Result<Tree, Malformed> {
 
 fn statement(node: Node<'_>) -> Option<(String, Tree)> {
     let (name, tree) = match node.kind() {
-        Kind::Export => (node.text(), value(node.child(0), 0)),
-        Kind::Function => (node.text(), Tree::map(node.line(), node.child(3).descendants().filter_map(effect))),
+        Kind::Export => (node.text(), value(ast::Export::of(node).value(), 0)),
+        Kind::Function => {
+            (node.text(), Tree::map(node.line(), ast::function::body(node)?.descendants().filter_map(effect)))
+        }
         Kind::Call if call::meaning(node) == Some(Meaning::Appends) => {
-            (last_name(call::receiver(node)?)?, value(node.child(1), 0))
+            (last_name(call::receiver(node)?)?, value(ast::Call::of(node).argument(0)?, 0))
         }
         _ => {
             let (target, assigned) = assignment(node).filter(|(_, value)| !value.is(Kind::Load))?;
@@ -33,12 +35,16 @@ fn statement(node: Node<'_>) -> Option<(String, Tree)> {
 fn effect(node: Node<'_>) -> Option<(String, Tree)> {
     let name = match node.kind() {
         Kind::Member => node.text().to_owned(),
-        Kind::Assign if node.child(0).is(Kind::Member) => format!("{}=", node.child(0).text()),
-        Kind::Assign if node.child(0).is(Kind::Index) => {
-            let reorders = node.child(1).is(Kind::Call) && last_name(call::callee(node.child(1))) == Some("sorted");
-            (!reorders && !node.child(0).child(1).is(Kind::String)).then(|| "filter".to_owned())?
+        Kind::Assign if ast::Assign::of(node).target().is(Kind::Member) => {
+            format!("{}=", ast::Assign::of(node).target().text())
         }
-        Kind::Return if node.child(0).present().is_some() => "return".to_owned(),
+        Kind::Assign if ast::Assign::of(node).target().is(Kind::Index) => {
+            let reorders = ast::Assign::of(node).value().is(Kind::Call)
+                && last_name(call::callee(ast::Assign::of(node).value())) == Some("sorted");
+            (!reorders && !ast::Index::of(ast::Assign::of(node).target()).index().is(Kind::String))
+                .then(|| "filter".to_owned())?
+        }
+        Kind::Return if ast::Return::of(node).value().is_some() => "return".to_owned(),
         _ => return None,
     };
     Some((name, Tree::scalar(node.line(), "true")))
@@ -50,13 +56,13 @@ fn value(node: Node<'_>, depth: usize) -> Tree {
     match node.kind() {
         _ if depth > MAX_DEPTH => Tree::list(line, []),
         Kind::String | Kind::Number | Kind::Bool => Tree::scalar(line, node.text()),
-        Kind::Spread => inner(node.child(0)),
+        Kind::Spread => inner(ast::Spread::of(node).value()),
         Kind::List => Tree::list(line, node.children().map(inner)),
         Kind::Binary if node.text() == "+" => Tree::list(line, node.children().map(inner)),
         Kind::Record => Tree::map(
             line,
             node.children().filter_map(|entry| match entry.kind() {
-                Kind::Pair => Some((entry.child(0).text().to_owned(), inner(entry.child(1)))),
+                Kind::Pair => Some((ast::Pair::of(entry).key().text().to_owned(), inner(ast::Pair::of(entry).value()))),
                 Kind::Spread => Some(("extends".to_owned(), inner(entry))),
                 _ => None,
             }),

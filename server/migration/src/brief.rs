@@ -10,7 +10,7 @@ use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_engine::RepoPath;
 use uphold_engine::migration::Survey;
 use uphold_semantic::steps::{means, result_of};
-use uphold_syntax::ast::{excerpt, function};
+use uphold_syntax::ast::{self, excerpt, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use crate::MigrationContext;
@@ -164,8 +164,8 @@ fn branches(function: Node<'_>) -> Vec<Node<'_>> {
 
 fn defaults(function: Node<'_>) -> Vec<Node<'_>> {
     let is_default = |node: &Node<'_>| match node.kind() {
-        Kind::Param => node.child(3).present().is_some(),
-        Kind::Or => uphold_semantic::behaviour::literals::is_literal(node.child(1)),
+        Kind::Param => ast::Param::of(*node).default().is_some(),
+        Kind::Or => uphold_semantic::behaviour::literals::is_literal(ast::Binary::of(*node).right()),
         Kind::Call => {
             means(*node, Meaning::Forgives)
                 || (node.child(0).text() == "get" && node.children().count() == 3 && !node.child(2).is(Kind::Pair))

@@ -93,7 +93,7 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
                     let refusal = code.child(if position == 1 { 2 } else { 1 });
                     self.tested(code.at(code.child(0)), position == 1, refusal);
                 }
-                (Kind::With, 1) => code.child(0).children().for_each(|resource| self.held(code.at(resource))),
+                (Kind::With, 1) => ast::With::of(code).resources().for_each(|resource| self.held(resource)),
                 (Kind::Call, 1..) if call::value_of(child).is(Kind::Function) => self.held(code),
                 _ => {}
             }
@@ -111,11 +111,11 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
         let leaves = |branch: Node<'a>| self.view.always_leaves(statement.at(branch));
         match statement.kind() {
             Kind::Block => statement.children().for_each(|each| self.ran(statement.at(each))),
-            Kind::If if leaves(statement.child(1)) => {
-                self.tested(statement.at(statement.child(0)), false, statement.child(1))
+            Kind::If if leaves(ast::If::of(statement.node).then_branch()) => {
+                self.tested(ast::If::of(statement).condition(), false, ast::If::of(statement.node).then_branch())
             }
             Kind::If if leaves(statement.child(2)) => {
-                self.tested(statement.at(statement.child(0)), true, statement.child(2))
+                self.tested(ast::If::of(statement).condition(), true, statement.child(2))
             }
             _ => {
                 for code in unconditional_calls(statement.node).map(|node| statement.at(node)) {
@@ -137,11 +137,11 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
         let code = condition.at(peel(condition.node));
         let mut part = |node, truth| self.tested(code.at(node), truth, refusal);
         match code.kind() {
-            Kind::Not => part(code.child(0), !truth),
+            Kind::Not => part(ast::Unary::of(code.node).operand(), !truth),
             Kind::And | Kind::Or if code.is(Kind::And) == truth => code.children().for_each(|side| part(side, truth)),
-            Kind::Binary if code.text() == "==" && code.child(1).is(Kind::Null) => {
+            Kind::Binary if code.text() == "==" && ast::Binary::of(code).right().is(Kind::Null) => {
                 let before = self.standing.len();
-                self.tested(code.at(code.child(0)), true, refusal);
+                self.tested(ast::Binary::of(code).left(), true, refusal);
                 // What must be absent is an error.
                 self.standing[before..].iter_mut().filter(|_| truth).for_each(|each| each.manner = Manner::Passed);
             }

@@ -7,7 +7,7 @@ use uphold_engine::report::Location;
 use uphold_engine::{Change, Position};
 use uphold_semantic::View;
 use uphold_syntax::Kind;
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::{self, call, function};
 
 use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::miners::{guards, sequels, traits};
@@ -62,7 +62,13 @@ fn clauses<'a>(view: &View<'a>, function: NodeRef<'a>) -> Vec<Vec<String>> {
             .iter()
             .map(|each| each.precaution.manner.wordings(&each.subject, &spelling::any_of([&each.precaution.pattern]))),
     );
-    let calls = || function.child(3).descendants().filter(|node| node.is(Kind::Call)).map(|node| function.at(node));
+    let calls = || {
+        ast::function::body(function.node)
+            .into_iter()
+            .flat_map(|body| body.descendants())
+            .filter(|node| node.is(Kind::Call))
+            .map(|node| function.at(node))
+    };
     let followed = calls().filter_map(|code| sequels::of(view, code));
     clauses.extend(followed.map(|sequel| vec![sequels::wording(&sequel.patterns, &sequel.trigger)]));
     let keeping = |pattern: String| vec![format!("require `{pattern}`"), format!("preserve `{pattern}`")];

@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::View;
-use uphold_syntax::ast::last_name;
+use uphold_syntax::ast::{self, last_name};
 use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Kind, Text};
 
@@ -99,8 +99,8 @@ pub fn setup_script<'a>(view: &View<'a>, root: NodeRef<'a>) -> Found {
         match code.kind() {
             Kind::String => found.extend(code.text().lines().filter_map(package).map(|name| (name, code.line()))),
             _ if depth == 0 => {}
-            Kind::Pair => collect(view, code.at(code.child(1)), depth - 1, found),
-            Kind::Call if last_name(code.child(0)) != Some("dict") => {}
+            Kind::Pair => collect(view, ast::Pair::of(code).value(), depth - 1, found),
+            Kind::Call if last_name(ast::Call::of(code.node).callee()) != Some("dict") => {}
             Kind::List | Kind::Record | Kind::Binary | Kind::Spread | Kind::Call => {
                 code.children().for_each(|child| collect(view, code.at(child), depth - 1, found));
             }
@@ -108,7 +108,10 @@ pub fn setup_script<'a>(view: &View<'a>, root: NodeRef<'a>) -> Found {
         }
     }
     let mut found = Vec::new();
-    for pair in root.descendants().filter(|node| node.is(Kind::Pair) && is_requirements_key(node.child(0).text())) {
+    for pair in root
+        .descendants()
+        .filter(|node| ast::Pair::cast(*node).is_some_and(|pair| is_requirements_key(pair.key().text())))
+    {
         collect(view, root.at(pair), 6, &mut found);
     }
     found

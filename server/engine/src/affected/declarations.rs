@@ -45,7 +45,7 @@ impl Altered {
         let class = match declaration.kind() {
             Kind::Class => Some(declaration.node),
             // The functions in a macro's rule are declared wherever it is invoked.
-            Kind::Function if function::is_macro(declaration.node) => Some(declaration.child(3)),
+            Kind::Function if function::is_macro(declaration.node) => function::body(declaration.node),
             _ => function::class_of(declaration.node).filter(|_| declaration.has(Flags::CONSTRUCTS)),
         };
         let members = class.into_iter().flat_map(|class| class.descendants_until(|each| each.is(Kind::Function)));
@@ -67,7 +67,11 @@ pub fn declared_names(node: Node<'_>) -> Vec<&str> {
         }
         // What an import binds matters to other files only where it can be passed on.
         Kind::Import if node.has(Flags::PUBLIC) => {
-            vec![if node.has(Flags::WILDCARD) { ANY_NAME } else { node.child(0).text() }]
+            vec![if node.has(Flags::WILDCARD) {
+                ANY_NAME
+            } else {
+                ast::Import::of(node).local().map_or("", Node::text)
+            }]
         }
         _ => assignment(node)
             .into_iter()

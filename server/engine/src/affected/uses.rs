@@ -32,7 +32,7 @@ pub fn find<'a, 'q>(
         let mut names: Vec<SmolStr> = renamed.of(&each.name).chain([each.name.clone()]).collect();
         // A module's name stands in its import, and the code uses what that binds.
         for (import, _) in imports.iter().filter(|(_, last)| last.as_ref() == Some(&each.name)) {
-            names.push(import.child(0).text().into());
+            names.push(ast::Import::cast(*import).and_then(ast::Import::local).map_or("", |it| it.node.text()).into());
             found.extend(each.function.is_none().then_some((*import, each.name.as_str())));
         }
         names.into_iter().for_each(|name| wanted.entry(name).or_default().push(each));
@@ -47,9 +47,12 @@ pub fn find<'a, 'q>(
 
 /// `c` in `c`, `a.b.c` or `getattr(a, "c")`.
 fn name_in(node: Node<'_>) -> Option<&str> {
-    let selects =
-        || node.is(Kind::Call) && node.child(2).is(Kind::String) && call::meaning(node) == Some(Meaning::Selects);
-    ast::last_name(node).or_else(|| selects().then(|| node.child(2).text()))
+    let selected = || {
+        ast::Call::cast(node)?
+            .argument(1)
+            .filter(|it| it.is(Kind::String) && call::meaning(node) == Some(Meaning::Selects))
+    };
+    ast::last_name(node).or_else(|| selected().map(Node::text))
 }
 
 /// Whether a clause that follows calls could get from a name to a function.
@@ -79,7 +82,7 @@ fn declarations_around<'a>(code: NodeRef<'a>, name: &str) -> Vec<NodeRef<'a>> {
     let outermost = code.ancestors().filter(|each| each.is(Kind::Function)).last().unwrap_or(code.node);
     let holders = outermost.lineage();
     let depends = |holder: &Node<'a>| match holder.kind() {
-        Kind::Class => !holder.child(2).contains(code.node),
+        Kind::Class => !ast::Class::of(*holder).body().contains(code.node),
         // The search for a name also finds the files that get it from here.
         Kind::Import | Kind::Export => declared_names(*holder) != [name],
         _ => true,

@@ -199,7 +199,7 @@ impl<'a> Evaluator<'a> {
         // `@app.route(…)` hands the function to a framework.
         let registers = |wrapper| {
             call::receiver(wrapper).is_some_and(|_| wrapper.is(Kind::Call))
-                && !wrapping.iter().any(|module| call::dotted(wrapper.child(0)).starts_with(module))
+                && !wrapping.iter().any(|module| call::dotted(call::callee(wrapper)).starts_with(module))
         };
         if function.is(Kind::Module) || function::wrappers(function.node).into_iter().any(registers) {
             return None;

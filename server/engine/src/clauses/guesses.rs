@@ -274,6 +274,6 @@ fn member_given(value: NodeRef<'_>) -> Option<&str> {
     let parent = value.parent()?;
     match assignment(parent) {
         Some((target, _)) => ast::member(target).map(|(_, name)| name),
-        None => parent.is(Kind::Pair).then(|| parent.child(0).text()),
+        None => ast::Pair::cast(parent).map(|pair| pair.key().text()),
     }
 }

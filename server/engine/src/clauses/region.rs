@@ -77,21 +77,28 @@ impl<'a> Search<'_, 'a> {
         let opens = |node: Node<'a>| self.opens(parent.at(node));
         let has_guards = parent.language().data().scoped_guards;
         match (self.region, parent.kind()) {
-            (Region::Loop, Kind::Loop) => child != parent.child(1) && child != parent.child(5),
+            (Region::Loop, Kind::Loop) => {
+                ![ast::Loop::of(parent.node).iterable(), ast::Loop::of(parent.node).else_branch()]
+                    .contains(&Some(child))
+            }
             (Region::Loop, _) => false,
-            (_, Kind::With) => child == parent.child(1) && parent.child(0).children().any(opens),
+            (_, Kind::With) => {
+                child == ast::With::of(parent.node).body() && ast::With::of(parent.node).resources().any(opens)
+            }
             (_, Kind::Group) => {
                 parent.parent().is_some_and(|with| with.is(Kind::With))
                     && parent.children().take_while(|each| *each != child).any(opens)
             }
             (_, Kind::Block) => self.follows_opening(parent, child),
             (_, Kind::If) => {
+                let branch = ast::If::of(parent.node);
                 has_guards
-                    && child == parent.child(1)
-                    && parent.child(0).is(Kind::Fits)
-                    && opens(parent.child(0).child(1))
+                    && child == branch.then_branch()
+                    && ast::Fits::cast(branch.condition()).is_some_and(|it| opens(it.value()))
             }
-            (_, Kind::Switch) => has_guards && child != parent.child(0) && opens(parent.child(0)),
+            (_, Kind::Switch) => {
+                has_guards && ast::Switch::of(parent.node).subject().is_some_and(|it| it != child && opens(it))
+            }
             _ => false,
         }
     }
@@ -114,26 +121,21 @@ impl<'a> Search<'_, 'a> {
             };
             let mut after = block.children().skip(before.len() + 1);
             let is_closed_later = between.iter().any(|each| each.is(Kind::Defer))
-                || (statement.is(Kind::Try) && statement.child(3).present().is_some())
+                || ast::Try::cast(statement).and_then(ast::Try::finally).is_some()
                 || (lock.is_some() && after.any(|each| releases(peel(each))));
             let is_released = || {
                 between.iter().any(|each| {
                     each.descendants_until(|part| {
                         matches!(part.kind(), Kind::Defer | Kind::Function)
-                            || part.parent().is_some_and(|parent| parent.is(Kind::If) && parent.child(0) != part)
+                            || part.parent().and_then(ast::If::cast).is_some_and(|it| it.condition() != part)
                     })
                     .any(|part| !each.is(Kind::Defer) && releases(part))
                 })
             };
             // In `if err := Q(); err != nil { return }` the opening is the first statement of a small block.
-            let opening = if opening.is(Kind::Block)
-                && is_closed_later
-                && opening.children().count() == 2
-                && opening.child(1).is(Kind::If)
-            {
-                opening.child(0)
-            } else {
-                opening
+            let opening = match Vec::from_iter(opening.children().take(3))[..] {
+                [first, test] if opening.is(Kind::Block) && is_closed_later && test.is(Kind::If) => first,
+                _ => opening,
             };
             (is_held || is_closed_later) && self.opens(block.at(opening)) && !is_released()
         })
@@ -187,7 +189,7 @@ impl<'a> Search<'_, 'a> {
             || self.holds_for_targets(call, |helper| {
                 let mut bound = call::bind(call.node, helper.node).into_iter();
                 let own = bound.find(|(argument, _)| argument.contains(callback.node));
-                own.is_some_and(|(_, parameter)| self.uses_inside(helper, parameter.child(1)))
+                own.is_some_and(|(_, parameter)| self.uses_inside(helper, ast::Param::of(parameter).target()))
             })
     }
 

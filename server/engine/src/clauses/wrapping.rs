@@ -3,7 +3,7 @@
 use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::names::Callee;
-use uphold_syntax::ast::{assignment, call, function, root_of};
+use uphold_syntax::ast::{self, assignment, call, function, root_of};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::context::Context;
@@ -33,11 +33,14 @@ impl<'a> Wrapping<'a> {
     }
 
     fn find(view: &View<'a>, wrapper: NodeRef<'a>) -> Option<Wrapping<'a>> {
-        let name = if wrapper.is(Kind::Call) { wrapper.child(0) } else { wrapper.node };
+        let name = ast::Call::cast(wrapper.node).map_or(wrapper.node, ast::Call::callee);
         let Callee::Function(decorator) = view.callable(wrapper.at(name)) else { return None };
         let nested = decorator.descendants().skip(1).filter(|each| each.is(Kind::Function));
         nested.map(|each| decorator.at(each)).find_map(|function| {
-            let calls = function.child(3).descendants().filter(|each| each.is(Kind::Call));
+            let calls = function::body(function.node)
+                .into_iter()
+                .flat_map(|body| body.descendants())
+                .filter(|each| each.is(Kind::Call));
             let inner = calls.into_iter().find_map(|each| wrapped_function(function, each))?;
             Some(Wrapping { function, inner: function.at(inner) })
         })

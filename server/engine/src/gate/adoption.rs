@@ -8,7 +8,7 @@ use uphold_diff::Diff;
 use uphold_semantic::Program;
 use uphold_semantic::names::module_word;
 use uphold_syntax::Flags;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::{folder_of, folders_upwards, join};
 
 use crate::{Language, RepoPath, Roles, Snapshot};
@@ -40,7 +40,7 @@ pub fn with_ignored_imports(old: &Program, new: &Program, changed: &[RepoPath]) 
     {
         let language = import.language();
         let mut parts: Vec<SmolStr> = language.module_parts(import.text());
-        parts.extend(import.child(1).present().map(|name| name.text().into()));
+        parts.extend(ast::Import::cast(import).and_then(ast::Import::imported).map(|name| name.text().into()));
         // Listing every ignored folder would mean walking `node_modules`, so only likely folders are looked at.
         let bases = folders_upwards(folder_of(import.path)).flat_map(|base| [base.to_owned(), format!("{base}/src")]);
         let folders: BTreeSet<String> = bases

@@ -5,7 +5,7 @@ use uphold_db::interruption::leave_if_cancelled;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_diff::{Diff, Matching, owner_of};
 use uphold_semantic::Program;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::{InForce, Migrations, Survey, Use};
@@ -157,9 +157,10 @@ fn follows_moved_code(diff: Diff<'_>, each: &Use, before: &[Use]) -> bool {
     for code in &codes {
         let local = match code.kind() {
             Kind::Import => code.child(0),
-            Kind::Load if function::enclosing(code.node).is_none() => {
-                code.ancestors().find(|each| each.is(Kind::Let)).map_or(code.node, |holder| holder.child(1))
-            }
+            Kind::Load if function::enclosing(code.node).is_none() => code
+                .ancestors()
+                .find(|each| each.is(Kind::Let))
+                .map_or(code.node, |holder| ast::Let::of(holder).target()),
             _ => {
                 needs.push(*code);
                 continue;

@@ -137,7 +137,7 @@ fn may_bind(view: &View<'_>, file: FileId, name: &str) -> bool {
 /// The function that an argument hands over, looking through calls that wrap it.
 fn handler<'a>(view: &View<'a>, argument: NodeRef<'a>, wrappers: &mut Vec<NodePtr>) -> Option<NodeRef<'a>> {
     if argument.is(Kind::Call) && call::meaning(argument.node).is_none() {
-        wrappers.push(argument.at(argument.child(0)).ptr());
+        wrappers.push(ast::Call::of(argument).callee().ptr());
         let inner: Vec<_> = call::arguments(argument.node)
             .filter(|each| each.is(Kind::Function) || each.is(Kind::Call) || ast::last_name(*each).is_some())
             .collect();

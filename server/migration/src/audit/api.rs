@@ -152,11 +152,11 @@ fn exported<'a>(view: &View<'a>, root: NodeRef<'a>) -> Vec<Item<'a>> {
     };
     let mut found = Vec::new();
     for export in root.exports() {
-        let value = export.at(export.child(0));
+        let value = ast::Export::of(export).value();
         let record = uphold_semantic::constants::followed(value);
         if export.text() == "default" && record.is(Kind::Record) {
-            let pairs = record.children().filter(|it| it.is(Kind::Pair));
-            found.extend(pairs.map(|pair| item(pair.child(0).text(), root.at(pair.child(1)))));
+            let pairs = record.children().filter_map(ast::Pair::cast);
+            found.extend(pairs.map(|pair| item(pair.key().text(), root.at(pair.value()))));
         } else {
             found.push(item(export.text(), value));
         }
@@ -183,5 +183,7 @@ fn listed_names(root: NodeRef<'_>) -> Option<Vec<&str>> {
 
 /// The declared type of each parameter, or `""`. This is what tells overloads apart.
 pub fn parameter_types(code: NodeRef<'_>) -> Vec<&str> {
-    function::parameters(code.node).map(|parameter| parameter.child(2).text()).collect()
+    function::parameters(code.node)
+        .map(|parameter| ast::Param::of(parameter).declared_type().map_or("", |it| it.text()))
+        .collect()
 }

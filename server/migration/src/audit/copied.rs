@@ -99,7 +99,9 @@ fn is_substantial(body: Node<'_>) -> bool {
     let lists_data = |step: &Node<'_>| match step.kind() {
         Kind::Return | Kind::Tail => is_data(step.child(0)),
         Kind::Call => {
-            step.child(0).is(Kind::Member) && step.children().count() > 2 && step.children().skip(1).all(is_data)
+            ast::Call::of(*step).callee().is(Kind::Member)
+                && step.children().count() > 2
+                && step.children().skip(1).all(is_data)
         }
         _ => assignment(*step).is_some_and(|(_, value)| is_data(value)),
     };
@@ -109,7 +111,7 @@ fn is_substantial(body: Node<'_>) -> bool {
 }
 
 fn is_name(node: Node<'_>) -> bool {
-    let is_key = node.is(Kind::String) && node.parent().is_some_and(|it| it.is(Kind::Pair) && it.child(0) == node);
+    let is_key = node.is(Kind::String) && node.parent().and_then(ast::Pair::cast).is_some_and(|it| it.key() == node);
     matches!(
         node.kind(),
         Kind::Name | Kind::Member | Kind::Function | Kind::Class | Kind::Loop | Kind::Break | Kind::Continue
@@ -128,7 +130,7 @@ fn is_renamed(ours: &[Node<'_>], theirs: &[Node<'_>]) -> bool {
     let mut pairs = ours.iter().flat_map(|it| substance(*it)).zip(theirs.iter().flat_map(|it| substance(*it)));
     ours.iter().zip(theirs).all(|(ours, theirs)| skeleton(*ours) == skeleton(*theirs))
         && pairs.all(|(before, after)| {
-            if before.is(Kind::Member) && before.parent().is_some_and(|it| it.is(Kind::Call) && it.child(0) == before) {
+            if before.is(Kind::Member) && ast::call::of_callee(before).is_some() {
                 (kept, foreign) = (kept + usize::from(before.text() == after.text()), foreign + 1);
             }
             !before.is(Kind::Name) || *renames.entry(before.text()).or_insert(after.text()) == after.text()

@@ -124,7 +124,7 @@ impl<'a> Search<'a> {
     fn bridged_stack(&self, code: NodeRef<'a>) -> Option<&'static Stack> {
         let is_imported = |it: &&Stack| code.imports().any(|import| it.bridges.has(import.text()));
         let stack = self.retired.stacks.iter().copied().find(is_imported).filter(|_| !self.context.is_test(code))?;
-        let callee = ast::last_name(code.child(0))?;
+        let callee = ast::last_name(call::callee(code.node))?;
         (stack.bridge_calls.has(callee) || callee.starts_with("import")).then_some(stack)
     }
 
@@ -154,8 +154,8 @@ impl<'a> Search<'a> {
 
     /// Whether the old code of this language did without the evaluator that a call uses.
     fn is_first_evaluation(&self, code: NodeRef<'a>) -> bool {
-        let name = call::dotted(code.child(0));
-        let uses_it = |root: &NodeRef<'_>| root.calls().any(|each| call::dotted(each.child(0)) == name);
+        let name = call::dotted(call::callee(code.node));
+        let uses_it = |root: &NodeRef<'_>| root.calls().any(|each| call::dotted(call::callee(each.node)) == name);
         stack_of(code.path).is_some_and(|stack| self.retired.stacks.contains(&stack))
             && !self.context.is_test(code)
             && !modules(self.context.diff.old, &self.context.old_code).iter().any(uses_it)
@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
 
     /// Whether the callee is itself the result of a loader's maker, as in `createRequire(url)(name)`.
     fn makes_loader(&self, code: NodeRef<'a>) -> bool {
-        let callee = followed(code.at(code.child(0)));
+        let callee = followed(code.at(call::callee(code.node)));
         callee.is(Kind::Call) && (self.is_listed(callee, &TABLE.loads) || self.is_listed(callee, &TABLE.evaluates))
     }
 
@@ -196,12 +196,12 @@ impl<'a> Search<'a> {
         if !code.is(Kind::Call) {
             return false;
         }
-        let callee = code.at(ast::peel(code.child(0)));
+        let callee = code.at(ast::peel(call::callee(code.node)));
         let is_local = callee.is(Kind::Name)
             && code.outline.variable(callee.node).is_some()
             && !code.outline.is_imported(callee.text());
         let on_a_result =
-            call::receiver(code.node).filter(|it| it.is(Kind::Call)).and_then(|it| ast::last_name(it.child(0)));
+            call::receiver(code.node).filter(|it| it.is(Kind::Call)).and_then(|it| ast::last_name(call::callee(it)));
         let written =
             on_a_result.map_or_else(|| call::dotted(callee.node), |maker| format!("{maker}.{}", callee.text()));
         // `promisify(exec)` is `exec`.

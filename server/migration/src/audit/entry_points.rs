@@ -7,6 +7,7 @@ use uphold_engine::Finding;
 use uphold_semantic::View;
 use uphold_semantic::constants::followed;
 use uphold_syntax::Kind;
+use uphold_syntax::ast;
 use uphold_syntax::languages::{file_name, folder_of, join};
 
 use super::is_build_output;
@@ -83,9 +84,8 @@ fn entries(view: &View<'_>, file: FileId) -> Vec<Entry> {
 
 fn in_setup_script(root: NodeRef<'_>) -> Vec<Entry> {
     let key = "entry_points";
-    let pairs = root.descendants().filter(|it| it.is(Kind::Pair) && it.child(0).text() == key);
-    let strings =
-        pairs.flat_map(|pair| followed(root.at(pair.child(1))).descendants()).filter(|it| it.is(Kind::String));
+    let pairs = root.descendants().filter_map(ast::Pair::cast).filter(|it| it.key().text() == key);
+    let strings = pairs.flat_map(|pair| followed(root.at(pair.value())).descendants()).filter(|it| it.is(Kind::String));
     let lines = strings.flat_map(|string| (string.line()..).zip(string.text().lines()));
     lines.map(|(line, value)| Entry { key, line, value: value.to_owned() }).collect()
 }

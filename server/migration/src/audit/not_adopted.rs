@@ -67,7 +67,7 @@ fn bound_names(code: NodeRef<'_>) -> Option<Vec<Node<'_>>> {
         Kind::Load if ast::is_statement(code.node) => return Some(Vec::new()),
         Kind::Load => {
             let holder = code.ancestors().find(|each| !matches!(each.kind(), Kind::Member | Kind::Await))?;
-            Some(holder).filter(|holder| holder.is(Kind::Let))?.child(1)
+            ast::Let::cast(holder)?.target()
         }
         _ => return None,
     };
@@ -128,7 +128,7 @@ fn is_discarded(name: Node<'_>) -> bool {
 fn lends_methods(import: NodeRef<'_>, name: &str) -> bool {
     const STEM: usize = 5;
     let start: String = folded(words(name).last().unwrap_or(name)).chars().take(STEM).collect();
-    let mut methods = import.calls().map(|each| each.child(0)).filter(|it| it.is(Kind::Member));
+    let mut methods = import.calls().map(|each| ast::call::callee(each.node)).filter(|it| it.is(Kind::Member));
     import.language().data().extensions == Extensions::Anywhere
         && name.starts_with(char::is_uppercase)
         && !matches!(name, "Error" | "Result")

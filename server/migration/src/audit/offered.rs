@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_semantic::behaviour::literals::is_scalar;
 use uphold_semantic::words::Vocabulary;
-use uphold_syntax::ast::{assignment, function};
+use uphold_syntax::ast::{self, assignment, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::api::{Item, Role, items, parameter_types, reach_of};
@@ -129,7 +129,7 @@ fn translations(Item { owner, name, role, .. }: &Item<'_>) -> Vec<String> {
 /// Whether a class has lost some of its methods of one name, and what is left takes other parameters than this did.
 fn is_other_overload(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
     let overloads = |code: NodeRef<'_>| {
-        let siblings = function::class_of(code.node).into_iter().flat_map(|class| class.child(2).children());
+        let siblings = function::class_of(code.node).into_iter().flat_map(|class| ast::Class::of(class).members());
         siblings.filter(|it| it.has(Flags::PUBLIC) && it.text() == code.text() && function::body(*it).is_some()).count()
     };
     old.is(Kind::Function)

@@ -40,7 +40,7 @@ fn prints(node: Node<'_>) -> bool {
     let is_print = means(node, Meaning::Logs)
         || is_listed(&idioms(node).values.outputs, node)
         || (names_a_stream(node) && (OUTPUT.occurs_in(name) || name.starts_with("write")));
-    let is_redirected = call::arguments(node).any(|it| it.is(Kind::Pair) && it.child(0).text() == "file");
+    let is_redirected = call::arguments(node).filter_map(ast::Pair::cast).any(|it| it.key().text() == "file");
     let mut inner = call::arguments(node).flat_map(Node::descendants).filter(|it| it.is(Kind::Call));
     is_print && (!is_redirected || names_a_stream(node)) && inner.all(only_formats)
 }

@@ -33,7 +33,9 @@ impl Reaching {
         let mut values = Vec::from_iter(code.is(Kind::Call).then_some(chain));
         for field in TABLE.command_fields.iter() {
             let given = code.children().filter(|it| code.is(Kind::Record) && it.is(Kind::Pair));
-            values.extend(given.filter(|pair| pair.child(0).text() == field).map(|pair| pair.child(1)));
+            values.extend(
+                given.filter(|pair| ast::Pair::of(*pair).key().text() == field).map(|pair| ast::Pair::of(pair).value()),
+            );
             values.extend(builder.into_iter().flat_map(|it| assigned_to(it, field)));
         }
         values.extend(builder.into_iter().flat_map(calls_on).flat_map(call::arguments));
@@ -45,10 +47,12 @@ impl Reaching {
         let mut below = |node: Node<'a>| self.collect(view, code.at(node));
         match code.kind() {
             Kind::Function | Kind::Type => {}
-            Kind::Pair => below(code.child(1)),
+            Kind::Pair => below(ast::Pair::of(code.node).value()),
             Kind::If => code.children().skip(1).for_each(below),
             Kind::String => self.strings.push(code.text().to_owned()),
-            Kind::Call if TABLE.looks_up.has(&call::dotted(code.child(0))) => code.children().skip(2).for_each(below),
+            Kind::Call if TABLE.looks_up.has(&call::dotted(call::callee(code.node))) => {
+                code.children().skip(2).for_each(below)
+            }
             Kind::Name | Kind::Member => self.follow(view, code),
             _ => code.children().for_each(below),
         }

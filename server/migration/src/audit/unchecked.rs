@@ -5,9 +5,9 @@ use uphold_db::NodeRef;
 use uphold_diff::hunks;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::file_name;
-use uphold_syntax::{Kind, Node, Span};
+use uphold_syntax::{Node, Span};
 
 use super::api::{conventions, declares_a_program};
 use super::loosened;
@@ -98,20 +98,22 @@ struct Tally {
 
 fn tally(checker: &Checker, root: NodeRef<'_>) -> (Tally, Option<Location>) {
     let is_alias = |name: &str| {
-        root.children().any(|it| it.is(Kind::Let) && it.child(1).text() == name && checker.any.has(it.child(2).text()))
+        root.children()
+            .filter_map(ast::Let::cast)
+            .any(|it| it.target().text() == name && it.declared_type().is_some_and(|it| checker.any.has(it.text())))
     };
     let (mut tally, mut first) = (Tally::default(), None);
     for unit in root.functions().filter(|it| function::is_unit(it.node)) {
         // A function that is assigned to a typed name takes its types from there.
-        let is_typed_outside =
-            function::holder(unit.node).is_some_and(|it| !it.is(Kind::Let) || it.child(2).present().is_some());
+        let is_typed_outside = function::holder(unit.node)
+            .is_some_and(|it| ast::Let::cast(it).is_none_or(|it| it.declared_type().is_some()));
         for parameter in function::parameters(unit.node) {
-            let declared = parameter.child(2).present().map(Node::text);
+            let declared = ast::Param::of(parameter).declared_type().map(Node::text);
             let is_any = declared.is_some_and(|name| checker.any.has(name) || is_alias(name));
             let is_bare = declared.is_none()
                 && checker.needs_types
                 && !is_typed_outside
-                && parameter.child(3).present().is_none();
+                && ast::Param::of(parameter).default().is_none();
             tally = Tally {
                 all: tally.all + 1,
                 any: tally.any + usize::from(is_any),

@@ -39,7 +39,7 @@ fn given<'a>(view: &View<'a>, taker: NodeRef<'a>) -> Vec<Given> {
     for argument in taker.children().skip(1) {
         let options = argument
             .children()
-            .filter(|_| taker.is(Kind::Call) && argument.is(Kind::Record) && argument.child(0).present().is_none());
+            .filter(|_| taker.is(Kind::Call) && ast::Record::cast(argument).is_some_and(|it| it.type_path().is_none()));
         let nested =
             options.filter_map(setting).map(|(text, name, worth)| (format!("{{..., {text}, ...}}"), name, worth));
         let own = setting(argument).or_else(|| is_route.then(|| middleware(taker.at(argument))).flatten());

@@ -28,15 +28,18 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
 fn draft(survey: &Survey<'_>, class: NodeRef<'_>) -> Option<Draft> {
     let name = Some(class.text()).filter(|name| names::is_plain(name) && !function::is_test_only(class.node))?;
     let (mut claims, mut hides_a_secret) = (Vec::new(), false);
-    for field in class.child(2).children().filter(|member| member.is(Kind::Let) && member.child(1).is(Kind::Name)) {
-        let conceals = |mark: Node<'_>| is_among(mark, CONCEALERS) && SECRETS.occurs_in(field.child(1).text());
-        let marks = field.child(0).children().map(|decorator| decorator.child(0));
+    for field in
+        ast::Class::of(class.node).members().filter_map(ast::Let::cast).filter(|member| member.target().is(Kind::Name))
+    {
+        let conceals = |mark: Node<'_>| is_among(mark, CONCEALERS) && SECRETS.occurs_in(field.target().text());
+        let marks = field.decorators().filter_map(ast::Decorator::cast).map(ast::Decorator::expression);
         let marks: Vec<Node<'_>> = marks.filter(|mark| is_among(*mark, VALIDATORS) || conceals(*mark)).collect();
         hides_a_secret |= marks.iter().any(|mark| conceals(*mark));
         let spelled: Vec<String> = marks.into_iter().filter_map(|mark| spelling::decorator(class.at(mark))).collect();
-        if let Some(declaration) = spelling::declaration(field, field.child(1).text()).filter(|_| !spelled.is_empty()) {
+        if let Some(declaration) = spelling::declaration(*field, field.target().text()).filter(|_| !spelled.is_empty())
+        {
             let wording = format!("require declared `{} {declaration}`", spelled.join(" "));
-            claims.push(Claim::new(wording, vec![Site::of(class.at(field.child(1)))]));
+            claims.push(Claim::new(wording, vec![Site::of(class.at(field.target()))]));
         }
     }
     claims.truncate(MOST_CLAUSES);

@@ -69,7 +69,7 @@ fn access_within<'a>(view: &View<'a>, named: NodeRef<'a>) -> Option<Worth> {
         let calls = body.descendants().filter(|node| node.is(Kind::Call));
         let mut checks = calls.filter_map(|node| worth_of(&call::dotted(call::callee(node))));
         let mut refusals =
-            body.descendants().filter(|node| node.is(Kind::If)).filter_map(|branch| refused(branch.child(1)));
+            body.descendants().filter_map(ast::If::cast).filter_map(|branch| refused(branch.then_branch()));
         checks.find(|worth| worth.is_access()).or_else(|| refusals.next())
     })
 }
@@ -79,7 +79,10 @@ pub fn of(declaration: NodeRef<'_>) -> Vec<Trait> {
     let is_function = declaration.is(Kind::Function);
     let parameters = || function::parameters(declaration.node);
     let class = function::class_of(declaration.node).filter(|_| is_function);
-    let on_parameters = parameters().flat_map(|parameter| parameter.child(0).children()).map(|mark| mark.child(0));
+    let on_parameters = parameters()
+        .flat_map(|parameter| ast::Param::of(parameter).decorators())
+        .filter_map(ast::Decorator::cast)
+        .map(ast::Decorator::expression);
     let marks = [declaration.node].into_iter().chain(class).flat_map(function::wrappers).chain(on_parameters);
     let mut traits: Vec<Trait> = Vec::new();
     let mut add = |pattern: Option<String>, is_declared, named: Node<'_>, by_name| {
@@ -92,16 +95,15 @@ pub fn of(declaration: NodeRef<'_>) -> Vec<Trait> {
         let named = spelling::named(mark);
         add(spelling::decorator(declaration.at(mark)), true, named, worth_of(&call::dotted(named)));
         // The same among a route's options, as in `@app.get("/", dependencies=[Depends(admin)])`.
-        for option in call::arguments(mark).filter(|option| option.is(Kind::Pair) && option.child(1).is(Kind::List)) {
-            for (pattern, inner, worth) in
-                option.child(1).children().filter_map(|each| dependency(declaration.at(each)))
+        for option in call::arguments(mark).filter_map(ast::Pair::cast).filter(|option| option.value().is(Kind::List)) {
+            for (pattern, inner, worth) in option.value().children().filter_map(|each| dependency(declaration.at(each)))
             {
                 let route = spelling::decorator(declaration.at(mark));
                 let router = route
                     .as_deref()
                     .and_then(|route| route.split('(').next()?.rsplit_once('.'))
                     .map(|(router, _)| router);
-                let key = option.child(0).text();
+                let key = option.key().text();
                 add(router.map(|router| format!("{router}.$*(..., {key}=[..., {pattern}, ...])")), true, inner, worth);
             }
         }

@@ -66,7 +66,7 @@ impl<'a> Walker<'_, 'a> {
             }
             _ => None,
         };
-        let thrown = thrown.and_then(|value| ast::last_name(if value.is(Kind::Call) { value.child(0) } else { value }));
+        let thrown = thrown.and_then(|value| ast::last_name(ast::Call::cast(value).map_or(value, ast::Call::callee)));
         let takes =
             |name: &&str| Some(*name) == thrown || catch.language().data().catch_all.iter().any(|each| each == name);
         (catch.child(0).size() == 1 || caught.iter().any(takes)).then_some(true)

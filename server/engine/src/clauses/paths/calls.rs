@@ -150,7 +150,7 @@ impl<'a> Walker<'_, 'a> {
             (Some((meaning, operand)), ..) => {
                 let operand = state.value(call.at(operand));
                 let fallback =
-                    call.child(1).present().map_or(Truth::No, |fallback| state.value(call.at(fallback)).truth);
+                    ast::Call::of(call).argument(0).map_or(Truth::No, |fallback| state.value(fallback).truth);
                 value = if meaning == Meaning::Copies {
                     operand
                 } else {

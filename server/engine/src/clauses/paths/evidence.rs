@@ -84,7 +84,9 @@ impl Usage {
 
 pub fn is_async<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
     let usage = if call.language().data().error_values { Usage::Awaited } else { Usage::AwaitedOrChained };
-    let opens_a_block = call.ancestors().take(3).any(|each| each.is(Kind::With) && each.child(0).contains(call.node));
+    let opens_a_block = call.ancestors().take(3).any(|each| {
+        ast::With::cast(each).is_some_and(|it| it.resources().any(|resource| resource.contains(call.node)))
+    });
     call.is(Kind::Call)
         && !opens_a_block
         && match context.view.callee(call) {
@@ -125,9 +127,9 @@ fn dressed(call: Node<'_>) -> Node<'_> {
 /// The meanings of the methods and patterns that a value is examined with.
 fn examined_by(value: Node<'_>) -> Vec<Meaning> {
     let patterns: Vec<Node<'_>> = match value.parent() {
-        Some(fits) if fits.is(Kind::Fits) => vec![fits.child(0)],
+        Some(fits) if fits.is(Kind::Fits) => vec![ast::Fits::of(fits).pattern()],
         Some(switch) if switch.is(Kind::Switch) => {
-            switch.children().skip(1).flat_map(|case| case.child(0).children()).collect()
+            ast::Switch::of(switch).cases().filter_map(ast::Case::cast).flat_map(ast::Case::patterns).collect()
         }
         _ => Vec::new(),
     };

@@ -76,12 +76,16 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn is_taken_by(&self, frame: &Frame<'a>, call: NodeRef<'a>, helper: NodeRef<'a>) -> bool {
-        let is_plain =
-            |(_, parameter): &(Node<'a>, Node<'a>)| !parameter.has(Flags::REST) && parameter.child(1).is(Kind::Name);
+        let is_plain = |(_, parameter): &(Node<'a>, Node<'a>)| {
+            !parameter.has(Flags::REST) && ast::Param::of(*parameter).target().is(Kind::Name)
+        };
         let bound = call::bind(call.node, helper.node);
         // A helper that makes a new function of its callback is a wrapper, whose result is called elsewhere.
-        let returns_one =
-            |each: Node<'a>| each.is(Kind::Return) && matches!(each.child(0).kind(), Kind::Function | Kind::Name);
+        let returns_one = |each: Node<'a>| {
+            ast::Return::cast(each)
+                .and_then(ast::Return::value)
+                .is_some_and(|it| matches!(it.kind(), Kind::Function | Kind::Name))
+        };
         let is_wrapper = || {
             !ast::is_statement(call.node)
                 && helper.descendants().any(returns_one)
@@ -166,7 +170,7 @@ impl<'a> Walker<'_, 'a> {
             carries_something |=
                 value.truth != Truth::Unknown || !matches!(value.mark, Mark::None | Mark::Argument | Mark::Packed);
             function::parameter_names(parameter).for_each(|name| {
-                let is_whole = name == parameter.child(1);
+                let is_whole = name == ast::Param::of(parameter).target();
                 // `helper({ query })` fills `function helper({ query })` field by field.
                 let field = given.children().find(|pair| {
                     pair.is(Kind::Pair) && name.parent().is_some_and(|own| own.child(0).text() == pair.child(0).text())
@@ -182,7 +186,7 @@ impl<'a> Walker<'_, 'a> {
             });
             if !argument.is(Kind::Spread) && !parameter.has(Flags::REST) {
                 passed.push((
-                    function.at(parameter.child(1)).ptr(),
+                    function.at(ast::Param::of(parameter).target()).ptr(),
                     Arguments::Passed(&self.passed).passed(given).unwrap_or(given),
                 ));
             }
@@ -210,7 +214,7 @@ impl<'a> Walker<'_, 'a> {
     /// What a helper knows of an argument. A literal says nothing: a flag that could skip a guard is a fault,
     /// whatever today's callers pass.
     fn passed_value(&self, value: Value, argument: Node<'a>, parameter: Node<'a>) -> Value {
-        let is_wanted = matches!(&self.rule.goal, Goal::Require { unchanged, .. } if unchanged.iter().any(|name| name == parameter.child(1).text()));
+        let is_wanted = matches!(&self.rule.goal, Goal::Require { unchanged, .. } if unchanged.iter().any(|name| name == ast::Param::of(parameter).target().text()));
         let mark = match value.mark {
             Mark::Argument | Mark::Packed if parameter.has(Flags::REST) => Mark::Packed,
             Mark::Packed
@@ -243,7 +247,7 @@ impl<'a> Walker<'_, 'a> {
         let function = self.unwrap(self.function_value(frame, callback, state)?, &mut start);
         function::parameters(function.node)
             .take(1)
-            .for_each(|parameter| start.bind(function.at(parameter.child(1)), given));
+            .for_each(|parameter| start.bind(function.at(ast::Param::of(parameter).target()), given));
         let summary = self.enter(frame, function, start, state, Vec::new());
         Some(self.resume(frame, call, function, &summary, state))
     }

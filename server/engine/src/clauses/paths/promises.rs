@@ -1,7 +1,7 @@
 //! Work that ends later than the call that starts it: promises, and the ways to await, join and chain them.
 
 use uphold_db::NodeRef;
-use uphold_syntax::ast::call;
+use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::state::{Leaving, State};
@@ -16,7 +16,7 @@ impl<'a> Walker<'_, 'a> {
         match (call::known(call.node), frame.edges.callees(call.node).next()) {
             // Outside an async function, joining can only mean blocking.
             (Some((Meaning::Joins, _)), _) => {
-                frame.function.has(Flags::ASYNC) && !call::dotted(call.child(0)).ends_with('!')
+                frame.function.has(Flags::ASYNC) && !call::dotted(call::callee(call.node)).ends_with('!')
             }
             (Some((_, operand)), _) if is_link(call.node) => is_pending(operand),
             _ if self.event(frame, call).is_guard() => evidence::is_async(self.context, &self.rule.guard, call),
@@ -99,8 +99,8 @@ impl<'a> Walker<'_, 'a> {
         state: State,
     ) -> Vec<State> {
         let (on_success, on_failure) = match meaning {
-            Meaning::Then => (call.child(1).present(), call.child(2).present()),
-            Meaning::Catches => (None, call.child(1).present()),
+            Meaning::Then => (ast::Call::of(call.node).argument(0), ast::Call::of(call.node).argument(1)),
+            Meaning::Catches => (None, ast::Call::of(call.node).argument(0)),
             _ => (None, None),
         };
         let (leaving, in_try) = (state.leaving, frame.in_try);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use uphold_db::{NodePtr, NodeRef};
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node, NodeId};
 
 use super::value::{BARE, Mark, Truth, Value};
@@ -169,7 +169,7 @@ impl State {
                 part(0).derived(part(0).truth)
             }
             Kind::Member => part(0).field(code.text()),
-            Kind::Index => part(0).field(code.child(1).text()),
+            Kind::Index => part(0).field(ast::Index::of(code).index().text()),
             Kind::Unary => part(0).derived(Truth::Unknown),
             Kind::Binary => {
                 let ([left, right], values) = (code.parts(), [part(0), part(1)]);
@@ -211,7 +211,7 @@ impl State {
                     self.bind(target.at(part), value.field(&position.to_string()));
                 }
             }
-            Kind::Pair => self.bind(target.at(target.child(1)), value.field(target.child(0).text())),
+            Kind::Pair => self.bind(ast::Pair::of(target).value(), value.field(ast::Pair::of(target).key().text())),
             Kind::Record => target.children().for_each(|entry| {
                 self.bind(target.at(entry), if entry.is(Kind::Pair) { value } else { value.derived(Truth::Unknown) });
             }),
@@ -229,7 +229,7 @@ impl State {
                     self.bind(target.at(part), value.derived(truth));
                 }
             }
-            Kind::Assign => self.bind(target.at(target.child(0)), value.derived(Truth::Unknown)),
+            Kind::Assign => self.bind(ast::Assign::of(target).target(), value.derived(Truth::Unknown)),
             _ => target.children().for_each(|part| self.bind(target.at(part), value.derived(Truth::Unknown))),
         }
     }
@@ -245,7 +245,7 @@ impl State {
     }
 
     pub fn refine(&mut self, name: NodeRef<'_>, truth: Truth) {
-        let name = if name.is(Kind::Assign) { name.at(name.child(0)) } else { name };
+        let name = ast::Assign::cast(name).map_or(name, ast::Assign::target);
         let Some(slot) = variable_slot(name) else { return };
         let known = self.get(slot).unwrap_or_default();
         if matches!(known.mark, Mark::Pending(_)) {

@@ -9,7 +9,7 @@ use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::calls::{EdgeKind, Edges};
 use uphold_semantic::cfg::{BlockId, Cfg, End, Step};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Meaning, Scoping};
+use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
 use super::Walker;
 use super::events::Roles;
@@ -187,9 +187,9 @@ impl<'a> Walker<'_, 'a> {
     fn evaluate(&mut self, frame: &mut Frame<'a>, code: NodeRef<'a>, mut state: State) -> Vec<State> {
         match code.kind() {
             Kind::Call => self.call(frame, code, state),
-            Kind::Await => self.settle(frame, code.at(code.child(0)), code, state),
+            Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),
             Kind::Propagate => {
-                let operand = state.value(code.at(code.child(0)));
+                let operand = state.value(ast::Unary::of(code).operand());
                 state.hold(code.node, operand.derived(operand.truth.payload()));
                 vec![state]
             }
@@ -234,7 +234,9 @@ fn before_assignment(target: NodeRef<'_>) -> Value {
     let data = target.language().data();
     match target.parent().filter(|parent| parent.is(Kind::Let) && data.scoping != Scoping::Function) {
         Some(declaration)
-            if data.error_values && data.words.error_type.as_deref() != Some(declaration.child(2).text()) =>
+            if data.error_values
+                && data.words.error_type.as_deref()
+                    != Some(ast::Let::of(declaration).declared_type().map_or("", Node::text)) =>
         {
             Truth::Falsy.into()
         }

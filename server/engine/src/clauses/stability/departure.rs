@@ -111,7 +111,7 @@ fn is_hook(declaration: Node<'_>) -> bool {
 
 /// Whether a call such as `it.only(…)` or `jest.mock(…)` keeps other tests from running as they did.
 fn affects_other_tests(titled: Node<'_>) -> bool {
-    let (testing, callee) = (titled.file().language().data().testing(), call::dotted(titled.child(0)));
+    let (testing, callee) = (titled.file().language().data().testing(), call::dotted(call::callee(titled)));
     let is_selecting = |name: &str| testing.lists(Role::Focus, name) || testing.lists(Role::Hook, name);
     testing.lists(Role::PatchModule, &callee) || callee.split('.').any(is_selecting)
 }

@@ -91,7 +91,8 @@ pub fn preserves_alike(sides: [&Evaluator<'_>; 2], splice: &Splice) -> bool {
 }
 
 fn can_run(code: NodeRef<'_>) -> bool {
-    let holder = function::enclosing(code.node).filter(|holder| holder.child(3).contains(code.node));
+    let holder = function::enclosing(code.node)
+        .filter(|holder| function::body(*holder).is_some_and(|body| body.contains(code.node)));
     let is_evaluated =
         |step: Step| matches!(step, Step::Eval(id) | Step::Throw(id) | Step::Return { at: id, .. } if id == code.id());
     holder.and_then(Cfg::of).is_none_or(|graph| graph.steps().any(is_evaluated))
