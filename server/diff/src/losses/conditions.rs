@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::{Exit, own_exits};
-use uphold_semantic::summary::{EffectKind, Origin};
-use uphold_semantic::symbolic::{Atom, Formula, Relation, TermId};
+use uphold_semantic::summary::{Effect, EffectKind, Origin};
+use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, TermId};
 use uphold_syntax::{Kind, Node, Span, ast};
 
-use super::side::{is_presence, parts_near, resembles};
+use super::side::{identity, is_presence, parts_near, resembles};
 use super::{Comparison, Defusal, Difference, Otherwise, Question, What};
 
 /// How many of the effects that depend on a test are tried.
@@ -38,18 +38,75 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     pub(super) fn lost_tests(&mut self) -> Vec<Difference<'a>> {
-        // The check of a call that is gone went with it.
-        let is_its_own = |variable: usize| {
-            self.old.checked_call(self.space.atom(variable)).is_none_or(|it| self.old.partners[it].is_some())
-        };
-        let conditions = self.conditions(|variable| self.is_lost(variable) && is_its_own(variable));
+        let conditions = self.conditions(|variable| self.is_lost(variable));
         let openings = if conditions.is_empty() { Vec::new() } else { self.openings() };
         let lost = conditions.into_iter().filter_map(|condition| {
-            let (opening, cases) = self.opened_by(&condition, &openings)?;
+            let Some((opening, cases)) = self.opened_by(&condition, &openings) else {
+                return self.lost_precaution(&condition);
+            };
             let otherwise = self.otherwise(&condition, cases);
             self.lost_test(&condition, otherwise, opening.effect)
+                .filter(|_| !self.checks_what_is_gone(&condition, cases))
         });
         lost.collect()
+    }
+
+    /// Whether a condition only stopped the work after the failure of calls that are gone.
+    fn checks_what_is_gone(&mut self, condition: &Condition<'a>, cases: Formula) -> bool {
+        condition.variables.iter().all(|&variable| {
+            let atom = self.space.atom(variable);
+            let is_gone = match self.old.checked_call(atom) {
+                Some(call) => self.old.partners[call].is_none(),
+                // A built-in has no effect to pair.
+                None => {
+                    !condition.whole.is(Kind::If)
+                        && atom.relation == Relation::Absent
+                        && self.space.is(atom.operands[0], Kind::Call)
+                        && !self.old.makers.contains_key(&atom.operands[0])
+                }
+            };
+            let failure = self.old.failure(self.space, variable);
+            is_gone && self.space.formulas.implies(cases, failure)
+        })
+    }
+
+    /// A test that kept no effect from running may have picked the items of a value, or kept a member from being read.
+    fn lost_precaution(&self, condition: &Condition<'a>) -> Option<Difference<'a>> {
+        let space = &*self.space;
+        let operands =
+            condition.variables.iter().flat_map(|&variable| &space.atom(variable).operands).copied().collect();
+        let collection =
+            parts_near(space, operands, 3).find(|&it| space[it].head == Head::Item).map(|item| space[item].parts[0]);
+        let picks = |&(own, theirs): &(usize, usize)| {
+            let [before, after] = [self.old.effect(own), self.new.effect(theirs)]
+                .map(|it| space.subterms(&Vec::from_iter(it.operands())));
+            let is_picked = |&term: &TermId| {
+                let is_a_list = space[term].parts.iter().any(|&it| space.is(it, Kind::List));
+                matches!(space[term].head, Head::Choice(test) if is_a_list && space.formulas.support([test]).contains(&condition.variables[0]))
+            };
+            before.iter().any(is_picked) && collection.is_some_and(|it| after.contains(&it))
+        };
+        let mut altered = self
+            .old
+            .pairs()
+            .filter(|&(own, theirs)| identity(self.old.effect(own)) != identity(self.new.effect(theirs)));
+        if let Some((_, theirs)) = collection.and_then(|_| altered.find(picks)) {
+            return self.lost_test(condition, Otherwise::Skips, Some(theirs));
+        }
+        // Any new question may stand in for an old one.
+        if !self.is_forward {
+            return self.lost_test(condition, Otherwise::Chooses, None);
+        }
+        let is_a_part = self
+            .old
+            .view
+            .code(condition.origin.code)
+            .ancestors()
+            .take(2)
+            .any(|it| matches!(it.kind(), Kind::And | Kind::Or));
+        let lost = self.lost_test(condition, Otherwise::Skips, None).filter(|_| is_a_part)?;
+        matches!(lost.what, What::Test { is_partial: true, asks: Question::Presence { is_read: true }, .. })
+            .then_some(lost)
     }
 
     /// `None` if the new version passes over an absent value in another way.
@@ -103,7 +160,10 @@ impl<'a> Comparison<'_, 'a> {
             .map(|it| self.old.view.code(it.code).node);
         let spellings = Vec::from_iter(code.children().chain([code.node]).chain(sources).map(Node::fingerprint));
         let mut members = self.new.unit.node.descendants().filter_map(ast::Member::cast);
-        Question::Presence { is_read: members.any(|member| spellings.contains(&member.object().fingerprint())) }
+        let is_read = members.any(|member| spellings.contains(&member.object().fingerprint()));
+        // A field that is true or not, and is never read any further, is a flag.
+        let is_a_flag = |atom: &&Atom| atom.relation == Relation::Falsy && space.is(atom.operands[0], Kind::Member);
+        if !is_read && atoms.iter().any(is_a_flag) { Question::Other } else { Question::Presence { is_read } }
     }
 
     fn about_a_test(&self, what: What, condition: &Condition<'a>, effect: Option<usize>) -> Difference<'a> {
@@ -136,7 +196,14 @@ impl<'a> Comparison<'_, 'a> {
             ast::Return::cast(self.new.code(effect)).is_some_and(|it| it.value().is_some())
                 && self.new.partners[effect].is_some_and(is_the_same)
         };
-        let is_work = |effect: usize| self.new.is_step[effect] || has_a_result(effect);
+        let tested = self.new.atoms.iter().flat_map(|&it| &self.space.atom(it).operands);
+        let tested = self.space.subterms(&Vec::from_iter(tested.copied()));
+        let is_waited_for = |effect: &Effect| {
+            matches!(effect.kind, EffectKind::Call { is_awaited: true, .. })
+                && effect.result.is_some_and(|it| !tested.contains(&it))
+        };
+        let is_work =
+            |effect: usize| self.new.is_step[effect] || has_a_result(effect) || is_waited_for(self.new.effect(effect));
         // A new early return lets a function succeed without its tests, but also without its work.
         let is_only_a_guard = !self.old.is_step.contains(&true);
         openings.retain(|opening| opening.effect.map_or(is_only_a_guard, is_work));
@@ -289,7 +356,12 @@ impl<'a> Comparison<'_, 'a> {
                     .old
                     .pairs()
                     .any(|(own, _)| self.old.is_step[own] && choice.then_branch().contains(self.old.code(own).node));
-                if leaves(choice.then_branch()) && !holds_work { Otherwise::Leaves } else { Otherwise::Skips }
+                let is_gone = condition.variables.iter().all(|&it| self.is_lost(it));
+                if leaves(choice.then_branch()) && !(holds_work && is_gone) {
+                    Otherwise::Leaves
+                } else {
+                    Otherwise::Skips
+                }
             }
             Some(choice) if choice.else_branch().is_some_and(leaves) != leaves(choice.then_branch()) => {
                 Otherwise::Leaves

@@ -141,6 +141,12 @@ pub struct Loss<'a> {
     pub is_moot: bool,
 }
 
+impl<'a> Loss<'a> {
+    pub fn alone(lost: Difference<'a>) -> Self {
+        Loss { lost, stand_ins: Vec::new(), extent: 0, branch_size: 0, is_moot: false }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Changes<'a> {
     /// Without what is restated, and what went together with the parameter that it was about.
@@ -229,7 +235,12 @@ impl<'a> Comparison<'_, 'a> {
     }
 }
 
-impl Difference<'_> {
+impl<'a> Difference<'a> {
+    /// A function that is gone as a whole, which was a step of whatever ran it.
+    pub fn of_function(code: NodeRef<'a>) -> Self {
+        let (effect, successor, place, input, subject) = Default::default();
+        Difference { what: What::Step, code, site: code, whole: code, effect, successor, place, input, subject }
+    }
     pub fn is_in_a_helper(&self) -> bool {
         self.code != self.site
     }

@@ -55,14 +55,11 @@ impl<'a> Comparison<'_, 'a> {
                 if !regions.contains(region) && (self.old.is_step[own] || !remains(&|it| it == region)) =>
             {
                 let taker = around(&|it| it.is(Kind::Call) && ast::last_name(call::callee(it)) == Some(name))?;
-                let made = self
-                    .old
-                    .map
-                    .effects
-                    .iter()
-                    .position(|it| it.code == taker.code)
-                    .and_then(|it| self.old.effect(it).result);
-                Some(self.difference(What::Region, taker, made.as_slice()))
+                let call = self.old.map.effects.iter().position(|it| it.code == taker.code);
+                let successor = call.and_then(|it| self.old.partners[it]).map(|it| self.new.site(it));
+                let is_still_given = successor.is_some_and(|it| it.contains(self.new.site(theirs).node));
+                let made = call.and_then(|it| self.old.effect(it).result);
+                (!is_still_given).then(|| self.difference(What::Region, taker, made.as_slice()))
             }
             Region::Try if !regions.contains(region) && !remains(&|it| it == region) && effect.usage().is_some() => {
                 Some(self.difference(What::Handler, around(&|it| it.is(Kind::Try))?, &[]))

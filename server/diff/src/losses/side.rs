@@ -27,7 +27,7 @@ pub(super) struct Side<'v, 'a> {
     pub is_step: Vec<bool>,
     /// The variables of its tests. One that restates a test of the other version has that one's number.
     pub atoms: BTreeSet<usize>,
-    /// The calls by their results.
+    /// The calls by their results. Of several, one that survives.
     pub makers: FxHashMap<TermId, usize>,
 }
 
@@ -45,6 +45,10 @@ pub(super) fn load<'v, 'a>(
     let mut new = Side::new(space, new, loaded);
     for (before, after) in pair_effects(space, &old, &new).pairs().filter_map(|(before, after)| before.zip(after)) {
         (old.partners[before], new.partners[after]) = (Some(after), Some(before));
+    }
+    for side in [&mut old, &mut new] {
+        let surviving = Vec::from_iter(side.pairs().filter_map(|(own, _)| Some((side.effect(own).result?, own))));
+        side.makers.extend(surviving);
     }
     let restated = restated_tests(space, &old, &new, places);
     let objects = returned_objects(space, &old, &new);
@@ -118,14 +122,18 @@ impl<'v, 'a> Side<'v, 'a> {
         is_about_a_status.then(|| self.makers.get(&atom.operands[0]).copied()).flatten()
     }
 
+    /// When the call that such a test is about has failed.
+    pub fn failure(&self, space: &mut Space, variable: usize) -> Formula {
+        let is_absent = space.formula_of(variable);
+        if errors_are_nullable(self.unit) { space.formulas.not(is_absent) } else { is_absent }
+    }
+
     fn find_steps(&self, space: &mut Space) -> Vec<bool> {
         let (mut failures, mut used) = (FxHashMap::default(), FxHashSet::default());
         for &variable in &self.atoms {
             let atom = space.atom(variable).clone();
             if self.checked_call(&atom).is_some() {
-                let is_absent = space.formula_of(variable);
-                let fails = if errors_are_nullable(self.unit) { space.formulas.not(is_absent) } else { is_absent };
-                failures.insert(atom.operands[0], fails);
+                failures.insert(atom.operands[0], self.failure(space, variable));
             } else {
                 used.extend(self.results_in(space, atom.operands));
             }
@@ -142,7 +150,7 @@ impl<'v, 'a> Side<'v, 'a> {
                 .is_some_and(|(target, _)| target.is(Kind::Name) && target.text().starts_with('_'))
         };
         let is_step = |(at, effect): (usize, &Effect)| match effect.result {
-            _ if effect.usage() == Some(Usage::Discarded) => !is_an_arm(self.code(at)),
+            _ if effect.usage() == Some(Usage::Discarded) => true,
             Some(result) => !used.contains(&result) && (failures.contains_key(&result) || is_only_held(self.code(at))),
             None => effect.kind == EffectKind::Write,
         };
@@ -194,12 +202,6 @@ impl<'v, 'a> Side<'v, 'a> {
         }
         self.runs = self.summary.effects.iter().map(|effect| joined[&identity(effect)]).collect();
     }
-}
-
-/// Whether a call is the value of one case of a `switch` that is an expression.
-fn is_an_arm(call: NodeRef<'_>) -> bool {
-    let switch = call.ancestors().nth(2).filter(|it| it.is(Kind::Switch));
-    switch.is_some_and(|it| !ast::is_statement(it) && it.parent().is_some_and(|it| !it.is(Kind::Tail)))
 }
 
 fn kind_of(effect: &Effect) -> std::mem::Discriminant<EffectKind> {

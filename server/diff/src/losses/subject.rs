@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_semantic::symbolic::{Head, Space, TermId};
-use uphold_syntax::ast::{self, call};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use super::side::{Side, parts_near};
@@ -89,14 +89,20 @@ pub(super) fn went_too<'a>(
         }
         if let Some(parameter) = ast::declarer(declaration).filter(|it| it.is(Kind::Param)) {
             // One that is renamed has its old name in the summary.
-            let is_gone = old.unit.contains(parameter) && !new.summary.parameters.iter().any(|it| it == name.text());
+            let is_gone = function::enclosing(parameter) == Some(old.unit.node)
+                && !new.summary.parameters.iter().any(|it| it == name.text());
             return is_gone.then_some(Went::Parameter);
         }
         let statement = ast::declarer(declaration).unwrap_or(declaration);
         let is_still_made = old.pairs().any(|(own, _)| statement.contains(old.site(own).node));
         // A collection of what has been seen is only there to be asked.
         let is_bookkeeping = matches!(lost.what, What::Test { asks: Question::Membership, .. });
-        let is_prepared = |it: &Node<'a>| !is_test && places.of(name.at(*it)) == lost.place;
+        let is_prepared = |it: &Node<'a>| {
+            let statement = ast::statement_of(*it);
+            let is_alike = statement.fingerprint() == code.fingerprint()
+                || ast::assignment(statement).is_some_and(|(target, _)| target == *it);
+            !is_test && (is_alike || places.of(name.at(*it)) == lost.place)
+        };
         let is_logged = |it: &Node<'a>| it.ancestors().any(|each| call::meaning(each) == Some(Meaning::Logs));
         let is_tested = |it: &Node<'a>| {
             is_test && ast::If::cast(ast::statement_of(*it)).is_some_and(|it| it.else_branch().is_none())

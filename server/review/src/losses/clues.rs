@@ -4,6 +4,7 @@ use uphold_db::NodeRef;
 use uphold_diff::losses::{Difference, What};
 use uphold_semantic::operations::{Operation, operation};
 use uphold_semantic::purpose::{Purpose, purpose_of};
+use uphold_semantic::words::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
@@ -21,10 +22,21 @@ pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
         _ if lost.is_a_test() => of_test(lost, Some(Setting::Tests)),
         What::Applied | What::Replaced if code.is(Kind::Call) => {
             let escapes = shapes::escapes(code).then_some(Topic::Clean);
-            of(last_name(code.node), Setting::Values).into_iter().chain(escapes).collect()
+            let given =
+                call::arguments(code.node).filter(|_| shapes::is_link(code)).flat_map(names_of_operand).collect();
+            [of(last_name(code.node), Setting::Values), of(given, Setting::Anywhere)]
+                .concat()
+                .into_iter()
+                .chain(escapes)
+                .collect()
         }
         What::Applied => Vec::new(),
+        What::Operand if shapes::is_middleware(code, lost.whole) => of(names_in(code.node), Setting::Marks),
         What::Operand | What::Replaced => of(names_of_operand(code.node), Setting::Operands),
+        What::Annotation if lost.successor.is_none() && code.is(Kind::Call) => {
+            let texts = Vec::from_iter(call::arguments(code.node).filter(|it| it.is(Kind::String)).map(Node::text));
+            of(names_in(code.node).into_iter().filter(|name| !texts.contains(name)).collect(), Setting::Marks)
+        }
         What::Annotation => of(names_in(code.node), Setting::Marks),
         What::Region if shapes::holds_a_monitor(lost) => vec![Topic::Atomic],
         What::Region => of(head_of(code.node), Setting::Regions),
@@ -39,6 +51,9 @@ pub fn of_gain(gain: &Difference<'_>) -> Vec<Topic> {
     match gain.what {
         _ if gain.is_a_test() => of_test(gain, None),
         What::Region if shapes::holds_a_monitor(gain) => vec![Topic::Atomic],
+        What::Annotation | What::Operand | What::Step => {
+            [Some(Setting::Marks), None].map(|it| topics(&names_in(gain.code.node), it)).concat()
+        }
         _ => topics(&[names_in(gain.code.node), names_in(gain.site.node)].concat(), None),
     }
 }
@@ -56,10 +71,15 @@ fn of_test(test: &Difference<'_>, setting: Option<Setting>) -> Vec<Topic> {
     let asked = Vec::from_iter(names_in(test.code.node).into_iter().chain(makers));
     let refusals = Vec::from_iter(branches(test.whole).filter(|it| is_short_way_out(it.node)));
     let said = Vec::from_iter(refusals.iter().flat_map(|it| names_in(it.node)));
-    // A branch that returns what it has found is no sign of a duplicate.
+    // Any branch may return distinct rows.
     let said = topics(&said, setting).into_iter().filter(|topic| *topic != Topic::Once);
     let is_about_an_owner = !refusals.is_empty() && compares_identities(test.code.node);
-    topics(&asked, setting).into_iter().chain(said).chain(is_about_an_owner.then_some(Topic::Access)).collect()
+    topics(&asked, setting)
+        .into_iter()
+        .chain(said)
+        .chain(is_about_an_owner.then_some(Topic::Access))
+        .chain(shapes::returns_what_it_found(test).then_some(Topic::Once))
+        .collect()
 }
 
 /// A text says nothing of what it is for.
@@ -98,20 +118,18 @@ pub fn checks(call: NodeRef<'_>) -> bool {
 /// Whether a step's name says that it stands guard over other work.
 pub fn protects(step: &Difference<'_>) -> bool {
     let guards = |topic: &Topic| *topic <= Topic::Bound && *topic != Topic::Once;
-    purpose(step.code).is_some() || (step.code.is(Kind::Call) && of_loss(step).iter().any(guards))
+    purpose(step.code).is_some()
+        || is_setting(step.code)
+        || (step.code.is(Kind::Call) && of_loss(step).iter().any(guards))
 }
 
 pub fn is_topical(lost: &Difference<'_>) -> bool {
     of_loss(lost).iter().any(|topic| topic.is_a_safeguard())
 }
 
+/// Whether a step only tells people something.
 pub fn is_aside(step: &Difference<'_>) -> bool {
-    only_tells(step.code)
-}
-
-/// Whether a call only tells people something.
-pub fn only_tells(call: NodeRef<'_>) -> bool {
-    let own = topics(&head_of(call.node), Some(Setting::Steps));
+    let own = topics(&head_of(step.code.node), Some(Setting::Steps));
     own.contains(&Topic::Aside) && !own.contains(&Topic::Audit)
 }
 
@@ -144,11 +162,24 @@ pub fn catches_refusals(call: NodeRef<'_>) -> bool {
 
 /// Whether a class declares a field for its framework to read, as with `permission_classes = […]`.
 pub fn is_setting(field: NodeRef<'_>) -> bool {
-    let has_bases = function::class_of(field.node).is_some_and(|it| ast::Class::of(it).bases().next().is_some());
-    let field = ast::Let::of(field.node);
-    has_bases
-        && field.value().is_some_and(|it| it.is(Kind::List))
-        && suggests(Topic::Access, &[field.target().text()], Setting::Marks)
+    let Some((target, _)) = ast::assignment(field.node).filter(|(_, value)| value.is(Kind::List)) else { return false };
+    let is_read =
+        |class: Node<'_>| ast::Class::of(class).bases().next().is_some() || function::class_of(class).is_some();
+    let guards = |topic: &Topic| matches!(topic, Topic::Access | Topic::Once | Topic::Clean | Topic::Bound);
+    function::class_of(field.node).is_some_and(is_read)
+        && topics(&[target.text()], Some(Setting::Marks)).iter().any(guards)
+}
+
+/// Whether one call's name is another's without a word that narrowed it, as `check_access` is to `check_write_access`.
+pub fn asks_less(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
+    let [before, after] = [old, new].map(|code| {
+        let names = if code.is(Kind::Call) { last_name(code.node) } else { Vec::new() };
+        Vec::from_iter(names.into_iter().flat_map(words).map(str::to_lowercase))
+    });
+    let dropped = Vec::from_iter(before.iter().filter(|word| !after.contains(word)).map(String::as_str));
+    after.len() > 1
+        && after.iter().all(|word| before.contains(word))
+        && suggests(Topic::Access, &dropped, Setting::Narrowings)
 }
 
 /// Whether a test compares two identities, as a check of an owner does.

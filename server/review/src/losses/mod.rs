@@ -1,6 +1,7 @@
 //! What the changed functions lost, as `guard-removed`, `step-removed` and the report's *Behaviour* tell it.
 
 mod clues;
+mod hooks;
 mod shapes;
 mod topics;
 mod weight;
@@ -85,6 +86,8 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
             }
         }
     }
+    let alarm = |(loss, unit)| Alarm { loss, unit, weight: Weight::Notable, rule: "guard-removed" };
+    alarms.all.extend(hooks::lost(context).map(alarm));
     alarms
 }
 
@@ -93,7 +96,7 @@ fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
     // A safeguard's own helper or constant goes with it, and is not what it was about.
     let stands_guard = || match lost.what {
         What::Test { otherwise, .. } => otherwise == Otherwise::Fails || clues::is_topical(lost),
-        What::Step | What::Applied | What::Operand => clues::is_topical(lost),
+        What::Step | What::Applied | What::Operand | What::Replaced => clues::is_topical(lost),
         _ => is_grave,
     };
     match lost.what {

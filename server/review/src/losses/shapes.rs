@@ -2,16 +2,25 @@
 
 use uphold_db::NodeRef;
 use uphold_diff::losses::Difference;
+use uphold_semantic::behaviour::errors::{errors_are_nullable, is_used_as_an_error};
 use uphold_semantic::behaviour::literals::constant_truth;
 use uphold_semantic::behaviour::{Exit, own_exits};
-use uphold_syntax::ast::{self, call};
+use uphold_semantic::routes;
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use super::clues::{checks, compares_identities};
 
-/// None for anything but an `If`.
+fn is_a_further_choice(branch: Node<'_>) -> bool {
+    branch.is(Kind::If) || (branch.children().count() == 1 && branch.children().all(|it| it.is(Kind::If)))
+}
+
+/// None for anything but an `If`, and no `else if`.
 pub fn branches(choice: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    ast::If::cast(choice).into_iter().flat_map(|it| [Some(it.then_branch()), it.else_branch()]).flatten()
+    ast::If::cast(choice)
+        .into_iter()
+        .flat_map(|it| [Some(it.then_branch()), it.else_branch().filter(|it| !is_a_further_choice(it.node))])
+        .flatten()
 }
 
 /// Whether a branch is short enough to be a refusal, and leaves or is one small call that may.
@@ -91,4 +100,33 @@ pub fn is_ordinary_parameter(code: NodeRef<'_>) -> bool {
             && it.decorators().next().is_none()
             && code.outline.uses(it.target().node).next().is_some()
     })
+}
+
+/// Whether an operand is a function that runs before a route's handler.
+pub fn is_middleware(operand: NodeRef<'_>, taker: NodeRef<'_>) -> bool {
+    let taker = taker.parent().filter(|_| taker.is(Kind::List)).unwrap_or(taker.node);
+    let is_the_handler = ast::Call::cast(taker).is_some_and(|it| it.arguments().count() == 2);
+    matches!(operand.kind(), Kind::Name | Kind::Member | Kind::Call)
+        && routes::path_of(taker).is_some()
+        && !is_the_handler
+}
+
+/// Whether a branch returns the very thing that a call has found, as in `if receipt: return receipt`.
+pub fn returns_what_it_found(test: &Difference<'_>) -> bool {
+    let Some(choice) =
+        ast::If::cast(test.whole).filter(|it| !it.condition().is(Kind::Not) || it.condition().size() > 2)
+    else {
+        return false;
+    };
+    let found = choice
+        .condition()
+        .node
+        .descendants()
+        .filter(|it| last_value(test.whole.at(*it)).is_some_and(|it| it.is(Kind::Call)));
+    let results =
+        Vec::from_iter(function::returns(choice.then_branch().node).filter_map(|it| ast::Return::of(it).value()));
+    let is_an_error = |name: &Node<'_>| errors_are_nullable(test.whole) && is_used_as_an_error(test.whole.at(*name));
+    found
+        .filter(|name| !is_an_error(name))
+        .any(|name| results.iter().any(|result| result.is(Kind::Name) && result.text() == name.text()))
 }

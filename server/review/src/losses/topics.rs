@@ -22,6 +22,7 @@ pub enum Topic {
     Record,
     Aside,
     Lossy,
+    Hook,
 }
 
 impl Topic {
@@ -39,17 +40,18 @@ pub enum Setting {
     Values,
     Operands,
     Regions,
-    Marks,
     Steps,
+    Substitutes,
+    Marks,
     Queries,
     Identities,
-    Substitutes,
+    Narrowings,
 }
 
 static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
     LazyLock::new(|| toml::from_str(include_str!("topics.toml")).expect("the tests read this file"));
 
-/// The topics of some names, the weightiest first. With no setting, every list counts.
+/// The topics of some names, the weightiest first. With no setting, the lists for any kind of running code count.
 pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
     let split = names.iter().flat_map(|name| words(name).chain([*name]));
     let own = Vec::from_iter(split.map(str::to_lowercase));
@@ -57,10 +59,8 @@ pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
         Some(stem) => own.iter().any(|word| word.starts_with(stem)),
         None => own.iter().any(|word| word == listed),
     };
-    let applies = |it: Setting| {
-        it == Setting::Anywhere
-            || setting.map_or(it < Setting::Queries || it == Setting::Substitutes, |setting| setting == it)
-    };
+    let applies =
+        |it: Setting| it == Setting::Anywhere || setting.map_or(it <= Setting::Substitutes, |setting| setting == it);
     let fits = |lists: &BTreeMap<Setting, String>| {
         lists.iter().any(|(it, list)| applies(*it) && list.split_whitespace().any(occurs))
     };

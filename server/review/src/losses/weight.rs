@@ -62,7 +62,9 @@ pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
         What::Defused(how) => scale.defused(how),
         What::Applied => scale.applied(),
         What::Operand => scale.operand(),
-        What::Replaced | What::Annotation if lost.successor.is_some() => notable_if(scale.is_weakened()),
+        What::Replaced | What::Annotation if lost.successor.is_some() => {
+            notable_if(scale.is_weakened() && !loss.stand_ins.iter().any(Difference::is_a_test))
+        }
         What::Annotation => scale.annotation(),
         What::Altered => notable_if(scale.is_falsified()),
         What::Region => scale.grave_if(scale.is_topical(), scale.is(Company::Plain) && lost.whole.is(Kind::With)),
@@ -124,10 +126,14 @@ impl Scale<'_, '_> {
         })
     }
 
-    /// A limit or a permission is often fetched only to be tested, and then goes with its test.
+    /// A limit, a permission or a cache is often fetched for just one use, and then goes with it.
     fn moot(&self) -> Weight {
         let refused = matches!(self.lost.what, What::Test { otherwise: Otherwise::Fails, .. });
-        self.grave_if(refused && self.has(&[Access, Bound]) && self.loss.extent <= MAX_EXTENT, false)
+        let refreshed = self.lost.what == What::Step && self.lost.code.is(Kind::Call) && self.has(&[Refresh]);
+        self.grave_if(
+            refused && self.has(&[Access, Bound]) && self.loss.extent <= MAX_EXTENT,
+            refreshed && self.is(Company::None),
+        )
     }
 
     /// What a helper did is known by its call, unless it turned somebody away.
@@ -148,7 +154,9 @@ impl Scale<'_, '_> {
             (_, Question::Presence { .. }) if has_new_types => false,
             (Otherwise::Fails, _) => true,
             (_, Question::Presence { is_read }) => is_short && (is_read || is_bare || self.is_topical()),
-            (Otherwise::Leaves | Otherwise::Skips, _) => self.is_topical() || (is_short && (is_bare || !is_partial)),
+            (Otherwise::Leaves | Otherwise::Skips, _) => {
+                self.is_topical() || (is_short && (self.is(Company::Modest) || !is_partial))
+            }
             (Otherwise::Corrects | Otherwise::Chooses, _) => is_short && (is_bare || self.has(&[Access, Once, Bound])),
         };
         let guards = match otherwise {
@@ -190,15 +198,21 @@ impl Scale<'_, '_> {
 
     fn operand(&self) -> Weight {
         let Difference { code, whole, effect, .. } = *self.lost;
-        if self.has(&[Scope]) && clues::is_in_a_query(code) && !self.is_passed_on() {
-            return Weight::Grave;
+        if shapes::is_middleware(code, whole) {
+            return self.grave_if(self.is_topical(), self.is(Company::Plain));
+        }
+        if self.has(&[Scope]) && clues::is_in_a_query(code) {
+            return if self.is_passed_on() { Weight::Slight } else { Weight::Grave };
         }
         let is_typed = ast::Record::cast(whole).is_some_and(|it| it.type_path().is_some() && !is_markup(it.node));
         let is_for_a_call = effect.is_some_and(|it| it.is(Kind::Call));
+        let is_in_a_setting = effect.is_some_and(clues::is_setting);
         let is_weighty = match self.topics.first() {
+            _ if is_in_a_setting => self.is(Company::Plain),
             Some(&topic) if topic < Scope => (is_for_a_call || is_typed) && self.is(Company::Plain),
             Some(Scope) if is_for_a_call => self.is(Company::Bare),
-            _ => code.is(Kind::Pair) && whole.is(Kind::Call) && !clues::only_tells(whole) && self.is(Company::Bare),
+            // Any predicate that is gone widens a query.
+            _ => code.is(Kind::Pair) && clues::is_in_a_query(code) && self.is(Company::Bare),
         };
         self.grave_if(self.has(&[Access, Atomic]) && whole.is(Kind::Call), is_weighty)
     }
@@ -208,7 +222,9 @@ impl Scale<'_, '_> {
         let root = ast::root_of(call::value_of(self.lost.code.node));
         let uses_it =
             |gain: &Difference<'_>| gain.code.descendants().any(|it| it.is(Kind::Name) && it.text() == root.text());
-        self.loss.stand_ins.iter().any(|gain| !root.is(Kind::Name) || gain.is_a_test() || uses_it(gain))
+        let is_there = |gain: &Difference<'_>| gain.place == self.lost.place && root.is(Kind::Name) && uses_it(gain);
+        self.gains.iter().any(is_there)
+            || self.loss.stand_ins.iter().any(|gain| !root.is(Kind::Name) || gain.is_a_test() || uses_it(gain))
     }
 
     /// Whether an operand's successor is switched off, or lacks what the words of the old one promised.
@@ -223,6 +239,7 @@ impl Scale<'_, '_> {
         let is_made_optional = before.is(Kind::Bool) && !matches!(after.kind(), Kind::Bool | Kind::Name);
         let is_switched_off = code.is(Kind::Pair) && !is_off(before) && (is_off(after) || is_made_optional);
         match self.topics.first() {
+            _ if clues::asks_less(code, successor) => true,
             Some(&topic) if topic < Scope && is_switched_off => true,
             Some(topic @ (Access | Clean)) => {
                 !successor.is(Kind::Name) && !clues::of_successor(successor).contains(topic)
@@ -249,14 +266,17 @@ impl Scale<'_, '_> {
     fn step(&self) -> Weight {
         let code = self.lost.code;
         match code.kind() {
-            Kind::Let => notable_if(clues::is_setting(code)),
+            _ if function::enclosing(code.node).is_none() && ast::assignment(code.node).is_some() => {
+                notable_if(clues::is_setting(code))
+            }
+            _ if self.loss.stand_ins.iter().any(|gain| clues::asks_less(code, gain.code)) => Weight::Notable,
             _ if clues::is_aside(self.lost) || self.lost.effect.is_none() => Weight::Slight,
             Kind::Call => {
                 let protects =
                     self.has(&[Access, Audit, Atomic]) || purpose(code).is_some_and(|it| it <= Purpose::Audit);
                 self.grave_if(protects, self.is(if self.is_topical() { Company::Plain } else { Company::Modest }))
             }
-            _ => notable_if(self.is_topical() && self.is(Company::Bare)),
+            _ => notable_if(self.is(if self.is_topical() { Company::Bare } else { Company::None })),
         }
     }
 }

@@ -48,6 +48,9 @@ pub fn loss(lost: &Difference<'_>, unit: NodeRef<'_>) -> String {
     let through = if lost.is_in_a_helper() { format!(" (in {})", quoted(lost.site)) } else { String::new() };
     let successor = lost.successor.map(quoted).unwrap_or_default();
     let sentence = match lost.what {
+        What::Test { is_partial: true, .. } if lost.effect.is_none() => {
+            format!("no longer asks {code} in {}", tested(lost))
+        }
         What::Test { is_partial: true, .. } => format!("now {does} without asking {}", quoted(lost.code)),
         What::Test { otherwise, .. } => match (otherwise, refusal(lost)) {
             (Otherwise::Fails, Some(refusal)) => format!("now {does} without first failing {refusal}"),
@@ -82,7 +85,12 @@ pub fn loss(lost: &Difference<'_>, unit: NodeRef<'_>) -> String {
         What::Cleanup => format!("no longer runs {code} on every way out"),
         What::Await => format!("no longer waits for {code}"),
         What::Step if lost.successor.is_some() => format!("has {successor} in the place of {code}"),
-        What::Step if lost.code.is(Kind::Let) => format!("no longer has {code}"),
+        What::Step if lost.code.is(Kind::Function) => {
+            format!("no longer has its own `{}`, which other code called as a guard", lost.code.text())
+        }
+        What::Step if function::enclosing(lost.code.node).is_none() && !lost.code.is(Kind::Call) => {
+            format!("no longer has {code}")
+        }
         What::Step | What::Call => format!("no longer runs {code}"),
         What::Skipped => format!("no longer runs {code} whenever it {does}"),
     };
@@ -99,7 +107,7 @@ pub fn gain(gained: &Difference<'_>, unit: NodeRef<'_>) -> Option<String> {
         What::Test { otherwise: Otherwise::Leaves, is_partial: false, .. } => {
             format!("now leaves early {}", refusal(gained)?)
         }
-        What::Test { .. } => format!("now asks {} before it {does}", quoted(gained.code)),
+        What::Test { .. } if gained.effect.is_some() => format!("now asks {} before it {does}", quoted(gained.code)),
         What::Applied if gained.code.is(Kind::Call) => format!("now {does} with {}", link(gained.code)),
         What::Operand => format!("now {does} with {code}"),
         What::Annotation => format!("now has {code}{}", host(gained)),

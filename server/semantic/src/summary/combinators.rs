@@ -39,6 +39,10 @@ impl<'a> Runner<'_, 'a> {
             }
             (Any | All | Builtin::None | Finds | Filters | Maps, &[collection, _]) => {
                 let (turns, thrown) = self.on_each(call, collection, state)?;
+                if let Some(turn) = turns.first().filter(|_| builtin != Maps && self.is_verbatim()) {
+                    let holds = self.space.truth(turn.result);
+                    self.note_test(call.at(call::arguments(call.node).last()?), holds);
+                }
                 Some((self.of_turns(builtin, &turns), thrown))
             }
             (AndThen | HoldsAnd, &[value, _]) => self.on_optional(call, builtin, value, None, state),

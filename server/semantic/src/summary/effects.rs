@@ -47,7 +47,8 @@ impl<'a> Runner<'_, 'a> {
     }
 
     pub(super) fn note_write(&mut self, code: NodeRef<'a>, state: &State) {
-        let Some(assign) = ast::Assign::cast(code) else { return self.note_initial_value(code, state) };
+        let is_noted = self.note_other_write(code, state);
+        let Some(assign) = ast::Assign::cast(code).filter(|_| !is_noted) else { return };
         let target = assign.target();
         let object = ast::Member::cast(target).map(|it| it.object()).or(ast::Index::cast(target).map(|it| it.object()));
         let held = object.map(|object| self.value(object, state));
@@ -102,7 +103,7 @@ impl<'a> Runner<'_, 'a> {
         let passes_on = |each: &Node<'a>| peel(*each) == call.node || matches!(each.kind(), Kind::Defer | Kind::Spawn);
         let whole = call.lineage().take_while(passes_on).last().unwrap_or(call.node);
         match self.frames.last() {
-            _ if ast::is_statement(whole) => Usage::Discarded,
+            _ if ast::is_statement(whole) && !is_a_value(whole) => Usage::Discarded,
             Some(frame) if whole.parent().is_some_and(|parent| parent.is(Kind::Return)) => frame.usage,
             _ => Usage::Operand,
         }
@@ -154,6 +155,27 @@ impl<'a> Runner<'_, 'a> {
             head => matches!(head, Head::Code(Kind::List | Kind::Record | Kind::String | Kind::Template)),
         }
     }
+}
+
+/// Whether a block's last statement is the value of an expression, as in `let x = if a { f() } else { g() }`.
+fn is_a_value(statement: Node<'_>) -> bool {
+    let is_branching =
+        |it: &Node<'_>| matches!(it.kind(), Kind::Tail | Kind::Block | Kind::Case | Kind::If | Kind::Switch);
+    let mut holders = statement.lineage().take_while(is_branching);
+    let is_a_plain_statement = |it: Node<'_>| ast::is_statement(it) && !it.is(Kind::Tail);
+    let is_in_an_expression = |it: Node<'_>| {
+        it.parent().is_some_and(|it| {
+            !is_branching(&it)
+                && !matches!(
+                    it.kind(),
+                    Kind::Function | Kind::Loop | Kind::Try | Kind::Catch | Kind::With | Kind::Return
+                )
+        })
+    };
+    statement.is(Kind::Tail)
+        && holders
+            .find(|it| is_a_plain_statement(*it) || is_in_an_expression(*it))
+            .is_some_and(|it| !is_a_plain_statement(it))
 }
 
 pub(super) fn name_of(call: Node<'_>) -> SmolStr {

@@ -88,14 +88,36 @@ impl<'a> Runner<'_, 'a> {
         }
     }
 
-    /// The value of a field or of a variable at the top level is a write that outlives the code.
-    pub(super) fn note_initial_value(&mut self, code: NodeRef<'a>, state: &State) {
-        let is_outside_functions = self.is_verbatim() && self.frames.len() == 1 && self.summarised.is(Kind::Module);
-        let Some(declaration) = ast::Let::cast(code).filter(|_| is_outside_functions) else { return };
-        if let Some(value) = declaration.value().filter(|value| !value.is(Kind::Function)) {
-            let value = self.value(value, state);
-            self.note(code, EffectKind::Write, label(code.node), None, vec![value], state);
+    /// Notes the writes that only this kind of summary has: the value of a field or of a variable at the top level, and
+    /// the deletion of an entry. Says whether the code is one.
+    pub(super) fn note_other_write(&mut self, code: NodeRef<'a>, state: &State) -> bool {
+        if !self.is_verbatim() {
+            return false;
         }
+        let is_outside_functions = self.frames.len() == 1 && self.summarised.is(Kind::Module);
+        let (name, object, value) = match ast::assignment(code.node) {
+            Some((target, value))
+                if is_outside_functions
+                    && target.is(Kind::Name)
+                    && !matches!(value.kind(), Kind::Missing | Kind::Function) =>
+            {
+                (label(code.node, target), None, self.value(code.at(value), state))
+            }
+            None if let Some(entry) = deleted(code.node) => {
+                let object = ast::Member::cast(entry)
+                    .map(ast::Member::object)
+                    .or(ast::Index::cast(entry).map(ast::Index::object));
+                let Some(object) = object else { return false };
+                (
+                    ast::last_name(object).unwrap_or_default().into(),
+                    Some(self.value(code.at(object), state)),
+                    self.space.null(),
+                )
+            }
+            _ => return false,
+        };
+        self.note(code, EffectKind::Write, name, object, vec![value], state);
+        true
     }
 
     /// Runs the callbacks that a library's call was not known to run, such as a handler. Each may run or not.
@@ -148,7 +170,10 @@ impl<'a> Runner<'_, 'a> {
                 Kind::Param | Kind::Let if code.is(Kind::Param) || function::class_of(code.node).is_some() => {
                     let declaration = ast::Declaration::of(code.node);
                     let provider = declaration.value().filter(|it| code.is(Kind::Param) && it.is(Kind::Call));
-                    (label(code.node), declaration.declared_type().into_iter().chain(provider).collect())
+                    (
+                        label(code.node, declaration.target()),
+                        declaration.declared_type().into_iter().chain(provider).collect(),
+                    )
                 }
                 _ => continue,
             };
@@ -170,7 +195,13 @@ impl<'a> Runner<'_, 'a> {
 }
 
 /// A parameter's or a variable's name, or `Class.field`.
-fn label(declaration: Node<'_>) -> SmolStr {
-    let name = ast::Declaration::of(declaration).target().text();
+fn label(declaration: Node<'_>, target: Node<'_>) -> SmolStr {
+    let name = target.text();
     function::class_of(declaration).map_or_else(|| name.into(), |class| format_smolstr!("{}.{name}", class.text()))
+}
+
+/// What a statement such as `delete a.b` takes away.
+fn deleted(code: Node<'_>) -> Option<Node<'_>> {
+    let is_a_deletion = matches!(code.kind(), Kind::Unary | Kind::Other) && code.text().starts_with("delete");
+    code.children().next().filter(|_| is_a_deletion)
 }
