@@ -83,7 +83,7 @@ fn swallowing<'a>(
     Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
 }
 
-/// Whether a handler of new code stands in a sample, or has a comment that gives a reason and admits no makeshift.
+/// Whether a handler of new code stands in a sample, or invents no value and has a comment that gives a reason.
 fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
     const FEWEST_WORDS: usize = 5;
     let (at, known) = (handler.at, &LEXICON.stubs);
@@ -93,7 +93,7 @@ fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
     let is_makeshift = |comment: &str| known.makeshift.occurs_in(comment) || known.makeshift_phrases.occurs_in(comment);
     let has_reason = comments.iter().flat_map(|comment| words(comment.text)).count() >= FEWEST_WORDS
         && !comments.iter().any(|comment| is_makeshift(comment.text))
-        && !matches!(outcome, Outcome::Gives(value) if is_made_up(ast::peel(value)));
+        && !matches!(outcome, Outcome::Gives(value) if !is_nothing(values::unwrapped(value)));
     has_reason || is_sample(at.path)
 }
 

@@ -42,7 +42,10 @@ pub fn is_log(step: Node<'_>) -> bool {
     let is_on_a_logger =
         || call::receiver(step).and_then(ast::last_name).is_some_and(|it| LEXICON.errors.loggers.ends(it));
     let prints_a_trace = || matches!(callee_name(step), "printStackTrace" | "print_exc");
+    // On anything but a logger, as in `Response.error(…)` or `toast.error(…)`, this tells somebody of the failure.
+    let reports = callee_name(step) == "error" && call::receiver(step).is_some() && !is_on_a_logger();
     step.is(Kind::Call)
+        && !reports
         && call::meaning(step).map_or_else(|| is_on_a_logger() || prints_a_trace(), |it| it == Meaning::Logs)
 }
 
