@@ -13,10 +13,10 @@ use uphold_syntax::{Node, Span, shared_ends};
 use crate::in_use;
 use crate::losses::{self, Alarms};
 use crate::novelty::Novelty;
-use crate::product::words::identifiers;
 use crate::skipping::{self, Skip};
 use crate::table::is_document;
 use crate::testing::compare::{self, Fault};
+use crate::words::identifiers;
 
 pub struct Context<'a> {
     pub review: &'a Review<'a>,

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use uphold_contract::wildcard;
 use uphold_syntax::Language;
 
-use crate::product::words::words;
+use crate::words::words;
 
 static PLACES: LazyLock<Places> = LazyLock::new(|| load(include_str!("places.toml")));
 
@@ -36,6 +36,10 @@ impl From<String> for Patterns {
 impl Patterns {
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(String::as_str)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn matches(&self, text: &str) -> bool {

@@ -33,8 +33,8 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn added(context: &Context<'_>, file: &ChangedFile<'_>) -> Vec<Finding> {
-    /// One file's finding lists no more places than this.
-    const MOST: usize = 50;
+    /// Each value costs a search of the change.
+    const MOST: usize = 200;
     let Some(text) = file.new.and_then(Version::text) else { return Vec::new() };
     // A value may stand on the line after its name.
     let edited = file.edited_span();
@@ -46,7 +46,7 @@ fn added(context: &Context<'_>, file: &ChangedFile<'_>) -> Vec<Finding> {
         nodes.rfind(|node: &Node<'_>| node.span().contains(span)).is_some_and(function::is_test_only)
     };
     let has_moved = |span: Span| context.files.iter().any(|file| file.old_text().contains(text.slice(span)));
-    let new = spans.filter(|span| !has_moved(*span)).take(MOST).filter(|span| !is_in_test(*span));
+    let new = spans.take(MOST).filter(|span| !has_moved(*span) && !is_in_test(*span));
     let finding = |span| {
         CHECK
             .finding(Location::new(file.path, text, span), "a credential is written here as a literal")

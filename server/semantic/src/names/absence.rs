@@ -112,7 +112,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The classes whose members an object of a class may have: those that it inherits from, and those that a subclass does.
+    /// The classes whose members an object of a class may have: its bases, and without a checker its subclasses' too.
     pub fn family(&self, class: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let parts = class.classes().filter(|other| other.text() == class.text());
         let is_dynamic = class.language().data().functions_are_objects;

@@ -7,9 +7,10 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::{EntryPoints, is_private};
+use super::EntryPoints;
+use super::exposure::{is_private, name_of};
 use crate::context::Context;
-use crate::product::words::identifiers;
+use crate::words::identifiers;
 
 pub struct Uses<'c, 'a> {
     context: &'c Context<'a>,
@@ -19,8 +20,8 @@ pub struct Uses<'c, 'a> {
 }
 
 impl<'c, 'a> Uses<'c, 'a> {
-    pub fn of(context: &'c Context<'a>, declared: NodeRef<'a>, name: &'a str, entries: &'c EntryPoints) -> Self {
-        Uses { context, declared, name, entries }
+    pub(super) fn of(context: &'c Context<'a>, declared: NodeRef<'a>, entries: &'c EntryPoints) -> Self {
+        Uses { context, declared, name: name_of(declared), entries }
     }
 
     /// Says who uses it, unless the product may.
@@ -93,61 +94,58 @@ impl<'c, 'a> Uses<'c, 'a> {
             && !code.parent().and_then(ast::Pair::cast).is_some_and(is_selected)
     }
 
-    /// Whether code may pick it by a computed name, or takes its module as a whole.
+    /// Whether a template, a computed name or foreign code may reach it, or other code takes its module as a whole.
     fn may_be_reached_unnamed(&self) -> bool {
         let (view, home) = (&self.context.new, self.declared);
-        let is_prefix =
-            |text: &str| text.len() > 2 && self.name.starts_with(text.split(['{', '%']).next().unwrap_or(text));
-        let picks = |module: NodeRef<'a>| {
-            let is_computed = |node: Node<'a>| match node.kind() {
-                Kind::Call if self.entries.dispatchers.matches(call::callee(node).text()) => {
-                    ast::Call::of(node).argument(1).is_none_or(|name| !name.is(Kind::String))
-                }
-                Kind::Index => ast::Index::of(node).object().text() == "this",
-                Kind::String => {
-                    node.parent().is_some_and(|it| matches!(it.kind(), Kind::Template | Kind::Binary))
-                        && node.text().ends_with('_')
-                        && is_prefix(node.text())
-                }
-                _ => false,
-            };
-            module.descendants().any(is_computed)
-        };
         let bases = function::class_of(home.node).map(|class| view.lineage(home.at(class))).unwrap_or_default();
-        let is_default = home.exports().any(|export| {
-            let value = ast::Export::of(export.node).value();
-            export.text() == "default" && (value == home.node || value.text() == self.name)
-        });
-        let takes_whole = |import: NodeRef<'a>| {
-            let local = match ast::Import::cast(import.node) {
-                Some(it) => it.local().filter(|_| {
-                    it.imported().is_none_or(|name| name.text() == "default" || name.text() == module_word(home.path))
-                }),
-                None => import.parent().and_then(ast::assignment).map(|(target, _)| target).or(Some(import.node)),
-            };
-            let escapes = |it: Node<'a>| {
-                is_default
-                    || is_handed_on(it)
-                    || it.parent().is_some_and(|it| matches!(it.kind(), Kind::Index | Kind::Spread))
-            };
-            let is_used = |local: Node<'a>| match local.has(Flags::BINDS) {
-                true => import.outline.uses(local).any(escapes),
-                false => !local.is(Kind::Record) && escapes(local),
-            };
-            local.is_some_and(is_used) && view.imported_files(import).contains(&home.file)
-        };
-        let importers = || {
-            let mut files = view.mentioning(&module_word(home.path)).to_vec();
-            files.retain(|&file| self.context.review.roles.is_product_file(view.program, file));
-            files.into_iter().filter_map(|file| view.module(file).ok())
-        };
+        let mut around = bases.into_iter().chain([home]).flat_map(|code| code.root().node.descendants());
         let is_in_module = !is_private(home)
             && home.language().data().functions_are_objects
             && function::class_of(home.node).is_none();
+        let is_imported_whole = || {
+            let files = view.mentioning(&module_word(home.path));
+            let product = files.iter().filter(|&&file| self.context.review.roles.is_product_file(view.program, file));
+            product.filter_map(|&file| view.module(file).ok()).flat_map(NodeRef::imports).any(|it| self.takes_whole(it))
+        };
         self.context.is_named_outside_code(self.name)
-            || bases.into_iter().chain([home]).any(|code| picks(code.root()))
+            || around.any(|node| self.computes_a_name(node))
             || home.node.file().text().as_str().contains(&format!("//export {}", self.name))
-            || (is_in_module && importers().any(|module| module.imports().any(takes_whole)))
+            || (is_in_module && is_imported_whole())
+    }
+
+    fn computes_a_name(&self, node: Node<'a>) -> bool {
+        match node.kind() {
+            Kind::Call if self.entries.dispatchers.matches(call::callee(node).text()) => {
+                ast::Call::of(node).argument(1).is_none_or(|name| !name.is(Kind::String))
+            }
+            Kind::Index => ast::Index::of(node).object().text() == "this",
+            Kind::String if node.text().len() > 2 && node.text().ends_with('_') => self.name.starts_with(node.text()),
+            _ => false,
+        }
+    }
+
+    /// Whether an import of its module is handed on or indexed, or is used at all where this is the default export.
+    fn takes_whole(&self, import: NodeRef<'a>) -> bool {
+        let home = self.declared;
+        let is_default = home.exports().filter(|export| export.text() == "default").any(|export| {
+            let value = ast::Export::of(export.node).value();
+            value == home.node || value.text() == self.name
+        });
+        let is_module = |name: Node<'a>| name.text() == "default" || name.text() == module_word(home.path);
+        let local = match ast::Import::cast(import.node) {
+            Some(it) => it.local().filter(|_| it.imported().is_none_or(is_module)),
+            None => Some(import.parent().and_then(ast::assignment).map_or(import.node, |(target, _)| target)),
+        };
+        let escapes = |it: Node<'a>| {
+            is_default
+                || is_handed_on(it)
+                || it.parent().is_some_and(|it| matches!(it.kind(), Kind::Index | Kind::Spread))
+        };
+        let is_used = |local: Node<'a>| match local.has(Flags::BINDS) {
+            true => import.outline.uses(local).any(escapes),
+            false => !local.is(Kind::Record) && escapes(local),
+        };
+        self.context.new.imported_files(import).contains(&home.file) && local.is_some_and(is_used)
     }
 }
 

@@ -7,7 +7,7 @@ use uphold_syntax::{Kind, Node, Span};
 
 use super::TABLE;
 use crate::context::Version;
-use crate::product::words::{is_in_identifier, words};
+use crate::words::{is_in_identifier, words};
 
 struct Token {
     /// An identifier, or a mark that ends a step or joins names.
@@ -69,8 +69,10 @@ impl Script {
 
     /// What it drops or empties, and neither it nor an `earlier` migration of the change has copied.
     pub fn losses(&self, earlier: &[Script]) -> Vec<Loss> {
-        let losses = (0..self.tokens.len()).filter_map(|at| {
-            let (verb, subject) = self.step(at)?;
+        /// Each step costs a search of the script. One with more than this is a dump, and the first few speak for it.
+        const MOST_STEPS: usize = 200;
+        let steps = (0..self.tokens.len()).filter_map(|at| Some((at, self.step(at)?))).take(MOST_STEPS);
+        let losses = steps.filter_map(|(at, (verb, subject))| {
             let names = |script: &Script| script.tokens.iter().any(|it| it.written == subject);
             let is_made_at =
                 |at: usize| self.after(at, &TABLE.creates).is_some_and(|end| self.names(end).first() == Some(&subject));
@@ -84,7 +86,7 @@ impl Script {
                 is_remade,
             })
         });
-        losses.take(50).collect()
+        losses.collect()
     }
 
     /// What a destructive step that starts at a token does, and to what.
@@ -100,13 +102,14 @@ impl Script {
         let is_method =
             at > 0 && self.tokens[at - 1].written == "." && TABLE.emptying_methods.matches(&self.tokens[at].written);
         if let Some(end) = self.after(at, &TABLE.empties).or(is_method.then_some(at + 1)) {
-            let start = self.tokens[..at]
+            const NEARBY: usize = 12;
+            let before = self.tokens[..at]
                 .iter()
-                .rposition(|it| it.line != self.tokens[at].line && it.written != ".")
-                .map_or(0, |it| it + 1);
-            let mut statement = self.tokens[start..at]
-                .iter()
-                .chain(self.tokens[end..].iter().take_while(|it| it.written != ";").take(12));
+                .rev()
+                .take(NEARBY)
+                .take_while(|it| it.written != ";" && it.line == self.tokens[at].line);
+            let after = self.tokens[end..].iter().take(NEARBY).take_while(|it| it.written != ";");
+            let mut statement = before.chain(after);
             let named_before = self.tokens[..at].iter().rfind(|it| !it.is_mark()).map(|it| it.written.as_str());
             let subject = self.names(end).first().copied().or(named_before)?;
             return (!statement.any(|it| TABLE.filters.matches(&it.written))).then_some(("empties", subject));
@@ -194,8 +197,7 @@ fn first_word(name: &str) -> String {
 fn unread_text(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     for (open, close) in [("/*", "*/"), ("<!--", "-->"), ("<rollback>", "</rollback>"), ("<comment>", "</comment>")] {
-        let closed =
-            text.match_indices(open).filter_map(|(at, _)| Some(at..at + text[at..].find(close)? + close.len()));
+        let closed = text.match_indices(open).map_while(|(at, _)| Some(at..at + text[at..].find(close)? + close.len()));
         found.extend(closed);
     }
     let (mut start, mut down_depth) = (0, None);

@@ -1,51 +1,38 @@
 //! A lock file that its manifest has left behind.
 
-use uphold_config::dependencies::Dependency;
+use std::cell::LazyCell;
+
 use uphold_diff::hunks::line_location;
 use uphold_engine::Finding;
+use uphold_config::dependencies::Dependency;
 use uphold_syntax::Text;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
 use super::CHECK;
-use super::packages::{Packages, declared};
+use super::packages::Packages;
+use super::project::declared;
 use crate::context::{ChangedFile, Context};
 use crate::findings::Details;
 
 pub fn left_behind(context: &Context<'_>, packages: &Packages, file: &ChangedFile<'_>) -> Option<Finding> {
     let (old, new, program) = (file.old?, file.new?, context.diff.new);
+    let places = |folder| packages.locks.iter().filter_map(move |name| join(folder, name));
+    let lock = folders_upwards(folder_of(file.path)).flat_map(places).find_map(|path| program.file(&path));
+    let lock = lock.filter(|_| packages.locked.matches(file_name(file.path)))?;
+
     let (before, after) = (declared(&context.old, old.file)?, declared(&context.new, new.file)?);
     let (old_text, text) = (old.text()?, new.text()?);
-    let mut changed = after
-        .iter()
-        .filter(|it| {
-            let is_kept =
-                |earlier: &Dependency| earlier.name == it.name && wanted(old_text, earlier) == wanted(text, it);
-            !before.iter().any(is_kept) && is_locked(packages, text, it)
-        })
-        .peekable();
-    let is_source = !file.path.contains("requirements")
-        && !file_name(file.path).starts_with("setup.")
-        && !file.path.ends_with("ml")
-        || file.path.ends_with(".toml");
-    changed.peek().filter(|_| is_source)?;
-    let mut places = folders_upwards(folder_of(file.path))
-        .flat_map(|folder| packages.locks.iter().map(move |name| join(folder, name)));
-    let lock = places.find_map(|path| program.file(&path?))?;
-    let locked = folded(context.new.text(lock).ok()?.as_str());
+    let is_kept =
+        |it: &Dependency| before.iter().any(|was| was.name == it.name && wanted(old_text, was) == wanted(text, it));
+    let locked = LazyCell::new(|| context.new.text(lock).map(|text| folded(text.as_str())).unwrap_or_default());
+    let is_behind = |it: &&Dependency| versions(&locked, &it.name).all(|version| version < wanted(text, it));
+    let stale = after.iter().filter(|it| !is_kept(it) && is_locked(packages, text, it)).find(is_behind)?;
+
     // A lock file that never had the manifest's packages belongs to another project.
-    let is_kept_up =
-        before.iter().filter(|it| versions(&locked, &it.name).next().is_some()).count() * 2 >= before.len();
-    let is_behind = |dependency: &&Dependency| {
-        let least = wanted(text, dependency);
-        versions(&locked, &dependency.name).all(|version| version < least)
-    };
-    let stale = changed.find(is_behind).filter(|_| is_kept_up)?;
+    let known = before.iter().filter(|it| versions(&locked, &it.name).next().is_some());
     let message = format!("{} does not have `{}` as this asks for it", program.path(lock), stale.name);
-    Some(
-        CHECK
-            .finding(line_location(program, new.file, stale.line), message)
-            .help("Let the package manager update the lock file."),
-    )
+    let finding = CHECK.finding(line_location(program, new.file, stale.line), message);
+    (known.count() * 2 >= before.len()).then(|| finding.help("Let the package manager update the lock file."))
 }
 
 fn is_locked(packages: &Packages, text: &Text, dependency: &Dependency) -> bool {

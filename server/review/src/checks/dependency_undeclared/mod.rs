@@ -1,19 +1,18 @@
 //! `dependency-undeclared`: code, manifests and lock files that disagree about a package.
 
+mod imports;
 mod locks;
 mod packages;
+mod project;
 
 use rustc_hash::FxHashSet;
-use uphold_db::{FileId, NodeRef};
+use uphold_db::NodeRef;
 use uphold_engine::Finding;
-use uphold_semantic::View;
-use uphold_syntax::ast::{call, function};
-use uphold_syntax::languages::{file_name, folder_of, is_within};
-use uphold_syntax::{Flags, Kind, Language};
 
-use self::packages::{Naming, Packages, Project, declared};
+use self::imports::{Import, importers, imports_in};
+use self::packages::Packages;
+use self::project::{Project, declared, home};
 use super::name_unresolved::relies_on_surroundings;
-use crate::code::is_conditional;
 use crate::context::{ChangedFile, Context, own_code};
 use crate::findings::{Details, by_cause, head_location};
 use crate::table::{is_document, is_sample};
@@ -38,157 +37,86 @@ pub const CHECK: Check = Check {
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let (mut found, mut judged) = (Vec::new(), FxHashSet::default());
-    let units = context.functions.iter().chain(&context.top_levels).filter(|unit| unit.is_wanted);
-    for (is_test, unit) in units.filter_map(|unit| Some((unit.is_test, unit.new?))) {
-        let Some(packages) = Packages::of(unit.language()) else { continue };
-        if is_document(unit.path) || (is_sample(unit.path) && !is_test) {
+    for unit in context.functions.iter().chain(&context.top_levels).filter(|unit| unit.is_wanted) {
+        let Some(new) = unit.new.filter(|it| !is_document(it.path) && (unit.is_test || !is_sample(it.path))) else {
             continue;
-        }
-        for (code, package) in own_code(unit).filter_map(|code| Some((code, packages.named_by(code)?))) {
-            let is_runner = is_test && packages.runners.matches(&package);
-            if !is_runner
-                && !is_optional(code)
-                && judged.insert((code.file, package.clone()))
-                && is_undeclared(context, packages, code, &package)
-            {
-                let finding =
-                    CHECK.finding(head_location(code), format!("no manifest of this project declares `{package}`"));
-                found.push((package, finding.help("Check that the package is the one that you mean, and declare it.")));
+        };
+        for import in own_code(new).filter_map(Import::at).filter(|import| !import.is_optional()) {
+            let is_runner = unit.is_test && import.packages.runners.matches(&import.package);
+            if !is_runner && judged.insert((new.file, import.package.clone())) && is_undeclared(context, &import) {
+                let message = format!("no manifest of this project declares `{}`", import.package);
+                let finding = CHECK.finding(head_location(import.code), message);
+                found.push((
+                    import.package,
+                    finding.help("Check that it is the package that you mean, and declare it."),
+                ));
             }
         }
     }
     for file in context.files.iter().filter(|file| file.is_wanted && !is_sample(file.path)) {
         let Some(packages) = Packages::of_manifest(file.path) else { continue };
-        found.extend(still_imported(context, packages, file));
-        found.extend(locks::left_behind(context, packages, file).map(|finding| (file.path.to_owned(), finding)));
+        let stale = still_imported(context, packages, file)
+            .into_iter()
+            .flatten()
+            .chain(locks::left_behind(context, packages, file));
+        found.extend(stale.map(|finding| (file.path.to_owned(), finding)));
     }
     by_cause(found)
 }
 
-/// Whether the code is prepared to do without an import.
-fn is_optional(code: NodeRef<'_>) -> bool {
-    let is_late = function::enclosing(code.node).is_some();
-    let is_tried = |node| match uphold_syntax::Node::kind(node) {
-        Kind::Try => true,
-        Kind::If => !is_late,
-        _ => false,
-    };
-    (!code.is(Kind::Name) && code.ancestors().any(is_tried))
-        || code.ancestors().any(|it| {
-            function::is_macro(it) || call::taking(it).is_some_and(|it| call::callee(it).text().starts_with("quote"))
-        })
-        || (code.has(Flags::INERT) && is_conditional(code.node))
-}
-
-fn is_undeclared<'a>(context: &Context<'a>, packages: &'static Packages, code: NodeRef<'a>, package: &str) -> bool {
-    let view = &context.new;
-    let Some(project) = Project::around(view, packages, code.path) else { return false };
-    let was_imported = || importers(&context.old, packages, &project.folder, package).any(|(_, it)| it == package);
-    // A package's name need not resemble what it offers.
+fn is_undeclared<'a>(context: &Context<'a>, import: &Import<'a>) -> bool {
+    let Import { code, packages, ref package } = *import;
+    let Some(project) = Project::around(&context.new, packages, code.path) else { return false };
+    if project.provides(package) || !import.is_outside(&context.new) {
+        return false;
+    }
+    let was_imported = || importers(&context.old, packages, &project.folder, package).any(|it| it.package == *package);
+    // A new package that no import resembles may well be this one.
     let may_have_arrived = || {
-        let is_guessed = packages.naming == Naming::Words || (packages.naming == Naming::Loose && packages.inherited);
-        let earlier = Project::around(&context.old, packages, code.path).map(|it| it.declared).unwrap_or_default();
-        let imports = || context.files.iter().filter_map(ChangedFile::new_module).flat_map(NodeRef::imports);
-        let is_matched =
-            |name: &String| imports().filter_map(|it| packages.named_by(it)).any(|it| packages.provides(name, &it));
-        is_guessed && project.declared.iter().any(|name| !earlier.contains(name) && !is_matched(name))
+        let earlier = Project::around(&context.old, packages, code.path);
+        let is_new = |name: &&String| earlier.as_ref().is_none_or(|it| !it.declared.contains(name));
+        let imports = || {
+            context.files.iter().filter_map(ChangedFile::new_module).flat_map(NodeRef::imports).filter_map(Import::at)
+        };
+        project.declared.iter().filter(is_new).any(|name| !imports().any(|it| packages.provides(name, &it.package)))
     };
     // A manifest that lists nothing, beside code that needed something, is not where the packages come from.
-    let is_unkept = || {
+    let needed_something = || {
         let earlier = context.diff.old_file(code.file).and_then(|file| context.old.module(file).ok());
-        let mut nodes = earlier.into_iter().flat_map(|module| module.node.descendants().map(move |it| module.at(it)));
-        let is_needed =
-            |it: NodeRef<'a>| packages.named_by(it).is_some_and(|name| is_outside(&context.old, packages, it, &name));
-        project.declared.is_empty() && (nodes.any(is_needed) || relies_on_surroundings(context, code))
+        earlier.into_iter().flat_map(imports_in).any(|it| it.is_outside(&context.old))
+            || relies_on_surroundings(context, code)
     };
-    !project.provides(package)
-        && is_outside(view, packages, code, package)
-        && !may_have_arrived()
-        && !was_imported()
-        && !is_unkept()
-}
-
-/// Whether an import cannot be the repository's own code, even by way of a search path that is set elsewhere.
-fn is_outside<'a>(view: &View<'a>, packages: &Packages, code: NodeRef<'a>, package: &str) -> bool {
-    let imported = view.import(code.file, code.text());
-    let folder = package.trim_start_matches('@').replace('.', "/");
-    let is_local = |path: &str| {
-        let is_module = packages.naming == Naming::Loose && file_name(path).split('.').next() == Some(package);
-        is_module || format!("/{path}").contains(&format!("/{folder}/"))
-    };
-    let has_tree = code.language().data().modules().tree.is_some();
-    let has_inline_manifest = code.node.file().text().as_str().contains("# /// script");
-    imported.files.is_empty()
-        && !imported.is_missing
-        && !has_inline_manifest
-        && view.imported_files(code).is_empty()
-        && match has_tree {
-            true => is_unbound(view, code, package),
-            false => !view.program.files().any(|file| is_local(view.program.path(file))),
-        }
-}
-
-/// Whether the first name of a path is a crate's, as opposed to one that is in scope.
-fn is_unbound<'a>(view: &View<'a>, code: NodeRef<'a>, name: &str) -> bool {
-    let binds_itself = code.is(Kind::Import)
-        && code.text() == name
-        && code.outline.variable_at(name, code.node).is_some_and(|it| code.contains(it.declaration));
-    binds_itself || view.is_undeclared(code, name)
-}
-
-/// The imports below a folder, in the files that have a name.
-fn importers<'a>(
-    view: &View<'a>,
-    packages: &'static Packages,
-    folder: &str,
-    name: &str,
-) -> impl Iterator<Item = (NodeRef<'a>, String)> {
-    let is_candidate = move |file: &FileId| {
-        let is_own = |language: Language| Packages::of(language).is_some_and(|it| std::ptr::eq(it, packages));
-        view.program.language(*file).is_some_and(is_own)
-            && is_within(view.program.path(*file), folder)
-            && view.text(*file).is_ok_and(|text| text.as_str().contains(name))
-    };
-    let files: Vec<FileId> = view.mentioning(name).iter().copied().filter(is_candidate).collect();
-    let modules = files.into_iter().filter_map(|file| view.module(file).ok());
-    let nodes = modules.flat_map(|module| module.node.descendants().map(move |node| module.at(node)));
-    nodes.filter_map(move |code| Some((code, packages.named_by(code)?)))
+    !(was_imported()
+        || (packages.is_guessed() && may_have_arrived())
+        || (project.declared.is_empty() && needed_something()))
 }
 
 /// The packages that a manifest drops, and that code still imports.
-fn still_imported(
-    context: &Context<'_>,
+fn still_imported<'a>(
+    context: &Context<'a>,
     packages: &'static Packages,
-    file: &ChangedFile<'_>,
-) -> Vec<(String, Finding)> {
-    let (Some(old), Some(new), view) = (file.old, file.new, &context.new) else { return Vec::new() };
-    let (Some(before), Some(after)) = (declared(&context.old, old.file), declared(view, new.file)) else {
-        return Vec::new();
-    };
-    let dropped =
-        before.iter().filter(|it| after.iter().all(|kept| kept.name != it.name) && !it.name.starts_with("@types/"));
-    let found = dropped.filter_map(|dependency| {
-        let name = dependency.name.as_str();
-        let is_orphan = |(code, package): &(NodeRef<'_>, String)| {
-            packages.provides(name, package)
-                && !is_optional(*code)
-                && !is_sample(code.path)
-                && Project::around(view, packages, code.path).is_some_and(|it| !it.provides(package))
-                && is_outside(view, packages, view.code(code.ptr()), package)
+    file: &ChangedFile<'a>,
+) -> Option<Vec<Finding>> {
+    let (old, view) = (file.old?, &context.new);
+    let (before, after) = (declared(&context.old, old.file)?, declared(view, file.new?.file)?);
+    let dropped = before.iter().filter(|it| after.iter().all(|kept| kept.name != it.name));
+    let found = dropped.filter(|it| !it.name.starts_with("@types/")).filter_map(|dependency| {
+        let is_orphan = |import: &Import<'a>| {
+            let project = Project::around(view, packages, import.code.path);
+            project.is_some_and(|it| !it.provides(&import.package)) && !import.is_optional() && import.is_outside(view)
         };
-        let folder = folder_of(file.path).trim_end_matches("requirements").trim_end_matches('/');
-        let (user, _) = packages
-            .import_words(name)
-            .iter()
-            .find_map(|word| importers(view, packages, folder, word).find(is_orphan))?;
-        let finding = CHECK
-            .finding(
-                context.diff.where_it_was(old.file, dependency.line),
-                format!("`{name}` is no longer declared, and {} still imports it", user.path),
-            )
-            .related(head_location(user), "the import")
-            .help("Keep the package, or take it out of the code too.");
-        Some((name.to_owned(), finding))
+        let words = packages.import_words(&dependency.name);
+        let imports = words.iter().flat_map(|word| importers(view, packages, home(file.path), word));
+        let mut users =
+            imports.filter(|it| packages.provides(&dependency.name, &it.package) && !is_sample(it.code.path));
+        let user = users.find(is_orphan)?.code;
+        let message = format!("`{}` is no longer declared, and {} still imports it", dependency.name, user.path);
+        let finding = CHECK.finding(context.diff.where_it_was(old.file, dependency.line), message);
+        Some(
+            finding
+                .related(head_location(user), "the import")
+                .help("Keep the package, or take it out of the code too."),
+        )
     });
-    found.collect()
+    Some(found.collect())
 }

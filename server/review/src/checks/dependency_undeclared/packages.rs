@@ -1,44 +1,48 @@
-//! Which package an import names, and which ones a project declares.
+//! How a language's imports name packages.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use serde::Deserialize;
-use uphold_config::dependencies::Dependency;
-use uphold_db::{FileId, NodeRef};
-use uphold_semantic::View;
+use uphold_syntax::Language;
 use uphold_syntax::languages::{file_name, folder_of, is_within};
-use uphold_syntax::{Flags, Kind, Language};
 
-use crate::config::dependencies;
-use crate::product::words::{identifiers, words};
 use crate::table::{ByLanguage, Patterns, load};
+use crate::words::{identifiers, words};
 
 static TABLE: LazyLock<ByLanguage<Packages>> = LazyLock::new(|| load(include_str!("packages.toml")));
 
 /// See `packages.toml`.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Packages {
     manifests: Patterns,
-    marks: Patterns,
+    pub inline_manifests: Vec<String>,
+    pub marks: Patterns,
     pub inherited: bool,
     pub naming: Naming,
     standard: Patterns,
     pub runners: Patterns,
     common: Patterns,
     pub locks: Patterns,
+    pub locked: Patterns,
     pub unlocked: Patterns,
     providers: BTreeMap<Patterns, Patterns>,
 }
 
+/// How the name of a package relates to that in an import.
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Naming {
     #[default]
     Exact,
-    Path,
-    Loose,
+    /// The same but for punctuation, or for a word that names the language.
+    Folded,
+    /// The import's path starts with it.
+    Prefix,
+    /// It usually has the import's name in it.
+    Resembling,
+    /// They usually share a word.
     Words,
 }
 
@@ -51,139 +55,65 @@ impl Packages {
         Language::ALL.into_iter().filter_map(Packages::of).find(|packages| packages.is_manifest(path))
     }
 
-    fn is_manifest(&self, path: &str) -> bool {
-        let is_listed = |name: &str| self.manifests.matches(name);
-        is_listed(file_name(path))
-            || (file_name(folder_of(path)) == "requirements" && is_listed(&path.replace('/', "-")))
+    pub fn is_manifest(&self, path: &str) -> bool {
+        let is_in_list_folder = file_name(folder_of(path)) == "requirements";
+        self.manifests.matches(file_name(path))
+            || (is_in_list_folder && self.manifests.matches(&path.replace('/', "-")))
     }
 
-    /// The part of an import, or of a path that needs none, that names a package outside the standard library.
-    pub fn named_by(&self, code: NodeRef<'_>) -> Option<String> {
-        let (data, spelled) = (code.language().data(), code.node.text());
-        let has_tree = data.modules().tree.is_some();
-        let is_import = matches!(code.kind(), Kind::Import | Kind::Load) && !code.has(Flags::INERT | Flags::WILDCARD);
-        let starts_a_path = has_tree && code.is(Kind::Name) && code.parent().is_some_and(|it| it.has(Flags::PATH));
-        if !(is_import || starts_a_path) || (has_tree && !spelled.starts_with(char::is_lowercase)) {
-            return None;
-        }
-        let parts = spelled.split('?').next()?.split(data.module_separator.as_str());
+    /// Whether a package may offer modules of any name.
+    pub fn is_guessed(&self) -> bool {
+        matches!(self.naming, Naming::Resembling | Naming::Words)
+    }
+
+    /// The part of a module's name that names a package outside the standard library.
+    pub fn in_module(&self, module: &str, separator: &str) -> Option<String> {
         let length = match self.naming {
-            Naming::Path => usize::MAX,
+            Naming::Prefix => usize::MAX,
             Naming::Words => 4,
-            _ => 1 + usize::from(spelled.starts_with('@')),
+            _ => 1 + usize::from(module.starts_with('@')),
         };
-        let is_package = |part: &&str| self.naming != Naming::Words || !part.starts_with(char::is_uppercase);
-        let package = Vec::from_iter(parts.take(length).take_while(is_package)).join(&data.module_separator);
-        (!package.is_empty() && !self.standard.matches(&package)).then_some(package)
+        let is_class = |part: &str| self.naming == Naming::Words && part.starts_with(char::is_uppercase);
+        let parts = module.split('?').next()?.split(separator).take(length).take_while(|part| !is_class(part));
+        Some(Vec::from_iter(parts).join(separator)).filter(|it| !it.is_empty() && !self.standard.matches(it))
     }
 
     /// Whether a package that a manifest declares may be what an import names.
     pub fn provides(&self, declared: &str, imported: &str) -> bool {
         let lower = declared.to_lowercase();
-        let squashed = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
+        let folded = |name: &str| name.to_lowercase().replace(['-', '_', '.'], "");
         let is_named = match self.naming {
             Naming::Exact => {
-                [imported, &format!("@types/{}", imported.replace('@', "").replace('/', "__"))].contains(&declared)
+                let typed = declared.strip_prefix("@types/");
+                declared == imported || typed.is_some_and(|it| it == imported.replace('@', "").replace('/', "__"))
             }
-            Naming::Path => is_within(imported, declared),
-            Naming::Loose if self.inherited => squashed(declared).contains(squashed(imported).trim_end_matches('s')),
-            Naming::Loose => {
-                squashed(declared) == squashed(imported)
-                    || words(declared).any(|it| it == imported) && declared.ends_with("-rs")
-                    || declared.strip_prefix("rust-") == Some(imported)
+            Naming::Folded => {
+                let bare = declared.trim_start_matches("rust-").trim_end_matches("-rs");
+                [declared, bare].map(folded).contains(&folded(imported))
             }
+            Naming::Prefix => is_within(imported, declared),
+            Naming::Resembling => folded(declared).contains(folded(imported).trim_end_matches('s')),
             Naming::Words => {
                 let telling = words(imported).filter(|word| !self.common.matches(word));
                 telling.take(2).any(|word| words(&lower).any(|it| it == word))
             }
         };
-        is_named
-            || self.providers.iter().any(|(imports, packages)| imports.matches(imported) && packages.matches(&lower))
+        is_named || self.listed_for(&lower).any(|imports| imports.matches(imported))
     }
 
     /// Words of which a file that imports a package has one.
     pub fn import_words(&self, declared: &str) -> Vec<String> {
-        let lower = declared.to_lowercase();
-        if matches!(self.naming, Naming::Exact | Naming::Path) {
+        if matches!(self.naming, Naming::Exact | Naming::Prefix) {
             return vec![declared.to_owned()];
         }
-        let listed = self
-            .providers
-            .iter()
-            .filter(|(_, packages)| packages.matches(&lower))
-            .flat_map(|(imports, _)| imports.iter());
-        let own = identifiers(&lower)
-            .flat_map(|word| [word, word.trim_start_matches("py")])
-            .filter(|it| !self.common.matches(it));
+        let lower = declared.to_lowercase();
+        let own =
+            identifiers(&lower).filter(|it| !self.common.matches(it)).flat_map(|it| [it, it.trim_start_matches("py")]);
+        let listed = self.listed_for(&lower).flat_map(Patterns::iter);
         own.chain(listed).map(|word| word.replace('*', "")).chain([lower.replace('-', "_")]).collect()
     }
-}
 
-/// `None` for a manifest that does not parse.
-pub fn declared(view: &View<'_>, manifest: FileId) -> Option<Vec<Dependency>> {
-    Arc::unwrap_or_clone(dependencies::read(view, manifest)?).ok()
-}
-
-/// What the manifests that govern a file declare.
-pub struct Project {
-    packages: &'static Packages,
-    /// The folder of the nearest one.
-    pub folder: String,
-    pub declared: Vec<String>,
-    /// The names that they have in other roles: an alias, an indirect requirement, the project's own.
-    others: Vec<String>,
-}
-
-impl Project {
-    /// `None` if no manifest governs the file, or one cannot be read.
-    pub fn around(view: &View<'_>, packages: &'static Packages, path: &str) -> Option<Project> {
-        let program = view.program;
-        let key = ("manifests", std::ptr::from_ref(packages).addr());
-        let all =
-            view.memo(key, || Vec::from_iter(program.files().filter(|&file| packages.is_manifest(program.path(file)))));
-        let text = |file: FileId| view.text(file).map_or("", |text| text.as_str());
-        let home = |file: FileId| folder_of(program.path(file)).trim_end_matches("requirements").trim_end_matches('/');
-        let declares = |file: FileId| {
-            packages.marks.iter().next().is_none()
-                || program.path(file).contains("requirements")
-                || packages.marks.occurs_in(text(file))
-        };
-        let above = all.iter().copied().filter(|&file| is_within(path, home(file)));
-        let folder = above.clone().filter(|&file| declares(file)).map(home).max_by_key(|folder| folder.len())?;
-        let manifests: Vec<FileId> = match packages.naming {
-            // Python's environments and Java's modules do not follow the folders.
-            Naming::Loose | Naming::Words if packages.inherited => {
-                all.iter().copied().filter(|&it| !dependencies::is_foreign(program.path(it))).collect()
-            }
-            _ => above.filter(|&file| packages.inherited || home(file) == folder).collect(),
-        };
-        let mut project = Project { packages, folder: folder.to_owned(), declared: Vec::new(), others: Vec::new() };
-        for file in manifests {
-            project.declared.extend(declared(view, file)?.into_iter().map(|it| it.name));
-            project.others.extend(text(file).lines().flat_map(|line| other_names(packages, line)).map(str::to_owned));
-        }
-        Some(project)
-    }
-
-    pub fn provides(&self, imported: &str) -> bool {
-        self.declared.iter().chain(&self.others).any(|name| self.packages.provides(name, imported))
-    }
-}
-
-fn other_names<'t>(packages: &Packages, line: &'t str) -> Vec<&'t str> {
-    let mut names =
-        line.split(|it: char| it.is_whitespace() || "\"'=:,{}[]<>".contains(it)).filter(|it| !it.is_empty());
-    match packages.naming {
-        Naming::Path => names.filter(|name| name.contains('.')).collect(),
-        Naming::Words if line.contains("roup") || line.contains("artifactId") => names.collect(),
-        _ if line.contains("npm:") || line.contains("package =") || line.contains("path =") => names.take(1).collect(),
-        Naming::Exact => Vec::from_iter(names.next().filter(|key| *key == "name").and(names.next())),
-        _ if line.contains("==") => names.take(1).collect(),
-        _ => Vec::from_iter(
-            line.trim()
-                .strip_prefix('[')
-                .and_then(|it| it.split_once("dependencies."))
-                .map(|it| it.1.trim_end_matches(']')),
-        ),
+    fn listed_for(&self, package: &str) -> impl Iterator<Item = &Patterns> {
+        self.providers.iter().filter(move |(_, packages)| packages.matches(package)).map(|(imports, _)| imports)
     }
 }

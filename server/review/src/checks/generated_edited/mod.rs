@@ -1,17 +1,18 @@
 //! `generated-edited`: the output of a tool changes, and its input does not.
 
+mod checksums;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use uphold_diff::hunks::line_location;
 use uphold_engine::{Finding, Language};
+use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of};
 
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
-use crate::product::words::words;
 use crate::skipping::{has_generated_name, header, is_vendored};
 use crate::table::{Patterns, is_document, is_sample, load};
 use crate::{Check, Example};
@@ -44,36 +45,41 @@ struct Table {
     notices: Vec<String>,
     tooling: Patterns,
     tooling_folders: Patterns,
+    templates: Patterns,
     output_folders: Patterns,
     lock_files: Patterns,
     checksums: Vec<String>,
-    sources: BTreeMap<String, Patterns>,
+    sources: BTreeMap<Patterns, Patterns>,
 }
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     /// Nobody edits more generated files than this by hand.
     const FEW: usize = 3;
-    let is_lock = |file: &ChangedFile<'_>| TABLE.lock_files.matches(file_name(file.path));
     let files = context.all_files().filter(|file| !is_vendored(file.path));
-    let (outputs, inputs): (Vec<_>, Vec<_>) = files.clone().partition(|file| {
-        let text = if file.old.is_some() { file.old_text() } else { file.new_text() };
-        !is_lock(file)
-            && (has_notice(text)
-                || has_generated_name(file.path)
-                || folder_of(file.path).split('/').any(|it| TABLE.output_folders.matches(it)))
-    });
-    let is_reported = |file: &&ChangedFile<'_>| file.is_wanted && file.old.is_some() && !is_sample(file.path);
-    let locks = files.filter(is_reported).filter(|file| is_lock(file)).filter_map(|file| edited_lock(context, file));
-    let edited = outputs.iter().copied().filter(|_| outputs.len() <= FEW).filter(is_reported);
-    by_cause(locks.chain(edited.filter_map(|file| edited_output(context, file, &inputs))).enumerate())
+    let (outputs, inputs): (Vec<_>, Vec<_>) = files.partition(|file| !is_lock(file) && is_output(file));
+    let is_reported = |file: &&&ChangedFile<'_>| file.is_wanted && file.old.is_some() && !is_sample(file.path);
+    let locks = inputs.iter().filter(is_reported).filter(|file| is_lock(file));
+    let mut found: Vec<Finding> = locks.filter_map(|file| checksums::mismatch(context, file)).collect();
+    if outputs.len() <= FEW {
+        found.extend(outputs.iter().filter(is_reported).filter_map(|file| edited_output(context, file, &inputs)));
+    }
+    by_cause(found.into_iter().enumerate())
+}
+
+fn is_lock(file: &ChangedFile<'_>) -> bool {
+    TABLE.lock_files.matches(file_name(file.path))
+}
+
+fn is_output(file: &ChangedFile<'_>) -> bool {
+    let text = if file.old.is_some() { file.old_text() } else { file.new_text() };
+    let is_in_folder = folder_of(file.path).split('/').any(|it| TABLE.output_folders.matches(it));
+    !TABLE.templates.matches(file.path) && (is_in_folder || has_generated_name(file.path) || has_notice(text))
 }
 
 /// The comments and the docstring that a file starts with, on one line.
 fn notice(text: &str) -> String {
-    let block = ["\"\"\"", "/*", "<!--"]
-        .iter()
-        .zip(["\"\"\"", "*/", "-->"])
-        .find_map(|(open, close)| text.strip_prefix(open)?.split(close).next());
+    const BLOCKS: [(&str, &str); 3] = [("\"\"\"", "\"\"\""), ("/*", "*/"), ("<!--", "-->")];
+    let block = BLOCKS.iter().find_map(|(open, close)| text.strip_prefix(open)?.split(close).next());
     Vec::from_iter(block.into_iter().flat_map(str::lines).chain(header(text))).join(" ")
 }
 
@@ -85,80 +91,64 @@ fn has_notice(text: &str) -> bool {
 
 fn edited_output(context: &Context<'_>, file: &ChangedFile<'_>, inputs: &[&ChangedFile<'_>]) -> Option<Finding> {
     let (old, new, version) = (file.old_text(), file.new_text(), file.new?);
-    let notice = notice(old);
     let is_unmarked = has_notice(old) && !has_notice(new);
-    let has_new_header =
-        || header(old).filter(|line| is_versioned(line)).ne(header(new).filter(|line| is_versioned(line)));
-    if old.split_whitespace().eq(new.split_whitespace()) || (!is_unmarked && has_new_header()) {
+    let versions = |text| header(text).filter(|line| has_version(line));
+    let is_of_another_release = !is_unmarked && versions(old).ne(versions(new));
+    let origin = Origin::of(context.diff.old, file);
+    let is_explained = is_of_another_release || inputs.iter().any(|input| origin.may_include(input));
+    if is_explained || old.split_whitespace().eq(new.split_whitespace()) {
         return None;
     }
-    let paths = notice
-        .split(|it: char| !it.is_alphanumeric() && !"./_-".contains(it))
-        .map(|it| file_name(it.trim_end_matches('.')));
-    let named: Vec<&str> = paths
-        .filter(|name| *name != file_name(file.path) && name.contains('.') && !context.diff.old.named(name).is_empty())
-        .collect();
-    let is_tool = |path: &str| {
-        TABLE.tooling.matches(&file_name(path).to_lowercase())
-            || folder_of(path).split('/').any(|it| TABLE.tooling_folders.matches(it))
-    };
-    let label = format!("{notice} {}", file_name(file.path)).to_lowercase();
-    let known = TABLE.sources.iter().find(|(tools, _)| tools.split(' ').any(|tool| words(&label).any(|it| it == tool)));
-    let source = named.iter().find(|name| !is_tool(name));
-    let may_be_source = |input: &&ChangedFile<'_>| {
-        let (name, is_code) = (file_name(input.path), Language::of_path(input.path).is_some());
-        let is_like = |source: &str| !is_code && source.rsplit('.').next() == name.rsplit('.').next();
-        named.contains(&name)
-            || (is_tool(input.path) && folder_of(input.path) != folder_of(file.path))
-            || TABLE.tooling.matches(&name.to_lowercase())
-            || match (source, known) {
-                (Some(source), _) => is_like(source),
-                (None, Some((_, sources))) => sources.matches(name),
-                (None, None) => !input.is_test && (!is_document(input.path) || is_document(file.path)),
-            }
-    };
-    if inputs.iter().any(may_be_source) {
-        return None;
-    }
-    let source = source.map_or("its source".to_owned(), |name| format!("`{name}`"));
+    let source = origin.source().map_or("its source".to_owned(), |name| format!("`{name}`"));
     let what = if is_unmarked { "loses its notice" } else { "changes" };
+    let message = format!("this generated file {what}, while {source} and its generator do not change");
     let location = line_location(context.diff.new, version.file, version.text()?.line_of(file.edited_span().start));
-    let finding =
-        CHECK.finding(location, format!("this generated file {what}, while {source} and its generator do not change"));
-    Some(finding.help("Change the source, and run the generator."))
+    Some(CHECK.finding(location, message).help("Change the source, and run the generator."))
+}
+
+/// What a generated file says that it is made from.
+struct Origin<'a> {
+    output: &'a str,
+    /// The names of the repository's files that its notice has.
+    named: Vec<String>,
+    /// The files that its generator reads, if that is a known one.
+    sources: Option<&'static Patterns>,
+}
+
+impl<'a> Origin<'a> {
+    fn of(program: &Program, file: &ChangedFile<'a>) -> Self {
+        let (notice, own) = (notice(file.old_text()), file_name(file.path));
+        let paths = notice.split(|it: char| !it.is_alphanumeric() && !"./_-".contains(it));
+        let names = paths.map(|path| file_name(path.trim_end_matches('.')));
+        let named = names.filter(|name| *name != own && name.contains('.') && !program.named(name).is_empty());
+        let known = TABLE.sources.iter().find(|(tools, _)| tools.matches_a_word(&notice) || tools.matches_a_word(own));
+        Origin { output: file.path, named: named.map(str::to_owned).collect(), sources: known.map(|(_, it)| it) }
+    }
+
+    fn source(&self) -> Option<&String> {
+        self.named.iter().find(|name| !TABLE.tooling.matches(&name.to_lowercase()))
+    }
+
+    fn may_include(&self, input: &ChangedFile<'_>) -> bool {
+        let (name, folder) = (file_name(input.path), folder_of(input.path));
+        let is_in_tools =
+            folder != folder_of(self.output) && folder.split('/').any(|it| TABLE.tooling_folders.matches(it));
+        let may_be_read = match (self.source(), self.sources) {
+            // One schema can include another.
+            (Some(source), _) => {
+                Language::of_path(name).is_none() && source.rsplit('.').next() == name.rsplit('.').next()
+            }
+            (None, Some(sources)) => sources.matches(name),
+            (None, None) => !input.is_test && (!is_document(input.path) || is_document(self.output)),
+        };
+        may_be_read
+            || is_in_tools
+            || TABLE.tooling.matches(&name.to_lowercase())
+            || self.named.iter().any(|it| it == name)
+    }
 }
 
 /// Whether a line has a number such as `1.2`.
-fn is_versioned(line: &str) -> bool {
+fn has_version(line: &str) -> bool {
     line.as_bytes().windows(3).any(|it| it[0].is_ascii_digit() && it[1] == b'.' && it[2].is_ascii_digit())
-}
-
-fn edited_lock(context: &Context<'_>, file: &ChangedFile<'_>) -> Option<Finding> {
-    let mut before = FxHashMap::<&str, Vec<&str>>::default();
-    checksums(file.old_text()).for_each(|(sum, version, _)| before.entry(sum).or_default().push(version));
-    let (_, _, line) =
-        checksums(file.new_text()).find(|(sum, version, _)| before.get(sum).is_some_and(|it| !it.contains(version)))?;
-    let finding = CHECK.finding(
-        line_location(context.diff.new, file.new?.file, line),
-        "a locked version changes, and its checksum does not",
-    );
-    Some(finding.help("Let the package manager update the lock file."))
-}
-
-/// Each checksum of a lock file, with the version that it belongs to and the line of that.
-fn checksums(text: &str) -> impl Iterator<Item = (&str, &str, u32)> {
-    let mut version = ("", 0);
-    (1..).zip(text.lines()).filter_map(move |(number, line)| {
-        let is_gap = |it: char| it.is_whitespace() || "\"',{}@".contains(it);
-        let is_heading = line.trim_start().trim_start_matches('"').starts_with("version")
-            || line.ends_with(':')
-            || line.contains(" h1:");
-        if let Some(found) = line.split(is_gap).rfind(|it| is_heading && is_versioned(it) && !it.starts_with("h1:")) {
-            version = (found, number);
-        }
-        let (_, rest) =
-            TABLE.checksums.iter().find_map(|mark| line.split_once(mark)).filter(|_| !line.contains("/go.mod "))?;
-        let sum = rest.split(is_gap).find(|it| it.len() >= 8 && !it.contains('.'))?;
-        Some((sum, version.0, version.1))
-    })
 }

@@ -1,14 +1,15 @@
 //! `protection-disabled`: a literal switches a security check off, or opens a path to everybody.
 
+mod configuration;
 mod paths;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use uphold_db::NodeRef;
-use uphold_diff::hunks::line_location;
-use uphold_engine::{Finding, Language};
+use uphold_engine::Finding;
 use uphold_semantic::View;
 use uphold_semantic::behaviour::Stub;
 use uphold_semantic::names::Callee;
@@ -16,7 +17,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Node};
 
-use crate::context::{ChangedFile, Context, own_code};
+use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause, head_location};
 use crate::product::values::resolved;
 use crate::table::{Patterns, is_aside, load};
@@ -78,7 +79,7 @@ impl Switch {
     }
 
     fn applies_in(&self, text: &str) -> bool {
-        self.within.iter().next().is_none() || self.within.matches_a_word(text)
+        self.within.is_empty() || self.within.matches_a_word(text)
     }
 
     fn finding(&self, location: uphold_db::Location, name: &str) -> Finding {
@@ -91,18 +92,20 @@ impl Switch {
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let is_live =
         |path: &str| !is_aside(path) && !file_name(path).split(['.', '-', '_']).any(|it| TABLE.local.matches(it));
-    let mut found = Vec::new();
+    let (mut found, mut added) = (Vec::new(), FxHashMap::default());
     for code in context.product().filter(|(_, new)| is_live(new.path)).flat_map(|(_, new)| own_code(new)) {
         if let Some((switch, name)) = thrown(&context.new, code)
             && !context.is_test(code)
+            && *added.entry(name).or_insert_with(|| is_more_frequent(context, name))
             && !is_chosen(context, code, true)
-            && !was_thrown(context, code, name)
         {
             found.push(((code.path, switch.protects.as_str()), switch.finding(head_location(code), name)));
         }
     }
     for file in context.files.iter().filter(|file| file.is_wanted && !file.is_test && is_live(file.path)) {
-        found.extend(in_configuration(context, file).into_iter().map(|(cause, finding)| ((file.path, cause), finding)));
+        found.extend(
+            configuration::thrown(context, file).into_iter().map(|(cause, finding)| ((file.path, cause), finding)),
+        );
         found.extend(paths::opened(context, file).into_iter().map(|finding| ((file.path, ""), finding)));
     }
     by_cause(found)
@@ -194,48 +197,13 @@ fn is_chosen<'a>(context: &Context<'a>, code: NodeRef<'a>, asks_callers: bool) -
         || (asks_callers && unit.is(Kind::Function) && callers_choose())
 }
 
-/// Whether the changed code threw the same switch as often in the baseline, so that it only moved.
-fn was_thrown<'a>(context: &Context<'a>, code: NodeRef<'a>, name: &str) -> bool {
+/// Whether the change throws a switch more often than before, as opposed to moving or rewording what did.
+fn is_more_frequent<'a>(context: &Context<'a>, name: &str) -> bool {
     let units = || context.functions.iter().chain(&context.top_levels).filter(|unit| !unit.is_test);
-    let count = |view: &View<'a>, units: &mut dyn Iterator<Item = NodeRef<'a>>| {
-        let alike = units.flat_map(own_code).filter(|it| it.kind() == code.kind());
-        alike.filter(|it| thrown(view, *it).is_some_and(|(_, it)| it == name)).count()
+    let count = |view: &View<'a>, units: Vec<NodeRef<'a>>| {
+        let nodes = units.into_iter().filter(|unit| unit.source().contains(name)).flat_map(own_code);
+        nodes.filter(|it| thrown(view, *it).is_some_and(|(_, it)| it == name)).count()
     };
-    count(&context.new, &mut units().filter_map(|it| it.new))
-        <= count(&context.old, &mut units().filter_map(|it| it.old))
-}
-
-/// The switches that new lines of a configuration file or a script throw.
-fn in_configuration(context: &Context<'_>, file: &ChangedFile<'_>) -> Vec<(&'static str, Finding)> {
-    /// In bytes. A longer line is data.
-    const LONGEST_LINE: usize = 500;
-    let (Some(version), None) = (file.new, Language::of_path(file.path)) else { return Vec::new() };
-    let Some(text) = version.text().filter(|_| !TABLE.pages.matches(file.path)) else { return Vec::new() };
-    let edited = file.edited_span();
-    let lines = (text.line_of(edited.start)..=text.line_of(edited.end)).filter_map(|number| {
-        let line = Some(text.line(number).trim())
-            .filter(|it| it.len() < LONGEST_LINE && !it.starts_with(['#', '/', ';', '*']))?;
-        // A list of variables has each value on the line after its name.
-        let joined = line.strip_prefix("value:").map(|value| format!("{}={value}", text.line(number.max(2) - 1)));
-        let is_gap = |it: char| !it.is_ascii_alphanumeric() && !"_-.".contains(it);
-        let parts: Vec<&str> = joined.as_deref().unwrap_or(line).split(is_gap).filter(|it| !it.is_empty()).collect();
-        TABLE.switch.iter().find_map(|switch| {
-            let is_set = |pair: &&[&str]| {
-                let names = [pair[0], pair[0].rsplit('.').next().unwrap_or_default()];
-                names.iter().any(|name| switch.is_thrown_by(&plain(name), || vec![plain(pair[1])]))
-            };
-            let is_flag = |part: &&&str| switch.flags.matches(part) || (**part == "-k" && parts.contains(&"curl"));
-            let name = parts.windows(2).find(is_set).map(|pair| &pair[0]).or_else(|| parts.iter().find(is_flag))?;
-            let is_new = switch.applies_in(line)
-                && !line.contains("localhost")
-                && !context
-                    .files
-                    .iter()
-                    .any(|it| it.old_text().lines().any(|old| old.contains(name) && plain(old) == plain(line)));
-            is_new.then(|| {
-                (switch.protects.as_str(), switch.finding(line_location(context.diff.new, version.file, number), name))
-            })
-        })
-    });
-    lines.collect()
+    count(&context.new, units().filter_map(|it| it.new).collect())
+        > count(&context.old, units().filter_map(|it| it.old).collect())
 }

@@ -10,8 +10,8 @@ use super::CHECK;
 use crate::code::variable_of;
 use crate::context::{Context, Version, differing_lines, own_code};
 use crate::findings::{Details, by_cause, head_location};
-use crate::product::words::identifiers;
 use crate::table::is_sample;
+use crate::words::identifiers;
 
 const HELP: &str = "Give the value its real type, or mend the use that the checker refuses.";
 
