@@ -46,11 +46,14 @@ fn is_opaque(value: &str) -> bool {
         (letters.is_empty() || is_short) && letters.chars().all(char::is_alphabetic) || part.len() <= 4
     };
     let is_name = value.split(['_', '-', '.', '/', ':', '@', ',', '=']).all(is_word) && !looks_random(value);
+    // A generated key can have brackets, and then it has many other signs too.
+    let is_scrambled = "!@#$%^&*".chars().filter(|sign| value.contains(*sign)).count() >= 4 && !value.contains("${");
     value.len() >= SHORTEST
         && value.is_ascii()
         && value.contains(|it: char| it.is_ascii_digit())
         && value.contains(char::is_alphabetic)
-        && !value.contains([' ', '\n', '(', '{', '<', '[', '\\'])
+        && !value.contains([' ', '\n', '\\'])
+        && (is_scrambled || !value.contains(['(', '{', '<', '[']))
         && !value.starts_with(['$', '/', '.', '~', '#', '%'])
         && !value.contains("://")
         && !is_name

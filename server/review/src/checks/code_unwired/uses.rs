@@ -1,14 +1,15 @@
-//! Where a name is used. Anything that is spelled like it counts, so that no use is missed.
+//! Where a name is used. Nearly anything that is spelled like it counts, so that no use is missed.
 
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::declaration;
-use uphold_semantic::names::{is_handed_on, module_word};
+use uphold_semantic::names::{Definition, is_handed_on, module_word};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::EntryPoints;
 use super::exposure::{is_private, name_of};
+use crate::code::is_local;
 use crate::context::Context;
 use crate::words::identifiers;
 
@@ -46,9 +47,9 @@ impl<'c, 'a> Uses<'c, 'a> {
     /// Those in its own file come first, since they need no search.
     fn all(&self) -> impl Iterator<Item = NodeRef<'a>> {
         let (view, home, name) = (&self.context.new, self.declared, self.name);
-        let is_local = is_private(home) && home.language().data().project().calls.explicit_exports;
+        let is_unshared = is_private(home) && home.language().data().project().calls.explicit_exports;
         let searched =
-            std::iter::once(()).filter(move |()| !is_local).flat_map(move |()| view.mentioning(name).to_vec());
+            std::iter::once(()).filter(move |()| !is_unshared).flat_map(move |()| view.mentioning(name).to_vec());
         let is_near = move |file: &FileId| {
             let is_packaged = is_private(home) && !home.language().data().reexports;
             *file != home.file
@@ -66,9 +67,9 @@ impl<'c, 'a> Uses<'c, 'a> {
     fn is_use(&self, code: NodeRef<'a>) -> bool {
         let (name, is_home) = (self.name, code.file == self.declared.file);
         let is_named = match code.kind() {
-            Kind::Name | Kind::Member => code.text() == name && !code.has(Flags::BINDS),
+            Kind::Name | Kind::Member => code.text() == name && !code.has(Flags::BINDS) && !self.is_namesake(code),
             Kind::Type => code.text().contains(name) && identifiers(code.text()).any(|it| it == name),
-            Kind::String => !ast::is_statement(code.node) && refers_to(code.text(), name),
+            Kind::String => refers_to(code.text(), name) && !ast::is_statement(code.node) && !is_new_key(code.node),
             // An interface asks for it.
             Kind::Function => {
                 code.text() == name && function::class_of(code.node).is_some_and(|it| it.has(Flags::INTERFACE))
@@ -92,6 +93,23 @@ impl<'c, 'a> Uses<'c, 'a> {
         };
         import.is_none_or(|it| is_passed_on(it) || it.local().is_none_or(|local| local.text() != name))
             && !code.parent().and_then(ast::Pair::cast).is_some_and(is_selected)
+    }
+
+    /// Whether something that is spelled alike is plainly a variable, or a member of an object where this is none.
+    fn is_namesake(&self, code: NodeRef<'a>) -> bool {
+        let Some(member) = ast::Member::cast(code) else {
+            let is_imported = code.outline.is_imported(self.name);
+            return is_local(code) && !is_imported && call::of_callee(code.node).is_none();
+        };
+        let is_free = self.declared.is(Kind::Function) && !function::is_method(self.declared.node);
+        is_free
+            && match self.context.new.resolve(member.object()) {
+                Definition::Instance(_) | Definition::Outside => true,
+                Definition::Value(object) => {
+                    object.file != self.declared.file && !object.descendants().any(|it| it.is(Kind::Spread))
+                }
+                _ => false,
+            }
     }
 
     /// Whether a template, a computed name or foreign code may reach it, or other code takes its module as a whole.
@@ -161,4 +179,10 @@ fn refers_to(text: &str, name: &str) -> bool {
         let (before, after) = (&text[..at], &text[at + name.len()..]);
         after.starts_with('(') || (after.is_empty() && (before.is_empty() || before.ends_with(['.', ':', '#'])))
     })
+}
+
+/// Whether a string names a field that is being given, as opposed to one that is taken out.
+fn is_new_key(string: Node<'_>) -> bool {
+    let pair = string.parent().and_then(ast::Pair::cast).filter(|pair| pair.key() == string);
+    pair.is_some_and(|pair| !pair.value().descendants().take(2).any(|it| it.has(Flags::BINDS)))
 }

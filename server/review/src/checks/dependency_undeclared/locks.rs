@@ -2,9 +2,9 @@
 
 use std::cell::LazyCell;
 
+use uphold_config::dependencies::Dependency;
 use uphold_diff::hunks::line_location;
 use uphold_engine::Finding;
-use uphold_config::dependencies::Dependency;
 use uphold_syntax::Text;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
@@ -26,7 +26,14 @@ pub fn left_behind(context: &Context<'_>, packages: &Packages, file: &ChangedFil
         |it: &Dependency| before.iter().any(|was| was.name == it.name && wanted(old_text, was) == wanted(text, it));
     let locked = LazyCell::new(|| context.new.text(lock).map(|text| folded(text.as_str())).unwrap_or_default());
     let is_behind = |it: &&Dependency| versions(&locked, &it.name).all(|version| version < wanted(text, it));
-    let stale = after.iter().filter(|it| !is_kept(it) && is_locked(packages, text, it)).find(is_behind)?;
+    // Not every lock file lists the workspace's own packages.
+    let is_sibling = |it: &Dependency| {
+        let headings = [format!("\"name\": \"{}\"", it.name), format!("\nname = \"{}\"", it.name)];
+        let mut manifests = program.named(file_name(file.path)).iter().filter_map(|&it| context.new.text(it).ok());
+        manifests.any(|text| headings.iter().any(|heading| text.as_str().contains(heading)))
+    };
+    let changed = after.iter().filter(|it| !is_kept(it) && is_locked(packages, text, it));
+    let stale = changed.filter(is_behind).find(|it| !is_sibling(it))?;
 
     // A lock file that never had the manifest's packages belongs to another project.
     let known = before.iter().filter(|it| versions(&locked, &it.name).next().is_some());

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use uphold_db::FileId;
 use uphold_config::dependencies::Dependency;
+use uphold_db::FileId;
 use uphold_semantic::View;
 use uphold_syntax::languages::{folder_of, is_within};
 

@@ -32,7 +32,7 @@ pub const CHECK: Check = Check {
         after: &[("loans.py", "from dates import add_business_days\n\nDUE = add_business_days(0, 21)\n")],
     },
     cannot_see: "Names of outside packages, members of objects whose class is not evident, wrong types or numbers of \
-        arguments, bare names in a browser script or a new file that imports nothing, and code inside Rust's macros.",
+        arguments, bare names in a browser script or a new file that imports nothing, and code inside most of Rust's macros.",
     run,
 };
 
@@ -46,6 +46,7 @@ struct Names {
     members: Patterns,
     plain_decorators: Patterns,
     plain_bases: Patterns,
+    plain_macros: Patterns,
     probes: Patterns,
     generated: Patterns,
     generators: Patterns,

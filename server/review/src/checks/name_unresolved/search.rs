@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::names::Definition;
-use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::{Files, folder_of, folders_upwards};
 use uphold_syntax::{Extensions, Flags, Kind, Node};
 
@@ -33,7 +33,10 @@ impl<'a> Search<'_, 'a> {
             Kind::Pair => self.of_key(code),
             _ => None,
         };
-        let is_macro = |call: Node<'_>| call.is(Kind::Call) && call::callee(call).text().ends_with('!');
+        let is_macro = |node: Node<'_>| {
+            let name = ast::last_name(ast::Call::cast(node).map_or(node, ast::Call::callee)).unwrap_or_default();
+            name.ends_with('!') && !(node.is(Kind::Call) && self.names.plain_macros.matches(name))
+        };
         let is_attribute = |it: Node<'_>| it.is(Kind::Decorator) && !it.file().language().data().functions_are_objects;
         let is_unread =
             |node: Node<'_>| is_macro(node) || is_attribute(node) || function::is_macro(node) || node.has(Flags::TEST);
