@@ -281,15 +281,16 @@ impl<'a> Evaluator<'a> {
             let is_same = |(_, left): &(NodeRef<'a>, Breach), (_, right): &(NodeRef<'a>, Breach)| {
                 (left.chain.last(), left.exit) == (right.chain.last(), right.exit)
             };
-            let extra: Vec<_> =
-                guessed.iter().filter(|each| !found.iter().any(|sure| is_same(sure, each))).cloned().collect();
-            found.extend(extra.iter().cloned());
-            for each in found
-                .iter_mut()
-                .filter(|each| extra.contains(each) || !guessed.iter().any(|other| is_same(each, other)))
-            {
-                each.1.doubt.get_or_insert(Doubt::Unresolved);
+            let is_extra = |each: &&(NodeRef<'a>, Breach)| !found.iter().any(|sure| is_same(sure, each));
+            let mut extra = Vec::from_iter(guessed.iter().filter(is_extra).cloned());
+            // A limit that is only met by way of a guess leaves no covered code unreadable.
+            for (_, breach) in extra.iter_mut().filter(|(_, it)| matches!(it.doubt, None | Some(Doubt::TooDeep))) {
+                breach.doubt = Some(Doubt::Unresolved);
             }
+            for (_, breach) in found.iter_mut().filter(|each| !guessed.iter().any(|other| is_same(each, other))) {
+                breach.doubt.get_or_insert(Doubt::Unresolved);
+            }
+            found.extend(extra);
         }
         found.iter().map(|(root, breach)| self.violation(view, index, *root, breach)).collect()
     }
