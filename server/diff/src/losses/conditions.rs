@@ -48,7 +48,20 @@ impl<'a> Comparison<'_, 'a> {
             self.lost_test(&condition, otherwise, opening.effect)
                 .filter(|_| !self.checks_what_is_gone(&condition, cases))
         });
-        lost.collect()
+        let mut lost = Vec::from_iter(lost);
+        // The same question may be asked in another place too.
+        let copies = |unit: NodeRef<'a>, code: NodeRef<'a>| {
+            unit.descendants().filter(|it| it.fingerprint() == code.fingerprint()).count()
+        };
+        let is_taken_away = |condition: &Condition<'a>| {
+            let code = self.old.view.code(condition.origin.code);
+            let is_edited = condition.origin.code == condition.origin.site && self.places.of(code).is_some();
+            self.is_forward && is_edited && copies(self.old.unit, code) > copies(self.new.unit, code)
+        };
+        let presences =
+            self.conditions(|variable| !self.is_lost(variable) && is_presence(&self.space.atom(variable).relation));
+        lost.extend(presences.iter().filter(|it| is_taken_away(it)).filter_map(|it| self.lost_null_test(it)));
+        lost
     }
 
     /// Whether a condition only stopped the work after the failure of calls that are gone.
@@ -97,6 +110,11 @@ impl<'a> Comparison<'_, 'a> {
         if !self.is_forward {
             return self.lost_test(condition, Otherwise::Chooses, None);
         }
+        self.lost_null_test(condition)
+    }
+
+    /// The first part of `a && a.b`.
+    fn lost_null_test(&self, condition: &Condition<'a>) -> Option<Difference<'a>> {
         let is_a_part = self
             .old
             .view
@@ -207,6 +225,7 @@ impl<'a> Comparison<'_, 'a> {
         // A new early return lets a function succeed without its tests, but also without its work.
         let is_only_a_guard = !self.old.is_step.contains(&true);
         openings.retain(|opening| opening.effect.map_or(is_only_a_guard, is_work));
+        openings.retain(|opening| !self.space.formulas.implies(opening.after, self.new.summary.fails));
         // What a lost test lets through is not held against the others.
         for opening in &mut openings {
             let lost = Vec::from_iter(opening.tests.iter().copied().filter(|&it| self.is_lost(it)));
@@ -340,7 +359,8 @@ impl<'a> Comparison<'_, 'a> {
 
     fn otherwise(&mut self, condition: &Condition<'a>, cases: Formula) -> Otherwise {
         let leaves = |branch: NodeRef<'a>| !own_exits(branch).contains(&Exit::Ends);
-        let fails = self.space.formulas.implies(cases, self.old.summary.fails);
+        let jumps = condition.whole.is(Kind::If) && own_exits(condition.whole).contains(&Exit::Jumps);
+        let fails = !jumps && self.space.formulas.implies(cases, self.old.summary.fails);
         match ast::If::cast(condition.whole) {
             Some(choice)
                 if (leaves(choice.then_branch())

@@ -57,11 +57,15 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
         let gains_all =
             |at: &&usize| names.iter().all(|name| self.gainers().get(name).is_some_and(|it| it.contains(at)));
         let gainers = Vec::from_iter(gainers.filter(gains_all).map(|&at| self.units[at].1).filter(|it| *it != unit));
-        let is_about_control = matches!(lost.what, What::Test { .. } | What::Step | What::Region | What::Annotation);
+        let is_distinct = lost.what != What::Step || call::arguments(lost.code.node).next().is_some();
+        let is_about_control =
+            is_distinct && matches!(lost.what, What::Test { .. } | What::Step | What::Region | What::Annotation);
         let has_it = |other: NodeRef<'a>| gainers.contains(&other) || (is_about_control && does(other, lost, &names));
         // A helper that always did the like does it for other values, unless it is given these.
+        // Its lock or transaction covers only its own work.
+        let is_about_values = matches!(lost.what, What::Test { .. } | What::Step);
         let has_it_now =
-            |(helper, is_given): (NodeRef<'a>, bool)| if is_given { has_it(helper) } else { gainers.contains(&helper) };
+            |(helper, is_given)| if is_given && is_about_values { has_it(helper) } else { gainers.contains(&helper) };
         let is_on_every_path = gainers.iter().any(|&other| self.is_central(other, unit))
             || self.helpers(unit, lost).into_iter().any(has_it_now)
             || self.do_all_callers(unit, &has_it, MAX_DISTANCE);
@@ -187,8 +191,11 @@ fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
     let parts = || code.descendants().map(|it| code.at(it));
     let is_outermost = |it: &NodeRef<'a>| it.parent().is_none_or(|it| !it.is(Kind::Member));
     let is_key = |it: &NodeRef<'a>| it.is(Kind::String) && it.parent().is_some_and(|it| !it.is(Kind::Template));
-    let marks =
-        Vec::from_iter(parts().filter(|it| (is_mark(*it) && is_outermost(it)) || is_key(it)).map(|it| it.node.text()));
+    let marks = Vec::from_iter(
+        parts()
+            .filter(|it| (is_mark(*it) && (it.is(Kind::Member) || is_outermost(it))) || is_key(it))
+            .map(|it| it.node.text()),
+    );
     if !marks.is_empty() {
         return marks;
     }

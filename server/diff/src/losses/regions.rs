@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_semantic::summary::{Effect, EffectKind, Origin, Region, Usage};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::side::resembles;
 use super::{Comparison, Difference, What};
@@ -92,26 +92,26 @@ impl<'a> Comparison<'_, 'a> {
     }
 }
 
-/// Whether a call's result is tested or has a member read, at once or in a variable that is never awaited.
+/// Whether a call's result is used as it is: at once, or through a variable that nothing waits for or hands on.
 fn is_taken_as_a_value(call: NodeRef<'_>) -> bool {
-    let is_read = |value: Node<'_>| {
-        value.parent().is_some_and(|user| match user.kind() {
-            Kind::Member => call::of_callee(user).is_none(),
-            Kind::If => ast::If::of(user).condition() == value,
-            kind => matches!(kind, Kind::Not | Kind::And | Kind::Binary | Kind::Index | Kind::Loop | Kind::Template),
-        })
+    let may_be_waited_for = |value: Node<'_>| {
+        let is_chained = call::chained(value)
+            .is_some_and(|it| matches!(call::meaning(it), Some(Meaning::Then | Meaning::Catches | Meaning::Preserves)));
+        let is_collected = call::taking(value)
+            .is_some_and(|it| matches!(call::meaning(it), Some(Meaning::Appends | Meaning::Joins | Meaning::Copies)));
+        is_chained
+            || is_collected
+            || value.parent().is_some_and(|it| {
+                matches!(it.kind(), Kind::Await | Kind::Return | Kind::Tail | Kind::List | Kind::Yield)
+            })
     };
     match call.parent().and_then(ast::assignment).filter(|(_, value)| *value == call.node) {
-        Some((target, _)) if target.is(Kind::Name) => {
-            let is_awaited = |it: Node<'_>| {
-                it.ancestors()
-                    .take_while(|it| !ast::is_statement(*it) || it.is(Kind::Await))
-                    .any(|it| it.is(Kind::Await))
-            };
-            call.outline.uses(target).any(is_read)
-                && !call.outline.uses(target).any(|it| !is_read(it) && is_awaited(it))
-        }
+        Some((target, _)) if target.is(Kind::Name) => !call.outline.uses(target).any(may_be_waited_for),
         Some((target, _)) => matches!(target.kind(), Kind::List | Kind::Record),
-        None => is_read(call.node),
+        None => {
+            !may_be_waited_for(call.node)
+                && call.parent().is_some_and(|it| !it.is(Kind::Call))
+                && call::chained(call.node).is_none()
+        }
     }
 }

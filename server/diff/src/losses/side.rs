@@ -149,9 +149,14 @@ impl<'v, 'a> Side<'v, 'a> {
             ast::assignment(ast::statement_of(call.node))
                 .is_some_and(|(target, _)| target.is(Kind::Name) && target.text().starts_with('_'))
         };
+        // An error is kept in a variable, since more is done with it than to compare it.
+        let is_compared = |call: NodeRef<'a>| call.parent().is_some_and(|it| it.is(Kind::Binary));
         let is_step = |(at, effect): (usize, &Effect)| match effect.result {
             _ if effect.usage() == Some(Usage::Discarded) => true,
-            Some(result) => !used.contains(&result) && (failures.contains_key(&result) || is_only_held(self.code(at))),
+            Some(result) => {
+                !used.contains(&result)
+                    && ((failures.contains_key(&result) && !is_compared(self.code(at))) || is_only_held(self.code(at)))
+            }
             None => effect.kind == EffectKind::Write,
         };
         self.summary.effects.iter().enumerate().map(is_step).collect()

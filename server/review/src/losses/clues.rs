@@ -24,11 +24,15 @@ pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
             let escapes = shapes::escapes(code).then_some(Topic::Clean);
             let given =
                 call::arguments(code.node).filter(|_| shapes::is_link(code)).flat_map(names_of_operand).collect();
-            [of(last_name(code.node), Setting::Values), of(given, Setting::Anywhere)]
-                .concat()
-                .into_iter()
-                .chain(escapes)
-                .collect()
+            [
+                of(last_name(code.node), Setting::Values),
+                of(given, Setting::Anywhere),
+                of(start_of_chain(code), Setting::Chains),
+            ]
+            .concat()
+            .into_iter()
+            .chain(escapes)
+            .collect()
         }
         What::Applied => Vec::new(),
         What::Operand if shapes::is_middleware(code, lost.whole) => of(names_in(code.node), Setting::Marks),
@@ -60,7 +64,8 @@ pub fn of_gain(gain: &Difference<'_>) -> Vec<Topic> {
 
 pub fn of_successor(code: NodeRef<'_>) -> Vec<Topic> {
     let is_a_link = code.is(Kind::Call) && call::chained(code.node).is_some();
-    topics(&if is_a_link { last_name(code.node) } else { names_in(code.node) }, None)
+    let names = if is_a_link { last_name(code.node) } else { names_in(code.node) };
+    [Some(Setting::Marks), None].map(|setting| topics(&names, setting)).concat()
 }
 
 /// By what it asks, where its variables come from, and what its branch says.
@@ -102,6 +107,13 @@ fn last_name(code: Node<'_>) -> Vec<&str> {
     Vec::from_iter(head_of(code).pop())
 }
 
+/// `z` in `z.string().email()`, if that is an import.
+fn start_of_chain(link: NodeRef<'_>) -> Vec<&str> {
+    let links = std::iter::successors(Some(link.node), |it| call::receiver(ast::Call::cast(*it).map(|it| *it)?));
+    let start = links.skip(2).last().map(|it| ast::Call::cast(it).map_or(it, ast::Call::callee));
+    Vec::from_iter(start.map(Node::text).filter(|name| link.outline.is_imported(name)))
+}
+
 fn suggests(topic: Topic, names: &[&str], setting: Setting) -> bool {
     topics(names, Some(setting)).contains(&topic)
 }
@@ -130,7 +142,7 @@ pub fn is_topical(lost: &Difference<'_>) -> bool {
 /// Whether a step only tells people something.
 pub fn is_aside(step: &Difference<'_>) -> bool {
     let own = topics(&head_of(step.code.node), Some(Setting::Steps));
-    own.contains(&Topic::Aside) && !own.contains(&Topic::Audit)
+    own.contains(&Topic::Aside) && !own.contains(&Topic::Audit) && !own.contains(&Topic::Atomic)
 }
 
 /// Whether what is applied to a value makes it say less.
@@ -180,6 +192,12 @@ pub fn asks_less(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
     after.len() > 1
         && after.iter().all(|word| before.contains(word))
         && suggests(Topic::Access, &dropped, Setting::Narrowings)
+}
+
+/// Whether an annotation named a narrow right, and now names none.
+pub fn admits_more(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
+    let is_narrow = |code: NodeRef<'_>| suggests(Topic::Access, &names_in(code.node), Setting::Narrowings);
+    is_narrow(old) && !is_narrow(new)
 }
 
 /// Whether a test compares two identities, as a check of an owner does.

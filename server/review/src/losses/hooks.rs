@@ -36,5 +36,7 @@ fn is_run_by_others(method: NodeRef<'_>) -> bool {
 /// The first code of a method that may refuse, or that protects the rest.
 fn guard_of(method: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let guards = |code: &NodeRef<'_>| refuses(*code) || purpose(*code).is_some();
-    method.descendants().map(|it| method.at(it)).find(guards)
+    let validates = |mark: Node<'_>| topics(&names_in(mark), Some(Setting::Marks)).contains(&Topic::Clean);
+    let body = function::body(method.node).filter(|_| function::wrappers(method.node).into_iter().any(validates));
+    method.descendants().map(|it| method.at(it)).find(guards).or(body.map(|it| method.at(it)))
 }

@@ -60,9 +60,12 @@ pub fn last_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
 
 /// Whether a call puts something in the place of a mark that has a meaning in markup, a query or a path.
 pub fn escapes(code: NodeRef<'_>) -> bool {
-    const MARKS: [char; 10] = ['<', '>', '&', '"', '\'', '\\', '%', '/', '\n', '\r'];
-    let mut texts = call::arguments(code.node).filter(|it| it.is(Kind::String)).map(Node::text);
-    texts.next().is_some_and(|text| text.len() <= 2 && text.starts_with(MARKS)) && texts.next().is_some()
+    const MARKS: [char; 11] = ['<', '>', '&', '"', '\'', '\\', '%', '/', '.', '\n', '\r'];
+    let [pattern, replacement] = call::arguments(code.node).collect::<Vec<_>>()[..] else { return false };
+    // A regular expression stands between slashes.
+    let expression = pattern.source().strip_prefix('/').and_then(|it| it.rsplit_once('/')).map(|(inside, _)| inside);
+    let text = expression.or(pattern.is(Kind::String).then(|| pattern.text())).unwrap_or_default();
+    replacement.is(Kind::String) && text.contains(MARKS) && !text.contains(char::is_alphanumeric)
 }
 
 /// Whether a call is a function of a value, and no step of a chain.

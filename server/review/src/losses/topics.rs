@@ -46,6 +46,7 @@ pub enum Setting {
     Queries,
     Identities,
     Narrowings,
+    Chains,
 }
 
 static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =

@@ -240,6 +240,13 @@ impl Scale<'_, '_> {
         let is_switched_off = code.is(Kind::Pair) && !is_off(before) && (is_off(after) || is_made_optional);
         match self.topics.first() {
             _ if clues::asks_less(code, successor) => true,
+            Some(Access)
+                if self.lost.what == What::Annotation
+                    && !code.is(Kind::Type)
+                    && clues::admits_more(code, successor) =>
+            {
+                true
+            }
             Some(&topic) if topic < Scope && is_switched_off => true,
             Some(topic @ (Access | Clean)) => {
                 !successor.is(Kind::Name) && !clues::of_successor(successor).contains(topic)

@@ -25,6 +25,7 @@ pub(super) fn summarise<'a>(
         runner.bind_in_order(decorated, &Vec::from_iter(receiver.into_iter().chain(arguments)), &mut state);
     }
     runner.run_outermost(decorated, state);
+    runner.run_other_closures();
     runner.note_declarations();
     let Runner { mut space, summary, source_map, .. } = runner;
     space.formulas.shrink();

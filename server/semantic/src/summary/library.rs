@@ -73,8 +73,12 @@ impl<'a> Runner<'_, 'a> {
     pub(super) fn pure_call(&mut self, call: NodeRef<'a>, state: &State) -> Option<TermId> {
         let (builtin, operands) = builtin(call)?;
         let operands = Vec::from_iter(operands.into_iter().map(|operand| self.value(operand, state)));
+        let makes_another = self.is_verbatim() && call::receiver(call.node).is_none();
         let space = &mut self.space;
         Some(match (builtin, &operands[..]) {
+            (Builtin::Collects, &[collection]) if makes_another && !space.is(collection, Kind::List) => {
+                space.term(Head::Converted, &name_of(call.node), [collection])
+            }
             (Builtin::Lists, _) | (Builtin::Collects, []) => space.list(operands),
             (Builtin::Collects, &[collection, ..]) => collection,
             (Builtin::Extends, [_, added @ ..]) => space.list(added),

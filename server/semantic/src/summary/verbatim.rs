@@ -138,6 +138,17 @@ impl<'a> Runner<'_, 'a> {
         thrown
     }
 
+    /// Runs the closures that are only stored or returned, with nothing known of the variables around them.
+    pub(super) fn run_other_closures(&mut self) {
+        let unit = self.summarised;
+        let closures = unit.descendants_until(stands_alone).filter(|it| it.is(Kind::Function) && !stands_alone(*it));
+        for closure in closures.map(|it| unit.at(it)) {
+            if self.is_verbatim() && !self.entered.contains(&closure.ptr()) && self.view.may_run(closure) {
+                self.run(closure, None, State::default());
+            }
+        }
+    }
+
     /// A symbol for a variable whose first value says little: a collection to be filled, or one that a loop assigns.
     pub(super) fn unsettled(&mut self, target: NodeRef<'a>, value: TermId) -> Option<TermId> {
         let variable = target.outline.variable(target.node).filter(|_| self.is_verbatim())?;
