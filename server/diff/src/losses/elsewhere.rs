@@ -66,7 +66,8 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
         let is_about_values = matches!(lost.what, What::Test { .. } | What::Step);
         let has_it_now =
             |(helper, is_given)| if is_given && is_about_values { has_it(helper) } else { gainers.contains(&helper) };
-        let is_on_every_path = gainers.iter().any(|&other| self.is_central(other, unit))
+        let is_on_every_path = self.calls_through_changes(unit, &gainers)
+            || gainers.iter().any(|&other| self.is_central(other, unit))
             || self.helpers(unit, lost).into_iter().any(has_it_now)
             || self.do_all_callers(unit, &has_it, MAX_DISTANCE);
         if !names.is_empty() && is_on_every_path {
@@ -116,6 +117,23 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
             let kept: FxHashSet<&str> = after.flat_map(declared_names).collect();
             before.flat_map(declared_names).filter(|name| !kept.contains(name)).collect()
         })
+    }
+
+    /// Whether a function calls one of some others by name, through any number of changed functions.
+    fn calls_through_changes(&self, unit: NodeRef<'a>, others: &[NodeRef<'a>]) -> bool {
+        let mut by_name = FxHashMap::<&str, Vec<NodeRef<'a>>>::default();
+        for &(_, new) in self.units.iter().filter(|_| !others.is_empty()) {
+            function::name(new.node).into_iter().for_each(|name| by_name.entry(name).or_default().push(new));
+        }
+        let mut pending = vec![unit];
+        while let Some(caller) = pending.pop().filter(|_| !by_name.is_empty()) {
+            let names = own_code(caller).filter(|it| it.is(Kind::Call)).filter_map(name_of);
+            pending.extend(names.filter_map(|name| by_name.remove(name)).flatten().filter(|it| *it != unit));
+            if pending.iter().any(|callee| others.contains(callee)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Code outside functions, and a function that is only handed on or found by its decorator, may run before any other.

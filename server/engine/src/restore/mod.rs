@@ -3,12 +3,13 @@
 pub mod placement;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks::{self, Hunk};
 use uphold_diff::{Diff, FilePair};
 use uphold_syntax::ast::{self, function};
-use uphold_syntax::{Flags, Kind, Node, Span};
+use uphold_syntax::{Flags, Kind, Node, Span, Text};
 
 use crate::report::{Edit, Fix, FixKind, Location};
 use crate::{Change, Finding, Options, Position, Report, Severity};
@@ -86,7 +87,8 @@ pub(crate) fn fix(change: &Change, finding: &Finding) -> Option<Fix> {
                 trial.diff().new.view().module(file).map_or(true, |module| module.node.file().errors().is_empty())
             })
         };
-        let is_sound = !edits.is_empty() && edits.iter().all(parses);
+        let is_sound =
+            !edits.is_empty() && edits.iter().all(|edit| parses(edit) && !repeats_a_step(change, &trial, edit));
         (is_sound && trial.check(&options).is_ok_and(|after| is_mended(finding, &before, &after))).then_some(edits)
     };
     // A step that mends nothing when it comes first, such as one that must follow another, is no guard.
@@ -101,6 +103,20 @@ pub(crate) fn fix(change: &Change, finding: &Finding) -> Option<Fix> {
         format!("Restore `{}` from the baseline", line.chars().take(50).collect::<String>())
     });
     Some(Fix { kind: FixKind::Restore, title, edits })
+}
+
+/// Whether an edit brings back a call that the change only moved, so that it would be made twice.
+fn repeats_a_step(change: &Change, trial: &Change, edit: &Edit) -> bool {
+    let path = &edit.location.path;
+    let Some(step) = edit.text.lines().map(str::trim).next().filter(|line| line.trim_end_matches(';').ends_with(')'))
+    else {
+        return false;
+    };
+    let copies = |text: Option<Arc<Text>>| {
+        text.map_or(0, |text| text.as_str().lines().filter(|line| line.trim() == step).count())
+    };
+    let before = copies(change.baseline_text(path));
+    before > 0 && copies(change.new_text(path)) == before && copies(trial.new_text(path)) > before
 }
 
 fn is_mended(finding: &Finding, before: &Report, after: &Report) -> bool {

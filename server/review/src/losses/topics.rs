@@ -60,8 +60,10 @@ pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
         Some(stem) => own.iter().any(|word| word.starts_with(stem)),
         None => own.iter().any(|word| word == listed),
     };
-    let applies =
-        |it: Setting| it == Setting::Anywhere || setting.map_or(it <= Setting::Substitutes, |setting| setting == it);
+    let applies = |it: Setting| {
+        (it == Setting::Anywhere && setting <= Some(Setting::Marks))
+            || setting.map_or(it <= Setting::Substitutes, |setting| setting == it)
+    };
     let fits = |lists: &BTreeMap<Setting, String>| {
         lists.iter().any(|(it, list)| applies(*it) && list.split_whitespace().any(occurs))
     };
