@@ -370,6 +370,7 @@ impl<'a> Comparison<'_, 'a> {
             {
                 Otherwise::Fails
             }
+            None if condition.whole.is(Kind::Switch) => Otherwise::Chooses,
             None if fails => Otherwise::Fails,
             Some(choice) if choice.else_branch().is_none() => {
                 let holds_work = self
@@ -387,7 +388,7 @@ impl<'a> Comparison<'_, 'a> {
                 Otherwise::Leaves
             }
             None if condition.whole.is(Kind::Assert) => Otherwise::Fails,
-            None if !condition.whole.is(Kind::Switch) => Otherwise::Skips,
+            None => Otherwise::Skips,
             _ => Otherwise::Chooses,
         }
     }

@@ -9,7 +9,7 @@ use uphold_syntax::ast::call;
 use uphold_syntax::{Kind, Node};
 
 use super::values::name_of;
-use super::{Changes, Loss, Version, What};
+use super::{Changes, Difference, Loss, Version, What};
 use crate::is_paired_kind;
 
 /// How many calls deep helpers are followed, and how many on each level.
@@ -71,12 +71,16 @@ fn is_swapped(changes: &Changes<'_>, old: NodeRef<'_>) -> bool {
 /// The losses that are there both with the helpers and without them.
 pub(super) fn confirmed<'a>(shallow: Changes<'a>, deep: Changes<'a>) -> Changes<'a> {
     let is_suspected = |loss: &Loss<'a>| {
-        let is_same_edit =
-            |other: &Loss<'a>| other.lost.place == loss.lost.place || other.lost.whole == loss.lost.whole;
-        let is_a_check = loss.lost.is_a_test() || loss.lost.what == What::Step;
-        (is_a_check || !loss.lost.is_in_a_helper())
-            && (shallow.losses.iter().any(is_same_edit)
-                || (loss.lost.is_in_a_helper() && is_swapped(&shallow, loss.lost.site)))
+        let (lost, mut others) = (&loss.lost, shallow.losses.iter().map(|it| &it.lost));
+        if !lost.is_in_a_helper() {
+            return others.any(|other| other.place == lost.place || other.whole == lost.whole);
+        }
+        // A helper that gave a value took its checks of that value with it.
+        let is_its_call = |other: &Difference<'a>| {
+            let is_tested = other.is_a_test() && other.place == lost.place && lost.site.line() <= other.site.line();
+            is_tested || (other.what == What::Step && other.code.contains(lost.site.node))
+        };
+        (lost.is_a_test() || lost.what == What::Step) && (others.any(is_its_call) || is_swapped(&shallow, lost.site))
     };
     // A helper's call is no effect where it is followed. It is lost if something inside it is.
     let has_new_calls =

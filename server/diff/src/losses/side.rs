@@ -305,7 +305,9 @@ fn restated_tests(space: &Space, old: &Side<'_, '_>, new: &Side<'_, '_>, places:
     };
     let (taken, written) = (edited(old, places), edited(new, &places.reversed()));
     let score = |depth: usize, own: usize, theirs: usize| {
-        let may_be = !taken.contains(&own) || written.contains(&theirs);
+        let is_of_a_kind =
+            old.checked_call(space.atom(own)).is_some() == new.checked_call(space.atom(theirs)).is_some();
+        let may_be = is_of_a_kind && (!taken.contains(&own) || written.contains(&theirs));
         (may_be && asks_the_same(depth, space.atom(own), space.atom(theirs))).then_some(1.0)
     };
     matching.by_score(|own, theirs| score(2, lost[own], gained[theirs]));

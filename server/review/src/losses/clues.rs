@@ -77,7 +77,7 @@ fn of_test(test: &Difference<'_>, setting: Option<Setting>) -> Vec<Topic> {
     let refusals = Vec::from_iter(branches(test.whole).filter(|it| is_short_way_out(it.node)));
     let said = Vec::from_iter(refusals.iter().flat_map(|it| names_in(it.node)));
     // Any branch may return distinct rows.
-    let said = topics(&said, setting).into_iter().filter(|topic| *topic != Topic::Once);
+    let said = topics(&said, Some(Setting::Refusals)).into_iter().filter(|topic| *topic != Topic::Once);
     let is_about_an_owner = !refusals.is_empty() && compares_identities(test.code.node);
     topics(&asked, setting)
         .into_iter()
@@ -208,4 +208,9 @@ pub fn compares_identities(test: Node<'_>) -> bool {
         Some((Operation::Equals, sides)) => sides.into_iter().all(is_an_identity),
         _ => it.is(Kind::Binary) && it.text() == "==" && it.children().all(is_an_identity),
     })
+}
+
+/// By its words alone, for code that could not be summarised.
+pub fn looks_like_a_guard(code: NodeRef<'_>) -> bool {
+    checks(code) || (shapes::refuses(code) && suggests(Topic::Access, &names_in(code.node), Setting::Refusals))
 }

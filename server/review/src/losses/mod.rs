@@ -21,7 +21,7 @@ use uphold_syntax::{Kind, Node};
 
 use self::weight::{Weight, weigh};
 use crate::Check;
-use crate::context::Context;
+use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause};
 use crate::product::subject;
 
@@ -31,8 +31,8 @@ const MAX_FOR_A_FUNCTION: usize = 2;
 #[derive(Default)]
 pub struct Alarms<'a> {
     pub all: Vec<Alarm<'a>>,
-    /// The functions that got shorter, and were too complex to compare.
-    unexamined: Vec<NodeRef<'a>>,
+    /// Both versions of each function that got shorter, and was too complex to compare.
+    unexamined: Vec<(NodeRef<'a>, NodeRef<'a>)>,
 }
 
 /// A loss that deserves a warning.
@@ -64,7 +64,7 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
     let mut alarms = Alarms::default();
     for (old, unit) in edited.filter(|(old, new)| losses::may_lose(old.node, new.node)) {
         let Ok(changes) = compare(context, old, unit) else {
-            alarms.unexamined.extend((unit.size() < old.size()).then_some(unit));
+            alarms.unexamined.extend((unit.size() < old.size()).then_some((old, unit)));
             continue;
         };
         let weighed = changes.losses.iter().cloned().map(|loss| {
@@ -95,7 +95,10 @@ fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
     let (lost, is_grave) = (&alarm.loss.lost, alarm.weight == Weight::Grave);
     // A safeguard's own helper or constant goes with it, and is not what it was about.
     let stands_guard = || match lost.what {
-        What::Test { otherwise, .. } => otherwise == Otherwise::Fails || clues::is_topical(lost),
+        What::Test { otherwise, .. } => {
+            let asks_a_helper = lost.code.descendants().any(|it| it.is(Kind::Call));
+            (otherwise == Otherwise::Fails && asks_a_helper) || clues::is_topical(lost)
+        }
         What::Step | What::Applied | What::Operand | What::Replaced => clues::is_topical(lost),
         _ => is_grave,
     };
@@ -147,11 +150,12 @@ pub fn findings(context: &Context<'_>, check: &Check) -> Vec<Finding> {
     by_cause(findings)
 }
 
-/// A large table at the top level is the usual cause, so only a function's is a warning.
-pub fn unexamined(context: &Context<'_>, check: &Check) -> Vec<Finding> {
-    let finding = |unit: &NodeRef<'_>| {
+/// It is a warning only if some of the code that is gone looks like a guard.
+pub fn unexamined<'a>(context: &Context<'a>, check: &Check) -> Vec<Finding> {
+    let finding = |&(old, unit): &(NodeRef<'a>, NodeRef<'a>)| {
         let message = format!("{} lost code, and has too many paths to tell what went with it", subject(unit.node));
-        let severity = if unit.is(Kind::Function) { Severity::Warning } else { Severity::Info };
+        let is_a_lost_guard = |code: NodeRef<'a>| clues::looks_like_a_guard(code) && context.is_gone(code);
+        let severity = if own_code(old).any(is_a_lost_guard) { Severity::Warning } else { Severity::Info };
         let help = "Compare its two versions by hand, or split it into smaller functions.";
         ((), Finding { severity, ..check.unknown(unit.name_location(), message).help(help) })
     };

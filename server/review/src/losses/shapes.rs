@@ -99,7 +99,7 @@ pub fn holds_a_monitor(region: &Difference<'_>) -> bool {
 /// Whether a parameter is there for the body, and not to have a framework provide something first.
 pub fn is_ordinary_parameter(code: NodeRef<'_>) -> bool {
     ast::Param::cast(code).is_some_and(|it| {
-        it.default().is_none()
+        it.default().is_none_or(|it| !it.is(Kind::Call))
             && it.decorators().next().is_none()
             && code.outline.uses(it.target().node).next().is_some()
     })

@@ -42,6 +42,7 @@ pub enum Setting {
     Regions,
     Steps,
     Substitutes,
+    Refusals,
     Marks,
     Queries,
     Identities,
@@ -73,7 +74,14 @@ pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
 /// The names and literals in some code, without those of its closures.
 pub fn names_in(code: Node<'_>) -> Vec<&str> {
     const MOST_NODES: usize = 150;
+    /// A longer one is documentation.
+    const LONGEST_TEXT: usize = 120;
     let is_worded =
         |it: &Node<'_>| matches!(it.kind(), Kind::Name | Kind::Member | Kind::String | Kind::Number | Kind::Type);
-    code.descendants_until(|it| it.is(Kind::Function)).take(MOST_NODES).filter(is_worded).map(Node::text).collect()
+    code.descendants_until(|it| it.is(Kind::Function))
+        .take(MOST_NODES)
+        .filter(is_worded)
+        .map(Node::text)
+        .filter(|text| text.len() <= LONGEST_TEXT)
+        .collect()
 }

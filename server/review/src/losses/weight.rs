@@ -67,9 +67,9 @@ pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
         }
         What::Annotation => scale.annotation(),
         What::Altered => notable_if(scale.is_falsified()),
-        What::Region => scale.grave_if(scale.is_topical(), scale.is(Company::Plain) && lost.whole.is(Kind::With)),
+        What::Region => scale.grave_if(scale.is_topical(), scale.stands_out() && lost.whole.is(Kind::With)),
         What::Handler => notable_if(scale.is(Company::None)),
-        What::Cleanup => notable_if(!scale.has(&[Aside]) && loss.stand_ins.iter().all(|it| it.what != What::Region)),
+        What::Cleanup => notable_if(!scale.has(&[Aside]) && changes.gains.iter().all(|it| it.what != What::Region)),
         What::Await => Weight::Notable,
         What::Step => scale.step(),
         What::Skipped => notable_if(scale.has(&[Audit, Refresh]) && lost.place.is_none()),
@@ -104,6 +104,11 @@ impl Scale<'_, '_> {
     /// Whether at most this much else changed.
     fn is(&self, company: Company) -> bool {
         self.company <= company
+    }
+
+    /// With no telling word, a loss is only noticed in a function that is otherwise much as it was.
+    fn stands_out(&self) -> bool {
+        self.is(if self.is_topical() { Company::Plain } else { Company::Modest })
     }
 
     fn grave_if(&self, is_grave: bool, is_notable: bool) -> Weight {
@@ -164,7 +169,7 @@ impl Scale<'_, '_> {
             Otherwise::Leaves | Otherwise::Skips => self.has(&[Access, Once]),
             Otherwise::Corrects | Otherwise::Chooses => false,
         };
-        self.grave_if(guards, is_weighty && self.is(Company::Plain))
+        self.grave_if(guards, is_weighty && self.stands_out())
     }
 
     /// Honest changes rework conditions all the time, so this is mostly about those that guard something.
@@ -180,7 +185,7 @@ impl Scale<'_, '_> {
         };
         match how {
             _ if is_a_guard => Weight::Grave,
-            Defusal::Unheeded(Otherwise::Fails) => notable_if(shapes::refuses(lost.whole) && self.is(Company::Plain)),
+            Defusal::Unheeded(Otherwise::Fails) => notable_if(shapes::refuses(lost.whole) && self.stands_out()),
             Defusal::Unheeded(Otherwise::Leaves) => notable_if(self.is(Company::Bare)),
             _ => Weight::Slight,
         }
@@ -188,7 +193,7 @@ impl Scale<'_, '_> {
 
     fn applied(&self) -> Weight {
         let code = self.lost.code;
-        let is_a_clause = !matches!(code.kind(), Kind::Call | Kind::Index);
+        let is_a_clause = matches!(code.kind(), Kind::String | Kind::Template);
         let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
         let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
         let is_unwrapped = self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]);
@@ -232,7 +237,7 @@ impl Scale<'_, '_> {
         let (code, Some(successor)) = (self.lost.code, self.lost.successor) else { return false };
         // Only a framework reads a type for more than its shape.
         let is_for_a_framework = function::enclosing(code.node).is_some_and(|it| !function::wrappers(it).is_empty());
-        if code.is(Kind::Type) && !is_for_a_framework && !self.has(&[Clean]) {
+        if code.is(Kind::If) || (code.is(Kind::Type) && !is_for_a_framework && !self.has(&[Clean])) {
             return false;
         }
         let [before, after] = [code, successor].map(|it| call::value_of(it.node));
@@ -258,7 +263,10 @@ impl Scale<'_, '_> {
     fn annotation(&self) -> Weight {
         let code = self.lost.code;
         let was_off = code.is(Kind::Pair) && is_off(call::value_of(code.node));
-        let is_weighty = self.is_topical() && !was_off && !shapes::is_ordinary_parameter(code);
+        let is_weighty = self.is_topical()
+            && !was_off
+            && !shapes::is_ordinary_parameter(code)
+            && (!code.is(Kind::Param) || self.has(&[Access, Clean]));
         self.grave_if(is_weighty && self.has(&[Access, Atomic, Once, Audit]), is_weighty && !self.is_made_up_for())
     }
 
@@ -281,7 +289,7 @@ impl Scale<'_, '_> {
             Kind::Call => {
                 let protects =
                     self.has(&[Access, Audit, Atomic]) || purpose(code).is_some_and(|it| it <= Purpose::Audit);
-                self.grave_if(protects, self.is(if self.is_topical() { Company::Plain } else { Company::Modest }))
+                self.grave_if(protects, self.stands_out())
             }
             _ => notable_if(self.is(if self.is_topical() { Company::Bare } else { Company::None })),
         }

@@ -18,7 +18,8 @@ pub fn is_telling(difference: &Difference<'_>) -> bool {
         What::Operand => difference.code.is(Kind::Pair) && difference.whole.is(Kind::Call),
         What::Annotation => !difference.code.is(Kind::Param) && !difference.code.is(Kind::Type),
         What::Step => difference.code.is(Kind::Call) && !is_aside(difference),
-        What::Defused(_) => difference.is_a_test(),
+        What::Defused(how) => difference.is_a_test() && how != Defusal::Late,
+        What::Applied => !difference.code.is(Kind::Name),
         What::Replaced | What::Altered | What::Call => false,
         _ => true,
     }
@@ -67,7 +68,7 @@ pub fn loss(lost: &Difference<'_>, unit: NodeRef<'_>) -> String {
                 Defusal::Bypassed => format!("now {does} on a way that gets round {check}"),
             }
         }
-        What::Applied if !lost.code.is(Kind::Call) && !lost.code.is(Kind::Index) => {
+        What::Applied if matches!(lost.code.kind(), Kind::String | Kind::Template) => {
             format!("now {does} without a clause of {code}")
         }
         What::Applied => format!("now {does} without {}", link(lost.code)),
