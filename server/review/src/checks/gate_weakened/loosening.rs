@@ -124,8 +124,12 @@ impl Comparison<'_> {
             },
             Effect::Filter => format!("`{key} {value}` selects what runs"),
             Effect::Exclude | Effect::ExcludeProduct => {
-                let old = items(self.old, |each| each.rule.effect == strictness.rule.effect);
-                self.subjects(strictness).are_hidden_by(item, &old).then(|| format!("`{key}` leaves out `{item}`"))?
+                let effect = strictness.rule.effect;
+                let inclusion = if effect == Effect::Exclude { Effect::Include } else { Effect::IncludeProduct };
+                let [included, excluded] =
+                    [inclusion, effect].map(|effect| items(self.old, |each| each.rule.effect == effect));
+                let hides = self.subjects(strictness).are_hidden_by(item, &included, &excluded);
+                hides.then(|| format!("`{key}` leaves out `{item}`"))?
             }
             Effect::Waive if strictness.rule.name() == "grep-v" && super::paths::is_artefact(item) => return None,
             _ => format!("`{key}` gains `{item}`"),

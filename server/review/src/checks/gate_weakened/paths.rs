@@ -117,12 +117,16 @@ impl<'a> Subjects<'a> {
         old.iter().find(|outer| is_inside(outer)).map(|outer| (*outer).to_owned())
     }
 
-    /// Whether leaving a pattern out hides anything that the old exclusions did not.
-    pub fn are_hidden_by(self, pattern: &str, old: &[&str]) -> bool {
-        let (added, before) = (Selection::of([pattern]), Selection::of(old.iter().copied()));
+    /// Whether leaving a pattern out hides anything that was `included` and not yet `excluded`.
+    pub fn are_hidden_by(self, pattern: &str, included: &[&str], excluded: &[&str]) -> bool {
+        let (added, before) = (Selection::of([pattern]), Selection::of(excluded.iter().copied()));
+        // Patterns that select nothing at all were probably misread.
+        let scope = Some(Selection::of(included.iter().copied()));
+        let scope = scope.filter(|scope| self.files().any(|(path, _)| scope.has(path)));
+        let was_checked = |path: &str| !before.has(path) && scope.as_ref().is_none_or(|scope| scope.has(path));
         let mut hidden = self.files().filter(|(path, _)| added.has(path)).peekable();
         if hidden.peek().is_some() {
-            return hidden.any(|(path, old)| !before.has(old.unwrap_or(path)));
+            return hidden.any(|(path, old)| was_checked(old.unwrap_or(path)));
         }
         let program = self.review.diff.new;
         let names_other_files = program.files().any(|file| added.has(program.path(file)));

@@ -41,7 +41,9 @@ pub(super) fn is_explained<'a>(context: &Context<'a>, code: NodeRef<'a>, name: &
         let mut alike = module.descendants().filter(|node| node.kind() == code.kind() && node.text() == code.text());
         alike.any(|node| search.absence(module.at(node)).is_some_and(|it| it.name == name))
     };
-    (is_bare && relies_on_surroundings(context, code))
+    // Where any file of a package may declare a method, the parts that are not read may hold this one.
+    let may_be_a_sibling = code.is(Kind::Member) && code.language().data().extensions == Extensions::Folder;
+    ((is_bare || may_be_a_sibling) && relies_on_surroundings(context, code))
         || (may_be_built && is_built())
         || context.is_named_outside_code(name)
         || (!matches!(code.kind(), Kind::Import | Kind::Load) && may_be_supplied(context, code, name))
