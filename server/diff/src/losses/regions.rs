@@ -79,7 +79,7 @@ impl<'a> Comparison<'_, 'a> {
         }
         let is_left_to_run = match effect.usage()? {
             Usage::Discarded => ast::is_statement(call.node),
-            Usage::Returned => effect.is_in_try() && self.old.effect(own).is_in_try(),
+            Usage::Returned => is_in_its_own_try(call.node) && self.old.effect(own).is_in_try(),
             Usage::Operand => is_taken_as_a_value(call),
         };
         let callees = self.new.view.likely_targets(call);
@@ -92,8 +92,16 @@ impl<'a> Comparison<'_, 'a> {
     }
 }
 
+/// A `try` around the function that a call lies in does not count: whoever runs that function gets the promise.
+fn is_in_its_own_try(call: Node<'_>) -> bool {
+    call.ancestors().take_while(|it| !it.is(Kind::Function)).any(|it| it.is(Kind::Try))
+}
+
 /// Whether a call's result is used as it is: at once, or through a variable that nothing waits for or hands on.
-fn is_taken_as_a_value(call: NodeRef<'_>) -> bool {
+fn is_taken_as_a_value(mut call: NodeRef<'_>) -> bool {
+    while let Some(choice) = call.parent().and_then(ast::If::cast).filter(|it| it.condition() != call.node) {
+        call = call.at(*choice);
+    }
     let may_be_waited_for = |value: Node<'_>| {
         let is_chained = call::chained(value)
             .is_some_and(|it| matches!(call::meaning(it), Some(Meaning::Then | Meaning::Catches | Meaning::Preserves)));

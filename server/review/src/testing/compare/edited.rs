@@ -44,8 +44,18 @@ impl<'c, 'a> Edit<'c, 'a> {
     fn loosened(&self) -> Option<Fault<'a>> {
         self.judged().find_map(|(old, new, verdict)| {
             let how = if let Verdict::Looser(how) = verdict { *how } else { judge::defused(old, new)? };
-            Some(Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
+            let is_a_twin = matches!(how, judge::Loosening::Guarded(_)) && self.still_stands_unguarded(old);
+            (!is_a_twin).then(|| Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
         })
+    }
+
+    /// When its input changes, an assertion may be paired with a guarded twin although it is where it was.
+    fn still_stands_unguarded(&self, old: &Assertion<'a>) -> bool {
+        let places = |outcome: &Outcome<'a>| {
+            let twins = outcome.assertions.iter().filter(|each| each.site.fingerprint() == old.site.fingerprint());
+            FxHashSet::from_iter(twins.filter(|each| each.guard.is_none()).map(|each| each.site.node)).len()
+        };
+        places(self.after) >= places(self.before)
     }
 
     /// Whether a subject is made of the calls that give it, or else all the test's calls are as they were.

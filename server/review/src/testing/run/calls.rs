@@ -95,7 +95,8 @@ impl<'a> Run<'_, 'a> {
         let value = Term::new(Kind::Call, "", arguments, code);
         self.note_patch(code, called, &value);
         let step = mix(value.identity());
-        if let Some(object) = called.object.filter(|_| is_statement) {
+        let appends = call::meaning(code.node) == Some(Meaning::Appends);
+        if let Some(object) = called.object.filter(|_| is_statement || appends) {
             self.touch(object, step);
         }
         for argument in call::arguments(code.node).map(|each| code.at(call::value_of(each))) {

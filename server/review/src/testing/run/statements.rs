@@ -178,9 +178,11 @@ impl<'a> Run<'_, 'a> {
         let [target, items, condition, body] = code.parts().map(|part| code.at(part));
         let items = self.evaluate(items);
         self.evaluate(condition);
-        self.for_items(target, &items, &mut |run| match run.execute(body) {
-            Flow::Jumps(jump) => jump.is(Kind::Continue),
-            _ => true,
+        // What follows a jump may not run, so what it writes is not certain.
+        let may_jump = body.descendants().any(|each| matches!(each.kind(), Kind::Break | Kind::Continue));
+        self.for_items(target, &items, &mut |run| {
+            let flow = if may_jump { run.in_region(|run| run.execute(body)) } else { run.execute(body) };
+            !matches!(flow, Flow::Jumps(jump) if jump.is(Kind::Break))
         });
     }
 }
