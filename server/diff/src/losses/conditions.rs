@@ -325,12 +325,10 @@ impl<'a> Comparison<'_, 'a> {
         let formulas = &mut self.space.formulas;
         let opened = effects.chain([(None, old.accepts(gives_an_answer), new.accepts(gives_an_answer))]).filter_map(
             |(effect, before, after)| {
-                (!formulas.implies(after, before)).then(|| Opening {
-                    effect,
-                    before,
-                    after,
-                    tests: formulas.support([before]),
-                })
+                if formulas.implies(after, before) {
+                    return None;
+                }
+                Some(Opening { effect, before, after, tests: formulas.support([before]) })
             },
         );
         opened.collect()

@@ -92,8 +92,8 @@ pub(super) fn confirmed<'a>(shallow: Changes<'a>, deep: Changes<'a>) -> Changes<
         let is_inside =
             |other: &&Loss<'a>| other.lost.is_in_a_helper() && loss.lost.code.contains(other.lost.site.node);
         let Some(inner) = deep.losses.iter().filter(is_inside).min_by_key(|it| it.stand_ins.len()) else {
-            let is_followed = deep.gone.iter().any(|site| *site == loss.lost.code)
-                && !deep.losses.iter().any(|it| it.lost.code == loss.lost.code);
+            let is_followed =
+                deep.gone.contains(&loss.lost.code) && !deep.losses.iter().any(|it| it.lost.code == loss.lost.code);
             return (is_followed && loss.stand_ins.is_empty()).then(|| loss.clone());
         };
         let stand_ins =

@@ -42,7 +42,7 @@ impl<'a> Comparison<'_, 'a> {
         }
         self.space.formulas.spend(seen.len());
         let mut reported = FxHashSet::default();
-        found.retain(|it| reported.insert((it.code, it.site, std::mem::discriminant(&it.what))));
+        found.retain(|it| reported.insert((it.code.ptr(), it.site.ptr(), std::mem::discriminant(&it.what))));
         found
     }
 }

@@ -38,13 +38,8 @@ pub fn magnitude(node: Node<'_>) -> Option<f64> {
 
 fn of_number(size: f64) -> u32 {
     match size {
-        _ if size.fract() != 0.0 => {
-            if (size * 4.0).fract() == 0.0 {
-                1
-            } else {
-                3
-            }
-        }
+        _ if (size * 4.0).fract() != 0.0 => 3,
+        _ if size.fract() != 0.0 => 1,
         ..=2.0 => 0,
         _ if size <= 10.0 || is_familiar(size as u64) => 1,
         ..100.0 => 2,
