@@ -182,8 +182,12 @@ impl<'a> Evaluator<'a> {
             let outermost = units.last().map(|&unit| view.code(unit));
             outermost.is_some_and(|it| self.breaches(context.by(Route::Along(units)), index, it, true).is_empty())
         };
-        let ceiling = Ceiling { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
-        let has_ceiling = subject.is_some() && self.climbs(index);
+        let ceiling = if analysis.is_about_matches_alone() && !self.scope.is_selective() {
+            Some(Ceiling::Covered)
+        } else {
+            let keeping = Ceiling::Keeping { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
+            Some(keeping).filter(|_| subject.is_some() && self.climbs(index))
+        };
         // A guard that is not seen can only cause a breach, and never hide one.
         let seeks_guards = leads == Leads::ToAnyPattern && matches!(analysis, Analysis::Paths(_));
         let are_enough = || {
@@ -196,7 +200,7 @@ impl<'a> Evaluator<'a> {
             !*self.opens_a_way[index].get_or_init(|| opens)
         };
         let interest = Interest { matchers: &matchers, kind: Sought::Sure };
-        context.guesses_for(interest, has_ceiling.then_some(ceiling), are_enough)
+        context.guesses_for(interest, ceiling, are_enough)
     }
 
     fn evaluate(&self, view: &View<'a>, file: FileId) -> FileResult {

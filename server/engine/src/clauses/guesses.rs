@@ -45,11 +45,22 @@ pub struct Guesses {
 
 /// The functions whose callers need not be looked for, because no breach gets past them.
 #[derive(Clone, Copy)]
-pub struct Ceiling<'c> {
-    /// Holds all that the test depends on.
-    pub key: u64,
-    /// It is given the units on the way up from a match.
-    pub is_reached_at: &'c dyn Fn(&[NodePtr]) -> bool,
+pub enum Ceiling<'c> {
+    /// All that the contract covers, since each of them answers for its own matches.
+    Covered,
+    /// Those that keep the clause.
+    Keeping {
+        /// Holds all that the test depends on.
+        key: u64,
+        /// It is given the units on the way up from a match.
+        is_reached_at: &'c dyn Fn(&[NodePtr]) -> bool,
+    },
+}
+
+impl Ceiling<'_> {
+    fn key(self) -> Option<u64> {
+        if let Ceiling::Keeping { key, .. } = self { Some(key) } else { None }
+    }
 }
 
 impl std::hash::Hash for Guesses {
@@ -162,7 +173,7 @@ impl<'a> Context<'_, 'a> {
         ceiling: Option<Ceiling<'_>>,
         are_enough: impl Fn() -> bool,
     ) -> Arc<Guesses> {
-        let own_key = (interest.key(), self.scope.key(), ceiling.map(|it| it.key));
+        let own_key = (interest.key(), self.scope.key(), ceiling.map(Ceiling::key));
         let (view, key) = (self.view, hash_of(("last guesses", own_key)));
         if let Some(last) = interruption::is_hasty().then(|| view.recall(key)).flatten() {
             return last;
@@ -184,7 +195,7 @@ impl<'a> Context<'_, 'a> {
 
     fn guesses_below(&self, interest: Interest<'_>, ceiling: Option<Ceiling<'_>>, extent: Extent) -> Arc<Guesses> {
         let view = self.view;
-        view.memo(("guesses", interest.key(), self.scope.key(), ceiling.map(|it| it.key), extent), || {
+        view.memo(("guesses", interest.key(), self.scope.key(), ceiling.map(Ceiling::key), extent), || {
             let mut methods = BTreeMap::<SmolStr, Vec<NodePtr>>::new();
             let mut climbed = BTreeSet::new();
             let (matches, mut is_cut_short) = self.matches_in_product(interest, extent);
@@ -192,10 +203,15 @@ impl<'a> Context<'_, 'a> {
             let mut pending = VecDeque::from_iter(matches.into_iter().map(|it| (it, Some(Vec::new()))));
             let (mut seen, mut read) = (FxHashSet::default(), FxHashSet::<FileId>::default());
             while let Some((code, below)) = pending.pop_front() {
-                let way = below.filter(|_| ceiling.is_some()).map(|below| [below, vec![code.unit().ptr()]].concat());
+                let needs_ways = matches!(ceiling, Some(Ceiling::Keeping { .. }));
+                let way = below.filter(|_| needs_ways).map(|below| [below, vec![code.unit().ptr()]].concat());
                 let is_sure = way.is_some();
+                let is_reached = |ceiling| match ceiling {
+                    Ceiling::Covered => self.scope.covers(view, code),
+                    Ceiling::Keeping { is_reached_at, .. } => way.as_ref().is_some_and(|way| is_reached_at(way)),
+                };
                 if seen.contains(&(code.unit(), is_sure)) && function::enclosing(code.node) == Some(code.unit().node)
-                    || ceiling.zip(way.as_ref()).is_some_and(|(ceiling, way)| (ceiling.is_reached_at)(way))
+                    || ceiling.is_some_and(is_reached)
                 {
                     continue;
                 }
