@@ -198,7 +198,7 @@ impl<'a> Context<'_, 'a> {
         view.memo(("guesses", interest.key(), self.scope.key(), ceiling.map(Ceiling::key), extent), || {
             let mut methods = BTreeMap::<SmolStr, Vec<NodePtr>>::new();
             let mut climbed = BTreeSet::new();
-            let (matches, mut is_cut_short) = self.matches_in_product(interest, extent);
+            let (matches, mut is_cut_short) = self.matches_in_product(interest, ceiling, extent);
             // Each with the units below it, if the way through them to a match needs no guess.
             let mut pending = VecDeque::from_iter(matches.into_iter().map(|it| (it, Some(Vec::new()))));
             let (mut seen, mut read) = (FxHashSet::default(), FxHashSet::<FileId>::default());
@@ -263,13 +263,19 @@ impl<'a> Context<'_, 'a> {
     }
 
     /// Also tells whether some were left out.
-    fn matches_in_product(&self, interest: Interest<'_>, extent: Extent) -> (Vec<NodeRef<'a>>, bool) {
+    fn matches_in_product(
+        &self,
+        interest: Interest<'_>,
+        ceiling: Option<Ceiling<'_>>,
+        extent: Extent,
+    ) -> (Vec<NodeRef<'a>>, bool) {
         let (view, scope) = (self.view, self.scope);
         let is_reachable = |file: &FileId| {
             let language = view.program.language(*file).filter(|_| !view.program.has_test_path(*file));
             language.is_some_and(|other| scope.languages().iter().any(|own| own.interoperates_with(other)))
         };
-        let sources: Vec<FileId> = view.program.sources().filter(is_reachable).collect();
+        let is_below_the_ceiling = |file: &FileId| !matches!(ceiling, Some(Ceiling::Covered)) || !scope.has_file(*file);
+        let sources: Vec<FileId> = view.program.sources().filter(is_reachable).filter(is_below_the_ceiling).collect();
         let (mut found, mut is_cut_short) = (Vec::new(), false);
         for matcher in interest.matchers.iter().filter(|matcher| !matcher.is_empty()) {
             let mut files = scope.files_mentioning(view, matcher, sources.iter().copied());

@@ -29,10 +29,11 @@ impl<'a> Evaluator<'a> {
         // A call that the clause names is understood, wherever its code is.
         let is_named = |call: NodePtr| matchers.iter().any(|it| !it.solve(view, view.code(call)).is_empty());
         let macros = context.macros_that_spell(subject, first);
+        let covered_answer = analysis.is_about_matches_alone() && !self.scope.is_selective();
         let doubts = |function: NodePtr| {
             let calls = view.opaque_calls(function);
             let mut doubts: Vec<_> =
-                calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it)?))).collect();
+                calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it, covered_answer)?))).collect();
             doubts.extend(uses_of_macros(view.code(function), &macros));
             doubts.retain(|(call, _)| !is_named(*call) && !self.scope.excepts(view.code(*call)));
             doubts
@@ -71,8 +72,9 @@ impl<'a> Evaluator<'a> {
 }
 
 impl<'a> Context<'_, 'a> {
-    /// Why a call could run the subject unseen, if it could.
-    fn doubt(&self, subject: &Matcher, opaque: &OpaqueCall) -> Option<Doubt> {
+    /// Why a call could run the subject unseen, if it could. `covered_answer` says that each covered function answers
+    /// for its own matches.
+    fn doubt(&self, subject: &Matcher, opaque: &OpaqueCall, covered_answer: bool) -> Option<Doubt> {
         let (view, call) = (self.view, self.view.code(opaque.call));
         let may_be_subject = match &opaque.cause {
             Opacity::Missing(import) => return Some(Doubt::Missing(*import)),
@@ -81,9 +83,12 @@ impl<'a> Context<'_, 'a> {
                 let key_words = subject.key_words(view, call.language());
                 let mut names =
                     text.split(|each: char| !each.is_alphanumeric() && each != '_').filter(|it| !it.is_empty());
+                let hides_a_match = |function: NodeRef<'a>| {
+                    !(covered_answer && self.scope.covers(view, function)) && self.reaches(interest, function.ptr())
+                };
                 names.any(|name| {
                     key_words.as_ref().is_none_or(|words| words.iter().any(|word| word == name))
-                        || view.functions_named(name, call).into_iter().any(|it| self.reaches(interest, it.ptr()))
+                        || view.functions_named(name, call).into_iter().any(hides_a_match)
                 })
             }
             Opacity::Evaluation => self.scope.is_selective(),
