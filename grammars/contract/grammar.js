@@ -14,10 +14,11 @@ const BLOCK_KEYWORDS = ["contract", "settings", "migration"];
 
 // An invalid line may hold any keyword, so every keyword of a statement must be listed here.
 const KEYWORDS = `
-  adopt after allow api append-only at before change check checked class contains copies declared dependency direct
-  equal error except extends fails file files fix flow forbid forbids freeze from if ignore import in info inside limit
-  line lines loop marked most ms not off on only or parameter passed preserve probe require requires retire s severity
-  signature strict tests through to trace unchanged unless verify warning when why with within`
+  adopt after allow api append-only at before change check checked class contains copies cycle declared dependency
+  direct equal error except extends fails file files fix flow forbid forbids freeze from if ignore import in info inside
+  layers limit line lines loop marked most ms not off on only or parameter passed preserve probe require requires retire
+  return route s severity shrink-only signature strict success tests through to trace unchanged unless verify warning
+  when why with within`
   .trim()
   .split(/\s+/);
 
@@ -31,6 +32,8 @@ const STATEMENTS = {
   except: ($) => seq("except", list($, $.string)),
   on: ($) => seq("on", list($, choice($._name, $.marked, $.passed_to, $.class, $.class_extends))),
   except_on: ($) => seq("except", "on", list($, $._name)),
+  on_route: ($) => seq("on", "route", list($, $.string)),
+  except_on_route: ($) => seq("except", "on", "route", list($, $.string)),
   fails: ($) => seq("fails", $.patterns),
 
   forbid: ($) =>
@@ -44,21 +47,28 @@ const STATEMENTS = {
     seq(
       "forbid",
       "flow",
-      choice(field("source", $.patterns), seq("parameter", field("parameter", $._name))),
+      flowSource($),
       "to",
       field("sink", $.patterns),
       optional(seq("unless", "through", field("sanitizers", $.patterns))),
     ),
   forbid_import: ($) => seq("forbid", optional(field("direct", "direct")), "import", field("module", $.string)),
+  forbid_cycle: (_) => seq("forbid", "cycle"),
+  layers: ($) => seq("layers", list($, $.string)),
   require: ($) => seq("require", field("required", $.patterns), repeat(choice($.when, $.checked, $.unchanged))),
-  require_after: ($) => seq("require", field("required", $.patterns), "after", field("trigger", $.patterns)),
+  require_after: ($) =>
+    seq("require", field("required", $.patterns), "after", field("trigger", $.patterns), optional($.on_success)),
+  require_flow: ($) => seq("require", "flow", flowSource($), "to", choice(field("sink", $.patterns), "return")),
   require_declared: ($) => seq("require", "declared", $.patterns),
   allow: ($) =>
     seq("allow", field("subject", $.patterns), "only", field("permission", choice($.after, $.if, $.inside, $.only_in))),
   preserve: ($) => seq("preserve", $.patterns),
   preserve_signature: (_) => seq("preserve", "signature"),
+  preserve_api: (_) => seq("preserve", "api"),
   freeze: (_) => seq("freeze", optional(field("mode", choice("strict", "append-only")))),
+  shrink_only: ($) => seq("freeze", "shrink-only", field("name", choice($._name, $.string))),
   change_only: ($) => seq("change", "only", list($, $.string)),
+  change_requires: ($) => seq("change", field("changed", $.globs), "requires", field("required", $.globs)),
   limit: ($) => seq("limit", field("most", $.number), field("unit", choice("lines", "line", "files", "file"))),
   verify: ($) => seq("verify", $.string),
   trace: ($) => seq("trace", field("span", $.string), choice($.requires, $.forbids, $.at_most, $.within)),
@@ -71,9 +81,16 @@ const STATEMENTS = {
   retire: ($) => seq("retire", $._migrated),
   adopt: ($) => seq("adopt", $._migrated),
   forbid_copies: (_) => seq("forbid", "copies"),
-  preserve_api: (_) => seq("preserve", "api"),
   probe: ($) => seq("probe", field("files", $.string), "with", field("command", $.string)),
 };
+
+// The statements that their first two tokens do not tell apart.
+const ALIKE = [
+  ["require", "require_after"],
+  ["on"],
+  ["on", "on_route"],
+  ["except_on", "except_on_route"],
+];
 
 module.exports = grammar({
   name: "contract",
@@ -84,9 +101,9 @@ module.exports = grammar({
 
   // A statement's first word may also begin an invalid line.
   conflicts: ($) => [
-    [$._token, $.require, $.require_after],
+    ...ALIKE.map((names) => [$._token, ...names.map((name) => $[name])]),
     ...Object.keys(STATEMENTS)
-      .filter((name) => !["require", "require_after"].includes(name))
+      .filter((name) => !ALIKE.flat().includes(name))
       .map((name) => [$._token, $[name]]),
   ],
 
@@ -129,6 +146,7 @@ module.exports = grammar({
 
     when: ($) => seq("when", $.patterns),
     checked: (_) => "checked",
+    on_success: (_) => seq("on", "success"),
     unchanged: ($) => seq("with", $._name, "unchanged"),
 
     after: ($) => seq("after", $.patterns),
@@ -148,6 +166,7 @@ module.exports = grammar({
     _migrated: ($) =>
       choice(seq(field("kind", choice("import", "files", "dependency")), list($, $.string)), $.patterns),
 
+    globs: ($) => list($, $.string),
     patterns: ($) => seq($.pattern, repeat(seq("or", $.pattern))),
     // No word is reserved: `contract api` and `on verify` are fine.
     _id: ($) => prec(1, alias(anyWord($, []), $.id)),
@@ -178,6 +197,10 @@ module.exports = grammar({
 function anyWord($, excluded) {
   const keywords = [...KEYWORDS, ...BLOCK_KEYWORDS].filter((keyword) => !excluded.includes(keyword));
   return choice($.word, $.number, $.variable, ...keywords);
+}
+
+function flowSource($) {
+  return choice(field("source", $.patterns), seq("parameter", field("parameter", $._name)));
 }
 
 /** Entries between commas. The list may go on in a later line after a comma. */

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::{
-    Clause, FlowSource, Forbidden, Freeze, Glob, NamePattern, Permission, Requirement, Selector, Severity, Spanned,
-    Unit,
+    Clause, FlowSource, FlowTarget, Forbidden, Freeze, Glob, NamePattern, Permission, Requirement, Selector, Severity,
+    Spanned, Unit,
 };
 
 /// `text` as a string of the contract language.
@@ -48,6 +48,7 @@ impl Display for Selector {
             Selector::PassedTo(patterns) => write!(f, "passed to {}", alternatives(patterns)),
             Selector::Class(name) => write!(f, "class {name}"),
             Selector::ClassExtends(name) => write!(f, "class extends {name}"),
+            Selector::Route(route) => write!(f, "route {}", quoted(&route.to_string())),
         }
     }
 }
@@ -62,24 +63,31 @@ impl Display for Clause {
                 fix.iter().try_for_each(|fix| write!(f, " fix `{}`", fix.value))
             }
             Clause::ForbidFlow { source, sink, sanitizers } => {
-                match source {
-                    FlowSource::Pattern(patterns) => write_patterns(f, "flow", patterns)?,
-                    FlowSource::Parameter(name) => write!(f, " flow parameter {}", name.value)?,
-                }
+                write_source(f, source)?;
                 write_patterns(f, "to", sink)?;
                 write_patterns(f, "unless through", sanitizers)
             }
             Clause::ForbidImport { module, direct, .. } => {
                 write!(f, "{} import {}", if *direct { " direct" } else { "" }, quoted(module))
             }
+            Clause::ForbidCycle => f.write_str(" cycle"),
+            Clause::Layers(layers) => write!(f, " {}", globs(layers)),
             Clause::Require(Requirement { required, when, checked, unchanged }) => {
                 write!(f, " {}", alternatives(required))?;
                 write_patterns(f, "when", when)?;
                 f.write_str(if *checked { " checked" } else { "" })?;
                 unchanged.iter().try_for_each(|name| write!(f, " with {} unchanged", name.value))
             }
-            Clause::RequireAfter { required, trigger } => {
-                write!(f, " {} after {}", alternatives(required), alternatives(trigger))
+            Clause::RequireAfter { required, trigger, on_success } => {
+                write!(f, " {} after {}", alternatives(required), alternatives(trigger))?;
+                f.write_str(if *on_success { " on success" } else { "" })
+            }
+            Clause::RequireFlow { source, target } => {
+                write_source(f, source)?;
+                match target {
+                    FlowTarget::Pattern(sink) => write_patterns(f, "to", sink),
+                    FlowTarget::Return => f.write_str(" to return"),
+                }
             }
             Clause::RequireDeclared(patterns) => write_patterns(f, "declared", patterns),
             Clause::Allow { subject, permission } => {
@@ -88,10 +96,18 @@ impl Display for Clause {
             }
             Clause::Preserve(patterns) => write!(f, " {}", alternatives(patterns)),
             Clause::PreserveSignature => f.write_str(" signature"),
+            Clause::PreserveApi => f.write_str(" api"),
             Clause::Freeze(Freeze::Plain) => Ok(()),
             Clause::Freeze(Freeze::Strict) => f.write_str(" strict"),
             Clause::Freeze(Freeze::AppendOnly) => f.write_str(" append-only"),
+            Clause::ShrinkOnly(name) => {
+                let is_bare = name.chars().all(|each| each.is_alphanumeric() || "_$.:-".contains(each));
+                write!(f, " shrink-only {}", if is_bare { name.value.clone() } else { quoted(name) })
+            }
             Clause::ChangeOnly(files) => write!(f, " only {}", globs(files)),
+            Clause::ChangeRequires { changed, required } => {
+                write!(f, " {} requires {}", globs(changed), globs(required))
+            }
             Clause::Limit { most, unit } => {
                 let unit = match unit {
                     Unit::Lines => "line",
@@ -102,6 +118,13 @@ impl Display for Clause {
             Clause::Verify(command) => write!(f, " {}", quoted(command)),
             Clause::Trace(trace) => write!(f, " {trace}"),
         }
+    }
+}
+
+fn write_source(f: &mut Formatter<'_>, source: &FlowSource) -> fmt::Result {
+    match source {
+        FlowSource::Pattern(patterns) => write_patterns(f, "flow", patterns),
+        FlowSource::Parameter(name) => write!(f, " flow parameter {}", name.value),
     }
 }
 

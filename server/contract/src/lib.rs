@@ -8,6 +8,7 @@ mod migration;
 mod model;
 mod parse;
 mod patterns;
+mod route;
 mod settings;
 mod trace;
 pub mod wildcard;
@@ -24,6 +25,7 @@ pub use model::*;
 pub use parse::forms::{Form, Place};
 pub use parse::spelling::closest;
 pub use parse::{BUILT_IN_RULES, MAX_FILE_BYTES, parse};
+pub use route::RoutePattern;
 pub use settings::{REVIEW_CHECKS, default_severity};
 pub use trace::{Demand, Percentile, Trace, duration};
 

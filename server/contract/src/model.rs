@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 
 use serde::Serialize;
 
-use crate::{Glob, Migration, Trace, wildcard};
+use crate::{Glob, Migration, RoutePattern, Trace, wildcard};
 
 /// A value and the bytes of the contract file that spell it. Equality and hashing ignore the place.
 #[derive(Debug, Clone)]
@@ -88,6 +88,7 @@ pub struct Scope {
     pub except: Vec<Spanned<Glob>>,
     pub on: Vec<Spanned<Selector>>,
     pub except_on: Vec<Spanned<NamePattern>>,
+    pub except_routes: Vec<Spanned<RoutePattern>>,
     pub fails: Patterns,
 }
 
@@ -98,7 +99,7 @@ pub struct NamePattern {
     pub name: String,
 }
 
-/// One entry of an `on` line. Its span is the name or the patterns, without the keywords.
+/// One entry of an `on` line. Its span is the name, the patterns or the string, without the keywords.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Selector {
     Function(NamePattern),
@@ -106,6 +107,7 @@ pub enum Selector {
     PassedTo(Patterns),
     Class(NamePattern),
     ClassExtends(NamePattern),
+    Route(RoutePattern),
 }
 
 /// Alternatives joined by `or`. Each is the text between its backticks, and so is its span.
@@ -129,10 +131,18 @@ pub enum Clause {
         files: Option<Glob>,
         direct: bool,
     },
+    ForbidCycle,
+    /// From the top down.
+    Layers(Vec<Spanned<Glob>>),
     Require(Requirement),
     RequireAfter {
         required: Patterns,
         trigger: Patterns,
+        on_success: bool,
+    },
+    RequireFlow {
+        source: FlowSource,
+        target: FlowTarget,
     },
     RequireDeclared(Patterns),
     Allow {
@@ -141,8 +151,15 @@ pub enum Clause {
     },
     Preserve(Patterns),
     PreserveSignature,
+    PreserveApi,
     Freeze(Freeze),
+    /// `freeze shrink-only`, with the name of a constant or a dotted key.
+    ShrinkOnly(Spanned<String>),
     ChangeOnly(Vec<Spanned<Glob>>),
+    ChangeRequires {
+        changed: Vec<Spanned<Glob>>,
+        required: Vec<Spanned<Glob>>,
+    },
     Limit {
         most: u64,
         unit: Unit,
@@ -169,6 +186,13 @@ pub enum Forbidden {
 pub enum FlowSource {
     Pattern(Patterns),
     Parameter(Spanned<String>),
+}
+
+/// Where `require flow` wants a value to arrive.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum FlowTarget {
+    Pattern(Patterns),
+    Return,
 }
 
 /// `require P`, with any of its modifiers.
@@ -232,15 +256,48 @@ impl Clause {
     /// The clause's first word, which is the `kind` of its findings.
     pub fn keyword(&self) -> &'static str {
         match self {
-            Clause::Forbid { .. } | Clause::ForbidFlow { .. } | Clause::ForbidImport { .. } => "forbid",
-            Clause::Require(_) | Clause::RequireAfter { .. } | Clause::RequireDeclared(_) => "require",
+            Clause::Forbid { .. } | Clause::ForbidFlow { .. } | Clause::ForbidImport { .. } | Clause::ForbidCycle => {
+                "forbid"
+            }
+            Clause::Layers(_) => "layers",
+            Clause::Require(_)
+            | Clause::RequireAfter { .. }
+            | Clause::RequireFlow { .. }
+            | Clause::RequireDeclared(_) => "require",
             Clause::Allow { .. } => "allow",
-            Clause::Preserve(_) | Clause::PreserveSignature => "preserve",
-            Clause::Freeze(_) => "freeze",
-            Clause::ChangeOnly(_) => "change",
+            Clause::Preserve(_) | Clause::PreserveSignature | Clause::PreserveApi => "preserve",
+            Clause::Freeze(_) | Clause::ShrinkOnly(_) => "freeze",
+            Clause::ChangeOnly(_) | Clause::ChangeRequires { .. } => "change",
             Clause::Limit { .. } => "limit",
             Clause::Verify(_) => "verify",
             Clause::Trace(_) => "trace",
         }
+    }
+
+    /// Whether the clause is about what a change does, and so says nothing about one state.
+    pub fn judges_changes(&self) -> bool {
+        matches!(
+            self,
+            Clause::Preserve(_)
+                | Clause::PreserveSignature
+                | Clause::PreserveApi
+                | Clause::Freeze(_)
+                | Clause::ShrinkOnly(_)
+                | Clause::ChangeOnly(_)
+                | Clause::ChangeRequires { .. }
+                | Clause::Limit { .. }
+        )
+    }
+
+    /// Whether the clause is about places in files, and not about the list of changed files, a command or a trace.
+    pub fn has_places(&self) -> bool {
+        !matches!(
+            self,
+            Clause::ChangeOnly(_)
+                | Clause::ChangeRequires { .. }
+                | Clause::Limit { .. }
+                | Clause::Verify(_)
+                | Clause::Trace(_)
+        )
     }
 }

@@ -1,6 +1,8 @@
 //! The patterns in clauses and contracts.
 
-use crate::{Clause, Contract, FlowSource, Forbidden, Patterns, Permission, Requirement, Selector, Spanned};
+use crate::{
+    Clause, Contract, FlowSource, FlowTarget, Forbidden, Patterns, Permission, Requirement, Selector, Spanned,
+};
 
 /// The lists of patterns in a clause, borrowed as the clause is: shared or mutably.
 macro_rules! pattern_lists {
@@ -11,7 +13,8 @@ macro_rules! pattern_lists {
             }
             | Clause::ForbidFlow { source: FlowSource::Parameter(_), sink: first, sanitizers: second }
             | Clause::Require(Requirement { required: first, when: second, .. })
-            | Clause::RequireAfter { required: first, trigger: second }
+            | Clause::RequireAfter { required: first, trigger: second, .. }
+            | Clause::RequireFlow { source: FlowSource::Pattern(first), target: FlowTarget::Pattern(second) }
             | Clause::Allow {
                 subject: first,
                 permission:
@@ -22,12 +25,20 @@ macro_rules! pattern_lists {
             }
             Clause::Forbid { subject, .. }
             | Clause::Allow { subject, permission: Permission::In(_) }
+            | Clause::RequireFlow { source: FlowSource::Pattern(subject), target: FlowTarget::Return }
+            | Clause::RequireFlow { source: FlowSource::Parameter(_), target: FlowTarget::Pattern(subject) }
             | Clause::RequireDeclared(subject)
             | Clause::Preserve(subject) => vec![subject],
             Clause::ForbidImport { .. }
+            | Clause::ForbidCycle
+            | Clause::Layers(_)
+            | Clause::RequireFlow { source: FlowSource::Parameter(_), target: FlowTarget::Return }
             | Clause::PreserveSignature
+            | Clause::PreserveApi
             | Clause::Freeze(_)
+            | Clause::ShrinkOnly(_)
             | Clause::ChangeOnly(_)
+            | Clause::ChangeRequires { .. }
             | Clause::Limit { .. }
             | Clause::Verify(_)
             | Clause::Trace(_) => Vec::new(),

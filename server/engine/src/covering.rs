@@ -102,7 +102,14 @@ fn covered_functions(view: &View<'_>, scope: &ResolvedScope<'_>, file: FileId) -
 fn judges_every_file(rule: &Rule<'_>, roles: &Roles, path: &str) -> bool {
     let scope = &rule.contract.scope;
     let is_about_change = |clause: &Clause| {
-        matches!(clause, Clause::Freeze(_) | Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_))
+        matches!(
+            clause,
+            Clause::Freeze(_)
+                | Clause::ChangeOnly(_)
+                | Clause::ChangeRequires { .. }
+                | Clause::Limit { .. }
+                | Clause::Verify(_)
+        )
     };
     scope.within.is_empty()
         && !roles.is_ignored(path)

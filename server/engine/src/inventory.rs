@@ -78,12 +78,8 @@ impl Change {
         let by_file =
             parallel::map(&files, |&file| interruption::survive_panic(|| evaluator.places(file)).unwrap_or_default());
         let entry = |(index, clause): (usize, &uphold_contract::Spanned<Clause>)| {
-            let is_about_places = !matches!(
-                clause.value,
-                Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_)
-            );
             let found = by_file.iter().filter_map(|places| places.get(index)).flatten();
-            let mut places: Vec<Location> = found.filter(|_| is_about_places).cloned().collect();
+            let mut places: Vec<Location> = found.filter(|_| clause.has_places()).cloned().collect();
             places.sort();
             let (written, binds) = (rule.clause_places[index].clone(), rule.binds[index]);
             ClauseEntry { clause: clause.value.clone(), written, binds, places }

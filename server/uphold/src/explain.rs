@@ -133,6 +133,7 @@ fn scope(Contract { scope, .. }: &Contract) -> String {
     rows.extend((!scope.except.is_empty()).then(|| format!("except {}", globs(&scope.except))));
     rows.extend(scope.on.iter().map(|selector| format!("on {}", selector.value)));
     rows.extend(scope.except_on.iter().map(|name| format!("except on {}", name.value)));
+    rows.extend(scope.except_routes.iter().map(|route| format!("except on route {}", quoted(&route.to_string()))));
     rows.extend(scope.fails.iter().map(|pattern| format!("fails `{}`", pattern.value)));
     rows.iter().map(|text| row(text)).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::{SamePattern, same_set};
-use crate::{Clause, FlowSource, Permission, Spanned};
+use crate::{Clause, FlowSource, FlowTarget, Glob, Permission, Spanned};
 
 pub struct ClauseChanges<'a> {
     /// The old clauses that are not kept, each with the new one that looks like an edit of it.
@@ -44,7 +44,8 @@ fn parts(clause: &Clause) -> Vec<Clause> {
     let separable_lists: &[usize] = match clause {
         Clause::ForbidFlow { source: FlowSource::Pattern(_), .. } => &[0, 1],
         Clause::Forbid { .. } | Clause::ForbidFlow { .. } | Clause::Allow { .. } => &[0],
-        Clause::RequireAfter { .. } => &[1],
+        Clause::RequireFlow { source: FlowSource::Parameter(_), target: FlowTarget::Pattern(_) } => &[0],
+        Clause::RequireAfter { .. } | Clause::RequireFlow { target: FlowTarget::Pattern(_), .. } => &[1],
         _ => &[],
     };
     let mut parts = vec![clause.clone()];
@@ -78,13 +79,16 @@ fn shape(clause: &Clause) -> Clause {
         Clause::Forbid { fix: Some(fix), .. } => fix.value.clear(),
         // With a wildcard it can only be a glob, whose rooted form says it all.
         Clause::ForbidImport { module, files: Some(files), .. } if !files.is_literal() => module.value.clear(),
-        Clause::ChangeOnly(globs) | Clause::Allow { permission: Permission::In(globs), .. } => {
-            globs.sort_by(|a, b| a.as_str().cmp(b.as_str()));
-            globs.dedup();
-        }
+        Clause::ChangeOnly(globs) | Clause::Allow { permission: Permission::In(globs), .. } => sort(globs),
+        Clause::ChangeRequires { changed, required } => [changed, required].into_iter().for_each(sort),
         _ => {}
     }
     shape
+}
+
+fn sort(globs: &mut Vec<Spanned<Glob>>) {
+    globs.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+    globs.dedup();
 }
 
 fn is_lower_limit(old: &Clause, new: &Clause) -> bool {
@@ -99,7 +103,11 @@ fn is_edit(old: &Clause, new: &Clause, same_pattern: SamePattern) -> bool {
             old.keyword() == new.keyword() && old_subject.iter().any(is_shared)
         }
         (Clause::Limit { unit: a, .. }, Clause::Limit { unit: b, .. }, ..) => a == b,
-        (Clause::ForbidImport { module: a, .. }, Clause::ForbidImport { module: b, .. }, ..) => a == b,
+        (Clause::ForbidImport { module: a, .. }, Clause::ForbidImport { module: b, .. }, ..)
+        | (Clause::ShrinkOnly(a), Clause::ShrinkOnly(b), ..) => a == b,
+        (Clause::ChangeRequires { changed: a, .. }, Clause::ChangeRequires { changed: b, .. }, ..) => {
+            a.iter().any(|glob| b.contains(glob))
+        }
         (Clause::Trace(a), Clause::Trace(b), ..) => a.is_like(b),
         _ => discriminant(old) == discriminant(new),
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Amendment, SamePattern, code};
 use crate::display::quoted;
 use crate::parse::forms::Place;
-use crate::{Glob, NamePattern, Selector, Spanned};
+use crate::{Glob, NamePattern, RoutePattern, Selector, Spanned};
 
 /// One glob, name or pattern of a list.
 pub struct Entry<'a> {
@@ -22,6 +22,7 @@ enum Value<'a> {
     Glob(&'a Glob),
     Name(&'a NamePattern),
     Pattern(&'a str),
+    Route(&'a RoutePattern),
 }
 
 pub fn globs<'a>(path: Option<&'a str>, globs: &'a [Spanned<Glob>]) -> Vec<Entry<'a>> {
@@ -39,6 +40,14 @@ pub fn names(names: &[Spanned<NamePattern>]) -> Vec<Entry<'_>> {
         .collect()
 }
 
+pub fn routes(routes: &[Spanned<RoutePattern>]) -> Vec<Entry<'_>> {
+    routes.iter().map(|each| route(each, &each.span)).collect()
+}
+
+fn route<'a>(route: &'a RoutePattern, span: &Range<usize>) -> Entry<'a> {
+    Entry { prefix: "route ", value: Value::Route(route), path: None, span: span.clone() }
+}
+
 pub fn selectors(selectors: &[Spanned<Selector>]) -> Vec<Entry<'_>> {
     let mut entries = Vec::new();
     for selector in selectors {
@@ -50,6 +59,7 @@ pub fn selectors(selectors: &[Spanned<Selector>]) -> Vec<Entry<'_>> {
             Selector::ClassExtends(name) => named("class extends ", name),
             Selector::Marked(alternatives) => patterns(None, "marked ", alternatives),
             Selector::PassedTo(alternatives) => patterns(None, "passed to ", alternatives),
+            Selector::Route(pattern) => vec![route(pattern, &selector.span)],
         });
     }
     entries
@@ -62,6 +72,7 @@ impl Entry<'_> {
             Value::Glob(glob) => glob.written().into(),
             Value::Name(name) => name.to_string(),
             Value::Pattern(pattern) => pattern.into(),
+            Value::Route(route) => route.to_string(),
         }
     }
 
@@ -71,6 +82,7 @@ impl Entry<'_> {
             Value::Glob(glob) => quoted(glob.as_str()),
             Value::Name(name) => name.to_string(),
             Value::Pattern(pattern) => format!("`{pattern}`"),
+            Value::Route(route) => quoted(&route.to_string()),
         };
         code(format!("{keyword} {}{value}", self.prefix))
     }

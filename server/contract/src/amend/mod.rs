@@ -56,6 +56,7 @@ pub fn amendments(old: &Contract, new: &Contract, same_pattern: SamePattern) -> 
     compare("except", Harmless::Fewer, |contract| entries::globs(None, &contract.scope.except));
     compare("on", Harmless::More, |contract| entries::selectors(&contract.scope.on));
     compare("except on", Harmless::Fewer, |contract| entries::names(&contract.scope.except_on));
+    compare("except on", Harmless::Fewer, |contract| entries::routes(&contract.scope.except_routes));
     compare("fails", Harmless::Neither, |contract| entries::patterns(None, "", &contract.scope.fails));
 
     for (before, after) in ClauseChanges::new(&old.clauses, &new.clauses, same_pattern).lost {

@@ -10,7 +10,7 @@ use crate::parse::forms::Place;
 use crate::parse::spelling::{QUOTES, closest};
 use crate::{CheckSetting, REVIEW_CHECKS, Severity};
 
-const INNER_KEYWORDS: [&str; 7] = ["on", "or", "marked", "passed", "to", "class", "extends"];
+const INNER_KEYWORDS: [&str; 8] = ["on", "or", "marked", "passed", "to", "class", "extends", "route"];
 
 impl Comparison<'_> {
     /// The indexes of the entries that repair an invalid line of this kind. A line is repaired only once.

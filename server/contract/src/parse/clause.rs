@@ -7,7 +7,9 @@ use tree_sitter::Node;
 use super::diagnose;
 use super::forms::Place;
 use super::values::{Reader, field, malformed, of_kind, only};
-use crate::{Clause, FlowSource, Forbidden, Freeze, Glob, Patterns, Permission, Problem, Requirement, Unit};
+use crate::{
+    Clause, FlowSource, FlowTarget, Forbidden, Freeze, Glob, Patterns, Permission, Problem, Requirement, Unit,
+};
 
 pub fn read(reader: Reader, line: Node) -> Result<Clause, Problem> {
     let patterns = |name| reader.patterns(field(line, name)?);
@@ -15,10 +17,7 @@ pub fn read(reader: Reader, line: Node) -> Result<Clause, Problem> {
     Ok(match line.kind() {
         "forbid" => read_forbid(reader, line)?,
         "forbid_flow" => Clause::ForbidFlow {
-            source: match optional("parameter") {
-                Some(name) => FlowSource::Parameter(reader.parameter(name)?),
-                None => FlowSource::Pattern(patterns("source")?),
-            },
+            source: read_source(reader, line)?,
             sink: patterns("sink")?,
             sanitizers: optional("sanitizers").map_or(Ok(Vec::new()), |sanitizers| reader.patterns(sanitizers))?,
         },
@@ -27,13 +26,26 @@ pub fn read(reader: Reader, line: Node) -> Result<Clause, Problem> {
             let files = Glob::new(&module, reader.folder).ok();
             Clause::ForbidImport { module, files, direct: optional("direct").is_some() }
         }
+        "forbid_cycle" => Clause::ForbidCycle,
+        "layers" => read_layers(reader, line)?,
         "require" => Clause::Require(Requirement {
             required: patterns("required")?,
             when: modifier(line, "when")?.map_or(Ok(Vec::new()), |when| reader.patterns_in(when))?,
             checked: modifier(line, "checked")?.is_some(),
             unchanged: modifier(line, "unchanged")?.map(|with| reader.parameter(only(with, "name")?)).transpose()?,
         }),
-        "require_after" => Clause::RequireAfter { required: patterns("required")?, trigger: patterns("trigger")? },
+        "require_after" => Clause::RequireAfter {
+            required: patterns("required")?,
+            trigger: patterns("trigger")?,
+            on_success: modifier(line, "on_success")?.is_some(),
+        },
+        "require_flow" => Clause::RequireFlow {
+            source: read_source(reader, line)?,
+            target: match optional("sink") {
+                Some(sink) => FlowTarget::Pattern(reader.patterns(sink)?),
+                None => FlowTarget::Return,
+            },
+        },
         "require_declared" => Clause::RequireDeclared(reader.patterns_in(line)?),
         "allow" => Clause::Allow {
             subject: patterns("subject")?,
@@ -41,12 +53,21 @@ pub fn read(reader: Reader, line: Node) -> Result<Clause, Problem> {
         },
         "preserve" => Clause::Preserve(reader.patterns_in(line)?),
         "preserve_signature" => Clause::PreserveSignature,
+        "preserve_api" => Clause::PreserveApi,
         "freeze" => Clause::Freeze(match optional("mode").map(|mode| mode.kind()) {
             Some("strict") => Freeze::Strict,
             Some(_) => Freeze::AppendOnly,
             None => Freeze::Plain,
         }),
+        "shrink_only" => Clause::ShrinkOnly(match field(line, "name")? {
+            name if name.kind() == "string" => reader.filled(name, "name")?,
+            name => reader.spanned(name),
+        }),
         "change_only" => Clause::ChangeOnly(reader.globs(line)?),
+        "change_requires" => Clause::ChangeRequires {
+            changed: reader.globs(field(line, "changed")?)?,
+            required: reader.globs(field(line, "required")?)?,
+        },
         "limit" => read_limit(reader, line)?,
         "verify" => Clause::Verify(reader.filled_string(line, "command")?.value),
         "trace" => Clause::Trace(super::trace::read(reader, line)?),
@@ -63,6 +84,22 @@ fn modifier<'tree>(line: Node<'tree>, kind: &'static str) -> Result<Option<Node<
         }
         (first, None) => Ok(first),
     }
+}
+
+fn read_source(reader: Reader, line: Node) -> Result<FlowSource, Problem> {
+    Ok(match line.child_by_field_name("parameter") {
+        Some(name) => FlowSource::Parameter(reader.parameter(name)?),
+        None => FlowSource::Pattern(reader.patterns(field(line, "source")?)?),
+    })
+}
+
+fn read_layers(reader: Reader, line: Node) -> Result<Clause, Problem> {
+    let layers = reader.globs(line)?;
+    if layers.len() < 2 {
+        let suggestion = "list two layers or more, from the top down: `layers \"src/web/**\", \"src/data/**\"`";
+        return Err(Problem::new(line.byte_range(), "one layer alone forbids nothing", suggestion));
+    }
+    Ok(Clause::Layers(layers))
 }
 
 fn read_permission(reader: Reader, node: Node) -> Result<Permission, Problem> {

@@ -67,6 +67,7 @@ const CONTRACT_OR_MIGRATION: &[Place] = &[Place::Contract, Place::Migration];
 
 const MORE_GLOBS: &[&str] = &[", \"GLOB\""];
 const MORE_SELECTORS: &[&str] = &[", NAME", ", marked `P`", ", passed to `P`", ", class NAME", ", class extends NAME"];
+const MORE_ROUTES: &[&str] = &[", \"ROUTE\""];
 const FIX: &[&str] = &["fix `R`"];
 const SANITIZERS: &[&str] = &["unless through `C`"];
 
@@ -80,11 +81,13 @@ pub const FORMS: &[Form] = &[
     form(CONTRACT_OR_MIGRATION, "in \"GLOB\"", MORE_GLOBS),
     form(CONTRACT_OR_MIGRATION, "except \"GLOB\"", MORE_GLOBS),
     form(CONTRACT, "except on NAME", &[", NAME"]),
+    form(CONTRACT, "except on route \"ROUTE\"", MORE_ROUTES),
     form(CONTRACT, "on NAME", MORE_SELECTORS),
     form(CONTRACT, "on marked `P`", MORE_SELECTORS),
     form(CONTRACT, "on passed to `P`", MORE_SELECTORS),
     form(CONTRACT, "on class NAME", MORE_SELECTORS),
     form(CONTRACT, "on class extends NAME", MORE_SELECTORS),
+    form(CONTRACT, "on route \"ROUTE\"", MORE_ROUTES),
     form(&[Place::Contract, Place::Settings], "fails `P`", &[]),
     form(CONTRACT, "forbid `P`", FIX),
     form(CONTRACT, "forbid `P` unless `Q`", FIX),
@@ -95,9 +98,16 @@ pub const FORMS: &[Form] = &[
     form(CONTRACT, "forbid flow parameter NAME to `K`", SANITIZERS),
     form(CONTRACT, "forbid import \"MODULE\"", &[]),
     form(CONTRACT, "forbid direct import \"MODULE\"", &[]),
+    form(CONTRACT, "forbid cycle", &[]),
     form(MIGRATION, "forbid copies", &[]),
+    form(CONTRACT, "layers \"GLOB\"", MORE_GLOBS),
     form(CONTRACT, "require `P`", &["when `Q`", "checked", "with NAME unchanged"]),
     form(CONTRACT, "require `P` after `Q`", &[]),
+    form(CONTRACT, "require `P` after `Q` on success", &[]),
+    form(CONTRACT, "require flow `S` to `K`", &[]),
+    form(CONTRACT, "require flow `S` to return", &[]),
+    form(CONTRACT, "require flow parameter NAME to `K`", &[]),
+    form(CONTRACT, "require flow parameter NAME to return", &[]),
     form(CONTRACT, "require declared `P`", &[]),
     form(CONTRACT, "allow `P` only after `Q`", &[]),
     form(CONTRACT, "allow `P` only if `Q`", &[]),
@@ -106,10 +116,12 @@ pub const FORMS: &[Form] = &[
     form(CONTRACT, "allow `P` only in \"GLOB\"", MORE_GLOBS),
     form(CONTRACT, "preserve `P`", &[]),
     form(CONTRACT, "preserve signature", &[]),
-    form(MIGRATION, "preserve api", &[]),
+    form(CONTRACT_OR_MIGRATION, "preserve api", &[]),
     form(CONTRACT, "freeze", &[]),
     form(CONTRACT, "freeze strict|append-only", &[]),
+    form(CONTRACT, "freeze shrink-only NAME", &[]),
     form(CONTRACT, "change only \"GLOB\"", MORE_GLOBS),
+    form(CONTRACT, "change \"GLOB\" requires \"GLOB\"", MORE_GLOBS),
     form(CONTRACT, "limit N lines|files|line|file", &[]),
     form(CONTRACT_OR_MIGRATION, "verify \"COMMAND\"", &[]),
     form(CONTRACT, "trace \"SPAN\" requires|forbids \"SPAN\"", &[]),

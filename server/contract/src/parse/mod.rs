@@ -14,7 +14,9 @@ use tree_sitter::Node;
 use self::forms::Place;
 use self::outline::{Block, Line};
 use self::values::{Reader, field};
-use crate::{CheckSetting, Contract, ContractFile, Problem, REVIEW_CHECKS, Scope, Settings, Severity, Spanned};
+use crate::{
+    CheckSetting, Contract, ContractFile, Problem, REVIEW_CHECKS, Scope, Selector, Settings, Severity, Spanned,
+};
 
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 
@@ -95,6 +97,11 @@ fn read_contract(reader: Reader, block: &Block, problems: &mut Vec<Problem>) -> 
             "except" => scope.except.extend(reader.globs(line)?),
             "on" => scope.on.extend(reader.selectors(line)?),
             "except_on" => scope.except_on.extend(reader.names(line)?),
+            "on_route" => {
+                let routes = reader.routes(line)?.into_iter();
+                scope.on.extend(routes.map(|route| Spanned { value: Selector::Route(route.value), span: route.span }));
+            }
+            "except_on_route" => scope.except_routes.extend(reader.routes(line)?),
             "fails" => scope.fails.extend(reader.patterns_in(line)?),
             _ => clauses.push(Spanned { value: clause::read(reader, line)?, span: line.byte_range() }),
         }

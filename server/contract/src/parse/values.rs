@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::diagnose::excerpt;
 use super::outline::children;
-use crate::{Glob, NamePattern, Patterns, Problem, Selector, Severity, Spanned};
+use crate::{Glob, NamePattern, Patterns, Problem, RoutePattern, Selector, Severity, Spanned};
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
@@ -103,6 +103,14 @@ impl Reader<'_> {
             Ok(value) => Ok(Spanned { value, span }),
             Err(message) => Err(Problem::new(span, message, suggestion)),
         }
+    }
+
+    pub fn routes(self, node: Node) -> Result<Vec<Spanned<RoutePattern>>, Problem> {
+        let route = |Spanned { value, span }: Spanned<String>| match RoutePattern::parse(&value) {
+            Ok(value) => Ok(Spanned { value, span }),
+            Err((message, suggestion)) => Err(Problem::new(span, message, suggestion)),
+        };
+        of_kind(node, "string").map(|string| route(self.string(string))).collect()
     }
 
     /// The text between a pair of backticks.

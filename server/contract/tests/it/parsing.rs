@@ -7,7 +7,7 @@ fn every_clause_is_displayed_as_it_was_written() {
     let file = parse("pay/a.contract", EVERYTHING);
     assert_eq!(file.problems, []);
     let clauses = &file.contracts[0].clauses;
-    assert_eq!(clauses.len(), 35);
+    assert_eq!(clauses.len(), 44);
     for clause in clauses {
         assert_eq!(clause.to_string(), EVERYTHING[clause.span.clone()]);
     }
@@ -23,7 +23,9 @@ fn scope_lines_and_settings_add_up() {
     assert_eq!(&EVERYTHING[contract.scope.within[1].span.clone()], "\"./jobs\"");
     let selectors: Vec<_> = contract.scope.on.iter().map(|selector| selector.to_string()).collect();
     assert_eq!(selectors[3], "marked `@app.route(...)` or `#[get(...)]`");
-    assert_eq!(selectors[4..], ["passed to `router.post(...)`", "class Ledger", "class extends Model"]);
+    assert_eq!(selectors[4..7], ["passed to `router.post(...)`", "class Ledger", "class extends Model"]);
+    assert_eq!(selectors[7..], ["route \"POST /admin/**\"", "route \"/staff/*\""]);
+    assert_eq!(contract.scope.except_routes[0].to_string(), "GET /admin/health");
     assert_eq!(&EVERYTHING[contract.scope.on[6].span.clone()], "Model");
     assert_eq!(
         ["error-swallowed", "scope-creep", "test-removed"].map(|check| settings.severity_of(check)),

@@ -99,7 +99,7 @@ impl<'c> Analysis<'c> {
                     guard,
                 )
             }
-            Clause::RequireAfter { required, trigger } => {
+            Clause::RequireAfter { required, trigger, on_success: false } => {
                 paths(Goal::After, Matcher::of(trigger), Matcher::of(required))
             }
             Clause::RequireDeclared(patterns) => Analysis::Declared(Matcher::of(patterns).surely()),
@@ -113,8 +113,15 @@ impl<'c> Analysis<'c> {
             },
             Clause::Preserve(_)
             | Clause::PreserveSignature
+            | Clause::PreserveApi
+            | Clause::RequireAfter { on_success: true, .. }
+            | Clause::RequireFlow { .. }
+            | Clause::ForbidCycle
+            | Clause::Layers(_)
             | Clause::Freeze(_)
+            | Clause::ShrinkOnly(_)
             | Clause::ChangeOnly(_)
+            | Clause::ChangeRequires { .. }
             | Clause::Limit { .. }
             | Clause::Verify(_)
             | Clause::Trace(_) => Analysis::Comparison,

@@ -100,8 +100,7 @@ impl<'a> Evaluator<'a> {
     /// Whether any clause reads code, as opposed to only comparing or counting files.
     pub fn reads_code(&self) -> bool {
         let is_about_files = |clause: &Clause| {
-            matches!(clause, Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_))
-                || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
+            !clause.has_places() || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
         };
         !self.contract.clauses.iter().all(|clause| is_about_files(clause))
     }

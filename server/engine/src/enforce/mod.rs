@@ -5,6 +5,7 @@ mod identity;
 mod protection;
 mod unexamined;
 pub(crate) mod unreadable;
+mod unsupported;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -97,7 +98,7 @@ impl<'a> Enforcer<'a> {
         let mut tally = Tally::default();
         let mut status = self.settle(&old, &new, &mut tally);
         let failed = files.iter().zip(&results).filter_map(|(&file, result)| Some((file, result.clone().err()?)));
-        for finding in self.unexamined(failed.collect()) {
+        for finding in self.unexamined(failed.collect()).into_iter().chain(self.unsupported()) {
             status = status.max(Status::Unknown);
             tally.findings.push(finding);
         }

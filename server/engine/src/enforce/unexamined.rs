@@ -99,7 +99,7 @@ impl Enforcer<'_> {
                 let has_name = |text: &str| pattern.name.split('*').all(|part| text.contains(part));
                 versions.iter().flatten().any(|text| text.ok().is_none_or(|text| has_name(text.as_str())))
             }
-            Selector::Marked(_) | Selector::PassedTo(_) => true,
+            Selector::Marked(_) | Selector::PassedTo(_) | Selector::Route(_) => true,
         };
         !scope.within.is_empty() || scope.on.is_empty() || scope.on.iter().any(|selector| may_select(selector))
     }

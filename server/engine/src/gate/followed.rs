@@ -67,6 +67,7 @@ impl Followed {
         let parameters: Vec<_> = self.parameters.iter().map(|(old, new)| (old.to_string(), new.to_string())).collect();
         for clause in &mut undone.clauses {
             if let Clause::Require(Requirement { unchanged: Some(name), .. })
+            | Clause::RequireFlow { source: FlowSource::Parameter(name), .. }
             | Clause::ForbidFlow { source: FlowSource::Parameter(name), .. } = &mut clause.value
             {
                 back(&mut name.value, &parameters);

@@ -148,7 +148,8 @@ impl<'a> Renames<'a> {
 pub fn parameter_of(clause: &Clause) -> Option<&Spanned<String>> {
     match clause {
         Clause::Require(Requirement { unchanged, .. }) => unchanged.as_ref(),
-        Clause::ForbidFlow { source: FlowSource::Parameter(name), .. } => Some(name),
+        Clause::ForbidFlow { source: FlowSource::Parameter(name), .. }
+        | Clause::RequireFlow { source: FlowSource::Parameter(name), .. } => Some(name),
         _ => None,
     }
 }

@@ -213,10 +213,17 @@ impl<'a> Rule<'a> {
         let binds = |clause: &Clause| {
             let was_there = |old: &uphold_contract::Spanned<Clause>| match (&old.value, clause) {
                 (Clause::Limit { unit: before, .. }, Clause::Limit { unit, .. }) => before == unit,
+                (Clause::ShrinkOnly(before), Clause::ShrinkOnly(name)) => before == name,
                 (old, _) => std::mem::discriminant(old) == std::mem::discriminant(clause),
             };
-            !matches!(clause, Clause::Freeze(_) | Clause::Limit { .. } | Clause::ChangeOnly(_))
-                || before.is_some_and(|before| before.contract.clauses.iter().any(was_there))
+            !matches!(
+                clause,
+                Clause::Freeze(_)
+                    | Clause::ShrinkOnly(_)
+                    | Clause::Limit { .. }
+                    | Clause::ChangeOnly(_)
+                    | Clause::ChangeRequires { .. }
+            ) || before.is_some_and(|before| before.contract.clauses.iter().any(was_there))
         };
         let clause_places = contract.clauses.iter().zip(&sides).map(place).collect();
         let binds = contract.clauses.iter().map(|clause| binds(clause)).collect();

@@ -46,7 +46,7 @@ impl ResolvedScope<'_> {
                     }
                     Selector::Function(pattern) => (self.bound_to(view, &pattern.name), Vec::new()),
                     Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, is_public_method)),
-                    Selector::Marked(_) | Selector::ClassExtends(_) => continue,
+                    Selector::Marked(_) | Selector::ClassExtends(_) | Selector::Route(_) => continue,
                 };
                 found.extend(overrides.into_iter().map(|function| Indirect {
                     selector,

@@ -36,7 +36,8 @@ impl ResolvedScope<'_> {
         let indirect = self.indirect(view);
         let indirect = indirect.iter().filter(|each| each.selector == selector && each.function.file == file);
         let mut selected: Vec<NodeRef<'v>> = indirect.map(|each| view.code(each.function)).collect();
-        let is_direct = !matches!(entry, Selector::PassedTo(_)) && self.may_select(view, selector, file);
+        let is_direct =
+            !matches!(entry, Selector::PassedTo(_) | Selector::Route(_)) && self.may_select(view, selector, file);
         let Some(module) = is_direct.then(|| view.module(file).ok()).flatten() else { return selected };
         let is_marked = |each: NodeRef<'v>| {
             function::wrappers(each.node)

@@ -69,7 +69,7 @@ impl Step<'_> {
 
     fn judges_the_change(&self, finding: &Finding) -> bool {
         let mut clauses = self.before.contract.iter().chain(&self.after.contract).flat_map(|it| &it.clauses);
-        clauses.any(|clause| clause.keyword() == finding.kind && standing::judges_changes(clause))
+        clauses.any(|clause| clause.keyword() == finding.kind && clause.judges_changes())
     }
 
     /// Whether the commit's own contract finds it too. The gate may point at a call that leads to it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use uphold_contract::{Clause, Contract};
+use uphold_contract::Contract;
 use uphold_db::may_be_manifest;
 use uphold_engine::report::{Location, Status};
 use uphold_engine::silences;
@@ -50,12 +50,6 @@ impl From<&Finding> for Detail {
     fn from(finding: &Finding) -> Detail {
         Detail { path: finding.location.path.clone(), line: finding.location.line, message: finding.message.clone() }
     }
-}
-
-/// Whether a clause is about what a change does, and so says nothing about a state.
-pub(super) fn judges_changes(clause: &Clause) -> bool {
-    use Clause::{ChangeOnly, Freeze, Limit, Preserve, PreserveSignature};
-    matches!(clause, Preserve(_) | PreserveSignature | Freeze(_) | ChangeOnly(_) | Limit { .. })
 }
 
 impl State {
@@ -116,7 +110,7 @@ impl State {
     }
 
     fn judges_changes(&self) -> bool {
-        self.contracts.all().flat_map(|written| &written.contract.clauses).any(|clause| judges_changes(clause))
+        self.contracts.all().flat_map(|written| &written.contract.clauses).any(|clause| clause.judges_changes())
     }
 
     /// Whether the settings that bear on contracts are the same. Those of review checks do not.

@@ -30,7 +30,7 @@ pub fn records(
         let unread: Vec<&Finding> = report.findings.iter().filter(is_general).collect();
         let clause_record = |clause: &ClauseEntry| {
             let mut faults: Vec<&Finding> = report.findings.iter().filter(|it| is_about(it, id, clause)).collect();
-            faults.extend(unread.iter().filter(|_| reads_code(&clause.clause)));
+            faults.extend(unread.iter().filter(|_| clause.clause.has_places()));
             faults.sort_by_key(|finding| &finding.location);
             faults.dedup_by_key(|finding| (finding.location.clone(), finding.kind));
             let status_of = |it: &&Finding| if is_undecided(it) { Status::Unknown } else { Status::Violated };
@@ -66,23 +66,11 @@ fn is_about(finding: &Finding, id: &str, clause: &ClauseEntry) -> bool {
     finding.related.contains(&clause.written) || (finding.rule == id && finding.location == clause.written.location)
 }
 
-fn reads_code(clause: &Clause) -> bool {
-    !matches!(clause, Clause::ChangeOnly(_) | Clause::Limit { .. } | Clause::Verify(_) | Clause::Trace(_))
-}
-
 fn faultless_status(inventory: &ClauseEntry, options: &Options<'_>, has_baseline: bool) -> Status {
     match &inventory.clause {
         Clause::Verify(_) if options.runner.is_none() => Status::NotRun,
         Clause::Trace(trace) if options.traces.is_none_or(|outcomes| !outcomes.contains_key(trace)) => Status::NotRun,
-        Clause::Preserve(_)
-        | Clause::PreserveSignature
-        | Clause::Freeze(_)
-        | Clause::ChangeOnly(_)
-        | Clause::Limit { .. }
-            if !(has_baseline && inventory.binds) =>
-        {
-            Status::Untouched
-        }
+        clause if clause.judges_changes() && !(has_baseline && inventory.binds) => Status::Untouched,
         _ => Status::Held,
     }
 }

@@ -122,8 +122,12 @@ fn next_words(block: &str, tokens: &[Node<'_>], source: &str) -> BTreeSet<&'stat
     };
     let mut words = Vec::new();
     for word in tokens.iter().map(|token| &source[token.byte_range()]) {
-        // A form has one pattern where a line may have several.
-        if word == "or" { _ = words.pop() } else { words.push(word) }
+        // A form has one pattern, or one glob before `requires`, where a line may have several.
+        if word == "or" || (word == "," && matches!(words[..], ["change", glob] if glob != "only")) {
+            _ = words.pop()
+        } else {
+            words.push(word)
+        }
     }
     let mut next = BTreeSet::new();
     place.forms().for_each(|form| follow(form.text, form.tails, &words, &mut next));

@@ -1,6 +1,6 @@
 //! What each form of clause asks for, in a sentence.
 
-use uphold_contract::{Clause, Demand, Forbidden, Freeze, Permission, Requirement, Unit};
+use uphold_contract::{Clause, Demand, FlowTarget, Forbidden, Freeze, Permission, Requirement, Unit};
 
 pub fn meaning(clause: &Clause) -> &'static str {
     match clause {
@@ -23,8 +23,17 @@ pub fn meaning(clause: &Clause) -> &'static str {
         Clause::ForbidImport { .. } => {
             "No file in scope imports this module or a part of it, even through other files."
         }
+        Clause::ForbidCycle => "The folders in scope do not import each other in a circle.",
+        Clause::Layers(_) => "No file imports one of an earlier layer, even through other files.",
         Clause::Require(requirement) => required(requirement),
+        Clause::RequireAfter { on_success: true, .. } => {
+            "Once the second has run, every successful way out of the function runs the first."
+        }
         Clause::RequireAfter { .. } => "Once the second has run, every way out of the function runs the first.",
+        Clause::RequireFlow { target: FlowTarget::Return, .. } => {
+            "Every successful result holds a value from the source."
+        }
+        Clause::RequireFlow { .. } => "On every path, each match of the call gets a value from the source.",
         Clause::RequireDeclared(_) => {
             "Each selected function or class has such a decorator, annotation, parameter or member."
         }
@@ -37,6 +46,7 @@ pub fn meaning(clause: &Clause) -> &'static str {
         },
         Clause::Preserve(_) => "Each function that ran this in the baseline still does, as surely as it did then.",
         Clause::PreserveSignature => "Each function still exists, and accepts every call that it accepted.",
+        Clause::PreserveApi => "Every client that worked against the baseline still works.",
         Clause::Freeze(Freeze::Plain) => {
             "What is in scope stays as it is, comments and layout aside. New files and tests are allowed."
         }
@@ -45,6 +55,10 @@ pub fn meaning(clause: &Clause) -> &'static str {
         }
         Clause::Freeze(Freeze::AppendOnly) => {
             "What is in scope stays as it is, but for additions at the end of a file or list."
+        }
+        Clause::ShrinkOnly(_) => "The list, set or map of that name gains no entry.",
+        Clause::ChangeRequires { .. } => {
+            "A change to the first files, comments and layout aside, also touches one of the second."
         }
         Clause::ChangeOnly(_) => "A change touches no other file, contract files aside.",
         Clause::Limit { unit: Unit::Lines, .. } => "A change adds plus removes at most this many lines in scope.",

@@ -83,11 +83,15 @@ impl<'a> Attempt<'a> {
 
     /// The index after `elements`, if the tokens from `at` spell them.
     fn follow(&mut self, form: &'static Form, elements: &'static str, mut at: usize) -> Option<usize> {
-        for element in elements.split(' ') {
+        let mut elements = elements.split(' ').peekable();
+        while let Some(element) = elements.next() {
             at = self.take(form, element, at)?;
-            while element.starts_with('`')
-                && let Some(next) = self.take(form, "or", at)
-            {
+            // A list at the end of a form is one of its tails.
+            let separator = match element {
+                "\"GLOB\"" if elements.peek() == Some(&"requires") => Some(","),
+                _ => element.starts_with('`').then_some("or"),
+            };
+            while let Some(next) = separator.and_then(|separator| self.take(form, separator, at)) {
                 at = self.take(form, element, next)?;
             }
         }

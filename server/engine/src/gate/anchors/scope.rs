@@ -53,7 +53,8 @@ impl Anchors<'_, '_> {
     /// Whether it matters to the contract that a file of the baseline stays in scope.
     fn is_about(&self, file: FileId, has_other_files: bool) -> bool {
         let old = self.diff.old;
-        let is_about_any_file = |clause: &Clause| matches!(clause, Clause::Freeze(_) | Clause::Limit { .. });
+        let is_about_any_file =
+            |clause: &Clause| matches!(clause, Clause::Freeze(_) | Clause::ShrinkOnly(_) | Clause::Limit { .. });
         let is_code = || old.language(file).is_some() || !unread::code_of(old, file).is_empty();
         !is_contract_file(old.path(file))
             && (!has_other_files || self.contract().clauses.iter().any(|clause| is_about_any_file(clause)) || is_code())
