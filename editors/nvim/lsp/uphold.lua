@@ -23,15 +23,19 @@ end
 return {
   cmd = { "uphold", "lsp" },
   filetypes = {
+    "astro",
     "contract",
     "go",
+    "html",
     "java",
     "javascript",
     "javascriptreact",
     "python",
     "rust",
+    "svelte",
     "typescript",
     "typescriptreact",
+    "vue",
     -- Configuration, which review checks read.
     "cfg",
     "dosini",

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use uphold_syntax::ast::Outline;
+use uphold_syntax::embedded::{self, Container};
 use uphold_syntax::{Language, SourceFile, Text, Unreadable};
 
 use crate::interruption::{is_cancelled, leave, survive_panic};
@@ -35,6 +36,12 @@ impl fmt::Display for Unexamined {
     }
 }
 
+impl From<Unreadable> for Unexamined {
+    fn from(cause: Unreadable) -> Self {
+        if cause == Unreadable::Foreign { Unexamined::NotSource } else { Unexamined::Limit(cause) }
+    }
+}
+
 pub(crate) struct Parsed {
     pub source: SourceFile,
     pub outline: Outline,
@@ -44,6 +51,8 @@ pub(crate) struct Content {
     pub id: ContentId,
     text: OnceLock<Result<Arc<Text>, Unexamined>>,
     words: OnceLock<Words>,
+    /// The language that its `#!` line names.
+    script: OnceLock<Option<Language>>,
     parsed: OnceLock<Result<Box<Parsed>, Unexamined>>,
     /// The last version that was parsed, until this one is.
     previous: Mutex<Option<Arc<Content>>>,
@@ -59,6 +68,7 @@ impl Content {
             id,
             text: OnceLock::new(),
             words: OnceLock::new(),
+            script: OnceLock::new(),
             parsed: OnceLock::new(),
             previous: Mutex::new(parsed),
             keep_tree: AtomicBool::new(previous.is_some()),
@@ -78,6 +88,11 @@ impl Content {
         self.text.get_or_init(|| self.read(snapshot, path).map(Arc::new)).as_ref()
     }
 
+    /// The language of a file for which [`embedded::may_be_script`] holds.
+    pub fn script_language(&self, snapshot: &Snapshot, path: &str) -> Option<Language> {
+        *self.script.get_or_init(|| embedded::language_of_script(&snapshot.read(path).ok()?))
+    }
+
     pub fn is_parsed(&self) -> bool {
         self.parsed.get().is_some()
     }
@@ -87,16 +102,18 @@ impl Content {
     }
 
     pub fn words(&self, snapshot: &Snapshot, path: &str) -> &Words {
+        let words = |text: &Text| Words::of(&embedded::searchable(path, text.as_str()));
         // Most files are only ever searched, so their text is not kept.
         self.words.get_or_init(|| match self.text.get() {
-            Some(text) => text.as_ref().map(|text| Words::of(text.as_str())).unwrap_or_default(),
-            None => self.read(snapshot, path).map(|text| Words::of(text.as_str())).unwrap_or_default(),
+            Some(text) => text.as_ref().map(|text| words(text)).unwrap_or_default(),
+            None => self.read(snapshot, path).map(|text| words(&text)).unwrap_or_default(),
         })
     }
 
     /// The same, worked out from the version before this one where its text is at hand.
     pub fn words_after(&self, old: &Content, snapshot: &Snapshot, path: &str) -> &Words {
         if let (Some(words), Some(Ok(before))) = (old.words.get(), old.text.get())
+            && !Container::of_path(path).is_some_and(Container::escapes_code)
             && let Ok(after) = self.text(snapshot, path)
         {
             self.words.get_or_init(|| words.edited(before.as_str(), after.as_str()));
@@ -106,13 +123,17 @@ impl Content {
 
     pub fn parsed(&self, snapshot: &Snapshot, path: &str) -> Result<&Parsed, &Unexamined> {
         let parse = || {
-            let language = Language::of_path(path).ok_or(Unexamined::NotSource)?;
-            let text = self.text(snapshot, path).map_err(Clone::clone)?;
-            let previous = self.take_previous();
+            let container = Container::of_path(path);
+            let script = || embedded::may_be_script(path).then(|| self.script_language(snapshot, path))?;
+            let language = Language::of_file(path).or_else(script).ok_or(Unexamined::NotSource)?;
+            let text = self.text(snapshot, path).map_err(Clone::clone)?.clone();
+            let previous = self.take_previous().filter(|_| container.is_none());
             let previous = previous.as_ref().and_then(|old| old.parsed.get()?.as_ref().ok());
-            let source =
-                SourceFile::parse_unless(language, text.clone(), previous.map(|old| &old.source), &is_cancelled);
-            let mut source = source.unwrap_or_else(|| leave()).map_err(Unexamined::Limit)?;
+            let mut source = match container {
+                Some(container) => SourceFile::parse_embedded(container, text)?,
+                None => SourceFile::parse_unless(language, text, previous.map(|old| &old.source), &is_cancelled)
+                    .unwrap_or_else(|| leave())?,
+            };
             if !self.keep_tree.load(Ordering::Relaxed) {
                 source.shrink();
             }
@@ -130,7 +151,11 @@ impl Content {
             self.was_missed.store(matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Other), Ordering::Relaxed);
             Unexamined::Io(error.to_string())
         })?;
-        Text::decode(&bytes).ok_or(Unexamined::Binary)
+        let text = Text::decode(&bytes).ok_or(Unexamined::Binary)?;
+        match Container::of_path(path) {
+            Some(container) => Ok(container.without_outputs(text)?),
+            None => Ok(text),
+        }
     }
 }
 

@@ -101,6 +101,10 @@ impl Database {
                 }
             }
             next.contents[file.index()] = new;
+            // A script's first line has changed, and with it the list of source files.
+            if next.language(file) != self.language(file) {
+                return None;
+            }
         }
         if edits.iter().any(|&(file, _)| self.is_manifest(file) || next.is_manifest(file)) {
             next.listing = Arc::new(Listing::new(snapshot));
@@ -169,7 +173,8 @@ impl Database {
     }
 
     pub fn language(&self, file: FileId) -> Option<Language> {
-        self.listing.language(file)
+        let script = || self.contents[file.index()].script_language(&self.snapshot, self.path(file));
+        self.listing.language(file).or_else(|| self.listing.may_be_script(file).then(script)?)
     }
 
     /// Whether a file is a test by its language's conventions.

@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
-use uphold_syntax::languages::{Files, file_name, folder_of};
-use uphold_syntax::{Language, Text};
+use uphold_syntax::languages::{Files, file_name, folder_of, is_test_path};
+use uphold_syntax::{Language, Text, embedded};
 
 use crate::manifests::is_ignored;
 use crate::{Database, hash_of};
@@ -40,6 +40,7 @@ pub(crate) struct Listing {
     pub serial: u64,
     paths: Vec<RepoPath>,
     languages: Vec<Option<Language>>,
+    may_be_script: Vec<bool>,
     contract_files: Vec<FileId>,
     has_test_path: Vec<OnceLock<bool>>,
     module_names: Vec<OnceLock<Vec<SmolStr>>>,
@@ -57,7 +58,8 @@ impl Listing {
         let contracts = (0..).zip(&paths).filter(|(_, path)| path.ends_with(".contract"));
         Listing {
             serial: hash_of(NEXT.fetch_add(1, Ordering::Relaxed)),
-            languages: paths.iter().map(|path| Language::of_path(path)).collect(),
+            languages: paths.iter().map(|path| Language::of_file(path)).collect(),
+            may_be_script: paths.iter().map(|path| embedded::may_be_script(path)).collect(),
             contract_files: contracts.map(|(index, _)| FileId(index)).collect(),
             has_test_path: vec![OnceLock::new(); paths.len()],
             module_names: vec![OnceLock::new(); paths.len()],
@@ -85,9 +87,13 @@ impl Listing {
         self.languages[file.index()]
     }
 
+    /// Whether only its content can tell a file's language.
+    pub fn may_be_script(&self, file: FileId) -> bool {
+        self.may_be_script[file.index()]
+    }
+
     pub fn has_test_path(&self, file: FileId) -> bool {
-        let is_test = || self.language(file).is_some_and(|language| language.is_test_path(&self.paths[file.index()]));
-        *self.has_test_path[file.index()].get_or_init(is_test)
+        *self.has_test_path[file.index()].get_or_init(|| is_test_path(&self.paths[file.index()]))
     }
 
     fn importer(&self, file: FileId) -> FileId {

@@ -1,16 +1,26 @@
 //! What a change does to code that Uphold has no grammar for.
 
-use uphold_db::FileId;
+use uphold_db::{FileId, Unexamined};
 use uphold_semantic::Program;
+use uphold_syntax::embedded::Container;
 use uphold_syntax::unread::{self, CodeLine};
 
 use crate::{Diff, FilePair, hunks};
+
+/// Whether a file's code is in a language that is read. A component or a page may turn out to hold another.
+pub fn is_read(program: &Program, file: FileId) -> bool {
+    let is_foreign = || {
+        Container::of_path(program.path(file)).is_some()
+            && program.view().module(file).is_err_and(|cause| *cause == Unexamined::NotSource)
+    };
+    program.language(file).is_some() && !is_foreign()
+}
 
 /// The code of a file in a language that is not read. It is empty for any other file.
 pub fn code_of(program: &Program, file: FileId) -> std::sync::Arc<Vec<CodeLine>> {
     let view = program.view();
     view.memo(("unread code", file), || {
-        if program.language(file).is_some() {
+        if is_read(program, file) {
             return Vec::new();
         }
         let format = unread::format_of_path(program.path(file));

@@ -6,6 +6,7 @@ use uphold_contract::{Glob, Settings};
 use uphold_db::FileId;
 use uphold_diff::Diff;
 use uphold_semantic::Program;
+use uphold_syntax::languages::is_test_path;
 use uphold_syntax::unread;
 
 use crate::{Language, RepoPath, Snapshot};
@@ -33,7 +34,7 @@ impl Roles {
     /// The roles for the review checks, which look at a file once however many links lead to it.
     pub(crate) fn for_review(&self, diff: Diff<'_>) -> Roles {
         let is_repeat = |path: &RepoPath, real: &RepoPath| {
-            let is_reviewed_alike = Language::of_path(path) == Language::of_path(real)
+            let is_reviewed_alike = Language::of_file(path) == Language::of_file(real)
                 && !self.is_ignored(real)
                 && (self.is_test(path) || !self.is_test(real));
             let is_regular = |state: &Snapshot| state.id(path).is_some() && state.alias(path).is_none();
@@ -64,7 +65,7 @@ impl Roles {
 
     /// Whether a file holds tests or supports them, by its language's conventions or by `settings`.
     pub fn is_test(&self, path: &str) -> bool {
-        self.is_test_given(path, Language::of_path(path).is_some_and(|language| language.is_test_path(path)))
+        self.is_test_given(path, is_test_path(path))
     }
 
     /// The same, and faster for a file that is asked about again.
@@ -78,7 +79,7 @@ impl Roles {
 
     /// Whether a file is source code that is neither a test nor ignored.
     pub fn is_product(&self, path: &str) -> bool {
-        Language::of_path(path).is_some() && !self.is_test(path) && !self.is_ignored(path)
+        Language::of_file(path).is_some() && !self.is_test(path) && !self.is_ignored(path)
     }
 
     /// The same, and faster for a file that is asked about again.

@@ -49,7 +49,13 @@ pub(crate) fn reason<'a>(context: &Context<'a>, file: ChangedFile<'a>) -> Option
         return Some(Skip::Foreign(what));
     }
     match context.new.module(file.new?.file) {
-        Ok(_) | Err(Unexamined::NotSource) => None,
+        Ok(_) => None,
+        // What was read before, and is not now, must not look as if it were gone.
+        Err(Unexamined::NotSource)
+            if file.old_module().is_none() || context.new.program.language(file.new?.file).is_none() =>
+        {
+            None
+        }
         Err(cause) => Some(Skip::Unreadable(cause)),
     }
 }
@@ -71,7 +77,7 @@ fn foreign(version: Version<'_>) -> Option<&'static str> {
         return Some("vendored");
     }
     let Some(text) = version.text() else {
-        return Language::of_path(name).is_none().then_some("binary");
+        return Language::of_file(name).is_none().then_some("binary");
     };
     Language::of_path(name)?;
     if name.contains(".min.") || is_minified(text) {

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use crate::copies::Copies;
 use crate::details::Details;
 use crate::draft::flatten;
+use crate::embedded::{Container, Embedding};
 use crate::lowering::{Lowering, is_comment};
 use crate::node::NodeData;
 use crate::parse::{Parsed, Stop};
@@ -28,6 +29,8 @@ pub struct SourceFile {
     is_respelled: bool,
     /// Several times larger than the nodes, so it is kept only where it will be needed again.
     tree: OnceLock<Option<Parsed>>,
+    /// Where the file only holds code among other things. The tree is then that of the code alone.
+    embedding: Option<(Container, Box<Embedding>)>,
 }
 
 /// A word, literal or punctuation mark of the source.
@@ -63,13 +66,43 @@ impl SourceFile {
         Some(Self::parse_within(language, text, previous, &stop)).filter(|_| !has_stopped.get())
     }
 
+    /// Parses and lowers the code that a component, a page or a notebook holds.
+    pub fn parse_embedded(container: Container, text: Arc<Text>) -> Result<Self, Unreadable> {
+        let embedding = container.code_in(text.as_str())?;
+        let parsed = parse::parse(embedding.grammar, &embedding.text, None, &|| false)?;
+        let errors = parse::errors(&parsed.tree);
+        if errors.iter().any(|error| error.start >= embedding.doubtful_from) {
+            return Err(Unreadable::Foreign);
+        }
+        let language = container.language();
+        let mut root =
+            language.frontend().lower(&Lowering::new(embedding.text.as_str(), None), parsed.tree.root_node());
+        embedding.move_back(&mut root);
+        root.span = Span::from(0..text.as_str().len());
+        let lowered = flatten(root, &text, None);
+        Ok(SourceFile {
+            language,
+            text,
+            nodes: lowered.nodes,
+            stored_texts: lowered.stored_texts,
+            details: lowered.details,
+            reusable: FxHashMap::default(),
+            copies: Copies::default(),
+            fingerprints: OnceLock::new(),
+            errors: errors.into_iter().map(|error| embedding.saved(error)).collect(),
+            is_respelled: parsed.is_respelled(),
+            tree: Some(parsed).into(),
+            embedding: Some((container, Box::new(embedding))),
+        })
+    }
+
     fn parse_within(
         language: Language,
         text: Arc<Text>,
         previous: Option<&SourceFile>,
         stop: Stop<'_>,
     ) -> Result<Self, Unreadable> {
-        let previous = previous.filter(|file| file.language == language);
+        let previous = previous.filter(|file| file.language == language && file.embedding.is_none());
         previous.inspect(|file| text.inherit_lines(&file.text));
         let parsed = parse::parse(
             language,
@@ -102,6 +135,7 @@ impl SourceFile {
             errors,
             is_respelled: parsed.is_respelled(),
             tree: Some(parsed).into(),
+            embedding: None,
         };
         if let Some(known) = previous.and_then(|file| file.fingerprints.get()) {
             file.fingerprints.get_or_init(|| fingerprints::compute(&file, &file.copies, known));
@@ -120,6 +154,20 @@ impl SourceFile {
 
     pub fn language(&self) -> Language {
         self.language
+    }
+
+    /// The kind of file that the code is only a part of.
+    pub fn container(&self) -> Option<Container> {
+        self.embedding.as_ref().map(|(container, _)| *container)
+    }
+
+    fn embedding(&self) -> Option<&Embedding> {
+        self.embedding.as_ref().map(|(_, embedding)| &**embedding)
+    }
+
+    /// Whether the grammar's tree has the code at a span of the file at that same span.
+    pub(crate) fn is_parsed_in_place(&self, span: Span) -> bool {
+        self.embedding().is_none_or(|embedding| embedding.is_in_script(span))
     }
 
     pub fn text(&self) -> &Arc<Text> {
@@ -171,6 +219,10 @@ impl SourceFile {
     }
 
     pub fn is_in_comment(&self, offset: u32) -> bool {
+        if let Some(embedding) = self.embedding() {
+            let before = self.comments(Span { start: 0, end: offset + 1 });
+            return embedding.is_in_markup_comment(offset) || before.last().is_some_and(|last| offset < last.span.end);
+        }
         let node = self
             .tree()
             .and_then(|tree| tree.root_node().descendant_for_byte_range(offset as usize, offset as usize + 1));
@@ -178,10 +230,8 @@ impl SourceFile {
     }
 
     pub(crate) fn tree(&self) -> Option<&tree_sitter::Tree> {
-        self.tree
-            .get_or_init(|| parse::parse(self.language, &self.text, None, &|| false).ok())
-            .as_ref()
-            .map(|parsed| &parsed.tree)
+        let (grammar, code) = self.embedding().map_or((self.language, &*self.text), |it| (it.grammar, &it.text));
+        self.tree.get_or_init(|| parse::parse(grammar, code, None, &|| false).ok()).as_ref().map(|parsed| &parsed.tree)
     }
 
     /// The tokens that start within a span, without comments.
@@ -190,6 +240,15 @@ impl SourceFile {
     }
 
     fn leaves(&self, within: Span, comments: bool) -> Vec<Token<'_>> {
+        let Some(embedding) = self.embedding() else { return self.leaves_of(&self.text, within, comments) };
+        let mut found = self.leaves_of(&embedding.text, embedding.in_code(within), comments);
+        found.iter_mut().for_each(|token| token.span = embedding.saved(token.span));
+        found.retain(|Token { span, .. }| span.start < span.end && (within.start..within.end).contains(&span.start));
+        found.sort_by_key(|token| token.span);
+        found
+    }
+
+    fn leaves_of<'t>(&self, code: &'t Text, within: Span, comments: bool) -> Vec<Token<'t>> {
         let Some(tree) = self.tree() else {
             return Vec::new();
         };
@@ -205,7 +264,7 @@ impl SourceFile {
                 continue;
             }
             if is_comment == comments && span.start >= within.start && span.start < span.end {
-                found.push(Token { span, text: self.text.slice(span) });
+                found.push(Token { span, text: code.slice(span) });
             }
             while !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {

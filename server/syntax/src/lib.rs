@@ -8,6 +8,7 @@ mod copies;
 mod depth;
 mod details;
 mod draft;
+pub mod embedded;
 mod fields;
 mod file;
 mod fingerprints;

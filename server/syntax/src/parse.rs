@@ -20,6 +20,12 @@ pub enum Unreadable {
     TooLarge,
     TooSlow,
     TooDeep,
+    /// It is a notebook, and its JSON is broken.
+    NotJson {
+        line: u32,
+    },
+    /// It holds code in a language that is not read, or a template that is not understood.
+    Foreign,
 }
 
 impl fmt::Display for Unreadable {
@@ -28,6 +34,8 @@ impl fmt::Display for Unreadable {
             Unreadable::TooLarge => "it is larger than 4 MB",
             Unreadable::TooSlow => "it takes too much work to parse",
             Unreadable::TooDeep => "it is nested more than 1,000 levels deep",
+            Unreadable::NotJson { line } => return write!(f, "it is not valid JSON for a notebook, at line {line}"),
+            Unreadable::Foreign => "Uphold does not read its language",
         })
     }
 }

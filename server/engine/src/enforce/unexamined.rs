@@ -44,6 +44,7 @@ impl Enforcer<'_> {
         // A file without text mentions nothing, so it was never chosen.
         searched.retain(|&file| diff.new.language(file).is_some() && options.wants(diff.new.path(file)));
         failed.extend(searched.into_iter().filter_map(|file| Some((file, view.why_unsearched(file)?.clone()))));
+        failed.retain(|_, cause| *cause != Unexamined::NotSource);
         failed.retain(|&file, cause| diff.touches(file) || options.all || *cause == Unexamined::Crashed);
         let finding = |(file, cause): (FileId, Unexamined)| {
             let has_crashed = cause == Unexamined::Crashed;
@@ -70,7 +71,7 @@ impl Enforcer<'_> {
             if options.all { diff.new.files().filter(may_hold_code).collect() } else { self.changed_files().collect() };
         let finding = |file: FileId| {
             let path = diff.new.path(file);
-            let is_covered = diff.new.language(file).is_none() && options.wants(path) && scope.has_code_file(file);
+            let is_covered = options.wants(path) && scope.has_code_file(file) && !unread::is_read(diff.new, file);
             let code = is_covered.then(|| unread::code_of(diff.new, file))?;
             let old = diff.old_file(file).filter(|&old| self.old.scope.has_code_file(old));
             let pair = FilePair { old, new: Some(file) };

@@ -95,7 +95,7 @@ fn newly_called(diff: Diff<'_>, file: FileId) -> Vec<FileId> {
 pub fn adopt(diff: Diff<'_>, roles: &mut Roles, searches_unchanged: bool) {
     let (view, changed) = (diff.new.view(), || diff.pairing.files.iter().filter_map(|pair| pair.new));
     let is_hidden =
-        |roles: &Roles, file: FileId| diff.new.language(file).is_some() && !roles.is_product(diff.new.path(file));
+        |roles: &Roles, file: FileId| diff.new.language(file).is_some() && !roles.is_product_file(diff.new, file);
     if !changed().any(|file| is_hidden(roles, file)) {
         return;
     }
@@ -103,7 +103,7 @@ pub fn adopt(diff: Diff<'_>, roles: &mut Roles, searches_unchanged: bool) {
         let imported = interruption::postponable(|| super::in_use::imported_by_product(diff, roles));
         imported.into_iter().flatten().for_each(|file| roles.adopt(diff.new.path(file).clone()));
     }
-    let mut pending: Vec<FileId> = changed().filter(|&file| roles.is_product(diff.new.path(file))).collect();
+    let mut pending: Vec<FileId> = changed().filter(|&file| roles.is_product_file(diff.new, file)).collect();
     while let Some(file) = pending.pop() {
         let imports = new_imports(diff.old, diff.new, file).into_iter().filter(|import| !import.has(Flags::INERT));
         let mut used: Vec<FileId> = imports.flat_map(|import| view.imported_files(import)).collect();

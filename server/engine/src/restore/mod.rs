@@ -9,6 +9,7 @@ use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks::{self, Hunk};
 use uphold_diff::{Diff, FilePair};
 use uphold_syntax::ast::{self, function};
+use uphold_syntax::embedded::Container;
 use uphold_syntax::{Flags, Kind, Node, Span, Text};
 
 use crate::report::{Edit, Fix, FixKind, Location};
@@ -26,6 +27,8 @@ pub(crate) fn suspects(diff: Diff<'_>, finding: &Finding) -> Vec<(FileId, FileId
         .iter()
         .filter_map(|pair| pair.old.zip(pair.new))
         .filter(|(_, new)| diff.new.language(*new).is_some() || *diff.new.path(*new) == finding.location.path)
+        // A notebook's text lacks its outputs, which an edit would destroy.
+        .filter(|(_, new)| !Container::of_path(diff.new.path(*new)).is_some_and(Container::escapes_code))
         .collect();
     let places = || std::iter::once(&finding.location).chain(finding.related.iter().map(|related| &related.location));
     pairs.sort_by_key(|(_, new)| places().position(|place| place.path == *diff.new.path(*new)).unwrap_or(usize::MAX));

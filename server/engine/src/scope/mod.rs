@@ -16,7 +16,7 @@ use uphold_semantic::calls::Reference;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
-use uphold_syntax::{Kind, Language, Node};
+use uphold_syntax::{Kind, Language, Node, embedded};
 
 use self::selection::is_named;
 use crate::Roles;
@@ -157,8 +157,12 @@ impl<'a> ResolvedScope<'a> {
 
     /// Whether the contract's own words select a file.
     pub fn lists(&self, path: &str) -> bool {
+        let is_script = || {
+            embedded::may_be_script(path)
+                && self.program.file(path).is_some_and(|it| self.program.language(it).is_some())
+        };
         let is_within = match &self.written.within[..] {
-            [] => Language::of_path(path).is_some() && !self.roles.is_test(path),
+            [] => (Language::of_file(path).is_some() || is_script()) && !self.roles.is_test(path),
             globs => globs.iter().any(|glob| glob.matches(path)),
         };
         is_within && !self.is_left_out(path) && !self.repeats_a_listed_file(path)

@@ -102,7 +102,7 @@ impl State {
 
     pub fn is_concerned_with(&self, path: &str) -> bool {
         let covers = |contract: &Contract| {
-            Language::of_path(path).is_some()
+            Language::of_file(path).is_some()
                 || may_be_manifest(path)
                 || contract.scope.within.iter().any(|glob| glob.matches(path))
         };

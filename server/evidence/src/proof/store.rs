@@ -128,7 +128,7 @@ fn ensure_replaceable(path: &Path, expected: &'static str, is_expected: fn(&[u8]
 }
 
 fn is_code(path: &str) -> bool {
-    Language::of_path(path).is_some() || is_contract_file(path)
+    Language::of_file(path).is_some() || is_contract_file(path)
 }
 
 fn is_statement(bytes: &[u8]) -> bool {

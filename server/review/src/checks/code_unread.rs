@@ -11,16 +11,15 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "code-unread",
-    what: "The change removes or rewrites product code that Uphold does not read: another language such as Ruby or \
-        Kotlin, a Vue, Svelte or Astro component, a script in HTML, a notebook, or a script with no extension. Source \
-        that is replaced by a link which cannot be followed counts too. A change gets one such finding, of kind \
+    what: "The change removes or rewrites product code that Uphold does not read: another language such as Swift or \
+        Elixir, or a template, notebook or script in one. Source that is replaced by a link which cannot be followed counts too. A change gets one such finding, of kind \
         `unknown`, which lists the files.\n\n\
         It stays quiet when lines are only added, and about comments, layout, styles, the text of a page, tests, \
         examples, documentation and build scripts.",
     why: "No other check has seen this code, so a guard may be gone from it although they all pass.",
     example: Example {
-        before: &[("pages.rb", "def remove(user, page)\n  authorize!(user, page)\n  page.destroy\nend\n")],
-        after: &[("pages.rb", "def remove(user, page)\n  page.destroy\nend\n")],
+        before: &[("pages.ex", "def remove(user, page) do\n  authorize!(user, page)\n  delete(page)\nend\n")],
+        after: &[("pages.ex", "def remove(user, page) do\n  delete(page)\nend\n")],
     },
     cannot_see: "What the edit does. A line that is only added can defeat a guard too.",
     run,

@@ -66,7 +66,9 @@ impl<'a> View<'a> {
             return false;
         }
         seen.push(file);
-        let Some(module) = self.module(file).ok().filter(|_| self.is_sound(file)) else { return true };
+        // A framework gives a component names and exports of its own.
+        let is_whole = |module: &NodeRef<'a>| self.is_sound(file) && module.node.file().container().is_none();
+        let Some(module) = self.module(file).ok().filter(is_whole) else { return true };
         let is_exported = || {
             let has_default = || module.exports().any(|export| export.text() == "default");
             let names =
@@ -230,7 +232,8 @@ fn own_exports(module: NodeRef<'_>) -> Option<Vec<&str>> {
         }
     }
     let hands_them_on = module.descendants().any(|each| ast::last_name(each) == Some("exports") && !is_export(each));
-    (!hands_them_on && module.node.file().errors().is_empty()).then_some(names)
+    (!hands_them_on && module.node.file().errors().is_empty() && module.node.file().container().is_none())
+        .then_some(names)
 }
 
 /// Whether an export replaces the module's whole value, so that its members are the exports.

@@ -78,6 +78,7 @@ pub fn excerpt(node: Node<'_>) -> String {
     const MOST_READ: usize = 600;
     let (start, length) = (node.span().start as usize, node.source().floor_char_boundary(MOST_READ));
     let source = uphold_secrets::mask_part(node.file().text().as_str(), start..start + length);
+    let source = node.file().container().map_or(source.to_string(), |container| container.unescaped(&source));
     let mut text = String::new();
     for word in source.split_whitespace() {
         if !text.is_empty() && !text.ends_with(['(', '[']) && !word.starts_with(['.', ')', ']']) {

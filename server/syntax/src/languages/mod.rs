@@ -18,10 +18,11 @@ use uphold_grammars::idioms::Idioms;
 use uphold_grammars::language::{self as data, LanguageData, Meaning};
 use uphold_grammars::modules::Tool;
 
-use crate::Text;
 use crate::draft::Draft;
+use crate::embedded::Container;
 use crate::lowering::Lowering;
 use crate::respelling::Respelling;
+use crate::{Text, embedded, unread};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Language {
@@ -167,6 +168,11 @@ impl Language {
             "java" => Language::Java,
             _ => return None,
         })
+    }
+
+    /// Like [`Self::of_path`], but also for a file that holds its code among other things.
+    pub fn of_file(path: &str) -> Option<Language> {
+        Language::of_path(path).or_else(|| Container::of_path(path).map(Container::language))
     }
 
     pub fn name(self) -> &'static str {
@@ -325,6 +331,14 @@ impl Language {
     /// The parts of a module's name as an import spells it: `node:fs/promises` is `fs`, `promises`.
     pub fn module_parts(self, module: &str) -> Vec<SmolStr> {
         self.frontend().module_parts(module)
+    }
+}
+
+/// Whether a file is a test, or support for tests, by the conventions of its kind.
+pub fn is_test_path(path: &str) -> bool {
+    match Language::of_path(path) {
+        Some(language) => language.is_test_path(path),
+        None => embedded::may_hold_code(path) && unread::is_test_path(path),
     }
 }
 

@@ -60,7 +60,7 @@ pub(super) struct Excerpt {
 impl Excerpt {
     /// `None` if the code there does not parse.
     pub fn around(whole: &SourceFile, matched: Span) -> Option<Excerpt> {
-        let innermost = covering(whole, matched)?;
+        let innermost = covering(whole, matched).filter(|_| whole.is_parsed_in_place(matched))?;
         let mut statements = lineage(innermost).filter(|each| each.parent().is_none_or(is_sequence)).peekable();
         if let Some(long) = statements.peek().filter(|statement| statement.byte_range().len() > LONG_STATEMENT) {
             let is_delimited = |each: &Syntax<'_>| each.parent().is_some_and(|it| DELIMITING.contains(&it.kind()));

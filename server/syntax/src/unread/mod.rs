@@ -59,8 +59,13 @@ fn by_name(path: &str) -> Option<&'static Format> {
 
 /// Whether such code at this path is, by convention, neither a test nor a part of the build.
 pub fn is_product_path(path: &str) -> bool {
+    !is_test_path(path) && !is_tooling_path(path)
+}
+
+/// Whether a path is that of a test, by the conventions that all languages share.
+pub(crate) fn is_test_path(path: &str) -> bool {
     static TESTS: LazyLock<GlobSet> = LazyLock::new(|| compile_globs(&UNREAD.tests));
-    !TESTS.is_match(path) && !is_tooling_path(path)
+    TESTS.is_match(path)
 }
 
 /// Whether a path is that of a script that builds or checks a project.
