@@ -84,6 +84,10 @@ impl Content {
         self.keep_tree.store(true, Ordering::Relaxed);
     }
 
+    pub fn is_edited(&self) -> bool {
+        self.keep_tree.load(Ordering::Relaxed)
+    }
+
     pub fn text(&self, snapshot: &Snapshot, path: &str) -> Result<&Arc<Text>, &Unexamined> {
         self.text.get_or_init(|| self.read(snapshot, path).map(Arc::new)).as_ref()
     }
@@ -134,7 +138,7 @@ impl Content {
                 None => SourceFile::parse_unless(language, text, previous.map(|old| &old.source), &is_cancelled)
                     .unwrap_or_else(|| leave())?,
             };
-            if !self.keep_tree.load(Ordering::Relaxed) {
+            if !self.is_edited() {
                 source.shrink();
             }
             Ok(Box::new(Parsed { outline: Outline::of(&source, previous.map(|old| &old.outline)), source }))

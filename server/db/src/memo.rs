@@ -13,11 +13,12 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::FileId;
+use crate::interruption::is_hasty;
 use crate::words::Word;
 
 const FILE_BUCKETS: usize = 768;
-const WORD_BUCKETS: usize = 255;
-const BUCKETS: usize = FILE_BUCKETS + WORD_BUCKETS + 1;
+const WORD_BUCKETS: usize = 254;
+const BUCKETS: usize = FILE_BUCKETS + WORD_BUCKETS + 2;
 /// Stale results are only overwritten, never removed, so a table that grows past this starts again.
 const MAX_ENTRIES: usize = 1_000_000;
 
@@ -46,6 +47,8 @@ pub(crate) enum Input {
     Word(Word),
     /// Read by every search for a word.
     Search,
+    /// A value that may be out of date. What rests on one serves hasty checks only.
+    Outdated,
 }
 
 impl Input {
@@ -53,7 +56,8 @@ impl Input {
         match self {
             Input::File(file) => file.index() % FILE_BUCKETS,
             Input::Word(word) => FILE_BUCKETS + word.number() % WORD_BUCKETS,
-            Input::Search => BUCKETS - 1,
+            Input::Search => BUCKETS - 2,
+            Input::Outdated => BUCKETS - 1,
         }
     }
 }
@@ -134,6 +138,14 @@ impl Packed {
         }
     }
 
+    fn has(&self, input: Input) -> bool {
+        let bucket = input.bucket();
+        match self {
+            Packed::Few { count, buckets } => buckets[..usize::from(*count)].contains(&(bucket as u16)),
+            Packed::Many(reads) => reads.0[bucket / 64] >> (bucket % 64) & 1 == 1,
+        }
+    }
+
     fn add_to(&self, reads: &mut Reads) {
         match self {
             Packed::Few { count, buckets } => {
@@ -157,7 +169,10 @@ pub(crate) struct Memo(DashMap<u64, Entry, FxBuildHasher>);
 impl Memo {
     /// A result that is still valid. What it read is added to `reads`.
     pub fn get<V: Any + Send + Sync>(&self, key: u64, versions: &Versions, reads: &mut Reads) -> Option<Arc<V>> {
-        let entry = self.0.get(&typed::<V>(key)).filter(|entry| entry.version == entry.reads.version(versions))?;
+        let is_valid = |entry: &Entry| {
+            entry.version == entry.reads.version(versions) && (!entry.reads.has(Input::Outdated) || is_hasty())
+        };
+        let entry = self.0.get(&typed::<V>(key)).filter(|entry| is_valid(entry))?;
         entry.reads.add_to(reads);
         entry.value.clone().downcast().ok()
     }

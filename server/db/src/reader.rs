@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use uphold_syntax::Text;
+use uphold_syntax::{Kind, Text};
 
 use crate::memo::{Input, Reads};
 use crate::words::{Word, Words};
@@ -137,6 +137,27 @@ impl<'a> Reader<'a> {
             self.store(key, value.clone(), reads);
             value
         })
+    }
+
+    /// Computes a fact about a function, which must hold no position. A hasty check takes the last one instead, if the
+    /// function reads as it did then. So a keystroke costs what one function does, and not what its file does.
+    pub fn latest<V: Any + Send + Sync>(
+        &self,
+        fact: &str,
+        function: NodeRef<'_>,
+        compute: impl FnOnce() -> V,
+    ) -> Arc<V> {
+        if !function.is(Kind::Function) || !self.database.contents[function.file.index()].is_edited() {
+            return Arc::new(compute());
+        }
+        let key = hash_of(("latest", fact, function.file, function.fingerprint()));
+        if let Some(last) = interruption::is_hasty().then(|| self.recall(key)).flatten() {
+            self.read(Input::Outdated);
+            return last;
+        }
+        let value = Arc::new(compute());
+        self.store(key, value.clone(), Reads::default());
+        value
     }
 
     pub fn recall<V: Any + Send + Sync>(&self, key: u64) -> Option<Arc<V>> {

@@ -128,11 +128,14 @@ fn run_parser(language: Language, text: &Text, previous: Previous<'_>, stop: Sto
     let previous = previous.filter(|(_, old)| old.grammar == language);
     let edited = previous.map(|(old_text, old)| {
         let mut tree = old.tree.clone();
-        if old_text.as_str().len() == bytes.len() {
-            replacements(old_text, text).for_each(|edit| tree.edit(&edit));
-        } else {
-            tree.edit(&edit_between(old_text, text));
+        let edits = match old_text.as_str().len() == bytes.len() {
+            true => Vec::from_iter(replacements(old_text, text)),
+            false => vec![edit_between(old_text, text)],
+        };
+        if language.frontend().closes_blocks_by_indentation() {
+            edits.iter().flat_map(|edit| fences(&old.tree, old_text, edit)).for_each(|fence| tree.edit(&fence));
         }
+        edits.iter().for_each(|edit| tree.edit(edit));
         tree
     });
     let tree = PARSER.with_borrow_mut(|parser| {
@@ -177,6 +180,18 @@ fn replacements<'a>(old: &'a Text, new: &'a Text) -> impl Iterator<Item = InputE
     })
 }
 
+/// An edit that changes nothing, across the end of each block around an edit.
+///
+/// Tokens of no width open and close those blocks. Once tree-sitter has read one afresh, it meets each old node just before
+/// the tokens that must precede it, and passes it over, up to the end of the file. Past a fence it is in step again.
+fn fences<'a>(tree: &'a Tree, text: &'a Text, around: &InputEdit) -> impl Iterator<Item = InputEdit> + use<'a> {
+    let innermost = tree.root_node().descendant_for_byte_range(around.start_byte, around.old_end_byte);
+    let blocks =
+        std::iter::successors(innermost, Syntax::parent).filter(|it| it.start_position().row < it.end_position().row);
+    let ends = blocks.map(|block| block.end_byte()).filter(|end| *end < text.as_str().len());
+    ends.map(|end| edit(text, text, end - 1, end + 1, end + 1))
+}
+
 fn point(text: &Text, offset: usize) -> Point {
     let line = text.line_of(offset as u32);
     Point::new(line as usize - 1, offset - text.line_span(line).start as usize)
@@ -205,4 +220,28 @@ pub(crate) fn errors(tree: &Tree) -> Vec<Span> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn an_edit_at_the_start_of_an_indented_block_does_not_parse_the_rest_of_the_file_again() {
+        let methods = "    def method(self, rows):\n        if rows:\n            return sum(rows) + 1\n\n".repeat(50);
+        let classes = format!("class Other:\n{methods}").repeat(20);
+        let text = |first: &str| Text::new(format!("def edited():\n    {first}\n    return 1\n\n{classes}"));
+        let work = |text: &Text, previous: Previous<'_>| {
+            let reports = Cell::new(0);
+            let count = || reports.replace(reports.get() + 1) == usize::MAX;
+            (parse(Language::Python, text, previous, &count).unwrap(), reports.get())
+        };
+        let (before, after) = (text("a()"), text("other()"));
+        let (old, _) = work(&before, None);
+        let ((fresh, whole), (edited, part)) = (work(&after, None), work(&after, Some((&before, &old))));
+        assert_eq!(edited.tree.root_node().to_sexp(), fresh.tree.root_node().to_sexp());
+        assert!(part * 20 < whole, "{part} of {whole}");
+    }
 }

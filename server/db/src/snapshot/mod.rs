@@ -112,14 +112,12 @@ impl Snapshot {
     }
 
     pub fn id(&self, path: &str) -> Option<ContentId> {
-        match self.overrides.get(path) {
-            Some(entry) => entry.id(),
-            None => self
-                .listing
-                .binary_search_by(|(each, _)| each.as_str().cmp(path))
-                .ok()
-                .map(|index| self.listing[index].1),
-        }
+        self.overrides.get(path).map_or_else(|| self.listed_id(path), Override::id)
+    }
+
+    fn listed_id(&self, path: &str) -> Option<ContentId> {
+        let index = self.listing.binary_search_by(|(each, _)| each.as_str().cmp(path)).ok()?;
+        Some(self.listing[index].1)
     }
 
     pub fn read(&self, path: &str) -> io::Result<Arc<[u8]>> {
@@ -153,8 +151,10 @@ impl Snapshot {
     /// The paths that are in only one of the snapshots or whose content ids differ, sorted.
     pub fn differences(&self, other: &Snapshot) -> Vec<RepoPath> {
         if Arc::ptr_eq(&self.listing, &other.listing) {
-            let paths = merge(self.overrides.iter(), other.overrides.iter()).map(|(path, _, _)| path);
-            return paths.filter(|path| self.id(path) != other.id(path)).cloned().collect();
+            let id = |path: &str, entry: Option<&Override>| entry.map_or_else(|| self.listed_id(path), Override::id);
+            let entries = merge(self.overrides.iter(), other.overrides.iter());
+            let differing = entries.filter(|&(path, ours, theirs)| id(path, ours) != id(path, theirs));
+            return differing.map(|(path, ..)| path.clone()).collect();
         }
         merge(self.files(), other.files())
             .filter(|(_, ours, theirs)| ours != theirs)

@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
             match analysis.subject() {
-                Some(subject) if !self.is_reached_from_afar(view, analysis) => {
+                Some(subject) if !self.is_reached_from_afar(analysis) => {
                     files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
                 Some(subject) => match self.files_that_may_run(view, subject, in_scope.len()) {
@@ -104,21 +104,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether a file with no match of a clause's subject can have a violation of it.
-    pub(super) fn is_reached_from_afar(&self, view: &View<'a>, analysis: &Analysis<'_>) -> bool {
-        // Ordinary code does not call into tests. Where a change makes it, they have been adopted.
-        let is_helper =
-            |file: &FileId| self.scope.is_product(*file) && !self.scope.leaves_out(self.program.path(*file));
-        let has_match_outside = |subject: &Matcher| {
-            *view.memo(("has match outside", self.scope.key(), subject.key()), || {
-                let files = self.scope.files_mentioning(view, subject, self.scope.other_files().filter(is_helper));
-                files.into_iter().any(|file| subject.may_match_in(view, file))
-            })
-        };
+    pub(super) fn is_reached_from_afar(&self, analysis: &Analysis<'_>) -> bool {
         let is_decided_near_its_match = analysis.is_about_matches_alone() || analysis.defers_to_callers();
         self.follows_calls(analysis)
             && (self.scope.is_selective()
                 || !is_decided_near_its_match
-                || analysis.subject().is_none_or(has_match_outside))
+                // Ordinary code does not call into tests. Where a change makes it, they have been adopted.
+ || analysis.subject().is_none_or(|subject| self.has_match_outside(subject, false)))
     }
 
     /// Whether a clause has nothing to say of a file in which its subject has no sure match.
@@ -127,7 +119,7 @@ impl<'a> Evaluator<'a> {
         !self.follows_calls(analysis)
             || (analysis.subject().is_some_and(is_absent)
                 && !self.changes_broken_code(view)
-                && !self.is_reached_from_afar(view, analysis))
+                && !self.is_reached_from_afar(analysis))
     }
 
     /// A changed file that does not parse may hide any match.

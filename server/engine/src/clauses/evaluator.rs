@@ -29,9 +29,12 @@ pub struct Evaluator<'a> {
     /// The change, when `program` is its new state.
     pub(super) diff: Option<Diff<'a>>,
     pub(super) key: u64,
-    has_helpers_outside: OnceLock<bool>,
-    /// The change, in either state, if only what it alters is of interest.
-    focus: Option<Diff<'a>>,
+    pub(super) has_helpers_outside: OnceLock<bool>,
+    pub(super) looks_outside: OnceLock<bool>,
+    /// The change, in either state.
+    pub(super) change: Option<Diff<'a>>,
+    /// Whether only what that change alters is of interest.
+    pub(super) is_focused: bool,
     /// For each clause, whether that change may open a way to its subject.
     opens_a_way: Vec<OnceLock<bool>>,
 }
@@ -87,14 +90,16 @@ impl<'a> Evaluator<'a> {
             fails,
             diff,
             has_helpers_outside: OnceLock::new(),
-            focus: None,
+            looks_outside: OnceLock::new(),
+            change: None,
+            is_focused: false,
             opens_a_way: contract.clauses.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
-    /// Lets it pass over an `unknown` that is far away and that a change cannot have caused.
-    pub fn focused_on(self, focus: Option<Diff<'a>>) -> Self {
-        Evaluator { focus, ..self }
+    /// With a focus, it may pass over an `unknown` that is far away and that the change cannot have caused.
+    pub fn within(self, change: Option<Diff<'a>>, is_focused: bool) -> Self {
+        Evaluator { change, is_focused, ..self }
     }
 
     /// Whether any clause reads code, as opposed to only comparing or counting files.
@@ -103,26 +108,6 @@ impl<'a> Evaluator<'a> {
             !clause.has_places() || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
         };
         !self.contract.clauses.iter().all(|clause| is_about_files(clause))
-    }
-
-    pub(super) fn follows_calls(&self, analysis: &Analysis<'_>) -> bool {
-        // Every helper that is in scope answers for its own matches.
-        !analysis.matchers().is_empty() && (!analysis.is_about_matches_alone() || self.leaves_the_scope())
-    }
-
-    /// Whether a root could call code that is no root, and is not left out either.
-    pub(super) fn leaves_the_scope(&self) -> bool {
-        self.scope.is_selective() || self.has_helpers_outside()
-    }
-
-    /// Whether covered code could call into files that are not covered, and not left out either.
-    fn has_helpers_outside(&self) -> bool {
-        let is_outside = |file: FileId| {
-            let is_callable = |other| self.scope.languages().iter().any(|own| own.interoperates_with(other));
-            self.program.language(file).is_some_and(is_callable) && !self.scope.leaves_out(self.program.path(file))
-        };
-        let find = || self.scope.other_files().any(is_outside);
-        *self.has_helpers_outside.get_or_init(|| *self.program.view().memo(("helpers outside", self.scope.key()), find))
     }
 
     /// Whether a file's result can depend on the functions of other files, and not only on the names that it imports.
@@ -156,7 +141,7 @@ impl<'a> Evaluator<'a> {
     pub fn file(&self, view: &View<'a>, file: FileId) -> Arc<FileResult> {
         // Guesses come from the whole repository and seldom change. So a result depends on their value, and not on
         // all that was read to make them.
-        let key = hash_of(("file result", self.key, file));
+        let key = hash_of(("file result", self.key, self.looks_outside(), file));
         let is_current = |known: &Arc<FileResult>| {
             known.guesses.iter().all(|(index, leads, it)| *it == self.guesses(*index, *leads))
         };
@@ -181,7 +166,7 @@ impl<'a> Evaluator<'a> {
             let outermost = units.last().map(|&unit| view.code(unit));
             outermost.is_some_and(|it| self.breaches(context.by(Route::Along(units)), index, it, true).is_empty())
         };
-        let ceiling = if analysis.is_about_matches_alone() && !self.scope.is_selective() {
+        let ceiling = if self.is_answered_in_place(analysis) {
             Some(Ceiling::Covered)
         } else {
             let keeping = Ceiling::Keeping { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
@@ -193,7 +178,7 @@ impl<'a> Evaluator<'a> {
             if seeks_guards {
                 return true;
             }
-            let Some(diff) = self.focus else { return false };
+            let Some(diff) = self.change.filter(|_| self.is_focused) else { return false };
             // Waiting for another thread here could mean waiting for work that this one has put aside.
             let opens = self.opens_a_way[index].get().copied().unwrap_or_else(|| self.may_open_a_way(diff, analysis));
             !*self.opens_a_way[index].get_or_init(|| opens)

@@ -166,7 +166,7 @@ impl<'a> Context<'_, 'a> {
         Edge::of_call(call.id(), &targets).collect()
     }
 
-    /// The guesses for a clause. A hasty check takes the last ones, since finding them searches the repository.
+    /// The guesses for a clause. A hasty check takes the last ones or none, since finding them searches the repository.
     pub fn guesses_for(
         &self,
         interest: Interest<'_>,
@@ -175,8 +175,8 @@ impl<'a> Context<'_, 'a> {
     ) -> Arc<Guesses> {
         let own_key = (interest.key(), self.scope.key(), ceiling.map(Ceiling::key));
         let (view, key) = (self.view, hash_of(("last guesses", own_key)));
-        if let Some(last) = interruption::is_hasty().then(|| view.recall(key)).flatten() {
-            return last;
+        if interruption::is_hasty() {
+            return view.recall(key).unwrap_or_default();
         }
         let search = || match self.guesses_below(interest, ceiling, Extent::Nearby) {
             nearby if !nearby.is_cut_short || are_enough() => nearby,

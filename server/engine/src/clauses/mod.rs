@@ -16,6 +16,7 @@ pub(crate) mod imports;
 mod inertia;
 mod lookahead;
 mod opaque;
+mod outside;
 mod paths;
 mod placement;
 mod places;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::View;
-use uphold_semantic::calls::{Opacity, OpaqueCall};
+use uphold_semantic::calls::{Edge, Opacity, OpaqueCall};
 use uphold_semantic::matching::Matcher;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
@@ -29,11 +29,23 @@ impl<'a> Evaluator<'a> {
         // A call that the clause names is understood, wherever its code is.
         let is_named = |call: NodePtr| matchers.iter().any(|it| !it.solve(view, view.code(call)).is_empty());
         let macros = context.macros_that_spell(subject, first);
-        let covered_answer = analysis.is_about_matches_alone() && !self.scope.is_selective();
+        let (leaves_the_scope, follows_calls) = (self.leaves_the_scope(), self.follows_calls(analysis));
+        if !leaves_the_scope && macros.is_empty() && !view.has_opaque_calls(first.file) {
+            return Vec::new();
+        }
+        // A covered function that answers for its own matches hides none.
+        let may_hide =
+            |function: NodeRef<'a>| !self.is_answered_in_place(analysis) || !self.scope.covers(view, function);
+        let hides_a_match = |name: &str, call: NodeRef<'a>| {
+            let interest = Interest { matchers: &[subject], kind: Sought::Sure };
+            let named = || view.functions_named(name, call).into_iter();
+            follows_calls && named().any(|it| may_hide(it) && context.reaches(interest, it.ptr()))
+        };
         let doubts = |function: NodePtr| {
             let calls = view.opaque_calls(function);
             let mut doubts: Vec<_> =
-                calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it, covered_answer)?))).collect();
+                calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it, &hides_a_match)?))).collect();
+            doubts.retain(|(call, _)| view.is_opaque(view.code(*call)));
             doubts.extend(uses_of_macros(view.code(function), &macros));
             doubts.retain(|(call, _)| !is_named(*call) && !self.scope.excepts(view.code(*call)));
             doubts
@@ -43,7 +55,7 @@ impl<'a> Evaluator<'a> {
             !self.scope.covers(view, view.code(helper))
                 && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr()).is_empty())
         };
-        let leaves_the_scope = self.follows_calls(analysis) && self.leaves_the_scope();
+
         let mut violations = Vec::new();
         for &root in roots {
             let (mut seen, mut causes) = (FxHashSet::from_iter([root.ptr()]), FxHashSet::default());
@@ -60,7 +72,12 @@ impl<'a> Evaluator<'a> {
                         violations.push(Violation { fingerprint, ..self.violation(view, index, root, &breach) });
                     }
                 }
-                for edge in leaves_the_scope.then(|| view.edges(function)).iter().flat_map(|edges| edges.iter()) {
+                let edges = match () {
+                    _ if !leaves_the_scope => Vec::new(),
+                    _ if follows_calls || function != root.ptr() => view.edges(function).to_vec(),
+                    _ => context.new_edges(root),
+                };
+                for edge in edges {
                     let at = NodePtr { file: function.file, node: edge.at };
                     let helper = edge.target().filter(|&it| is_worth_entering(it) && !is_named(at) && seen.insert(it));
                     pending.extend(helper.map(|helper| (helper, [&chain[..], &[at]].concat())));
@@ -72,23 +89,23 @@ impl<'a> Evaluator<'a> {
 }
 
 impl<'a> Context<'_, 'a> {
-    /// Why a call could run the subject unseen, if it could. `covered_answer` says that each covered function answers
-    /// for its own matches.
-    fn doubt(&self, subject: &Matcher, opaque: &OpaqueCall, covered_answer: bool) -> Option<Doubt> {
+    /// Why a call could run the subject unseen, if it could. `hides_a_match` is asked about the functions of a name.
+    fn doubt(
+        &self,
+        subject: &Matcher,
+        opaque: &OpaqueCall,
+        hides_a_match: &dyn Fn(&str, NodeRef<'a>) -> bool,
+    ) -> Option<Doubt> {
         let (view, call) = (self.view, self.view.code(opaque.call));
         let may_be_subject = match &opaque.cause {
             Opacity::Missing(import) => return Some(Doubt::Missing(*import)),
             Opacity::Reflection(Some(text)) => {
-                let interest = Interest { matchers: &[subject], kind: Sought::Sure };
                 let key_words = subject.key_words(view, call.language());
                 let mut names =
                     text.split(|each: char| !each.is_alphanumeric() && each != '_').filter(|it| !it.is_empty());
-                let hides_a_match = |function: NodeRef<'a>| {
-                    !(covered_answer && self.scope.covers(view, function)) && self.reaches(interest, function.ptr())
-                };
                 names.any(|name| {
                     key_words.as_ref().is_none_or(|words| words.iter().any(|word| word == name))
-                        || view.functions_named(name, call).into_iter().any(hides_a_match)
+                        || hides_a_match(name, call)
                 })
             }
             Opacity::Evaluation => self.scope.is_selective(),
@@ -96,6 +113,19 @@ impl<'a> Context<'_, 'a> {
             Opacity::Reflection(None) => self.scope.is_selective() || self.is_new(call),
         };
         may_be_subject.then_some(Doubt::Reflection)
+    }
+
+    /// The edges of the calls that a function has and its old version lacks, going by their callees.
+    fn new_edges(&self, function: NodeRef<'a>) -> Vec<Edge> {
+        let Some(diff) = self.diff.filter(|diff| diff.alters(function.ptr())) else { return Vec::new() };
+        let callee = |node: Node<'_>| ast::Call::cast(node).map_or(node, ast::Call::callee).fingerprint();
+        let earlier = diff.old_function(function.ptr()).map(|it| diff.old.view().code(it));
+        let known = FxHashSet::from_iter(earlier.iter().flat_map(|it| function::own_nodes(it.node)).map(callee));
+        let is_new = |node: Node<'_>| !known.contains(&callee(node));
+        if !function::own_nodes(function.node).any(|node| node.is(Kind::Call) && is_new(node)) {
+            return Vec::new();
+        }
+        self.view.edges(function.ptr()).iter().filter(|edge| is_new(function.at_id(edge.at).node)).copied().collect()
     }
 
     fn is_new(&self, code: NodeRef<'a>) -> bool {

@@ -34,20 +34,15 @@ impl<'a> Enforcer<'a> {
     pub fn new(check: &'a Check<'a>, rule: &'a Rule<'a>) -> Self {
         let (diff, aliases) = (check.diff, &rule.followed.parameters);
         let (before, after) = rule.scopes(check.roles, diff);
-        let focus = Some(diff).filter(|_| check.has_baseline && !check.options.all && !rule.is_new);
+        let change = Some(diff).filter(|_| check.has_baseline);
+        let is_focused = !check.options.all && !rule.is_new;
+        let old = Evaluator::new(&rule.for_baseline, &rule.fails, aliases, before, diff.old, None);
+        let new = Evaluator::new(&rule.contract, &rule.fails, aliases, after, diff.new, change);
         Enforcer {
             check,
             rule,
-            old: Evaluator::new(&rule.for_baseline, &rule.fails, aliases, before, diff.old, None).focused_on(focus),
-            new: Evaluator::new(
-                &rule.contract,
-                &rule.fails,
-                aliases,
-                after,
-                diff.new,
-                Some(diff).filter(|_| check.has_baseline),
-            )
-            .focused_on(focus),
+            old: old.within(change, is_focused),
+            new: new.within(change, is_focused),
             is_undisturbed: OnceLock::new(),
         }
     }

@@ -20,7 +20,7 @@ impl ResolvedScope<'_> {
     }
 
     /// Whether a path leads through a link to a file that is examined in the same way under its own path.
-    pub(super) fn repeats_a_listed_file(&self, path: &str) -> bool {
+    pub(crate) fn repeats_a_listed_file(&self, path: &str) -> bool {
         let real = self.program.snapshot().real_path(path);
         real.is_some_and(|real| Language::of_file(real) == Language::of_file(path) && self.lists(real))
     }

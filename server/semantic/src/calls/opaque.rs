@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smol_str::SmolStr;
-use uphold_db::{NodePtr, NodeRef};
+use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
@@ -28,22 +28,37 @@ pub enum Opacity {
 }
 
 impl<'a> View<'a> {
-    /// Those in a function and its closures, or in a module's top level.
+    /// The calls that look opaque in a function and its closures, or in a module's top level. One may yet be the
+    /// repository's own function of that name, which [`Self::is_opaque`] tells at the price of resolving it.
     pub fn opaque_calls(&self, function: NodePtr) -> Arc<Vec<OpaqueCall>> {
         self.memo(("opaque calls", function), || {
             let function = self.code(function);
-            let calls = function::own_nodes(function.node).filter_map(|node| ast::Call::cast(function.at(node)));
-            calls.filter_map(|call| Some(OpaqueCall { call: call.ptr(), cause: self.opacity(call)? })).collect()
+            let opaque = || {
+                let calls = function::own_nodes(function.node).filter_map(|node| ast::Call::cast(function.at(node)));
+                calls.filter_map(|call| Some(OpaqueCall { call: call.ptr(), cause: self.opacity(call)? }))
+            };
+            let has_some = self.latest("has opaque calls", function, || opaque().next().is_some());
+            if *has_some { opaque().collect() } else { Vec::new() }
+        })
+    }
+
+    /// Whether any unit of a file has one.
+    pub fn has_opaque_calls(&self, file: FileId) -> bool {
+        *self.memo(("has opaque calls", file), || {
+            let units =
+                |module: NodeRef<'a>| module.functions().filter(|it| function::is_unit(it.node)).chain([module]);
+            self.module(file).into_iter().flat_map(units).any(|unit| !self.opaque_calls(unit.ptr()).is_empty())
         })
     }
 
     pub fn is_opaque(&self, call: NodeRef<'a>) -> bool {
-        self.opacity(ast::Call::of(call)).is_some()
+        let may_be_own = || is_reflective(call::callee(call.node)) && !self.targets(call).functions.is_empty();
+        self.opacity(ast::Call::of(call)).is_some() && !may_be_own()
     }
 
     fn opacity(&self, call: ast::Call<NodeRef<'a>>) -> Option<Opacity> {
         let (reflection, callee) = (&call.language().data().reflection, call.at(call::callee(call.node)));
-        let is_one_of = |names: &[String]| is_listed(callee.node, names) && self.targets(*call).functions.is_empty();
+        let is_one_of = |names: &[String]| is_listed(callee.node, names);
         match call.argument(0) {
             Some(text) if is_one_of(&reflection.evaluates) => {
                 let is_written_here =
@@ -117,6 +132,11 @@ impl<'a> View<'a> {
             found
         })
     }
+}
+
+fn is_reflective(callee: Node<'_>) -> bool {
+    let reflection = &callee.file().language().data().reflection;
+    is_listed(callee, &reflection.evaluates) || is_listed(callee, &reflection.finds_method)
 }
 
 fn is_listed(callee: Node<'_>, names: &[String]) -> bool {

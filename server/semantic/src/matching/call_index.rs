@@ -10,6 +10,7 @@ use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, NodeId};
 
 use super::function_values::{handed_functions, indirect_callees, is_handed_on};
+use super::within;
 use crate::View;
 
 type Names = SmallVec<[SmolStr; 1]>;
@@ -22,29 +23,34 @@ pub(super) fn calls_by_name(view: &View<'_>, file: FileId) -> Arc<FxHashMap<Smol
         if module.language().data().reexports {
             view.prefetch(&called_modules(view, module));
         }
-        for call in module.calls() {
-            let arguments = call::arguments(call.node).map(|argument| call.at(call::value_of(argument)));
-            for handed in arguments.filter(|it| is_handed_on(*it) || call::is_called_back(it.node)) {
-                for name in handed_functions(view, handed).into_iter().filter_map(|name| ast::last_name(name.node)) {
-                    calls.entry(name.into()).or_default().push(handed.id());
-                }
-            }
-            let indirect = indirect_callees(view, call).into_iter().filter_map(|name| ast::last_name(name.node));
-            let callee = call.at(call::callee(call.node));
-            for name in ast::last_name(callee.node)
-                .into_iter()
-                .chain(indirect)
-                .map(SmolStr::from)
-                .chain(other_names(view, callee))
-            {
-                let ids = calls.entry(name).or_default();
-                if ids.last() != Some(&call.id()) {
-                    ids.push(call.id());
-                }
+        let mut rest = &module.outline.calls[..];
+        while let Some(&first) = rest.first() {
+            let unit = module.at_id(first).unit();
+            let count = if unit.is(Kind::Module) { 1 } else { within(rest, unit.node).len() };
+            let own = rest.split_off(..count).unwrap_or_default();
+            let name = |&id| names_of(view, module.at_id(id));
+            let offset = |(name, id): (SmolStr, NodeId)| (name, id.0 - unit.id().0);
+            let named = view.latest("called names", unit, || Vec::from_iter(own.iter().flat_map(name).map(offset)));
+            for (name, offset) in named.iter() {
+                calls.entry(name.clone()).or_default().push(NodeId(unit.id().0 + offset));
             }
         }
         calls
     })
+}
+
+/// The names that a call is under, and those of the functions that it hands on.
+fn names_of<'a>(view: &View<'a>, call: NodeRef<'a>) -> SmallVec<[(SmolStr, NodeId); 2]> {
+    let last_name = |code: NodeRef<'a>| ast::last_name(code.node).map(SmolStr::from);
+    let mut names = SmallVec::new();
+    let arguments = call::arguments(call.node).map(|argument| call.at(call::value_of(argument)));
+    for handed in arguments.filter(|it| is_handed_on(*it) || call::is_called_back(it.node)) {
+        names.extend(handed_functions(view, handed).into_iter().filter_map(last_name).map(|name| (name, handed.id())));
+    }
+    let callee = call.at(call::callee(call.node));
+    let written = [callee].into_iter().chain(indirect_callees(view, call)).filter_map(last_name);
+    names.extend(written.chain(other_names(view, callee)).map(|name| (name, call.id())));
+    names
 }
 
 /// The files that a module imports something from and calls it, which [`other_names`] is going to read.

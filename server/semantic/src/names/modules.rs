@@ -41,12 +41,18 @@ impl<'a> View<'a> {
     pub(crate) fn missing_import(&self, callee: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let root = ast::root_of(callee.node);
         let is_imported = root.is(Kind::Load) || (root.is(Kind::Name) && callee.outline.is_imported(root.text()));
+        // Where names are not passed on, only the file's own imports are on the way.
+        let has_one = || {
+            let is_missing = |import: NodeRef<'a>| self.import(import.file, import.text()).is_missing;
+            *self.memo(("has missing import", callee.file), || self.code(callee.ptr()).imports().any(is_missing))
+        };
+        let may_be_missing = is_imported && (callee.language().data().reexports || has_one());
         let is_module = |code: NodeRef<'a>| {
             let mut resolver = Resolver::new(self, code);
             matches!(resolver.resolve(code), Definition::Module { .. }).then_some(resolver.missing)
         };
         // The members of a class or an object are in no missing module, and finding them reads other files.
-        is_imported.then(|| is_module(callee.at(root)))??;
+        may_be_missing.then(|| is_module(callee.at(root)))??;
         is_module(callee)?
     }
 

@@ -111,6 +111,11 @@ pub(crate) trait Frontend: Sync {
         false
     }
 
+    /// Whether a block ends where the indentation does, with no token of its own.
+    fn closes_blocks_by_indentation(&self) -> bool {
+        false
+    }
+
     /// Whether the respelled copy lacks types that the file has.
     fn respelling_hides_types(&self) -> bool {
         false

@@ -30,6 +30,13 @@ pub fn is_private(code: NodeRef<'_>) -> bool {
     }
 }
 
+/// Whether only the files of its own package can name it.
+pub fn is_packaged(code: NodeRef<'_>) -> bool {
+    let visibility = code.visibility().max(declaration(code.node).visibility());
+    let data = code.language().data();
+    if is_private(code) { !data.reexports } else { visibility == Visibility::Package && data.visible_in_package }
+}
+
 pub(super) fn has_plain_decorators(code: Node<'_>, entries: &EntryPoints) -> bool {
     let decorators = ast::Decorated::of(code).decorators().map(|it| ast::Decorator::of(it).expression());
     let mut names = decorators.map(|it| ast::Call::cast(it).map_or(it, ast::Call::callee));

@@ -16,8 +16,8 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Language, Node};
 
-use self::exposure::{has_plain_decorators, is_application, is_called_from_outside, is_private, name_of};
-use self::uses::Uses;
+use self::exposure::{has_plain_decorators, is_application, is_called_from_outside, is_packaged, is_private, name_of};
+use self::uses::{Users, Uses};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
 use crate::table::{ByLanguage, Patterns, is_aside, load};
@@ -95,8 +95,12 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
 
 impl<'a> Wiring<'_, 'a> {
     fn unused(&self, added: NodeRef<'a>, entries: &EntryPoints) -> Option<Finding> {
-        (!is_for_tests(added) && self.has_all_users_here(added, entries)).then_some(())?;
-        let users = Uses::of(self.context, added, entries).none_but_tests()?;
+        let may_be_unused = !is_for_tests(added) && (is_packaged(added) || self.has_all_users_here(added, entries));
+        let users = match may_be_unused.then(|| Uses::of(self.context, added, entries).none_but_tests())?? {
+            Users::None => "nothing uses it",
+            // A library opens a function to its package so that tests can reach it.
+            Users::Tests => self.has_all_users_here(added, entries).then_some("only tests use it")?,
+        };
         let finding = CHECK.finding(added.name_location(), format!("`{}` is new, and {users}", name_of(added)));
         Some(finding.help("Call it where it is meant to run, or remove it."))
     }

@@ -4,14 +4,19 @@ use uphold_db::{FileId, NodeRef};
 use uphold_diff::declaration;
 use uphold_semantic::names::{Definition, is_handed_on, module_word};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::languages::folder_of;
+use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::EntryPoints;
-use super::exposure::{is_private, name_of};
+use super::exposure::{is_packaged, is_private, name_of};
 use crate::code::is_local;
 use crate::context::Context;
 use crate::words::identifiers;
+
+pub enum Users {
+    None,
+    Tests,
+}
 
 pub struct Uses<'c, 'a> {
     context: &'c Context<'a>,
@@ -25,14 +30,14 @@ impl<'c, 'a> Uses<'c, 'a> {
         Uses { context, declared, name: name_of(declared), entries }
     }
 
-    /// Says who uses it, unless the product may.
-    pub fn none_but_tests(&self) -> Option<&'static str> {
-        let mut users = "nothing uses it";
+    /// Who uses it, unless the product may.
+    pub fn none_but_tests(&self) -> Option<Users> {
+        let mut users = Users::None;
         for found in self.all() {
             if !self.context.is_test(found) {
                 return None;
             }
-            users = "only tests use it";
+            users = Users::Tests;
         }
         (!self.may_be_reached_unnamed()).then_some(users)
     }
@@ -48,20 +53,33 @@ impl<'c, 'a> Uses<'c, 'a> {
     fn all(&self) -> impl Iterator<Item = NodeRef<'a>> {
         let (view, home, name) = (&self.context.new, self.declared, self.name);
         let is_unshared = is_private(home) && home.language().data().project().calls.explicit_exports;
-        let searched =
-            std::iter::once(()).filter(move |()| !is_unshared).flat_map(move |()| view.mentioning(name).to_vec());
-        let is_near = move |file: &FileId| {
-            let is_packaged = is_private(home) && !home.language().data().reexports;
-            *file != home.file
-                && view.program.language(*file).is_some_and(|it| it.interoperates_with(home.language()))
-                && (!is_packaged || folder_of(view.program.path(*file)) == folder_of(home.path))
+        let others = std::iter::once_with(move || match () {
+            _ if is_unshared => Vec::new(),
+            _ if is_packaged(home) => self.mentioning_in_package(),
+            _ => view.mentioning(name).to_vec(),
+        });
+        let is_callable = move |file: &FileId| {
+            *file != home.file && view.program.language(*file).is_some_and(|it| it.interoperates_with(home.language()))
         };
-        let modules =
-            std::iter::once(home.file).chain(searched.filter(is_near)).filter_map(|file| view.module(file).ok());
+        let files = std::iter::once(home.file).chain(others.flatten().filter(is_callable));
+        let modules = files.filter_map(|file| view.module(file).ok());
         modules.flat_map(move |module| {
             let nodes = module.node.descendants().filter(move |node| self.is_use(module.at(*node)));
             nodes.map(move |node| module.at(node))
         })
+    }
+
+    /// A package that is not private to one folder has a folder of its name under each source root.
+    fn mentioning_in_package(&self) -> Vec<FileId> {
+        let (view, home) = (&self.context.new, folder_of(self.declared.path));
+        let is_alike = |file: &FileId| file_name(folder_of(view.program.path(*file))) == file_name(home);
+        let mut files = match is_private(self.declared) {
+            true => Vec::from_iter(view.program.in_folder(home)),
+            false => Vec::from_iter(view.program.sources().filter(is_alike)),
+        };
+        view.index(&files);
+        files.retain(|&file| view.program.language(file).is_some() && view.mentions(file, self.name));
+        files
     }
 
     fn is_use(&self, code: NodeRef<'a>) -> bool {

@@ -85,7 +85,10 @@ fn notice(text: &str) -> String {
 
 fn has_notice(text: &str) -> bool {
     let notice = notice(text).to_lowercase();
-    let is_annotated = || text.lines().any(|line| line.starts_with('@') && line.contains("Generated("));
+    let is_annotated = || {
+        let marks = |line: &str| line.starts_with('@') && line.contains("Generated(");
+        text.contains("Generated(") && text.lines().any(marks)
+    };
     (notice.contains("generat") && TABLE.notices.iter().any(|it| notice.contains(it))) || is_annotated()
 }
 

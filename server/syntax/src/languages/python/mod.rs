@@ -65,6 +65,10 @@ impl Frontend for Python {
         "not "
     }
 
+    fn closes_blocks_by_indentation(&self) -> bool {
+        true
+    }
+
     fn pattern_syntax(&self) -> PatternSyntax {
         PatternSyntax {
             contexts: &[
