@@ -160,6 +160,15 @@ impl<'a> Reader<'a> {
         value
     }
 
+    /// `None` when the check is provisional and `work` would have to wait for the index. The next check does it all.
+    pub fn if_at_hand<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let value = interruption::postponable(work);
+        if value.is_none() {
+            self.read(Input::Outdated);
+        }
+        value
+    }
+
     pub fn recall<V: Any + Send + Sync>(&self, key: u64) -> Option<Arc<V>> {
         self.database.memo.get(key, &self.database.versions, &mut self.reads.borrow_mut())
     }

@@ -1,6 +1,7 @@
 //! Which files are tests and which are ignored.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use uphold_contract::{Glob, Settings};
 use uphold_db::FileId;
@@ -18,7 +19,7 @@ pub struct Roles {
     /// Files that count as ordinary source whatever their names, because source imports them or they are served.
     adopted: BTreeSet<RepoPath>,
     /// Paths that lead through a link to a file which is reviewed under its own path.
-    repeats: BTreeSet<RepoPath>,
+    repeats: Arc<BTreeSet<RepoPath>>,
 }
 
 impl Roles {
@@ -42,7 +43,9 @@ impl Roles {
         };
         let aliases = diff.old.snapshot().real_paths().chain(diff.new.snapshot().real_paths());
         let repeats = aliases.filter(|(path, real)| is_repeat(path, real)).map(|(path, _)| path.clone());
-        Roles { repeats: repeats.collect(), ..self.clone() }
+        // They depend on paths and links alone, which no edit changes.
+        let repeats = diff.new.view().memo(("repeats", self, diff.old.identity()), || repeats.collect());
+        Roles { repeats, ..self.clone() }
     }
 
     pub fn is_ignored(&self, path: &str) -> bool {

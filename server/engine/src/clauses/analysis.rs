@@ -160,6 +160,11 @@ impl<'c> Analysis<'c> {
         }
     }
 
+    /// Whether code matters that is a match only if a caller passes it the right argument.
+    pub fn binds_arguments(&self) -> bool {
+        !matches!(self, Analysis::Reach { condition: Condition::Always | Condition::InLoop, .. })
+    }
+
     /// Whether a function that breaks the clause by itself is fine when its callers make up for it.
     pub fn defers_to_callers(&self) -> bool {
         match self {

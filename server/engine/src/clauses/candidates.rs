@@ -92,7 +92,7 @@ impl<'a> Evaluator<'a> {
                 Some(subject) if !self.is_reached_from_afar(analysis) => {
                     files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
-                Some(subject) => match self.files_that_may_run(view, subject, in_scope.len()) {
+                Some(subject) => match self.files_that_may_run(view, analysis, in_scope.len()) {
                     Some(runners) => files.extend(in_scope.iter().filter(|file| runners.contains(file))),
                     None => return in_scope,
                 },
@@ -129,11 +129,17 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The files from which a match can be reached, where finding them is likely to spare reading the whole scope.
-    fn files_that_may_run(&self, view: &View<'a>, subject: &Matcher, in_scope: usize) -> Option<BTreeSet<FileId>> {
+    fn files_that_may_run(
+        &self,
+        view: &View<'a>,
+        analysis: &Analysis<'_>,
+        in_scope: usize,
+    ) -> Option<BTreeSet<FileId>> {
         const SMALL_SCOPE: usize = 200;
         if in_scope <= SMALL_SCOPE || self.changes_broken_code(view) {
             return None;
         }
+        let subject = analysis.subject()?;
         let may_matter = |file: &FileId| self.scope.has_file(*file) || self.scope.is_product(*file);
         let holders = self.scope.files_mentioning(view, subject, self.program.sources().filter(may_matter));
         if holders.len() * SCOPE_FOR_EACH_MATCH > in_scope {
@@ -144,7 +150,8 @@ impl<'a> Evaluator<'a> {
         for file in holders {
             let (module, found) = (view.module(file).ok()?, subject.find(view, file));
             let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
-            targets.extend(found.sure.iter().chain(&found.conditional).chain(hidden).map(|&id| module.at_id(id)));
+            let conditional = found.conditional.iter().filter(|_| analysis.binds_arguments());
+            targets.extend(found.sure.iter().chain(conditional).chain(hidden).map(|&id| module.at_id(id)));
         }
         affected::runners(self.program, &Bounds::of(self.program, &[(&self.scope, true)]), &targets)
     }

@@ -29,7 +29,8 @@ impl<'a> Evaluator<'a> {
         let nodes = || statements.iter().flat_map(|statement| statement.descendants().map(|node| statement.at(node)));
         let Some(footprint) = Footprint::of(view, &statements) else { return false };
         let (unit, matchers) = (view.code(unit), self.all_patterns());
-        let holds_a_match = |matcher: &&Matcher| nodes().any(|code| matcher.may_match(view, code));
+        let binds_arguments = self.preserves() || self.analyses.iter().any(Analysis::binds_arguments);
+        let holds_a_match = |matcher: &&Matcher| nodes().any(|code| matcher.may_match(view, code, binds_arguments));
         let is_opaque = |code: NodeRef<'a>| code.is(Kind::Call) && view.is_opaque(code);
         if matchers.iter().any(holds_a_match) || nodes().any(is_opaque) {
             return false;
@@ -55,7 +56,8 @@ impl<'a> Evaluator<'a> {
                 edges.extend(view.edges_through_parameters(unit.ptr()).iter().filter(is_theirs));
             }
         }
-        !self.may_lead_to_a_match(view, Interest { matchers: &matchers, kind: Sought::Either }, unit, &edges)
+        let kind = if binds_arguments { Sought::Either } else { Sought::Sure };
+        !self.may_lead_to_a_match(view, Interest { matchers: &matchers, kind }, unit, &edges)
     }
 
     /// Whether the contract only asks which calls can run where, and types that are written down answer that in a unit.

@@ -12,6 +12,7 @@ use crate::protocol::Review;
 /// The change as it is now.
 pub(super) struct Current {
     pub base: Option<String>,
+    pub baseline: Option<Snapshot>,
     pub snapshot: Snapshot,
     pub change: Change,
     /// `None` until the whole change has been checked.

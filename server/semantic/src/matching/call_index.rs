@@ -48,7 +48,8 @@ fn names_of<'a>(view: &View<'a>, call: NodeRef<'a>) -> SmallVec<[(SmolStr, NodeI
         names.extend(handed_functions(view, handed).into_iter().filter_map(last_name).map(|name| (name, handed.id())));
     }
     let callee = call.at(call::callee(call.node));
-    let written = [callee].into_iter().chain(indirect_callees(view, call)).filter_map(last_name);
+    let indirect = view.if_at_hand(|| indirect_callees(view, call)).unwrap_or_default();
+    let written = [callee].into_iter().chain(indirect).filter_map(last_name);
     names.extend(written.chain(other_names(view, callee)).map(|name| (name, call.id())));
     names
 }

@@ -78,10 +78,11 @@ impl Matcher {
         !sure.is_empty() || !conditional.is_empty() || !undecided.is_empty() || !view.is_sound(file)
     }
 
-    /// Whether one node is a match, or may be one for some caller, or is undecided.
-    pub fn may_match<'a>(&self, view: &View<'a>, code: NodeRef<'a>) -> bool {
-        [Arguments::Unknown, Arguments::Anything]
+    /// Whether one node is a match or is undecided; or with `for_any_caller`, is one for some arguments.
+    pub fn may_match<'a>(&self, view: &View<'a>, code: NodeRef<'a>, for_any_caller: bool) -> bool {
+        [Arguments::Unknown]
             .into_iter()
+            .chain(for_any_caller.then_some(Arguments::Anything))
             .any(|arguments| self.try_to_solve(view, code, arguments).is_none_or(|solutions| !solutions.is_empty()))
     }
 

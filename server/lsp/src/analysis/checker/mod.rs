@@ -193,16 +193,16 @@ impl Checker {
         let tree = self.tree.as_ref()?;
         let (snapshot, base) = (self.buffers.overlay(tree), tree.baseline().map(|baseline| baseline.commit.clone()));
         // A merge that begins or ends alters the baseline, and not its commit.
+        let baseline = tree.baseline().map(|baseline| baseline.snapshot.clone());
         let has_baseline = |old: &Current| {
-            let earlier = old.change.diff().old.snapshot();
-            old.base == base && tree.baseline().is_none_or(|now| now.snapshot.has_same_entries(earlier))
+            old.base == base && old.baseline.iter().zip(&baseline).all(|(earlier, now)| now.has_same_entries(earlier))
         };
         if self.current.as_ref().is_some_and(|old| has_baseline(old) && old.snapshot.has_same_entries(&snapshot)) {
             return None;
         }
-        let change = self.engine.change(tree.baseline().map(|baseline| &baseline.snapshot), &snapshot);
+        let change = self.engine.change(baseline.as_ref(), &snapshot);
         tree.close_packs();
-        Some(Current { base, snapshot, change, report: None })
+        Some(Current { base, baseline, snapshot, change, report: None })
     }
 
     fn check_files(&mut self, paths: &[RepoPath]) {
