@@ -284,22 +284,6 @@ fn nothing_is_run_and_nothing_is_written() {
 }
 
 #[test]
-fn a_format_that_cannot_be_read_is_named_with_its_remedy() {
-    for (option, words) in [
-        ("--object-format=sha256", ["SHA-256", "git fast-export"]),
-        ("--ref-format=reftable", ["reftable", "git refs migrate"]),
-    ] {
-        let project = Project::plain();
-        // Git has had reftables only since 2.45.
-        if project.try_git(&format!("init -q {option}")).status == Some(0) {
-            project.commit();
-            project.check("").expect_error(&words);
-            project.check("--head HEAD").expect_error(&words);
-        }
-    }
-}
-
-#[test]
 fn converted_line_ends_are_no_change() {
     let frozen = "contract frozen {\n  in \"notes.txt\"\n  freeze strict\n}\n";
     let origin = Project::with(&[("a.contract", NO_EVAL), ("b.contract", frozen), ("notes.txt", "a\nb\n")]);

@@ -8,6 +8,7 @@ mod explain;
 mod fix;
 mod fix_behaviour;
 mod fmt;
+mod formats;
 mod git;
 #[cfg(unix)]
 mod hook;

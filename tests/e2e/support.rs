@@ -65,6 +65,21 @@ impl Project {
         Project::with(&[("rules.contract", NO_EVAL), ("app/run.py", GOOD)])
     }
 
+    /// [`Project::guarded`] in each of the formats that Git 3 starts a repository with, if this git has them.
+    pub fn guarded_in_new_formats() -> Vec<Project> {
+        let formats =
+            ["--object-format=sha256", "--ref-format=reftable", "--object-format=sha256 --ref-format=reftable"];
+        let start = |options: &str| {
+            let project = Project::plain();
+            (project.try_git(&format!("init -q -b main {options}")).status == Some(0)).then_some(())?;
+            project.write("rules.contract", NO_EVAL);
+            project.write("app/run.py", GOOD);
+            project.commit();
+            Some(project)
+        };
+        formats.into_iter().filter_map(start).collect()
+    }
+
     /// A clone, made with these options of `git clone`.
     pub fn cloned(&self, options: &str) -> Project {
         let clone = Project::plain();
@@ -121,7 +136,7 @@ impl Project {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
-            if ["GIT_", "UPHOLD_", "PRE_COMMIT", "CLICOLOR", "NO_COLOR"]
+            if ["GIT_", "GITHUB_", "UPHOLD_", "PRE_COMMIT", "CLICOLOR", "NO_COLOR"]
                 .iter()
                 .any(|it| name.to_string_lossy().starts_with(it))
             {

@@ -14,16 +14,16 @@ pub enum Error {
     Git(String),
 
     #[error(
-        "this repository names its objects by SHA-256, and Uphold reads only SHA-1\n\
-         help: check a copy: `git init --object-format=sha1 COPY`, then `git fast-export --all | git -C COPY fast-import`"
+        "this repository keeps its references in a reftable, and git cannot be run to read it: {0}\n\
+         help: put git 2.45 or later on the path"
     )]
-    Sha256,
+    Reftable(io::Error),
 
     #[error(
-        "this repository keeps its references in a reftable, which Uphold cannot read\n\
-         help: check a clone made with `--ref-format=files`, or convert it: `git refs migrate --ref-format=files`"
+        "this jj workspace has no `.git`, so there is no baseline to compare it with\n\
+         help: work in one that has (`jj git colocation enable`), or hold all the code to its contracts with `check --all`"
     )]
-    Reftable,
+    Jujutsu,
 
     #[error("`{0}` needs a git repository, and this folder is not in one\nhelp: leave it out, or run `git init`")]
     NotGit(&'static str),

@@ -14,10 +14,17 @@ pub fn real_path(path: &Path) -> PathBuf {
     path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
-/// The root of the innermost git work tree that holds a folder.
+/// The root of the innermost git work tree or jj workspace that holds a folder.
 pub fn work_tree_around(folder: &Path) -> Option<PathBuf> {
-    let has_git = |root: &&Path| root.join(".git").is_file() || root.join(".git/HEAD").exists();
-    folder.ancestors().find(has_git).map(Path::to_owned)
+    folder.ancestors().find(|root| has_git(root) || is_jujutsu_only(root)).map(Path::to_owned)
+}
+
+fn has_git(root: &Path) -> bool {
+    root.join(".git").is_file() || root.join(".git/HEAD").exists()
+}
+
+pub(crate) fn is_jujutsu_only(root: &Path) -> bool {
+    root.join(".jj/working_copy").is_dir() && !root.join(".git").exists()
 }
 
 /// Whether a folder is the user's home or holds it. Nobody who opens an editor there wants all of it read.

@@ -59,7 +59,7 @@ impl Incoming {
                 listing.set_stored(our_path, theirs);
                 continue;
             };
-            let id = blob_id(&bytes);
+            let id = blob_id(self.commit.kind(), &bytes);
             listing.set_stored(our_path, id);
             combined.insert(id, bytes);
         }

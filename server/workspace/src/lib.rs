@@ -1,6 +1,6 @@
 //! All I/O: snapshots from git, the disk and patches; running commands; writing files.
 //!
-//! Nothing here starts git, or any program that a repository's configuration names.
+//! Nothing here starts a program that a repository's configuration names. Git itself is started only for a reftable.
 
 mod agent;
 mod blame;
@@ -17,6 +17,7 @@ mod notes;
 mod patch;
 mod repository;
 mod run;
+mod spelling;
 pub mod ssh;
 mod states;
 mod text_file;
@@ -33,6 +34,7 @@ pub use notes::NOTES;
 pub use patch::PatchError;
 pub use repository::{Baseline, BaselineChoice, Repository};
 pub use run::{Shell, Transcript};
+pub use spelling::without_slash_before_drive;
 pub use states::{ChangeRequest, NewState, States};
 pub use text_file::{TextFile, create_atomically, write_atomically};
 pub use tree_id::GitTree;

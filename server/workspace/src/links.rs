@@ -51,6 +51,5 @@ pub(crate) fn written_as_file(on_disk: &Path) -> Option<Link> {
 
 /// The commit that a submodule has checked out. `None` before it is initialised.
 pub(crate) fn submodule(on_disk: &Path) -> Option<Link> {
-    let head = gix::open(on_disk).ok()?.head_id().ok()?.detach();
-    Some(Link::Submodule(head.to_string().into()))
+    Some(Link::Submodule(Git::head_at(on_disk)?.to_string().into()))
 }

@@ -5,12 +5,15 @@ use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use gix::ObjectId;
+use gix::index::entry::Mode;
 use uphold_db::snapshot::Store;
 use uphold_engine::{ContentId, Finding, RepoPath, Snapshot};
 
 use crate::disk::Disk;
 use crate::git::Git;
-use crate::{Baseline, BaselineChoice, Blame, DiskChanges, Repository, Result, Watcher};
+use crate::{
+    Baseline, BaselineChoice, Blame, DiskChanges, Error, Repository, Result, Watcher, create_atomically, real_path,
+};
 
 pub struct LiveTree {
     repository: Repository,
@@ -76,6 +79,32 @@ impl LiveTree {
         }
         *snapshot =
             snapshot.with_store(Arc::new(Reverted { paths, baseline: baseline.clone(), disk: self.disk.clone() }));
+    }
+
+    /// Writes a deleted file back to the disk, with the baseline's bytes and mode. It never replaces a file.
+    pub fn restore(&self, path: &str) -> Result<()> {
+        let file = real_path(&self.repository.root().join(path));
+        let failure = |cause| Error::io("restore", path)(cause);
+        let Some(baseline) = self.baseline.as_ref().filter(|baseline| baseline.snapshot.id(path).is_some()) else {
+            return Err(failure(io::Error::other("the baseline has no such file")));
+        };
+        if !file.starts_with(self.repository.root()) {
+            return Err(failure(io::Error::other("a symbolic link leads its folder out of the repository")));
+        }
+        let git = self.repository.git("restore")?;
+        let committed = git.index_of(git.commit(&baseline.commit)?)?;
+        let is_executable = committed.entry_by_path(path.into()).is_some_and(|it| it.mode == Mode::FILE_EXECUTABLE);
+        create_atomically(&file, &baseline.snapshot.read(path).map_err(failure)?, is_executable)
+    }
+
+    /// The latest commit in the history of both of these.
+    pub fn common_commit(&self, one: &str, other: &str) -> Option<String> {
+        Some(self.repository.git_if_any()?.merge_base(one, Some(other)).ok()?.to_string())
+    }
+
+    /// Where the current branch left the default one.
+    pub fn branch_point(&self) -> Option<String> {
+        self.repository.baseline_commit(&BaselineChoice::DefaultBranch).ok()?
     }
 
     /// Changes nothing when it fails.

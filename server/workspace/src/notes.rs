@@ -3,6 +3,7 @@
 use gix::ObjectId;
 use gix::objs::tree::{Entry, EntryKind};
 
+use crate::git::{Expected, Git};
 use crate::{Repository, Result};
 
 pub const NOTES: &str = "refs/notes/uphold";
@@ -10,8 +11,9 @@ pub const NOTES: &str = "refs/notes/uphold";
 impl Repository {
     /// The note on a commit, which is given by its full id.
     pub fn note(&self, commit: &str) -> Result<Option<Vec<u8>>> {
-        self.git("--note")?.with(|repository| {
-            let (mut tree, mut name) = (tip(repository)?.map(|(_, tree)| tree), commit);
+        let git = self.git("--note")?;
+        let (mut tree, mut name) = (tip(git)?.map(|(_, tree)| tree), commit);
+        git.with(|repository| {
             while let Some(folder) = tree {
                 let entries = entries(repository, Some(folder))?;
                 if let Some(note) = entries.iter().find(|entry| entry.filename == name && entry.mode.is_blob()) {
@@ -26,7 +28,7 @@ impl Repository {
 
     /// Replaces the note on a commit. The earlier one stays in the history of the notes.
     pub fn set_note(&self, commit: &str, text: &str) -> Result<()> {
-        let latest = || self.git("--note")?.with(tip);
+        let latest = || tip(self.git("--note")?);
         loop {
             let before = latest()?;
             let result = self.set_note_after(before, commit, text);
@@ -38,7 +40,8 @@ impl Repository {
     }
 
     fn set_note_after(&self, tip: Option<(ObjectId, ObjectId)>, commit: &str, text: &str) -> Result<()> {
-        self.git("--note")?.with(|repository| {
+        let git = self.git("--note")?;
+        git.with(|repository| {
             let (parent, old_tree) = tip.unzip();
             let tree = with_note(repository, old_tree, commit, repository.write_blob(text)?.detach())?;
             if Some(tree) != old_tree {
@@ -47,7 +50,8 @@ impl Repository {
                 let who = repository.committer_or_set_fallback("Uphold", "uphold@localhost")?.to_owned()?;
                 let mut time = Default::default();
                 let who = who.to_ref(&mut time);
-                repository.commit_as(who, who, NOTES, "Notes added by 'uphold prove'\n", tree, parent)?;
+                let notes = repository.new_commit_as(who, who, "Notes added by 'uphold prove'\n", tree, parent)?.id;
+                git.set_reference(NOTES, notes, parent.map_or(Expected::Nothing, Expected::Object))?;
             }
             Ok(())
         })
@@ -55,10 +59,8 @@ impl Repository {
 }
 
 /// The latest commit of notes, and its tree.
-fn tip(repository: &gix::Repository) -> Result<Option<(ObjectId, ObjectId)>> {
-    let Some(mut reference) = repository.try_find_reference(NOTES)? else { return Ok(None) };
-    let commit = reference.peel_to_commit()?;
-    Ok(Some((commit.id, commit.tree_id()?.detach())))
+fn tip(git: &Git) -> Result<Option<(ObjectId, ObjectId)>> {
+    git.reference(NOTES)?.map(|commit| Ok((commit, git.tree_of(commit)?))).transpose()
 }
 
 fn entries(repository: &gix::Repository, tree: Option<ObjectId>) -> Result<Vec<Entry>> {

@@ -8,7 +8,9 @@ use uphold_engine::{RepoPath, Snapshot};
 
 use crate::disk::Disk;
 use crate::git::Git;
+use crate::host::{is_jujutsu_only, work_tree_around};
 use crate::listing::{self, Subtrees};
+use crate::spelling::without_verbatim_prefix;
 use crate::{Error, Result};
 
 /// Cheap to clone, and to share between threads.
@@ -51,6 +53,11 @@ impl Repository {
 
     fn open(folder: &Path, use_environment: bool) -> Result<Repository> {
         let folder = canonical(folder)?;
+        // Git would look further up, and find another work tree or none.
+        let is_named = use_environment && std::env::var_os("GIT_DIR").is_some();
+        if !is_named && let Some(root) = work_tree_around(&folder).filter(|root| is_jujutsu_only(root)) {
+            return Ok(Repository { root, git: None });
+        }
         Ok(match Git::discover(&folder, use_environment)? {
             Some(git) => {
                 Repository { root: canonical(git.work_dir().unwrap_or(git.git_dir()))?, git: Some(Arc::new(git)) }
@@ -66,6 +73,21 @@ impl Repository {
 
     pub fn is_git(&self) -> bool {
         self.git.is_some()
+    }
+
+    /// Whether it is a jj workspace whose commits git does not see.
+    pub(crate) fn is_jujutsu(&self) -> bool {
+        !self.is_git() && is_jujutsu_only(&self.root)
+    }
+
+    /// Fails where the code has a history that cannot be read. A change there must not pass for want of a baseline.
+    pub fn ensure_comparable(&self) -> Result<()> {
+        if self.is_jujutsu() { Err(Error::Jujutsu) } else { Ok(()) }
+    }
+
+    /// What names its files' contents.
+    pub(crate) fn hash(&self) -> gix::hash::Kind {
+        self.git.as_ref().map_or(gix::hash::Kind::Sha1, |git| git.hash())
     }
 
     /// The folders that hold `HEAD`, the index and the references: one, or two for a linked work tree.
@@ -153,9 +175,7 @@ impl Repository {
 /// Like [`crate::real_path`], for a path that must exist.
 pub(crate) fn canonical(path: &Path) -> Result<PathBuf> {
     let real = path.canonicalize().map_err(Error::io("open", path))?;
-    // Windows answers with a verbatim path, which no editor or shell uses.
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
-    Ok(plain.map(PathBuf::from).unwrap_or(real))
+    Ok(real.to_str().and_then(without_verbatim_prefix).map_or(real, PathBuf::from))
 }
 
 pub(crate) fn relative_path(root: &Path, path: &Path) -> Option<RepoPath> {

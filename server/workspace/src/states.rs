@@ -50,8 +50,8 @@ impl States {
     }
 
     /// Applies a unified diff to the new state, in memory.
-    pub fn apply(&mut self, diff: &[u8]) -> Result<()> {
-        let patched = patch::apply(diff, &self.new)?;
+    pub fn apply(&mut self, repository: &Repository, diff: &[u8]) -> Result<()> {
+        let patched = patch::apply(diff, &self.new, repository.hash())?;
         (self.new, self.origin) = (patched.snapshot, Origin::Patch { executable: patched.executable });
         Ok(())
     }
@@ -72,8 +72,8 @@ impl Repository {
             NewState::Patch(diff) => {
                 let baseline = self.baseline(&choice(BaselineChoice::Revision))?;
                 let patched = match &baseline {
-                    Some(baseline) => patch::apply(diff, &baseline.snapshot)?,
-                    None => patch::apply(diff, &self.work_tree(None)?)?,
+                    Some(baseline) => patch::apply(diff, &baseline.snapshot, self.hash())?,
+                    None => patch::apply(diff, &self.work_tree(None)?, self.hash())?,
                 };
                 Ok(States::new(baseline, patched.snapshot, Origin::Patch { executable: patched.executable }))
             }

@@ -8,6 +8,7 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use gix::dir::entry::{Kind, Status};
 use gix::dir::walk::EmissionMode;
+use gix::hash::Kind as HashKind;
 use gix::index::entry::{Flags, Mode, Stage};
 use gix::objs::tree::EntryKind;
 use gix::objs::{WriteTo, compute_hash, tree};
@@ -16,8 +17,6 @@ use uphold_engine::{ContentId, RepoPath};
 use crate::git::{Git, blob_id, object_id, streamed_blob_id};
 use crate::states::Origin;
 use crate::{Error, Repository, Result, States, disk};
-
-const SHA1: gix::hash::Kind = gix::hash::Kind::Sha1;
 
 pub struct GitTree {
     pub id: String,
@@ -55,7 +54,8 @@ impl Repository {
         let commit = if let Origin::Commit(commit) = &states.origin { Some(commit.clone()) } else { None };
         let id = match &commit {
             Some(commit) if left_out.is_empty() => self.commit_and_tree(commit)?.1,
-            _ => hash(&new.iter().map(|(path, entry)| (path.as_slice(), *entry)).collect::<Vec<_>>())?.to_string(),
+            _ => hash(self.hash(), &new.iter().map(|(path, entry)| (path.as_slice(), *entry)).collect::<Vec<_>>())?
+                .to_string(),
         };
         Ok(GitTree { id, commit, changes })
     }
@@ -79,7 +79,7 @@ impl Repository {
             let (known, file) = (by_text.get(path.as_str()), self.root().join(path.as_str()));
             let was_executable = known.is_some_and(|(_, (kind, _))| *kind == EntryKind::BlobExecutable);
             let is_executable = has_modes.then(|| disk::is_executable(&file)).flatten().unwrap_or(was_executable);
-            let id = if is_stand_in(id) { hash_file(&file)? } else { object_id(id) };
+            let id = if is_stand_in(id) { hash_file(self.hash(), &file)? } else { object_id(id) };
             entries.insert(known.map_or(path.as_str().into(), |it| it.0.clone()), (file_kind(is_executable), id));
         }
         let Some(git) = git else { return Ok(entries) };
@@ -91,11 +91,10 @@ impl Repository {
             let Some(file) = path.to_path().ok().filter(|_| !entries.contains_key(&path)) else { continue };
             let (file, known) = (self.root().join(file), staged.get(&path).copied());
             let entry = match (fs::read_link(&file), known) {
-                (Ok(target), _) => Some((EntryKind::Link, link_id(&target))),
+                (Ok(target), _) => Some((EntryKind::Link, link_id(self.hash(), &target))),
                 (_, Some((EntryKind::Link, _))) if !has_links && file.exists() => known,
                 (_, Some((EntryKind::Commit, _)) | None) if file.is_dir() => {
-                    let head = gix::open(&file).ok().and_then(|nested| Some(nested.head_id().ok()?.detach()));
-                    head.map(|head| (EntryKind::Commit, head)).or(known)
+                    Git::head_at(&file).map(|head| (EntryKind::Commit, head)).or(known)
                 }
                 _ => known.filter(|_| is_sparse(&path)),
             };
@@ -148,7 +147,7 @@ fn untracked_links(git: &Git) -> Result<Vec<BString>> {
 }
 
 /// `entries` are sorted, and their paths start at the tree.
-fn hash(mut entries: &[(&[u8], (EntryKind, ObjectId))]) -> Result<ObjectId> {
+fn hash(algorithm: HashKind, mut entries: &[(&[u8], (EntryKind, ObjectId))]) -> Result<ObjectId> {
     let mut tree = gix::objs::Tree::empty();
     while let Some(&(path, entry)) = entries.first() {
         let (name, (kind, oid), count) = match path.find_byte(b'/') {
@@ -157,7 +156,7 @@ fn hash(mut entries: &[(&[u8], (EntryKind, ObjectId))]) -> Result<ObjectId> {
                 let below =
                     entries.iter().map_while(|(each, entry)| Some((each.strip_prefix(&path[..=slash])?, *entry)));
                 let below: Vec<_> = below.collect();
-                (&path[..slash], (EntryKind::Tree, hash(&below)?), below.len())
+                (&path[..slash], (EntryKind::Tree, hash(algorithm, &below)?), below.len())
             }
         };
         tree.entries.push(tree::Entry { mode: kind.into(), filename: name.into(), oid });
@@ -165,22 +164,22 @@ fn hash(mut entries: &[(&[u8], (EntryKind, ObjectId))]) -> Result<ObjectId> {
     }
     let mut bytes = Vec::new();
     tree.write_to(&mut bytes).map_err(|error| Error::Git(error.to_string()))?;
-    compute_hash(SHA1, gix::objs::Kind::Tree, &bytes).map_err(|error| Error::Git(error.to_string()))
+    compute_hash(algorithm, gix::objs::Kind::Tree, &bytes).map_err(|error| Error::Git(error.to_string()))
 }
 
 /// A file that is large and untracked, or unreadable, is listed under a shorter hash than git's.
 fn is_stand_in(id: ContentId) -> bool {
-    id.0.ends_with(&[0; 4])
+    id.as_bytes()[16..] == [0; 4]
 }
 
-fn hash_file(path: &Path) -> Result<ObjectId> {
-    let hash = |(mut file, metadata): (_, fs::Metadata)| streamed_blob_id(&mut file, metadata.len());
+fn hash_file(algorithm: HashKind, path: &Path) -> Result<ObjectId> {
+    let hash = |(mut file, metadata): (_, fs::Metadata)| streamed_blob_id(algorithm, &mut file, metadata.len());
     disk::open(path).and_then(hash).map_err(Error::io("read", path))
 }
 
-fn link_id(target: &Path) -> ObjectId {
+fn link_id(algorithm: HashKind, target: &Path) -> ObjectId {
     let bytes = target.as_os_str().as_encoded_bytes();
-    object_id(if cfg!(windows) { blob_id(&bytes.replace("\\", "/")) } else { blob_id(bytes) })
+    object_id(if cfg!(windows) { blob_id(algorithm, &bytes.replace("\\", "/")) } else { blob_id(algorithm, bytes) })
 }
 
 fn file_kind(is_executable: bool) -> EntryKind {

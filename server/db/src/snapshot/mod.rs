@@ -13,20 +13,30 @@ use crate::RepoPath;
 
 /// Names a file's content: equal ids mean equal text. For content that git has, it is the blob's id.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ContentId(pub [u8; 20]);
+pub struct ContentId([u8; 32]);
 
 impl ContentId {
     /// An id for content that has no blob id, such as an unsaved buffer.
     pub fn of_bytes(bytes: &[u8]) -> Self {
-        let mut id = [0; 20];
-        id[..16].copy_from_slice(&xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes());
+        ContentId::from_digest(&xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes())
+    }
+
+    /// From a SHA-1 or a SHA-256.
+    pub fn from_digest(digest: &[u8]) -> Self {
+        let mut id = [0; 32];
+        id.iter_mut().zip(digest).for_each(|(byte, given)| *byte = *given);
         ContentId(id)
+    }
+
+    /// As long as a SHA-256 if it is one, and otherwise as a SHA-1.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.strip_suffix(&[0; 12]).unwrap_or(&self.0)
     }
 }
 
 impl fmt::Debug for ContentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        self.as_bytes().iter().try_for_each(|byte| write!(f, "{byte:02x}"))
     }
 }
 

@@ -87,6 +87,9 @@ pub struct Proved {
 
 /// Makes a proof, and stores it nowhere.
 pub fn prove(mut engine: Engine, repository: &Repository, request: &ProveRequest<'_>) -> Result<Proved, Error> {
+    if !request.all {
+        repository.ensure_comparable()?;
+    }
     let mut states = repository.states(&request.change)?;
     let kind = match request.change.new {
         NewState::WorkTree => StateKind::WorkTree,

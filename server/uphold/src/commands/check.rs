@@ -70,6 +70,9 @@ pub fn run(Arguments { paths, shared: arguments, fix, pre_commit }: Arguments) -
         false => Selection { request, all: false, paths },
     };
     let all = all || arguments.all;
+    if !all {
+        repository.ensure_comparable()?;
+    }
     let mut states = repository.states_to_judge(&request)?;
     tracing::debug!("read both states");
     let paths = selected_paths(&repository, &states, &paths)?;

@@ -33,6 +33,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let repository = current_repository()?;
     let request = arguments.change.request()?;
+    repository.ensure_comparable()?;
     let states = repository.states_to_judge(&request)?;
     let paths = selected_paths(&repository, &states, &arguments.paths)?;
     let options = Options { paths: &paths, approval: arguments.verdict.approval(), ..Options::default() };

@@ -75,8 +75,12 @@ impl AgentTree {
         self.record_file.exists()
     }
 
+    fn is_versioned(&self) -> bool {
+        self.repository.is_git() || self.repository.is_jujutsu()
+    }
+
     fn is_project(&self) -> bool {
-        self.repository.is_git() || self.has_record()
+        self.is_versioned() || self.has_record()
     }
 
     fn is_same_repository(&self, other: &AgentTree) -> bool {
@@ -115,7 +119,7 @@ impl AgentTree {
         }
         let states = self.repository.states(&ChangeRequest::default())?;
         // Without git only contracts run, so without those there is no reason to copy a folder.
-        if self.repository.is_git() || states.new.files().any(|(path, _)| path.ends_with(".contract")) {
+        if self.is_versioned() || states.new.files().any(|(path, _)| path.ends_with(".contract")) {
             self.keep(&Record::of_work_tree(&self.repository, &states, &self.store)?)?;
         }
         self.store.prune(&self.repository);
@@ -132,6 +136,7 @@ impl AgentTree {
             }
         }
         if !self.has_record() {
+            self.repository.ensure_comparable()?;
             return self.repository.states(&ChangeRequest::default());
         }
         let record = Record::read(&self.record_file);

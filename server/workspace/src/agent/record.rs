@@ -166,8 +166,10 @@ impl Store for Contents {
     fn read(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
         let mut holders = self.committed.iter().chain([&self.current]).filter(|each| each.id(path) == Some(id));
         // The id is of the file as git would store it, which may have other line ends.
-        let is_intact =
-            |copy: &[u8]| blob_id(copy) == id || self.repository.disk().is_ok_and(|disk| disk.id_of(path, copy) == id);
+        let is_intact = |copy: &[u8]| {
+            blob_id(self.repository.hash(), copy) == id
+                || self.repository.disk().is_ok_and(|disk| disk.id_of(path, copy) == id)
+        };
         holders.find_map(|holder| holder.read(path).ok()).map_or_else(|| self.store.read(id, is_intact), Ok)
     }
 }

@@ -114,13 +114,19 @@ impl Disk {
             return Ok(staged);
         }
         if size > LARGEST_READ {
-            return Ok(content_id(&streamed_blob_id(&mut file, size)?));
+            return Ok(content_id(&streamed_blob_id(self.hash_kind(), &mut file, size)?));
         }
         Ok(self.id_of(path, &read_all(&file, size)?))
     }
 
     pub(crate) fn id_of(&self, path: &str, bytes: &[u8]) -> ContentId {
-        self.tracking.as_ref().map_or_else(|| blob_id(bytes), |tracking| tracking.filter.id(path, bytes))
+        self.tracking
+            .as_ref()
+            .map_or_else(|| blob_id(self.hash_kind(), bytes), |tracking| tracking.filter.id(path, bytes))
+    }
+
+    fn hash_kind(&self) -> gix::hash::Kind {
+        self.tracking.as_ref().map_or(gix::hash::Kind::Sha1, |tracking| tracking.git.hash())
     }
 
     fn is_tracked(&self, path: &str) -> bool {

@@ -27,13 +27,13 @@ impl Filter {
     }
 
     pub(crate) fn id(&self, path: &str, bytes: &[u8]) -> ContentId {
-        let id = blob_id(bytes);
+        let id = blob_id(self.git.hash(), bytes);
         let is_staged = Index::find(&self.index.entries, path).is_some_and(|entry| entry.id == Some(id));
         let may_convert = || bytes.find_byteset(b"\r\0").is_some() || bytes.contains_str("$Id:");
         if is_staged || !may_convert() {
             return id;
         }
-        self.convert(path, bytes).map_or(id, |converted| blob_id(&converted))
+        self.convert(path, bytes).map_or(id, |converted| blob_id(self.git.hash(), &converted))
     }
 
     fn convert(&self, path: &str, bytes: &[u8]) -> Option<Vec<u8>> {

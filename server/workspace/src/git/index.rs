@@ -51,10 +51,9 @@ impl Tracked {
 impl Index {
     pub(super) fn read(git: &Git, file: &Path) -> Result<Index> {
         let file_stamp = Stamp::at(file);
-        let hash = git.with(gix::Repository::object_hash);
         let sparse_checkout = git.setting("core.sparseCheckout").unwrap_or(false);
         // Like git, do not verify the checksum: that would cost more than all the rest.
-        let state = gix::index::File::at_or_default(file, hash, true, Default::default())?;
+        let state = gix::index::File::at_or_default(file, git.hash(), true, Default::default())?;
         let mut entries: Vec<Tracked> = Vec::with_capacity(state.entries().len());
         for entry in state.entries() {
             let path = RepoPath::from(entry.path(&state).to_str_lossy());

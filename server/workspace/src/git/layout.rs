@@ -1,34 +1,14 @@
 //! The parts of a git folder that hooks use: linked work trees, the folder of hooks, and pinned commits.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gix::ObjectId;
-use gix::refs::transaction::PreviousValue;
 
+use super::Expected;
 use crate::{Repository, Result, real_path};
 
 /// A reference here keeps the commit that it is named after from `git gc`.
 const PINS: &str = "refs/uphold/agents/";
-
-/// One move of a reference.
-pub(super) struct LogEntry {
-    /// Where it moved to.
-    pub commit: String,
-    /// In seconds since 1970.
-    pub time: u64,
-    pub message: String,
-}
-
-/// A reference's log, oldest first. One that is missing is empty.
-pub(super) fn log_entries(file: &Path) -> Vec<LogEntry> {
-    let entry = |line: &str| {
-        let (fields, message) = line.split_once('\t').unwrap_or((line, ""));
-        let (commit, time) = (fields.split(' ').nth(1)?, fields.rsplit(' ').nth(1)?);
-        Some(LogEntry { commit: commit.to_owned(), time: time.parse().ok()?, message: message.to_owned() })
-    };
-    String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).lines().filter_map(entry).collect()
-}
 
 impl Repository {
     /// The git folder that all of the repository's work trees share.
@@ -49,28 +29,21 @@ impl Repository {
 
     /// The first commit in the log of this work tree's `HEAD`.
     pub(crate) fn first_head(&self) -> Option<String> {
-        let log = log_entries(&self.git_dirs().first()?.join("logs/HEAD"));
-        Some(self.git_if_any()?.commit(&log.first()?.commit).ok()?.to_string())
+        let git = self.git_if_any()?;
+        Some(git.commit(&git.log("HEAD").first()?.commit).ok()?.to_string())
     }
 
     /// Keeps a commit even if it is amended away. Failing is no error: the commit is nearly always safe without.
     pub(crate) fn pin(&self, commit: &str) {
         let (Some(git), Ok(id)) = (self.git_if_any(), commit.parse::<ObjectId>()) else { return };
-        git.with(|repository| {
-            if let Err(error) = repository.reference(format!("{PINS}{commit}"), id, PreviousValue::Any, "uphold") {
-                tracing::warn!(%error, commit, "cannot keep the baseline's commit");
-            }
-        });
+        if let Err(error) = git.set_reference(&format!("{PINS}{commit}"), id, Expected::Anything) {
+            tracing::warn!(%error, commit, "cannot keep the baseline's commit");
+        }
     }
 
     pub(crate) fn unpin_all_but(&self, needed: &[&str]) {
         let Some(git) = self.git_if_any() else { return };
-        git.with(|repository| {
-            let Ok(references) = repository.references() else { return };
-            let pins: Vec<_> = references.prefixed(PINS).into_iter().flatten().flatten().collect();
-            let is_needed = |name: &[u8]| needed.iter().any(|commit| name.ends_with(commit.as_bytes()));
-            pins.iter().filter(|pin| !is_needed(pin.name().as_bstr())).for_each(|pin| _ = pin.delete());
-        });
+        git.prune_references(PINS, |name| needed.iter().any(|commit| name.ends_with(commit)));
     }
 
     /// The folder from which git runs hooks. It need not exist.

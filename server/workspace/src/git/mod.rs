@@ -4,6 +4,8 @@ mod filter;
 mod index;
 mod layout;
 mod lfs;
+mod references;
+mod reftable;
 mod revision;
 mod tree;
 mod upstream;
@@ -16,7 +18,10 @@ use std::{env, io};
 pub(crate) use filter::Filter;
 use gix::ObjectId;
 use gix::discover::upwards;
+use gix::hash::Kind as HashKind;
 pub(crate) use index::{Index, Kind, Tracked};
+pub(crate) use references::Expected;
+use reftable::Reftable;
 use uphold_db::snapshot::Store;
 use uphold_engine::ContentId;
 
@@ -28,6 +33,9 @@ pub(crate) struct Git {
     pool: Mutex<Option<Pool>>,
     index_file: PathBuf,
     last_index: Mutex<Option<Arc<Index>>>,
+    hash: HashKind,
+    /// `None` when the references are files.
+    reftable: Option<Reftable>,
 }
 
 /// Handles are not `Sync`, so threads take turns with them. They keep pack files mapped.
@@ -55,9 +63,6 @@ impl Git {
                         upwards::Error::NoGitRepositoryWithinCeiling { .. }
                         | upwards::Error::NoGitRepositoryWithinFs { .. },
                     ) => refuse_damaged(folder.ancestors().take(1)),
-                    _ if mentions(&error, "extensions.objectFormat") && mentions(&error, "sha256") => {
-                        Err(Error::Sha256)
-                    }
                     _ => Err(error.into()),
                 };
             }
@@ -66,7 +71,24 @@ impl Git {
             Some(file) => shared.work_dir().unwrap_or(folder).join(file),
             None => shared.git_dir().join("index"),
         };
-        Ok(Some(Git { shared, pool: Mutex::default(), index_file, last_index: Mutex::default() }))
+        Ok(Some(Git::new(shared, index_file)))
+    }
+
+    fn new(shared: gix::ThreadSafeRepository, index_file: PathBuf) -> Git {
+        let repository = shared.to_thread_local();
+        let (hash, reftable) = (repository.object_hash(), Reftable::of(&repository));
+        Git { shared, pool: Mutex::default(), index_file, last_index: Mutex::default(), hash, reftable }
+    }
+
+    /// The commit that a submodule or a nested repository has checked out.
+    pub(crate) fn head_at(root: &Path) -> Option<ObjectId> {
+        let shared = gix::ThreadSafeRepository::open(root).ok()?;
+        let index_file = shared.git_dir().join("index");
+        Git::new(shared, index_file).head().ok()?
+    }
+
+    pub(crate) fn hash(&self) -> HashKind {
+        self.hash
     }
 
     pub(crate) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
@@ -123,10 +145,6 @@ impl Git {
     }
 }
 
-fn mentions(error: &gix::Error, word: &str) -> bool {
-    error.iter_errors().any(|cause| cause.to_string().contains(word))
-}
-
 /// Given `GIT_DIR` and no word of a work tree, git takes the current folder, unless the repository is bare.
 fn with_work_tree(shared: gix::ThreadSafeRepository, folder: &Path) -> Result<gix::ThreadSafeRepository> {
     let mut repository = shared.to_thread_local();
@@ -148,6 +166,9 @@ fn refuse_damaged<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<Option<
 impl Store for Git {
     fn read(&self, path: &str, id: ContentId) -> io::Result<Arc<[u8]>> {
         let id = object_id(id);
+        if id.kind() != self.hash {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         let unreadable = |error: gix::Error| io::Error::other(Error::from(error));
         self.with(|repository| match repository.try_find_header(id).map_err(unreadable)? {
             Some(header) if header.size() > LARGEST_READ => Err(too_large()),
@@ -160,22 +181,22 @@ impl Store for Git {
 }
 
 pub(crate) fn content_id(id: &gix::oid) -> ContentId {
-    id.as_bytes().try_into().map_or_else(|_| ContentId::of_bytes(id.as_bytes()), ContentId)
+    ContentId::from_digest(id.as_bytes())
 }
 
 pub(crate) fn object_id(id: ContentId) -> ObjectId {
-    ObjectId::from_bytes_or_panic(&id.0)
+    ObjectId::from_bytes_or_panic(id.as_bytes())
 }
 
 /// The id that git gives a file of this size, which is never all in memory.
-pub(crate) fn streamed_blob_id(file: &mut File, size: u64) -> io::Result<ObjectId> {
-    let (hash, kind, progress) = (gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &mut gix::progress::Discard);
+pub(crate) fn streamed_blob_id(hash: HashKind, file: &mut File, size: u64) -> io::Result<ObjectId> {
+    let (kind, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
     gix::objs::compute_stream_hash(hash, kind, file, size, progress, &Default::default()).map_err(io::Error::other)
 }
 
 /// The id that git gives these bytes.
-pub(crate) fn blob_id(bytes: &[u8]) -> ContentId {
+pub(crate) fn blob_id(hash: HashKind, bytes: &[u8]) -> ContentId {
     // Hashing fails only on a crafted SHA-1 collision.
-    gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, bytes)
+    gix::objs::compute_hash(hash, gix::objs::Kind::Blob, bytes)
         .map_or_else(|_| ContentId::of_bytes(bytes), |id| content_id(&id))
 }

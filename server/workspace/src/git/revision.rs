@@ -21,24 +21,13 @@ const UPSTREAM_BRANCHES: [&str; 3] =
     ["refs/remotes/upstream/HEAD", "refs/remotes/upstream/main", "refs/remotes/upstream/master"];
 
 impl Git {
-    /// `None` before the first commit.
-    pub(crate) fn head(&self) -> Result<Option<ObjectId>> {
-        self.with(|repository| {
-            let mut head = repository.head().map_err(|error| self.reftable_or(error.into()))?;
-            Ok(if head.is_unborn() { None } else { Some(head.peel_to_commit()?.id) })
-        })
-    }
-
     pub(crate) fn commit(&self, revision: &str) -> Result<ObjectId> {
-        self.with(|repository| Ok(repository.rev_parse_single(revision)?.object()?.peel_to_commit()?.id)).map_err(
-            |error: gix::Error| {
-                tracing::debug!(%error, revision, "unknown revision");
-                if revision == "HEAD" && matches!(self.head(), Ok(None)) {
-                    return Error::NoHistory;
-                }
-                self.reftable_or(Error::UnknownRevision { revision: revision.to_owned(), shallow: self.is_shallow() })
-            },
-        )
+        let peel = |id: ObjectId| self.with(|it| Some(it.find_object(id).ok()?.peel_to_commit().ok()?.id));
+        match self.resolve(revision)?.and_then(peel) {
+            Some(commit) => Ok(commit),
+            None if revision == "HEAD" && matches!(self.head(), Ok(None)) => Err(Error::NoHistory),
+            None => Err(Error::UnknownRevision { revision: revision.to_owned(), shallow: self.is_shallow() }),
+        }
     }
 
     /// `None` for a root commit. `name` is what the user called the commit.
@@ -90,11 +79,6 @@ impl Git {
     fn being_merged(&self) -> Vec<ObjectId> {
         let heads = fs::read_to_string(self.git_dir().join("MERGE_HEAD")).unwrap_or_default();
         heads.lines().filter_map(|line| line.trim().parse().ok()).collect()
-    }
-
-    /// Where references are kept in a reftable none can be read, and that is the cause to name.
-    fn reftable_or(&self, error: Error) -> Error {
-        if self.git_dir().join("reftable").is_dir() { Error::Reftable } else { error }
     }
 
     fn is_shallow(&self) -> bool {

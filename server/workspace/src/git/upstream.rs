@@ -1,6 +1,5 @@
 //! What a pull or a merge has brought into an agent's work tree from the default branch.
 
-use super::layout::log_entries;
 use crate::Repository;
 use crate::incoming::Incoming;
 
@@ -17,19 +16,15 @@ impl Repository {
 
     /// `None` if a commit that was made here since `began` leads to it, so that pushing and pulling it hides nothing.
     fn fetched_tip(&self, start: &str, began: u64) -> Option<String> {
-        let (git, folders) = (self.git_if_any()?, self.git_dirs());
+        let git = self.git_if_any()?;
         let branch = git.default_branch().ok().filter(|name| name.starts_with("refs/remotes/"))?;
-        let target = git.with(|repository| {
-            let reference = repository.find_reference(branch).ok()?;
-            reference.target().try_name().map(|name| name.as_bstr().to_string())
-        });
-        let updates = log_entries(&folders.last()?.join("logs").join(target.as_deref().unwrap_or(branch)));
+        let updates = git.log(git.target_of(branch).as_deref().unwrap_or(branch));
         let fetched = updates.iter().rfind(|entry| ["fetch", "pull"].iter().any(|it| entry.message.starts_with(it)))?;
         let tip = git.merge_base(&fetched.commit, None).ok()?.to_string();
         if git.leads_to(&tip, start) {
             return None;
         }
-        let log = log_entries(&folders.first()?.join("logs/HEAD"));
+        let log = git.log("HEAD");
         let mut own =
             log.iter().filter(|entry| entry.time >= began && MAKERS.iter().any(|it| entry.message.starts_with(it)));
         let has_own = own.any(|entry| git.leads_to(&entry.commit, &tip) && !git.leads_to(&entry.commit, start));

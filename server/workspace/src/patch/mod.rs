@@ -62,7 +62,7 @@ enum Content {
     Withheld(Arc<[u8]>),
 }
 
-pub(crate) fn apply(patch: &[u8], baseline: &Snapshot) -> Result<Patched, PatchError> {
+pub(crate) fn apply(patch: &[u8], baseline: &Snapshot, hash: gix::hash::Kind) -> Result<Patched, PatchError> {
     // PowerShell saves redirected output as UTF-16. A lone CR is part of a line, unless no line ends otherwise.
     let needs_decoding = matches!(patch, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || !patch.contains(&b'\n');
     let decoded = needs_decoding.then(|| Text::decode(patch)).flatten();
@@ -102,7 +102,7 @@ pub(crate) fn apply(patch: &[u8], baseline: &Snapshot) -> Result<Patched, PatchE
             }
         }
     }
-    Ok(Patched { snapshot: overlay.into_snapshot(), executable })
+    Ok(Patched { snapshot: overlay.into_snapshot(hash), executable })
 }
 
 impl Overlay {
@@ -178,13 +178,13 @@ impl Overlay {
         Ok(())
     }
 
-    fn into_snapshot(self) -> Snapshot {
+    fn into_snapshot(self, hash: gix::hash::Kind) -> Snapshot {
         let mut snapshot = self.baseline.clone();
         self.baseline.links().keys().for_each(|path| snapshot.set_link(path.clone(), None));
         self.links.iter().for_each(|(path, link)| snapshot.set_link(path.clone(), Some(link.clone())));
         for (path, content) in &self.written {
             let id = content.as_ref().and_then(|content| match content {
-                Content::Bytes(bytes) | Content::Withheld(bytes) => Some(blob_id(bytes)),
+                Content::Bytes(bytes) | Content::Withheld(bytes) => Some(blob_id(hash, bytes)),
                 Content::Baseline(source) => self.baseline.id(source),
             });
             match id {

@@ -22,9 +22,10 @@ pub(super) struct FileDiff<'a> {
 impl FileDiff<'_> {
     /// Whether the header announces new content, or nothing at all, and no hunk follows it.
     fn lacks_hunks(&self) -> bool {
-        const EMPTY_BLOB: &[u8] = b"e69d";
+        // How the empty file's id begins, in SHA-1 and in SHA-256.
+        let is_empty = |id: &[u8]| id.starts_with(b"e69d") || id.starts_with(b"473a");
         let needs_hunks = match self.blob_ids.split_once_str("..") {
-            Some((old, new)) => self.new.is_some() && !new.starts_with(old) && !new.starts_with(EMPTY_BLOB),
+            Some((old, new)) => self.new.is_some() && !new.starts_with(old) && !is_empty(new),
             None => self.old == self.new && self.mode.is_none(),
         };
         needs_hunks && self.hunks.is_empty() && !self.is_binary

@@ -3,6 +3,10 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
+fn apply(patch: &[u8], baseline: &Snapshot) -> Result<Patched, PatchError> {
+    super::apply(patch, baseline, gix::hash::Kind::Sha1)
+}
+
 fn snapshot(files: &[(&str, &str)]) -> Snapshot {
     let mut snapshot = Snapshot::empty();
     for (path, content) in files {

@@ -39,6 +39,9 @@ impl Call for Check {
 
     fn call(self, context: &mut Context) -> Result<Value> {
         let (repository, mut states) = context.states(self.base.clone())?;
+        if !self.all {
+            repository.ensure_comparable()?;
+        }
         if let Some(patch) = self.patch {
             states = patched(&repository, states, self.base, patch)?;
         }
@@ -67,7 +70,7 @@ fn patched(repository: &Repository, mut work_tree: States, base: Option<String>,
             Ok(states)
         }
         Err(error) => {
-            work_tree.apply(&patch).map_err(|_| {
+            work_tree.apply(repository, &patch).map_err(|_| {
                 let problem = error.to_string().lines().next().unwrap_or_default().to_owned();
                 anyhow!("{problem}\nhelp: give a diff as `git diff` writes it, against HEAD or the files on disk")
             })?;
