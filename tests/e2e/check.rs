@@ -112,3 +112,17 @@ fn a_baseline_with_no_files_is_still_a_baseline() {
     );
     assert_eq!(project.check("").expect(0).json()["findings"][0]["rule"], "error-swallowed");
 }
+
+#[test]
+fn on_github_the_digest_comes_first_and_the_summary_has_every_finding() {
+    let project = Project::guarded();
+    project.write("rules.contract", "");
+    (0..12).for_each(|number| project.write(&format!("app/{number}.py"), BAD));
+    project.write("../summary", "Earlier.\n");
+    let mut command = project.uphold_command("check --format github");
+    let output = Run::of(command.env("GITHUB_STEP_SUMMARY", project.path("../summary"))).expect(1).stdout;
+    assert!(output.lines().next().unwrap().contains("--approve="), "{output}");
+    assert!(output.contains("title=no-eval::app/11.py:2: "), "{output}");
+    assert_eq!(project.read("../summary"), format!("Earlier.\n{}", project.uphold("check --format markdown").stdout));
+    assert!(Run::of(command.env("GITHUB_STEP_SUMMARY", project.root())).expect(1).stderr.contains("job's summary"));
+}

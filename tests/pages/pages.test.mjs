@@ -26,6 +26,7 @@ const home = mkdtempSync(path.join(tmpdir(), "uphold-pages-"));
 const project = path.join(home, "project");
 const env = { ...process.env, GIT_CONFIG_GLOBAL: path.join(home, "none"), GIT_CONFIG_NOSYSTEM: "1" };
 let browser;
+let commits = 0;
 
 function git(...words) {
   execFileSync("git", ["-c", "user.name=t&st", "-c", "user.email=t@example.com", ...words], { cwd: project, env });
@@ -36,7 +37,7 @@ function commit(subject, files) {
     writeFileSync(path.join(project, name), text);
   }
   git("add", "-A");
-  git("commit", "-q", "-m", subject);
+  git("commit", "-q", "-m", subject, `--date=2025-01-${10 + commits++}T12:00:00Z`);
 }
 
 before(async () => {
@@ -49,7 +50,10 @@ before(async () => {
     [ODD_PATH]: "export function lifetime() {\n  return 3600;\n}\n",
   });
   commit("Stop evaluating", { "prices.js": prices("row.price") });
-  const commands = { review: ["review", "--head", "HEAD~"], drift: ["drift"] };
+  for (const name of ["a", "b", "c", "d"]) {
+    commit("Take notes", { [`${name}.txt`]: name });
+  }
+  const commands = { review: ["review", "--head", "HEAD~5"], drift: ["drift"] };
   for (const [name, words] of Object.entries(commands)) {
     const run = spawnSync("uphold", [...words, "--format", "html"], { cwd: project, env, encoding: "utf8" });
     assert.equal(run.stderr, "", run.error);
@@ -163,3 +167,28 @@ test("drift: the bar shows when the contract was broken, and a mark leads to its
   await page.locator(".bar a.bad circle").click();
   assert.match(await page.locator("tr:target").innerText(), /broke[^]*prices\.js:2/);
 });
+
+test("drift: a mended violation does not read as a new one", async (context) => {
+  const page = await open(context, "drift");
+  assert.match(await page.locator("tr", { hasText: "restored" }).innerText(), /No longer so:\s+eval/);
+});
+
+for (const width of [320, 390, 720, 900, 1400]) {
+  const viewport = { width, height: 800 };
+
+  test(`drift: at ${width} px the dates do not touch`, async (context) => {
+    const page = await open(context, "drift", { viewport });
+    const boxes = await page.$$eval(".axis text", (all) => all.map((text) => text.getBoundingClientRect().toJSON()));
+    const shown = boxes.filter((box) => box.width > 0);
+    assert.ok(shown.length > 0);
+    shown.slice(1).forEach((box, index) => assert.ok(box.left - shown[index].right >= 8, JSON.stringify(shown)));
+  });
+
+  test(`review: at ${width} px it has navigation, and a short path has one line`, async (context) => {
+    const page = await open(context, "review", { viewport });
+    await page.locator("nav a", { hasText: "Scope" }).click();
+    assert.ok(await page.locator("nav .files a").first().isVisible());
+    const lines = await page.$$eval(".parts td a code", (all) => all.map((code) => code.getClientRects().length));
+    assert.deepEqual(lines, [1, 1]);
+  });
+}

@@ -15,6 +15,7 @@ mod text;
 mod tone;
 pub mod verify;
 
+use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -73,7 +74,14 @@ impl Sources for Change {
 impl Format {
     pub fn print(self, outcome: &Outcome<'_>) -> Result<()> {
         let print = if self == Format::Text { terminal::print } else { terminal::print_raw };
-        print(&self.render(outcome)?)
+        print(&self.render(outcome)?)?;
+        // The verdict stands without it.
+        if self == Format::Github
+            && let Err(error) = github::write_summary(outcome)
+        {
+            _ = writeln!(io::stderr(), "warning: {}", escape::line(&format!("{error:#}")));
+        }
+        Ok(())
     }
 
     fn render(self, outcome: &Outcome<'_>) -> Result<String> {

@@ -43,7 +43,16 @@ fn rule(id: &str, why: Option<&str>) -> Value {
             "fullDescription": {"text": doc.why},
             "help": {"text": doc.remedy},
         }),
-        None => json!({"id": id, "shortDescription": {"text": why.unwrap_or(id)}}),
+        None => {
+            let broken = format!("The code does not keep the contract `{id}`.");
+            let meaning = why.map_or(broken.clone(), |why| format!("{broken} {why}"));
+            json!({
+                "id": id,
+                "shortDescription": {"text": why.unwrap_or(id)},
+                "fullDescription": message(&meaning),
+                "help": message(&format!("Mend the code so that it does. `uphold explain {id}` shows its clauses.")),
+            })
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use uphold_evidence::drift::{Condition, Detail, Event, Timeline};
 
-use super::{condition, kind, range, since};
+use super::{condition, is_mending, kind, range, since};
 use crate::drift::Drift;
 use crate::output::page::{self, label, notes, prose};
 use crate::output::{day, escape, short_id};
@@ -25,7 +25,7 @@ pub fn render(drift: &Drift) -> String {
                     (bar(index, timeline, drift.commit_count))
                     span { (status(timeline.status)) }
                 }
-                span {} (axis(drift)) span {}
+                span {} .ruler { (axis(drift)) } span {}
             }
             p.legend {
                 "Commits are evenly spaced, and each mark leads to one."
@@ -116,7 +116,9 @@ fn event(event: &Event) -> Markup {
         td {
             (prose(&commit.subject)) br;
             span.faint { code title=(commit.id) { (short_id(&commit.id)) } " by " (commit.author) }
-            (details(&event.details))
+            @if is_mending(event.kind) && !event.details.is_empty() {
+                .mended { p.toned.good { "No longer so:" } (details(&event.details)) }
+            } @else { (details(&event.details)) }
         }
         td.narrow.right {
             time datetime=(commit.date) { (day(&commit.date)) }

@@ -59,6 +59,11 @@ fn kind(kind: EventKind) -> (&'static str, Tone) {
     }
 }
 
+/// Whether an event's details are violations that it ended, and not ones that it began.
+fn is_mending(kind: EventKind) -> bool {
+    matches!(kind, EventKind::Mended | EventKind::Restored)
+}
+
 /// "1000 commits from 1a2b3c4d (2024-01-31) to 5e6f7a8b (2025-06-30), under today's contracts"
 fn range(drift: &Drift) -> String {
     let [first, last] = [&drift.first, &drift.last].map(|it| format!("{} ({})", short_id(&it.id), day(&it.date)));

@@ -2,7 +2,7 @@
 
 use uphold_evidence::drift::{Detail, Timeline};
 
-use super::{condition, kind, range, since};
+use super::{condition, is_mending, kind, range, since};
 use crate::drift::Drift;
 use crate::output::{day, escape, short_id};
 use crate::terminal::{BOLD, note};
@@ -26,14 +26,15 @@ fn contract(timeline: &Timeline) -> Vec<String> {
         let about = escape::line(&format!("{}: {}", commit.author, commit.subject));
         let (id, date, style) = (short_id(&commit.id), day(&commit.date), tone.style());
         lines.push(format!("  {style}{kind:<8}{style:#}  {id}  {date}  {about}"));
-        lines.extend(details(&event.details, 12));
+        lines.extend(details(&event.details, 12, if is_mending(event.kind) { "no longer: " } else { "" }));
     }
-    lines.extend(details(&timeline.findings, 2).filter(|_| timeline.events.is_empty()));
+    lines.extend(details(&timeline.findings, 2, "").filter(|_| timeline.events.is_empty()));
     lines
 }
 
-fn details(details: &[Detail], indent: usize) -> impl Iterator<Item = String> {
-    let shown = details.iter().take(MOST_DETAILS).map(|it| format!("{}:{}: {}", it.path, it.line, it.message));
+fn details(details: &[Detail], indent: usize, opening: &'static str) -> impl Iterator<Item = String> {
+    let shown =
+        details.iter().take(MOST_DETAILS).map(move |it| format!("{opening}{}:{}: {}", it.path, it.line, it.message));
     let more = (details.len() > MOST_DETAILS).then(|| format!("… and {} more", details.len() - MOST_DETAILS));
     shown.chain(more).map(move |line| format!("{:indent$}{}", "", escape::line(&line)))
 }

@@ -72,7 +72,7 @@ pub fn scope(overview: &Overview, rows: &Rows<'_>) -> Markup {
     };
     html! {
         h2 #scope { "Scope" }
-        .card { table.rows {
+        .card { table.rows.parts {
             thead { tr { th { "Part" } th { "Files" } th.right { "Lines" } th.right.narrow { "Without moves and layout" } th {} } }
             tbody { @for (title, tone, part) in words::parts(scope) {
                 @let (shown, folded) = part.files.split_at(part.files.len().min(MOST_FILES_OF_A_PART));
