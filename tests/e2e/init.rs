@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{BAD, GOOD, Project, Run, UPHOLD};
+use crate::support::{BAD, GOOD, Project, Run, UPHOLD, source_root};
 
 const EVERYTHING: &str = "init --git-hook --claude --codex --cursor --github";
 
@@ -71,9 +71,40 @@ fn each_agent_gets_its_own_format() {
     let hooks = json!({
         "sessionStart": [{"command": command}],
         "postToolUse": [{"command": command}],
+        "preCompact": [{"command": command}],
         "stop": [{"command": command, "loop_limit": null}],
     });
     assert_eq!(settings(&project, ".cursor/hooks.json"), json!({"version": 1, "hooks": hooks}));
+}
+
+#[test]
+fn gemini_copilot_and_opencode_get_theirs_too() {
+    let project = Project::guarded();
+    project.write(".gemini/settings.json", "{\n  // Ours.\n  \"ui\": {}\n}\n");
+    project.uphold("init --gemini --copilot --opencode").expect(0);
+    assert_eq!(project.uphold("init --gemini --copilot --opencode").stdout.matches("unchanged").count(), 3);
+    let gemini: Value = serde_json::from_str(&project.read(".gemini/settings.json").replace("// Ours.", "")).unwrap();
+    assert_eq!(gemini["hooks"]["AfterTool"][0]["matcher"], "write_file|replace|run_shell_command");
+    assert_eq!(
+        gemini["hooks"]["AfterAgent"],
+        json!([{"hooks": [{"type": "command", "command": "uphold hook gemini"}]}])
+    );
+    let copilot = settings(&project, ".github/hooks/uphold.json");
+    assert_eq!(
+        (&copilot["version"], &copilot["hooks"]["Stop"][0]["command"]),
+        (&json!(1), &json!("uphold hook copilot"))
+    );
+    project.write(".opencode/plugins/uphold.js", "export const Other = async () => ({});\n");
+    project.uphold("init --opencode").expect_error(&["another plugin"]);
+}
+
+#[test]
+fn the_plugin_for_claude_code_has_the_hooks_of_its_settings() {
+    let project = Project::guarded();
+    project.uphold("init --claude").expect(0);
+    let plugin = fs::read_to_string(source_root().join("editors/claude-code/hooks/hooks.json")).unwrap();
+    let plugin: Value = serde_json::from_str(&plugin.replace("claude --plugin", "claude")).unwrap();
+    assert_eq!(plugin, settings(&project, ".claude/settings.json"));
 }
 
 #[test]
@@ -208,6 +239,10 @@ fn the_workflows_command_approves_a_pull_request_by_its_digest() {
     let output = job("").expect(1).stdout;
     let digest = output.split("--approve=").nth(1).unwrap().split('`').next().unwrap();
     job(digest).expect(0);
+    let mut queued = project.command("sh");
+    queued.args(["-c", &script]).env("QUEUE_BASE", project.git("rev-parse HEAD~").trim());
+    Run::of(&mut queued).expect(1);
+    Run::of(queued.env("DIGEST", digest)).expect(0);
     project.write("rules.contract", "settings {\n  ignore \"app\"\n}\n");
     project.commit();
     job(digest).expect(1);

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::{Agent, BREAK, MEND, VENDORS};
 use crate::support::{BAD, GOOD, NO_EVAL, Project, Run};
 
@@ -165,7 +167,7 @@ fn with_no_record_the_baseline_is_head_and_stays_that_commit() {
     let project = Project::guarded();
     project.write("app/run.py", BAD);
     let mut agent = Agent::unannounced(&project, "claude");
-    agent.announce("compact");
+    assert!(agent.send(&agent.event("SessionStart", json!({"source": "compact"}))).to_string().contains("no-eval"));
     agent.expect_block(&["no-eval"]);
     agent.shell("git commit -qam done");
     agent.announce("resume");
@@ -273,4 +275,30 @@ fn the_records_of_release_0_1_0_still_open() {
     fs::write(folder.join("memory.json"), memory).unwrap();
     let told = agent.expect_release();
     assert!(told.contains("gave up") && told.contains("app/run.py:2"), "{told}");
+}
+
+#[test]
+fn the_formats_of_git_3_keep_a_baseline_and_know_a_pull() {
+    for upstream in Project::guarded_in_new_formats() {
+        let project =
+            upstream.cloned(if upstream.path(".git/reftable").exists() { "--ref-format=reftable" } else { "" });
+        project.write("app/ours.py", BAD);
+        let mut agent = Agent::start(&project, "claude");
+        assert_eq!(project.git("for-each-ref refs/uphold").lines().count(), 1);
+        upstream.write("app/theirs.py", "eval('1')\n");
+        upstream.commit();
+        assert_eq!(agent.shell("git pull -q; echo '# note' >> app/ours.py"), None);
+        agent.shell(&format!("{BREAK}; git commit -qam done"));
+        agent.expect_block(&["1 error", "app/run.py:2"]);
+    }
+}
+
+#[test]
+fn a_jj_workspace_is_held_to_how_it_was_at_the_start() {
+    let project = Project::plain();
+    project.write(".jj/working_copy/checkout", "");
+    project.write("tests/test_run.py", "def test_run():\n    assert run('ab') == 2\n");
+    let mut agent = Agent::start(&project, "claude");
+    agent.shell("rm tests/test_run.py");
+    agent.expect_block(&["test-removed"]);
 }

@@ -86,3 +86,27 @@ fn cursor_gets_one_answer_when_it_also_runs_the_hooks_of_claude_code() {
     project.uphold("init --cursor").expect(0);
     assert_eq!(claude.send(&event), json!({}));
 }
+
+#[test]
+fn claude_code_gets_its_last_block_before_it_would_overrule_one() {
+    let project = Project::guarded();
+    let mut agent = Agent::start(&project, "claude");
+    (0..10).for_each(|number| project.write(&format!("{number}.py"), BAD));
+    for number in 0..8 {
+        assert_eq!(agent.expect_block(&[]).contains("tell your user plainly"), number == 7);
+        agent.write(&format!("{number}.py"), GOOD);
+    }
+    assert!(agent.expect_release().contains("gave up"));
+}
+
+#[test]
+fn cursor_gets_a_new_count_even_if_its_own_runs_on() {
+    let project = Project::guarded();
+    let mut agent = Agent::start(&project, "cursor");
+    agent.shell(BREAK);
+    for turn in 0..2 {
+        agent.blocks = turn * 3;
+        (0..3).for_each(|_| _ = agent.expect_block(&[]));
+        assert!(agent.expect_release().contains("gave up"));
+    }
+}

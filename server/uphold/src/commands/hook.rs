@@ -2,20 +2,26 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use uphold_workspace::work_tree_around;
 
-use crate::hook::{self, Agent, Event, Sender};
+use crate::hook::{self, Agent, Event};
 use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Whose event it is
     agent: Agent,
+
+    /// Say nothing where the project's own settings run the hook too
+    #[arg(long)]
+    plugin: bool,
 }
 
-pub fn run(Arguments { agent }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { agent, plugin }: Arguments) -> Result<ExitCode> {
     const HELP: &str =
         "help: the agent runs this command with a JSON event as input; `uphold init --help` sets that up";
     ensure!(!io::stdin().is_terminal(), "there is no event on standard input\n{HELP}");
@@ -23,7 +29,7 @@ pub fn run(Arguments { agent }: Arguments) -> Result<ExitCode> {
     io::stdin().read_to_end(&mut input).context("cannot read the event from standard input")?;
     let event = Event::parse(agent, &String::from_utf8_lossy(&input))
         .map_err(|error| anyhow!("`{}` cannot use this event: {error}\n{HELP}", agent.command()))?;
-    let Some(event) = event.filter(|event| event.sender == Sender::Agent(agent) || !has_own_hook(event)) else {
+    let Some(event) = event.filter(|event| (event.sender == agent && !plugin) || !has_own_hook(event)) else {
         return Ok(ExitCode::SUCCESS);
     };
     let reply = hook::respond(&event);
@@ -34,9 +40,14 @@ pub fn run(Arguments { agent }: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Cursor runs Claude Code's hooks beside its own, and one answer is enough.
-fn has_own_hook(Event { sender, folders, .. }: &Event) -> bool {
-    let Sender::Agent(sender) = sender else { return false };
-    let mut settings = folders.iter().filter_map(|folder| fs::read_to_string(folder.join(sender.settings_file())).ok());
-    settings.any(|text| text.contains(sender.command()))
+/// Cursor and Copilot run Claude Code's hooks beside their own, as Claude Code does a plugin's. One answer is enough.
+fn has_own_hook(&Event { sender, ref folders, .. }: &Event) -> bool {
+    let runs_it = |root: &Path| {
+        fs::read_to_string(root.join(sender.settings_file())).is_ok_and(|text| text.contains(sender.command()))
+    };
+    match sender {
+        Agent::Claude => hook::project_folder().is_some_and(|folder| runs_it(&folder)),
+        Agent::Copilot => folders.iter().any(|folder| runs_it(work_tree_around(folder).as_ref().unwrap_or(folder))),
+        _ => folders.iter().any(|folder| runs_it(folder)),
+    }
 }

@@ -33,21 +33,47 @@ pub struct Arguments {
     #[arg(long)]
     codex: bool,
 
+    /// Check GitHub Copilot's work, in .github/hooks/uphold.json
+    #[arg(long)]
+    copilot: bool,
+
     /// Check Cursor's work, in .cursor/hooks.json
     #[arg(long)]
     cursor: bool,
+
+    /// Check Gemini CLI's work, in .gemini/settings.json
+    #[arg(long)]
+    gemini: bool,
+
+    /// Check OpenCode's work, in .opencode/plugins/uphold.js
+    #[arg(long)]
+    opencode: bool,
 
     /// Check each pull request, in .github/workflows/uphold.yml
     #[arg(long)]
     github: bool,
 }
 
-pub fn run(Arguments { git_hook, claude, codex, cursor, github }: Arguments) -> Result<ExitCode> {
+impl Arguments {
+    fn agents(&self) -> Vec<Agent> {
+        let all = [
+            (self.claude, Agent::Claude),
+            (self.codex, Agent::Codex),
+            (self.copilot, Agent::Copilot),
+            (self.cursor, Agent::Cursor),
+            (self.gemini, Agent::Gemini),
+            (self.opencode, Agent::Opencode),
+        ];
+        all.into_iter().filter_map(|(is_wanted, agent)| is_wanted.then_some(agent)).collect()
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (agents, Arguments { git_hook, github, .. }) = (arguments.agents(), arguments);
     let repository = current_repository()?;
     let root = repository.root();
-    let agents = [(claude, Agent::Claude), (codex, Agent::Codex), (cursor, Agent::Cursor)];
     let mut edits = Vec::from_iter(git_hook.then(|| setup::git_hook::edit(&repository)).transpose()?);
-    for (_, agent) in agents.into_iter().filter(|(is_wanted, _)| *is_wanted) {
+    for &agent in &agents {
         edits.push(setup::agents::edit(root, agent)?);
     }
     edits.extend(github.then(|| setup::github::edit(root)).transpose()?);
@@ -64,11 +90,13 @@ pub fn run(Arguments { git_hook, claude, codex, cursor, github }: Arguments) -> 
         terminal::print(&format!("{BOLD}{word:>9}{BOLD:#} {path}\n"))?;
         notes.extend(edit.notes.iter().filter(|_| is_news).cloned());
     }
-    if (claude || codex || cursor) && !setup::is_on_path() {
+    if !agents.is_empty() && !setup::is_on_path() {
         notes.push("the hooks run `uphold`, which is not on your PATH; put it there".to_owned());
     }
-    if !(git_hook || claude || codex || cursor || github) {
-        notes.push("to check every change, add --git-hook, --claude, --codex, --cursor or --github".to_owned());
+    if agents.is_empty() && !git_hook && !github {
+        notes.push(
+            "to check every change, add --git-hook, --github, or an agent such as --claude; --help has all".to_owned(),
+        );
     }
     let notes: String = notes.iter().map(|note| terminal::note(note)).collect();
     terminal::print(&notes)?;

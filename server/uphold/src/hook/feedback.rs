@@ -25,6 +25,10 @@ pub fn context(found: &[&Found]) -> Message {
     list(format!("Uphold: the work tree now has {}. Mend this before you finish.\n", tally(found, "new ")), found)
 }
 
+pub fn reminder(found: &[&Found]) -> Message {
+    list(format!("Uphold: the work tree still has {}. Mend this before you finish.\n", tally(found, "")), found)
+}
+
 pub fn block(found: &[Found], is_last: bool) -> String {
     let found: Vec<&Found> = found.iter().collect();
     let mut text = format!("Uphold: the changes since you began have {}.", tally(&found, ""));

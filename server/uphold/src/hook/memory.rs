@@ -13,9 +13,6 @@ const VERSION: u32 = 1;
 /// Blocks in a row with no progress.
 const PATIENCE: usize = 3;
 
-/// Blocks in a row of any kind. An agent could trade one finding for another without end.
-const MOST_BLOCKS: usize = 20;
-
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
@@ -29,6 +26,8 @@ pub struct Memory {
     /// The notes that the user has seen.
     said: Vec<String>,
     streak: Streak,
+    /// Its conversation was compacted, and it has not been told since what is open.
+    has_forgotten: bool,
     /// For a subagent, the findings that were there when it began.
     inherited: Vec<Mark>,
     /// Each hears nothing of what its parent or another is told.
@@ -37,12 +36,15 @@ pub struct Memory {
 
 /// The stops that were blocked in a row.
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Streak {
     /// The errors at each of them.
     blocks: Vec<Vec<String>>,
     since_progress: usize,
     /// Whether the last event was one of them.
     is_unbroken: bool,
+    /// Whether the last stop was one of them.
+    is_open: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -94,6 +96,20 @@ impl Memory {
         self.streak.is_unbroken = false;
     }
 
+    pub fn note_compaction(&mut self) {
+        self.has_forgotten = true;
+        self.settled.clear();
+    }
+
+    /// Whether it must be told everything again. It is true once for each compaction.
+    pub fn take_forgetting(&mut self) -> bool {
+        std::mem::take(&mut self.has_forgotten)
+    }
+
+    pub fn was_sent_back(&self) -> bool {
+        self.streak.is_open
+    }
+
     pub fn end_streak(&mut self) {
         self.streak = Streak::default();
     }
@@ -129,7 +145,7 @@ impl Memory {
         message
     }
 
-    pub fn rule_on_stop(&mut self, found: &[Found], is_repeat: bool) -> Ruling {
+    pub fn rule_on_stop(&mut self, found: &[Found], is_repeat: bool, most_blocks: usize) -> Ruling {
         let (errors, warnings): (Vec<_>, Vec<_>) = found.iter().partition(|each| each.is_error());
         let has_new_warning = !without(warnings.clone(), self.warned.iter().collect()).is_empty();
         // A new turn starts a new count. Stops with nothing between them are in a row, whatever the agent says.
@@ -138,7 +154,7 @@ impl Memory {
         }
         let ruling = match errors.is_empty() && !has_new_warning {
             true => Ruling::Allow,
-            false => self.streak.extend(errors.iter().map(|each| each.mark.what.clone()).collect()),
+            false => self.streak.extend(errors.iter().map(|each| each.mark.what.clone()).collect(), most_blocks),
         };
         if ruling == Ruling::Allow {
             self.end_streak();
@@ -150,15 +166,16 @@ impl Memory {
 
 impl Streak {
     /// Progress is mending an error, without coming back to a state that was blocked before.
-    fn extend(&mut self, mut errors: Vec<String>) -> Ruling {
+    fn extend(&mut self, mut errors: Vec<String>, most_blocks: usize) -> Ruling {
         errors.sort();
         let times = |errors: &[String], error: &String| errors.iter().filter(|each| *each == error).count();
         let has_mended = |last: &Vec<String>| last.iter().any(|error| times(&errors, error) < times(last, error));
         if self.blocks.last().is_some_and(has_mended) && !self.blocks.contains(&errors) {
             self.since_progress = 0;
         }
-        let is_spent = |streak: &Streak| streak.since_progress >= PATIENCE || streak.blocks.len() >= MOST_BLOCKS;
+        let is_spent = |streak: &Streak| streak.since_progress >= PATIENCE || streak.blocks.len() >= most_blocks;
         self.is_unbroken = !is_spent(self);
+        self.is_open = self.is_unbroken;
         if !self.is_unbroken {
             return Ruling::GiveUp;
         }
@@ -188,10 +205,13 @@ fn without<'a>(mut found: Vec<&'a Found>, mut marks: Vec<&Mark>) -> Vec<&'a Foun
 mod tests {
     use super::*;
 
+    const MOST_BLOCKS: usize = 20;
+
     /// How many stops are blocked before the first that is not. Each letter is an error.
     fn blocked(stops: impl IntoIterator<Item = String>) -> usize {
         let mut streak = Streak::default();
-        let rulings = stops.into_iter().map(|errors| streak.extend(errors.chars().map(String::from).collect()));
+        let rulings =
+            stops.into_iter().map(|errors| streak.extend(errors.chars().map(String::from).collect(), MOST_BLOCKS));
         rulings.take_while(|ruling| *ruling != Ruling::GiveUp).count()
     }
 

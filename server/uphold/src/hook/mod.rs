@@ -1,5 +1,6 @@
 //! The gate inside a coding agent: from one of its events to the reply.
 
+mod agent;
 mod feedback;
 mod findings;
 mod memory;
@@ -9,11 +10,12 @@ mod transcript;
 use std::env;
 use std::path::{Path, PathBuf};
 
+pub use agent::Agent;
 use anyhow::Result;
 use findings::Examination;
 use memory::{Memory, Ruling};
 use protocol::Moment;
-pub use protocol::{Agent, Event, Reply, Sender};
+pub use protocol::{Event, Reply};
 use uphold_workspace::{AgentMemory, AgentPlaces, AgentTree, Error};
 
 pub fn respond(event: &Event) -> Reply {
@@ -49,7 +51,14 @@ pub fn respond(event: &Event) -> Reply {
             memory.of(subagent).end_streak();
             save(&memory);
         }
-        Moment::AfterTool => {
+        Moment::Compacting => {
+            memory.of(subagent).note_compaction();
+            save(&memory);
+        }
+        Moment::AfterTool | Moment::Compacted => {
+            if event.moment == Moment::Compacted {
+                memory.of(subagent).note_compaction();
+            }
             // Most commands change no file. A stop is always checked in full.
             let mut examination = examine(&trees, event, Some(memory.of(subagent)), &mut reply);
             subagent.inspect(|id| memory.keep_own(id, &mut examination.found));
@@ -65,7 +74,8 @@ pub fn respond(event: &Event) -> Reply {
             subagent.inspect(|id| memory.keep_own(id, &mut examination.found));
             let Examination { found, notes, .. } = &examination;
             reply.to_user.extend(memory.unsaid(notes));
-            let ruling = memory.of(subagent).rule_on_stop(found, is_repeat);
+            let is_same_turn = event.sender.is_same_turn(is_repeat, memory.of(subagent).was_sent_back());
+            let ruling = memory.of(subagent).rule_on_stop(found, is_same_turn, event.sender.most_blocks());
             memory.of(subagent).remember_told(&examination, &[]);
             // Blocks that cannot be counted could go on for ever.
             let ruling = if save(&memory) || !is_repeat { ruling } else { Ruling::GiveUp };
@@ -76,7 +86,7 @@ pub fn respond(event: &Event) -> Reply {
                     reply.to_user.push(feedback::gave_up(found));
                     reply.to_user.extend(kept.as_ref().err().map(feedback::unrecorded));
                 }
-                Ruling::Allow => reply.to_user.extend(is_repeat.then(|| feedback::left(found))),
+                Ruling::Allow => reply.to_user.extend(is_same_turn.then(|| feedback::left(found))),
             }
         }
     }
@@ -99,14 +109,15 @@ fn trees_of(event: &Event, reply: &mut Reply) -> (Vec<AgentTree>, AgentPlaces) {
 }
 
 /// Where Claude Code was started.
-fn project_folder() -> Option<PathBuf> {
+pub fn project_folder() -> Option<PathBuf> {
     env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)
 }
 
 /// What the agent has not been told yet.
 fn news(memory: &mut Memory, examination: &Examination) -> Option<String> {
-    let untold = memory.untold(&examination.found);
-    let message = feedback::context(&untold);
+    let has_forgotten = memory.take_forgetting();
+    let untold = if has_forgotten { examination.found.iter().collect() } else { memory.untold(&examination.found) };
+    let message = if has_forgotten { feedback::reminder(&untold) } else { feedback::context(&untold) };
     memory.remember_told(examination, &untold[message.shown..]);
     memory.note_activity();
     (!untold.is_empty()).then_some(message.text)

@@ -6,45 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use uphold_workspace::without_slash_before_drive;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Agent {
-    /// Claude Code
-    Claude,
-    /// OpenAI Codex
-    Codex,
-    /// Cursor
-    Cursor,
-}
-
-impl Agent {
-    /// What its settings run.
-    pub fn command(self) -> &'static str {
-        match self {
-            Agent::Claude => "uphold hook claude",
-            Agent::Codex => "uphold hook codex",
-            Agent::Cursor => "uphold hook cursor",
-        }
-    }
-
-    /// From the root of a project.
-    pub fn settings_file(self) -> &'static str {
-        match self {
-            Agent::Claude => ".claude/settings.json",
-            Agent::Codex => ".codex/hooks.json",
-            Agent::Cursor => ".cursor/hooks.json",
-        }
-    }
-}
-
-/// Who sent an event. Cursor and Copilot also run the hooks in Claude Code's settings, with their own events.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sender {
-    Agent(Agent),
-    Copilot,
-}
-
-const CURSOR: Sender = Sender::Agent(Agent::Cursor);
+use super::Agent;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
@@ -52,6 +16,9 @@ pub enum Moment {
     /// A conversation goes on under a new id.
     Fork,
     AfterTool,
+    /// The conversation is about to be summed up, and what the agent was told may be lost.
+    Compacting,
+    Compacted,
     /// `is_repeat` when a hook has already sent the agent back in this turn.
     Stop {
         is_repeat: bool,
@@ -59,7 +26,8 @@ pub enum Moment {
 }
 
 pub struct Event {
-    pub sender: Sender,
+    /// Cursor and Copilot also run the hooks in Claude Code's settings, with their own events.
+    pub sender: Agent,
     name: String,
     pub moment: Moment,
     /// The conversation's, which its subagents share.
@@ -92,6 +60,50 @@ struct Fields {
     status: Option<String>,
     stop_hook_active: Option<bool>,
     loop_count: Option<u64>,
+    trigger: Option<String>,
+    /// Copilot's events in camel case have no name, and these tell them apart.
+    #[serde(rename = "toolResult")]
+    tool_result: Option<IgnoredAny>,
+    #[serde(rename = "stopReason")]
+    stop_reason: Option<IgnoredAny>,
+    #[serde(rename = "agentName")]
+    agent_name: Option<IgnoredAny>,
+}
+
+impl Fields {
+    fn name(&self, sender: Agent) -> Option<String> {
+        let by_shape = || match self {
+            Fields { stop_reason: Some(_), agent_name: Some(_), .. } => "SubagentStop",
+            Fields { stop_reason: Some(_), .. } => "Stop",
+            Fields { agent_name: Some(_), .. } => "SubagentStart",
+            Fields { tool_result: Some(_), .. } => "PostToolUse",
+            Fields { source: Some(_), .. } => "SessionStart",
+            Fields { trigger: Some(_), .. } => "PreCompact",
+            _ => "",
+        };
+        let is_nameless = sender == Agent::Copilot && self.timestamp.is_some();
+        let given = self.hook_event_name.as_deref().or(self.camel_event_name.as_deref());
+        given.or_else(|| is_nameless.then(by_shape)).map(str::to_owned)
+    }
+
+    /// `kind` is the event's name in lower case.
+    fn moment(&self, kind: &str) -> Option<Moment> {
+        Some(match (kind, self.source.as_deref()) {
+            ("sessionstart", Some("compact")) => Moment::Compacted,
+            ("sessionstart", Some("fork")) => Moment::Fork,
+            ("sessionstart" | "subagentstart", _) => Moment::Start,
+            ("posttooluse" | "posttoolusefailure" | "aftertool", _) => Moment::AfterTool,
+            ("precompact", _) => Moment::Compacting,
+            // Gemini CLI sends an automatic one before every request, whether or not it then compresses anything.
+            ("precompress", _) if self.trigger.as_deref() == Some("manual") => Moment::Compacting,
+            // A person who has stopped the agent does not want it started again.
+            _ if matches!(self.status.as_deref(), Some("aborted" | "error")) => return None,
+            ("stop" | "subagentstop" | "afteragent", _) => {
+                Moment::Stop { is_repeat: self.stop_hook_active == Some(true) || self.loop_count > Some(0) }
+            }
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -109,34 +121,22 @@ impl Event {
         ensure!(input.starts_with('{'), "it is not a JSON object");
         let fields: Fields = serde_json::from_str(input)?;
         let sender = match agent {
-            _ if fields.cursor_version.is_some() => CURSOR,
-            Agent::Claude if fields.timestamp.is_some() => Sender::Copilot,
-            _ => Sender::Agent(agent),
+            _ if fields.cursor_version.is_some() => Agent::Cursor,
+            Agent::Claude if fields.timestamp.is_some() => Agent::Copilot,
+            _ => agent,
         };
-        let name = fields.hook_event_name.or(fields.camel_event_name).context("it has no `hook_event_name`")?;
+        let name = fields.name(sender).context("it has no `hook_event_name`")?;
         let kind = name.to_ascii_lowercase();
-        let moment = match (kind.as_str(), fields.source.as_deref()) {
-            // After a compaction, the work tree already holds the agent's edits.
-            ("sessionstart", Some("compact")) => return Ok(None),
-            ("sessionstart", Some("fork")) => Moment::Fork,
-            ("sessionstart" | "subagentstart", _) => Moment::Start,
-            ("posttooluse" | "posttoolusefailure", _) => Moment::AfterTool,
-            // A person who has stopped the agent does not want it started again.
-            _ if matches!(fields.status.as_deref(), Some("aborted" | "error")) => return Ok(None),
-            ("stop" | "subagentstop", _) => {
-                Moment::Stop { is_repeat: fields.stop_hook_active == Some(true) || fields.loop_count > Some(0) }
-            }
-            _ => return Ok(None),
-        };
+        let Some(moment) = fields.moment(&kind) else { return Ok(None) };
         let subagent = fields.agent_id.or_else(|| kind.starts_with("subagent").then(String::new));
         let cwd = fields.cwd.filter(|cwd| !cwd.is_empty());
         let (id, folders) = match sender {
-            CURSOR => (
+            Agent::Cursor => (
                 fields.conversation_id.or(fields.session_id).context("it has no `conversation_id`")?,
                 fields.workspace_roots.context("it has no `workspace_roots`")?,
             ),
             // VS Code may leave out either.
-            Sender::Copilot => (
+            Agent::Copilot => (
                 fields.session_id.or(fields.camel_session_id).unwrap_or_default(),
                 vec![cwd.unwrap_or_else(|| ".".to_owned())],
             ),
@@ -153,18 +153,24 @@ impl Event {
         let is_stop = matches!(self.moment, Moment::Stop { .. });
         let mut answer = match (&reply.to_agent, self.sender) {
             (None, _) => json!({}),
-            (Some(text), CURSOR) if is_stop => json!({"followup_message": text}),
-            (Some(text), CURSOR) => json!({"additional_context": text}),
+            (Some(text), Agent::Cursor) if is_stop => json!({"followup_message": text}),
+            (Some(text), Agent::Cursor) => json!({"additional_context": text}),
             // VS Code reads the inner decision at a stop, and the outer one at a subagent's.
-            (Some(text), Sender::Copilot) if is_stop => json!({
+            (Some(text), Agent::Copilot) if is_stop => json!({
                 "decision": "block",
                 "reason": text,
                 "hookSpecificOutput": {"hookEventName": self.name, "decision": "block", "reason": text},
             }),
+            // Its command line reads the outer key, and VS Code the inner one.
+            (Some(text), Agent::Copilot) => json!({
+                "additionalContext": text,
+                "hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text},
+            }),
+            (Some(text), Agent::Gemini) if is_stop => json!({"decision": "deny", "reason": text}),
             (Some(text), _) if is_stop => json!({"decision": "block", "reason": text}),
             (Some(text), _) => json!({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}),
         };
-        if self.sender != CURSOR && !reply.to_user.is_empty() {
+        if self.sender != Agent::Cursor && !reply.to_user.is_empty() {
             answer["systemMessage"] = reply.to_user.join("\n").into();
         }
         answer
@@ -173,5 +179,5 @@ impl Event {
 
 /// On Windows, Cursor writes `C:\code` as `/c:/code`.
 fn native_path(path: &str) -> &str {
-    path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(path)
+    if cfg!(windows) { without_slash_before_drive(path) } else { path }
 }

@@ -12,17 +12,40 @@ use crate::hook::Agent;
 
 pub fn edit(root: &Path, agent: Agent) -> Result<Edit> {
     let mut edit = Edit::open(&root.join(agent.settings_file()), &[root])?;
-    let merged = merge(edit.text().unwrap_or_default(), agent).map_err(|error| {
-        anyhow!("cannot add the hooks to {}: {error}\nhelp: mend that file, and run this again", agent.settings_file())
+    let (file, text) = (agent.settings_file(), edit.text().unwrap_or_default());
+    let merged = if agent == Agent::Opencode { plugin(text) } else { merge(text, agent) };
+    let merged = merged.map_err(|error| {
+        anyhow!("cannot add the hooks to {file}: {error}\nhelp: mend that file, and run this again")
     })?;
     edit.set_text(&merged);
-    if agent == Agent::Codex {
-        edit.notes.push("Codex runs a new hook only after you have reviewed and trusted it there".to_owned());
-    }
+    edit.notes.extend(caveat(agent).map(str::to_owned));
     Ok(edit)
 }
 
-/// Each event, with the tools after which it matters. An event that has none needs no matcher.
+/// What could keep the hooks from running.
+fn caveat(agent: Agent) -> Option<&'static str> {
+    match agent {
+        Agent::Claude => Some("Claude Code reads these settings only when it is started in this folder"),
+        Agent::Codex => Some("Codex runs a new hook only after you have reviewed and trusted it there"),
+        Agent::Copilot => Some(
+            "Copilot runs these hooks in a folder that you trust; for its cloud agent, install `uphold` in \
+             .github/workflows/copilot-setup-steps.yml",
+        ),
+        Agent::Gemini => Some("Gemini CLI runs these hooks only when it is started in this folder, and you trust it"),
+        Agent::Cursor | Agent::Opencode => None,
+    }
+}
+
+/// OpenCode has plugins in the place of hooks. One that is there already may have been adapted, and stays.
+fn plugin(text: &str) -> Result<String> {
+    if text.trim().is_empty() {
+        return Ok(include_str!("opencode.js").to_owned());
+    }
+    ensure!(text.contains(Agent::Opencode.command()), "it is another plugin, which needs another name");
+    Ok(text.to_owned())
+}
+
+/// Each event, with the tools or triggers for which it matters. An event that has none needs no matcher.
 fn events(agent: Agent) -> &'static [(&'static str, &'static [&'static str])] {
     match agent {
         // A command that edits a file and then fails does not count as `PostToolUse`.
@@ -41,22 +64,36 @@ fn events(agent: Agent) -> &'static [(&'static str, &'static [&'static str])] {
             ("SubagentStart", &[]),
             ("SubagentStop", &[]),
         ],
-        Agent::Cursor => &[("sessionStart", &[]), ("postToolUse", &[]), ("stop", &[])],
+        // With capitals, its command line and its cloud agent send what VS Code does.
+        Agent::Copilot => &[
+            ("SessionStart", &[]),
+            ("PostToolUse", &[]),
+            ("PreCompact", &[]),
+            ("Stop", &[]),
+            ("SubagentStart", &[]),
+            ("SubagentStop", &[]),
+        ],
+        Agent::Cursor => &[("sessionStart", &[]), ("postToolUse", &[]), ("preCompact", &[]), ("stop", &[])],
+        Agent::Gemini => &[
+            ("SessionStart", &[]),
+            ("AfterTool", &["write_file", "replace", "run_shell_command"]),
+            ("PreCompress", &["manual"]),
+            ("AfterAgent", &[]),
+        ],
+        Agent::Opencode => &[],
     }
 }
 
 fn merge(text: &str, agent: Agent) -> Result<String> {
-    // Claude Code and Codex read plain JSON, and run no hook of a file that has anything more.
-    let is_lenient = agent == Agent::Cursor;
     let options = ParseOptions { allow_loose_object_property_names: false, ..ParseOptions::default() };
     let text = if text.trim().is_empty() { "{}\n" } else { text };
     let document = CstRootNode::parse(text, &options)?;
-    ensure_punctuation(text, is_lenient)?;
-    if !is_lenient {
+    ensure_punctuation(text, agent)?;
+    if !allows_comments(agent) {
         serde_json::from_str::<IgnoredAny>(text)?;
     }
     let settings = document.object_value_or_create().context("it is not a JSON object")?;
-    if agent == Agent::Cursor {
+    if matches!(agent, Agent::Copilot | Agent::Cursor) {
         match settings.get("version").and_then(|property| property.value()) {
             None => _ = settings.insert(0, "version", json!(1)),
             Some(version) => ensure!(version.to_string() == "1", "its `version` is {version}, and only 1 is known"),
@@ -72,8 +109,13 @@ fn merge(text: &str, agent: Agent) -> Result<String> {
     Ok(document.to_string())
 }
 
+/// The others read plain JSON, and run no hook of a file that has anything more.
+fn allows_comments(agent: Agent) -> bool {
+    matches!(agent, Agent::Cursor | Agent::Gemini)
+}
+
 /// The parser that keeps layout lets comments, stray or missing commas and single quotes pass, and the agents do not.
-fn ensure_punctuation(text: &str, is_lenient: bool) -> Result<()> {
+fn ensure_punctuation(text: &str, agent: Agent) -> Result<()> {
     use jsonc_parser::tokens::Token;
     let mut scanner = jsonc_parser::Scanner::new(text);
     let (mut follows_value, mut follows_comma) = (false, false);
@@ -81,12 +123,20 @@ fn ensure_punctuation(text: &str, is_lenient: bool) -> Result<()> {
         let line = || text[..scanner.token_start()].matches('\n').count() + 1;
         follows_value = match token {
             Token::CommentLine(_) | Token::CommentBlock(_) => {
-                ensure!(is_lenient, "line {} has a comment, for which the agent rejects the whole file", line());
+                ensure!(
+                    allows_comments(agent),
+                    "line {} has a comment, for which the agent rejects the whole file",
+                    line()
+                );
                 continue;
             }
             Token::Comma | Token::Colon => false,
             Token::CloseBrace | Token::CloseBracket => {
-                ensure!(is_lenient || !follows_comma, "there is a trailing comma on or before line {}", line());
+                ensure!(
+                    agent == Agent::Cursor || !follows_comma,
+                    "there is a trailing comma on or before line {}",
+                    line()
+                );
                 true
             }
             _ => {
@@ -158,6 +208,8 @@ fn entry(agent: Agent, event: &str, tools: &[&str]) -> CstInputValue {
         // Cursor may count its limit over a whole conversation, and the hook has limits of its own.
         (Agent::Cursor, _) if event == "stop" => json!({"command": command, "loop_limit": null}),
         (Agent::Cursor, _) => json!({"command": command}),
+        // Its default of 30 seconds is short for a stop in a large repository.
+        (Agent::Copilot, _) => json!({"type": "command", "command": command, "timeoutSec": 120}),
         (_, []) => json!({"hooks": [{"type": "command", "command": command}]}),
         _ => json!({"matcher": matcher, "hooks": [{"type": "command", "command": command}]}),
     }

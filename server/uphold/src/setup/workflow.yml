@@ -6,12 +6,18 @@ name: Uphold
 
 on:
   pull_request:
+  merge_group:
+  # Only to build Uphold: what a pull request caches is its own, and what the default branch caches is for all.
+  push:
+    branches: [main, master, trunk]
 
 permissions:
   contents: read
 
 jobs:
   uphold:
+    # A push checks nothing, so it must not pass for the required check.
+    name: ${{ github.event_name == 'push' && 'cache' || 'uphold' }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
@@ -49,12 +55,25 @@ jobs:
           path: ${{ runner.temp }}/uphold
           key: ${{ steps.cache.outputs.cache-primary-key }}
 
-      - uses: actions/checkout@v5
+      - if: github.event_name != 'push'
+        uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
 
-      - name: Check the change
+      # A merge queue names the pull request only in its branch, as in gh-readonly-queue/main/pr-42-COMMIT.
+      - name: Find the pull request
+        id: pull
         env:
-          DIGEST: ${{ vars[format('UPHOLD_APPROVE_{0}', github.event.pull_request.number)] }}
-        run: uphold check --base "origin/$GITHUB_BASE_REF" --approve="$DIGEST" --format github
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          queued=${GITHUB_REF_NAME##*/pr-}
+          echo "number=${NUMBER:-${queued%%-*}}" >> "$GITHUB_OUTPUT"
+
+      # It also writes all findings to GITHUB_STEP_SUMMARY, since GitHub shows only ten annotations of each level.
+      - name: Check the change
+        if: github.event_name != 'push'
+        env:
+          QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+          DIGEST: ${{ vars[format('UPHOLD_APPROVE_{0}', steps.pull.outputs.number)] }}
+        run: uphold check --base "${QUEUE_BASE:-origin/$GITHUB_BASE_REF}" --approve="$DIGEST" --format github
