@@ -18,6 +18,7 @@ pub struct Features {
     pub progress: bool,
     pub versioned_edits: bool,
     pub status_notifications: bool,
+    pub change_notifications: bool,
     pub prompts_for_reason: bool,
     pub shows_locations: bool,
     pub refreshes_lenses: bool,
@@ -37,6 +38,7 @@ impl Features {
             progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
             versioned_edits: workspace.and_then(|each| each.workspace_edit.as_ref()?.document_changes) == Some(true),
             status_notifications: options.status_notifications,
+            change_notifications: options.change_notifications,
             prompts_for_reason: options.prompts_for_reason,
             shows_locations: options.shows_locations,
             refreshes_lenses: workspace.and_then(|each| each.code_lens.as_ref()?.refresh_support) == Some(true),
@@ -101,7 +103,7 @@ fn for_every_file(features: Features) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![protocol::SET_BASELINE.into(), protocol::APPROVE.into()],
+            commands: vec![protocol::SET_BASELINE.into(), protocol::APPROVE.into(), protocol::RESTORE_FILE.into()],
             ..Default::default()
         }),
         workspace: Some(WorkspaceServerCapabilities {

@@ -8,6 +8,7 @@ mod analysis;
 mod capabilities;
 mod contract;
 mod document;
+mod initialize;
 mod input;
 mod outbox;
 mod output;

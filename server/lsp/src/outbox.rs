@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::*;
 
 use crate::capabilities::Features;
 use crate::output::Notifier;
-use crate::protocol::Status;
+use crate::protocol::{Changed, Status};
 
 #[derive(Clone)]
 pub struct Outbox {
@@ -21,7 +21,9 @@ pub enum Outgoing {
     /// Diagnostics changed in files that were not edited, which a client that pulls them cannot know.
     Refresh,
     RefreshLenses,
-    Status(Status),
+    Status(Box<Status>),
+    /// In the repository with this root.
+    Changed(Url),
     Warning(String),
     Working {
         message: String,
@@ -78,6 +80,9 @@ async fn deliver(client: Client, features: Features, mut receiver: mpsc::Unbound
             }
             Outgoing::Status(status) if features.status_notifications => {
                 client.send_notification::<Status>(serde_json::json!(status)).await;
+            }
+            Outgoing::Changed(root) if features.change_notifications => {
+                client.send_notification::<Changed>(serde_json::json!({ "root": root })).await;
             }
             Outgoing::Warning(message) => client.show_message(MessageType::WARNING, message).await,
             Outgoing::Working { message, done } if features.progress => {

@@ -14,7 +14,7 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 use uphold_engine::{Cancelled, RepoPath};
 
-use crate::analysis::{Answer, Event, Needs, View, actions, covered, diagnostics, lenses, named, protect};
+use crate::analysis::{Answer, Baseline, Event, Needs, View, actions, covered, diagnostics, lenses, named, protect};
 use crate::capabilities::{self, Features};
 use crate::contract::{self, ContractDocument};
 use crate::document::Document;
@@ -81,14 +81,26 @@ impl Server {
     }
 
     pub async fn review(&self, arguments: Arguments) -> Result<Reviews> {
-        let answers: Vec<_> = (self.workspace().select(arguments.root.as_ref()).into_iter())
-            .map(|analysis| analysis.ask(Needs::Report, |view| view.review()))
+        let Arguments { root, files, .. } = arguments;
+        let answers: Vec<_> = (self.workspace().select(root.as_ref()).into_iter())
+            .map(|analysis| analysis.ask_yielding(Needs::Report, move |view| view.review(files)))
             .collect();
         Ok(Reviews { repositories: gather(answers).await?.into_iter().flatten().collect() })
     }
 
+    async fn restore_file(&self, uri: Option<&Url>) -> Result<()> {
+        let (reply, answer) = oneshot::channel();
+        let elsewhere = || Error::invalid_params("`uri` must be that of a file in a repository that is being checked");
+        {
+            let workspace = self.workspace();
+            let (analysis, path) = uri.and_then(|uri| workspace.locate(uri)).ok_or_else(elsewhere)?;
+            analysis.tell(Event::Restore(path, reply));
+        }
+        gather([answer]).await.map(drop)
+    }
+
     pub async fn baseline_text(&self, params: BaselineTextParams) -> Result<BaselineText> {
-        let text = self.ask_about(&params.uri, |view, path| view.change.baseline_text(path)).await?;
+        let text = self.ask_about(&params.uri, |view, path| view.baseline_text(path)).await?;
         Ok(BaselineText { text: text.flatten().map(|text| text.as_str().to_owned()) })
     }
 }
@@ -118,7 +130,8 @@ impl LanguageServer for Server {
         let outbox = Outbox::open(self.client.clone(), self.notifier.clone(), features);
         mistake.into_iter().for_each(|mistake| outbox.send(Outgoing::Warning(mistake)));
         let baseline = or_default_baseline(options.baseline.as_deref()).to_owned();
-        self.workspace.get_or_init(|| Mutex::new(Workspace::new(features, outbox, baseline, &folders)));
+        self.workspace
+            .get_or_init(|| Mutex::new(Workspace::new(features, outbox, baseline, options.choices, &folders)));
         self.registrations.get_or_init(|| registrations);
         let server_info = ServerInfo { name: "uphold".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
         Ok(InitializeResult { capabilities, server_info: Some(server_info) })
@@ -230,10 +243,11 @@ impl LanguageServer for Server {
             })?,
         };
         let event: &(dyn Fn(_) -> Event + Sync) = match params.command.as_str() {
-            protocol::SET_BASELINE => {
-                &|reply| Event::Baseline(or_default_baseline(arguments.revision.as_deref()).to_owned(), Some(reply))
-            }
+            protocol::SET_BASELINE => &|reply| {
+                Event::Baseline(Baseline::chosen(or_default_baseline(arguments.revision.as_deref())), Some(reply))
+            },
             protocol::APPROVE => &|reply| Event::Approve(arguments.digest.clone(), reply),
+            protocol::RESTORE_FILE => return self.restore_file(arguments.uri.as_ref()).await.map(|()| None),
             other => return Err(Error::invalid_params(format!("Uphold has no command `{other}`"))),
         };
         let answers: Vec<_> = (self.workspace().select(arguments.root.as_ref()).into_iter())

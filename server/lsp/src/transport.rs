@@ -10,6 +10,7 @@ use tower::ServiceExt;
 use tower_lsp::LspService;
 use tower_lsp::jsonrpc::Request;
 
+use crate::initialize;
 use crate::input::Input;
 use crate::output::Output;
 use crate::server::Server;
@@ -79,14 +80,7 @@ fn mend(request: Request) -> Request {
     match (&*method, &mut params) {
         ("shutdown" | "exit", _) => params = None,
         ("initialized" | "uphold/review", None | Some(Value::Null)) => params = Some(serde_json::json!({})),
-        ("initialize", Some(params)) => {
-            // lsp-types misspells this capability.
-            if let Some(Value::Object(workspace)) = params.pointer_mut("/capabilities/workspace")
-                && let Some(diagnostics) = workspace.remove("diagnostics")
-            {
-                workspace.insert("diagnostic".into(), diagnostics);
-            }
-        }
+        ("initialize", Some(params)) => initialize::mend(params),
         _ => {}
     }
     let mut request = Request::build(method);

@@ -1,6 +1,6 @@
 //! Decides which repositories are checked, and hands each document to the one that holds it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use dashmap::DashMap;
@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::Url;
 use uphold_engine::RepoPath;
 use uphold_workspace::{is_too_wide, real_path, work_tree_around};
 
-use crate::analysis::{Analysis, Event, Setup};
+use crate::analysis::{Analysis, Baseline, Event, Setup};
 use crate::capabilities::Features;
 use crate::document::{Document, path_of};
 use crate::outbox::Outbox;
@@ -20,6 +20,8 @@ pub struct Workspace {
     outbox: Outbox,
     /// The baseline that the settings name.
     baseline: String,
+    /// The baselines that commands chose for an earlier server, by the real path of each root.
+    choices: HashMap<PathBuf, String>,
     /// As the client spells them.
     folders: BTreeSet<PathBuf>,
     /// The client has never named a folder, so any file's repository is checked.
@@ -29,10 +31,17 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(features: Features, outbox: Outbox, baseline: String, folders: &[Url]) -> Self {
+    pub fn new(
+        features: Features,
+        outbox: Outbox,
+        baseline: String,
+        choices: HashMap<Url, String>,
+        folders: &[Url],
+    ) -> Self {
+        let choices = choices.into_iter().filter_map(|(root, choice)| Some((path_of(&root)?, choice))).collect();
         let is_folderless = folders.is_empty();
         let folders = folders.iter().filter_map(|uri| uri.to_file_path().ok()).collect();
-        Workspace { features, outbox, baseline, folders, is_folderless, analyses: BTreeMap::new() }
+        Workspace { features, outbox, baseline, choices, folders, is_folderless, analyses: BTreeMap::new() }
     }
 
     pub fn features(&self) -> Features {
@@ -78,7 +87,9 @@ impl Workspace {
         }
         let spelled_root = spelling.ancestors().find(|folder| real_path(folder) == root).unwrap_or(&root);
         let Ok(uri) = Url::from_file_path(spelled_root) else { return };
-        let (features, outbox, baseline) = (self.features, self.outbox.clone(), self.baseline.clone());
+        let (features, outbox) = (self.features, self.outbox.clone());
+        let chosen = self.choices.get(&root).map(|choice| Baseline::chosen(choice));
+        let baseline = chosen.unwrap_or_else(|| Baseline::configured(&self.baseline));
         match Analysis::start(Setup { root: root.clone(), uri, features, outbox, baseline }) {
             Ok(analysis) => _ = self.analyses.insert(root, analysis),
             Err(error) => tracing::error!("cannot start a thread for {}: {error}", root.display()),
@@ -131,7 +142,8 @@ impl Workspace {
     pub fn configure_baseline(&mut self, baseline: &str) {
         if self.baseline != baseline {
             baseline.clone_into(&mut self.baseline);
-            self.analyses.values().for_each(|analysis| analysis.tell(Event::Baseline(baseline.to_owned(), None)));
+            self.choices.clear();
+            self.analyses.values().for_each(|it| it.tell(Event::Baseline(Baseline::configured(baseline), None)));
         }
     }
 }

@@ -91,7 +91,7 @@ impl Client {
 
     fn path(&self, uri: &Value) -> String {
         let path = Url::parse(uri.as_str().unwrap()).unwrap().to_file_path().unwrap();
-        path.strip_prefix(&self.root).unwrap_or(&path).to_str().unwrap().to_owned()
+        path.strip_prefix(&self.root).unwrap_or(&path).to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
     pub fn send_raw(&mut self, body: &str) {

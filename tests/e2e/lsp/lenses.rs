@@ -143,3 +143,14 @@ fn a_migration_shows_its_progress_and_the_ratchet_holds() {
     let finding = client.reviews()[0]["findings"][0].take();
     assert_eq!((&finding["rule"], &finding["severity"]), (&json!("swap"), &json!("error")));
 }
+
+#[test]
+fn an_invalid_contract_does_not_hold() {
+    let rules = CHARGE_ONCE.replace("  on charge", "  on charge\n  forbd `eval(...)`");
+    for project in [shop(), Project::with(&[("api.py", API)])] {
+        project.write("pay.contract", &rules);
+        let mut client = Client::start(&project);
+        assert_eq!(titles(&mut client, "pay.contract"), ["1 invalid · 1 mistake"]);
+        assert_eq!(titles(&mut client, "api.py"), [format!("1 charge-once: invalid · {WHY}")]);
+    }
+}

@@ -11,6 +11,8 @@ mod incremental;
 mod lenses;
 mod lifecycle;
 mod restoring_tests;
+mod reviewing;
+mod spellings;
 mod storm;
 mod text;
 

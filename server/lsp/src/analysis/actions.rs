@@ -1,6 +1,7 @@
 //! Code actions: the engine's fixes, a waiver, and all of a file's fixes at once.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde_json::json;
 use tower_lsp::lsp_types::*;
@@ -10,7 +11,7 @@ use uphold_engine::{Finding, RepoPath, Text};
 use super::{View, protect, waiver};
 use crate::capabilities::FIX_ALL;
 use crate::document::with_line_ends;
-use crate::protocol::{WAIVE, Waiver};
+use crate::protocol::{RESTORE_FILE, WAIVE, Waiver};
 
 /// Stands for the reason where the client cannot ask for one.
 const REASON_PLACEHOLDER: &str = "TODO: give the reason";
@@ -25,6 +26,7 @@ pub fn at(view: &View<'_>, path: &RepoPath, range: Range, context: &CodeActionCo
     };
     let mut actions = Vec::new();
     if is_asked_for(&CodeActionKind::QUICKFIX) != Some(false) {
+        actions.extend(restore_file(view, path));
         actions.extend(quick_fixes(view, path, range));
     }
     // A function that has just been broken is not one to hold others to.
@@ -46,7 +48,8 @@ fn quick_fixes(view: &View<'_>, path: &RepoPath, range: Range) -> Vec<CodeAction
     let (mut actions, mut waivers) = (Vec::<CodeAction>::new(), Vec::new());
     let (mut first_fixes, mut elsewhere) = (Vec::new(), Vec::new());
     for (finding, diagnostic) in view.shown.findings(path).iter().zip(view.shown.diagnostics(path)) {
-        if diagnostic.range.end.line < range.start.line || range.end.line < diagnostic.range.start.line {
+        let is_here = touches(range, diagnostic.range.start.line..=diagnostic.range.end.line);
+        if !is_here && !gap(view, finding).is_some_and(|lines| touches(range, lines)) {
             elsewhere.push(finding);
             continue;
         }
@@ -58,7 +61,8 @@ fn quick_fixes(view: &View<'_>, path: &RepoPath, range: Range) -> Vec<CodeAction
             }
         }
         first_fixes.extend(fixes.into_iter().next().filter(|_| finding.new));
-        waivers.extend(waive(view, finding).map(|action| CodeAction { diagnostics, ..action }));
+        waivers
+            .extend(is_here.then(|| waive(view, finding)).flatten().map(|action| CodeAction { diagnostics, ..action }));
     }
     if !actions.is_empty() {
         actions.extend(fix_all(view, first_fixes, &elsewhere));
@@ -66,6 +70,25 @@ fn quick_fixes(view: &View<'_>, path: &RepoPath, range: Range) -> Vec<CodeAction
     waivers.dedup_by(|a, b| a.title == b.title);
     actions.extend(waivers);
     actions
+}
+
+fn touches(range: Range, lines: RangeInclusive<u32>) -> bool {
+    *lines.start() <= range.end.line && range.start.line <= *lines.end()
+}
+
+/// The lines on either side of where a finding's lost code was, counted from 0.
+fn gap(view: &View<'_>, finding: &Finding) -> Option<RangeInclusive<u32>> {
+    let (diff, removed) = (view.change.diff(), finding.removed.as_ref()?);
+    let place = diff.where_it_was(diff.old.file(&removed.path)?, removed.line);
+    (place.path == finding.location.path).then(|| place.line.saturating_sub(2)..=place.line.saturating_sub(1))
+}
+
+fn restore_file(view: &View<'_>, path: &RepoPath) -> Option<CodeAction> {
+    let diff = view.change.diff();
+    diff.old.file(path).filter(|&old| diff.new.file(path).is_none() && diff.new_file(old).is_none())?;
+    let title = format!("Restore {path} from the baseline");
+    let command = Command::new(title.clone(), RESTORE_FILE.into(), Some(vec![json!({"uri": view.places.uri(path)})]));
+    Some(CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), command: Some(command), ..CodeAction::default() })
 }
 
 fn fix_all(view: &View<'_>, mut fixes: Vec<Fix>, others: &[&Finding]) -> Option<CodeAction> {

@@ -1,5 +1,7 @@
 //! Hover and code lenses in source files: the contracts that cover a function, and how they stand there.
 
+use std::collections::BTreeSet;
+
 use tower_lsp::lsp_types::{CodeLens, Hover, HoverContents, MarkupContent, MarkupKind, Position};
 use uphold_engine::covering::{Covering, CoveringContract};
 use uphold_engine::report::{Location, Status};
@@ -15,6 +17,8 @@ const MOST_REASONS: usize = 2;
 struct Covered {
     covering: Covering,
     findings: Vec<Finding>,
+    /// The ids of the contracts that have a line which cannot be checked.
+    invalid: Vec<String>,
 }
 
 /// A file's findings, with the old ones, which are otherwise shown only in changed files.
@@ -30,7 +34,7 @@ pub fn all_findings(view: &View<'_>, path: &RepoPath) -> Result<Vec<Finding>, Ca
 impl Covered {
     fn of(view: &View<'_>, path: &RepoPath, covering: Covering) -> Result<Self, Cancelled> {
         let findings = if covering.contracts.is_empty() { Vec::new() } else { all_findings(view, path)? };
-        Ok(Covered { covering, findings })
+        Ok(Covered { invalid: invalid_ids(view, &covering), covering, findings })
     }
 
     fn findings<'a>(
@@ -48,6 +52,7 @@ impl Covered {
         match broken.map(|finding| finding.new).max() {
             Some(false) => "violated before this change",
             Some(true) => lenses::word(Status::Violated),
+            None if self.invalid.contains(&contract.id) => "invalid",
             None if self.findings(contract, within).next().is_some() => lenses::word(Status::Unknown),
             None if contract.clauses.iter().all(|clause| needs_a_run(clause)) => lenses::word(Status::NotRun),
             None => lenses::word(Status::Held),
@@ -55,11 +60,18 @@ impl Covered {
     }
 }
 
+fn invalid_ids(view: &View<'_>, covering: &Covering) -> Vec<String> {
+    let paths = BTreeSet::from_iter(covering.contracts.iter().map(|contract| &contract.written_at.path));
+    let parse = |path: &RepoPath| Some(uphold_contract::parse(path, view.change.new_text(path)?.as_str()).contracts);
+    let written = paths.into_iter().filter_map(parse).flatten();
+    written.filter(|contract| !contract.invalid_lines.is_empty()).map(|contract| contract.id.value).collect()
+}
+
 fn needs_a_run(clause: &str) -> bool {
     matches!(clause.split(' ').next(), Some("verify" | "trace"))
 }
 
-fn holds(extent: &Location, place: &Location) -> bool {
+pub fn holds(extent: &Location, place: &Location) -> bool {
     extent.path == place.path && (extent.line..=extent.end_line).contains(&place.line)
 }
 

@@ -52,7 +52,10 @@ impl Places<'_> {
         };
         let mut message = finding.message.clone();
         let history = finding.removed.as_ref().and_then(|removed| Some(removed.added_in.as_ref()?.to_string()));
-        for (label, text) in [("Why", &finding.why), ("History", &history), ("Help", &finding.help)] {
+        let approval = (finding.approvable && finding.severity > Severity::Info)
+            .then(|| "this counts until a reviewer approves it".to_owned());
+        let labels = [("Why", &finding.why), ("History", &history), ("Help", &finding.help), ("Approval", &approval)];
+        for (label, text) in labels {
             message.extend(text.iter().map(|text| format!("\n{label}: {text}")));
         }
         let related: Vec<_> = finding.related.iter().map(|related| self.related(finding, related)).collect();

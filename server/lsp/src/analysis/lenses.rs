@@ -3,7 +3,7 @@
 use serde_json::json;
 use tower_lsp::lsp_types::{CodeLens, Command};
 use uphold_engine::report::{Location, Status};
-use uphold_engine::{Cancelled, Options, RepoPath};
+use uphold_engine::{Cancelled, Options, RepoPath, Report};
 
 use super::{View, covered, named, progress};
 use crate::protocol::{Locations, SHOW_LOCATIONS};
@@ -27,8 +27,14 @@ fn of_contracts(view: &View<'_>, path: &RepoPath) -> Result<Vec<CodeLens>, Cance
     let report = view.change.check(&Options { all: true, ..view.options() })?;
     let mut lenses = Vec::new();
     for contract in &parsed.contracts {
-        let Some(state) = report.contracts.iter().find(|state| state.id == contract.id.value) else { continue };
         let place = Location::new(path, &text, contract.id.span.clone().into());
+        // What is checked then is the baseline's version of it, or the lines that are valid.
+        let mistakes = mistakes(&report, &Location::new(path, &text, contract.span.clone().into()));
+        if !mistakes.is_empty() {
+            lenses.push(lens(view, &place, format!("invalid · {}", count(mistakes.len(), "mistake")), mistakes));
+            continue;
+        }
+        let Some(state) = report.contracts.iter().find(|state| state.id == contract.id.value) else { continue };
         let findings = report.findings.iter().filter(|finding| finding.rule == state.id);
         let broken: Vec<Location> = findings.map(|finding| finding.location.clone()).collect();
         let title = match (state.status, broken.len()) {
@@ -46,6 +52,11 @@ fn of_contracts(view: &View<'_>, path: &RepoPath) -> Result<Vec<CodeLens>, Cance
     }
     lenses.extend(parsed.migrations.iter().filter_map(|block| progress::of_block(view, path, &text, block, &report)));
     Ok(lenses)
+}
+
+fn mistakes(report: &Report, block: &Location) -> Vec<Location> {
+    let invalid = report.findings.iter().filter(|finding| finding.rule == "contract-invalid");
+    invalid.map(|finding| &finding.location).filter(|place| covered::holds(block, place)).cloned().collect()
 }
 
 pub fn word(status: Status) -> &'static str {

@@ -4,10 +4,12 @@
 //! change. The next edit cancels that last step.
 
 pub mod actions;
+mod baseline;
 mod buffers;
 mod checker;
 pub mod covered;
 pub mod diagnostics;
+mod files;
 mod half_typed;
 pub mod lenses;
 pub mod named;
@@ -24,6 +26,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
+pub use baseline::Baseline;
 use checker::Checker;
 use tokio::sync::oneshot;
 use tower_lsp::lsp_types::Url;
@@ -45,7 +48,7 @@ pub struct Setup {
     pub uri: Url,
     pub features: Features,
     pub outbox: Outbox,
-    pub baseline: String,
+    pub baseline: Baseline,
 }
 
 pub enum Event {
@@ -54,7 +57,9 @@ pub enum Event {
     Saved(RepoPath),
     Closed(RepoPath),
     Disk(DiskChanges),
-    Baseline(String, Option<Reply<()>>),
+    Baseline(Baseline, Option<Reply<()>>),
+    /// Writes a deleted file back.
+    Restore(RepoPath, Reply<()>),
     /// Approves what has this digest, or whatever awaits approval now.
     Approve(Option<String>, Reply<()>),
     Question(Question),
@@ -180,7 +185,7 @@ mod tests {
     fn a_panic_loses_one_answer_and_no_buffer() {
         let folder = tempfile::tempdir().unwrap();
         let (root, uri) = (folder.path().to_owned(), Url::from_file_path(folder.path()).unwrap());
-        let (features, outbox, baseline) = (Features::default(), Outbox::closed(), "HEAD".to_owned());
+        let (features, outbox, baseline) = (Features::default(), Outbox::closed(), Baseline::default());
         let analysis = Analysis::start(Setup { root, uri: uri.clone(), features, outbox, baseline }).unwrap();
         let document = Document { uri, version: 1, rope: "x = 1\n".into(), path: None, is_contract: false };
         analysis.tell(Event::Edited("a.py".into(), document));

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use uphold_engine::{Approval, Change, Options, Report, Snapshot};
+use uphold_engine::{Approval, Cancelled, Change, Options, Report, Snapshot, Text};
 
 use super::diagnostics::Places;
+use super::files;
 use super::shown::Shown;
 use crate::protocol::Review;
 
@@ -43,11 +44,30 @@ impl View<'_> {
     }
 
     /// `None` unless the question [`Needs::Report`].
-    pub fn review(&self) -> Option<Review> {
-        let Report { verdict, findings, contracts, migrations, approval_digest, notes } =
-            self.current.report.clone()?;
+    pub fn review(&self, with_files: bool) -> Result<Option<Review>, Cancelled> {
+        let Some(report) = self.current.report.clone() else { return Ok(None) };
+        let Report { verdict, findings, contracts, migrations, approval_digest, notes } = report;
+        let files = with_files.then(|| files::of(self, &findings)).transpose()?;
         let (root, baseline, base) =
             (self.places.setup.uri.clone(), self.baseline.to_owned(), self.current.base.clone());
-        Some(Review { root, baseline, verdict, base, findings, contracts, migrations, approval_digest, notes })
+        Ok(Some(Review {
+            root,
+            baseline,
+            verdict,
+            base,
+            findings,
+            contracts,
+            migrations,
+            approval_digest,
+            notes,
+            files,
+        }))
+    }
+
+    /// A file as the baseline has it, under whatever name it had there.
+    pub fn baseline_text(&self, path: &str) -> Option<Arc<Text>> {
+        let diff = self.change.diff();
+        let old = diff.new.file(path).and_then(|new| diff.old_file(new));
+        self.change.baseline_text(old.map_or(path, |old| diff.old.path(old)))
     }
 }

@@ -51,6 +51,17 @@ pub fn overview(change: &Change, options: &Options<'_>) -> Overview {
     })
 }
 
+/// Only the files and the behaviour of an [`overview`]. They need no search for callers, so an editor can ask often.
+pub fn outline(change: &Change, options: &Options<'_>) -> (Vec<FileChange>, Vec<Behaviour>) {
+    if !change.has_baseline() {
+        return Default::default();
+    }
+    change.with_review(options, |review| {
+        let context = Context::new(review);
+        (changes::files(&context), survive_panic(|| behaviour::of(&context)).unwrap_or_default())
+    })
+}
+
 /// A function, a test, the fields of a class, or the top level of a file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Symbol {

@@ -1,22 +1,23 @@
 //! The state of one repository's analysis, and the steps that bring it up to date.
 
 mod disk;
+mod status;
 
 use std::collections::BTreeSet;
 use std::mem::take;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 
-use uphold_engine::{Approval, Engine, Finding, Options, RepoPath, Severity};
+use uphold_engine::{Approval, Engine, Finding, Options, RepoPath};
 use uphold_workspace::{DiskChanges, LiveTree};
 
 use super::buffers::Buffers;
 use super::diagnostics::Places;
 use super::shown::Shown;
 use super::view::{Current, View};
-use super::{Event, Needs, Next, Question, Reply, Setup};
+use super::{Baseline, Event, Needs, Next, Question, Reply, Setup};
 use crate::outbox::{Outgoing, Working};
-use crate::protocol::{DEFAULT_BASELINE, Status};
+use crate::protocol::Status;
 
 pub struct Checker {
     setup: Setup,
@@ -27,8 +28,7 @@ pub struct Checker {
     tree: Option<LiveTree>,
     buffers: Buffers,
     pending: Pending,
-    /// As the user spelled it.
-    baseline: String,
+    baseline: Baseline,
     /// The digest of what the user approved.
     approved: Option<String>,
     current: Option<Current>,
@@ -50,7 +50,8 @@ struct Pending {
     edited: BTreeSet<RepoPath>,
     closed: BTreeSet<RepoPath>,
     disk: DiskChanges,
-    baselines: Vec<(String, Option<Reply<()>>)>,
+    baselines: Vec<(Baseline, Option<Reply<()>>)>,
+    restores: Vec<(RepoPath, Reply<()>)>,
     approvals: Vec<(Option<String>, Reply<()>)>,
     questions: Vec<Question>,
     /// Something has changed that lenses in other files may show.
@@ -59,7 +60,7 @@ struct Pending {
 
 impl Checker {
     pub fn new(setup: Setup, events: mpsc::Sender<Event>, interrupt: Arc<AtomicBool>) -> Self {
-        let configured = (setup.baseline != DEFAULT_BASELINE).then(|| (setup.baseline.clone(), None));
+        let configured = (setup.baseline != Baseline::default()).then(|| (setup.baseline.clone(), None));
         Checker {
             indexing: Some(setup.outbox.working(format!("Checking {}", setup.root.display()))),
             pending: Pending { baselines: configured.into_iter().collect(), ..Pending::default() },
@@ -69,7 +70,7 @@ impl Checker {
             engine: uphold_review::engine(),
             tree: None,
             buffers: Buffers::default(),
-            baseline: DEFAULT_BASELINE.to_owned(),
+            baseline: Baseline::default(),
             approved: None,
             current: None,
             is_approved: false,
@@ -103,6 +104,7 @@ impl Checker {
             }
             Event::Disk(changes) => self.pending.disk.add(changes),
             Event::Baseline(revision, reply) => self.pending.baselines.push((revision, reply)),
+            Event::Restore(path, reply) => self.pending.restores.push((path, reply)),
             Event::Approve(digest, reply) => self.pending.approvals.push((digest, reply)),
             Event::Question(question) => self.pending.questions.push(question),
             Event::Stop => {}
@@ -168,18 +170,21 @@ impl Checker {
 
     pub fn stop(mut self) {
         self.shown.clear(&self.setup.outbox);
-        self.setup.outbox.send(Outgoing::Status(Status::unchecked(self.setup.uri, &self.baseline, None)));
+        let status = Status::unchecked(self.setup.uri, &self.baseline.spelling, None);
+        self.setup.outbox.send(Outgoing::Status(Box::new(status)));
     }
 
     fn give_up(&mut self, cause: String) {
         let problem = format!("Uphold cannot check {}: {cause}", self.setup.root.display());
         let baselines = self.pending.baselines.iter_mut().filter_map(|(_, reply)| reply.take());
-        for reply in baselines.chain(self.pending.approvals.drain(..).map(|(_, reply)| reply)) {
+        let restores = self.pending.restores.drain(..).map(|(_, reply)| reply);
+        for reply in baselines.chain(restores).chain(self.pending.approvals.drain(..).map(|(_, reply)| reply)) {
             _ = reply.send(Err(problem.clone()));
         }
         self.pending.questions.clear();
         self.indexing = None;
-        if self.announce(Status::unchecked(self.setup.uri.clone(), &self.baseline, Some(problem.clone())), &[]) {
+        if self.announce(Status::unchecked(self.setup.uri.clone(), &self.baseline.spelling, Some(problem.clone())), &[])
+        {
             tracing::error!("{problem}");
             self.setup.outbox.send(Outgoing::Warning(problem));
         }
@@ -240,24 +245,21 @@ impl Checker {
         let options = Options { approval, cancel: Some(&self.interrupt), ..Options::default() };
         let Ok(mut report) = current.change.check(&options) else { return false };
         tree.blame(&mut report.findings);
+        let was_approved = self.is_approved;
         self.is_approved = self.approved.is_some() && self.approved == report.approval_digest;
+        if was_approved && !self.is_approved && report.approval_digest.is_some() {
+            self.setup.outbox.send(Outgoing::Warning(status::LAPSED.to_owned()));
+        }
         let places = Places { setup: &self.setup, buffers: &self.buffers, change: &current.change };
         self.shown.update_all(&report.findings, places, |path| !tree.is_in_nested_repository(path));
         self.indexing = None;
 
-        let new = |severity| report.findings.iter().filter(|each| each.new && each.severity == severity).count();
-        let waiting = report.findings.iter().filter(|each| each.approvable && !self.is_approved);
-        let status = Status {
-            verdict: Some(report.verdict),
-            errors: new(Severity::Error),
-            warnings: new(Severity::Warning),
-            approvable: waiting.count(),
-            ..Status::unchecked(self.setup.uri.clone(), &self.baseline, None)
-        };
-        let findings = current.report.insert(report).findings.clone();
+        let (verdict, findings) = (report.verdict, current.report.insert(report).findings.clone());
+        let status = self.status(verdict, &findings);
         if self.announce(status, &findings) | take(&mut self.pending.lenses) {
             self.setup.outbox.send(Outgoing::RefreshLenses);
         }
+        self.setup.outbox.send(Outgoing::Changed(self.setup.uri.clone()));
         true
     }
 
@@ -265,7 +267,7 @@ impl Checker {
     fn announce(&mut self, status: Status, findings: &[Finding]) -> bool {
         let is_news = self.announced.as_ref().is_none_or(|(old, behind)| *old != status || behind != findings);
         if is_news {
-            self.setup.outbox.send(Outgoing::Status(status.clone()));
+            self.setup.outbox.send(Outgoing::Status(Box::new(status.clone())));
             self.announced = Some((status, findings.to_vec()));
         }
         is_news
@@ -281,7 +283,7 @@ impl Checker {
             interrupt: &self.interrupt,
             is_approved: self.is_approved,
             current,
-            baseline: &self.baseline,
+            baseline: &self.baseline.spelling,
         };
         self.pending.questions.retain_mut(|question| question.needs > checked || !(question.answer)(&view));
     }
