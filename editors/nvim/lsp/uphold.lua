@@ -4,7 +4,9 @@ local uphold = require("uphold")
 ---@param buffer integer
 ---@return string?
 local function find_root(buffer)
-  local repository = vim.fs.root(buffer, ".git")
+  local repository = vim.fs.root(buffer, function(name)
+    return name == ".git" or name == ".jj"
+  end)
   if repository then
     return repository
   end
@@ -53,6 +55,13 @@ return {
   end,
   flags = { debounce_text_changes = 0 },
   init_options = { diagnostics = "push", statusNotifications = true, promptsForReason = true, showsLocations = true },
+  before_init = function(params, config)
+    params.initializationOptions = vim.tbl_extend("keep", params.initializationOptions, {
+      -- A setting that came later would replace the choice.
+      baseline = vim.tbl_get(config, "settings", "uphold", "baseline"),
+      choices = require("uphold.memory").all("baselines"),
+    })
+  end,
   handlers = { ["uphold/status"] = uphold._on_status },
   commands = {
     ["uphold.waive"] = require("uphold.commands").waive,

@@ -14,7 +14,7 @@ vim.api.nvim_create_user_command("Uphold", function(call)
   require("uphold.commands").run(call.fargs)
 end, {
   nargs = "*",
-  desc = "Review the change, set its baseline, or approve its amendments",
+  desc = "Review the change, or write a contract",
   complete = function(lead, line)
     return require("uphold.commands").complete(lead, line)
   end,

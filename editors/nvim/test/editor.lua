@@ -4,6 +4,7 @@
 local plugin = vim.fs.dirname(vim.fs.dirname(vim.fs.abspath(debug.getinfo(1, "S").source:sub(2))))
 local project = vim.fn.tempname()
 vim.env.XDG_CACHE_HOME = vim.fn.tempname()
+vim.env.XDG_STATE_HOME = vim.fn.tempname()
 vim.env.GIT_CONFIG_GLOBAL = "/dev/null"
 
 local CONTRACT = [[
@@ -182,11 +183,13 @@ end)
 test("a waiver asks for its reason, and can be approved", function()
   remove_guard()
   function vim.ui.input(_, on_confirm)
+    vim.fn.append(0, "# Written meanwhile.")
     on_confirm("the gateway is idempotent")
   end
   apply_action("^Waive")
   wait_for_rules({ "waiver-added" })
-  expect(vim.fn.getline(2), "    # uphold: allow charge-once -- the gateway is idempotent")
+  wait_for_message("only once it is approved")
+  expect(vim.fn.getline(3), "    # uphold: allow charge-once -- the gateway is idempotent")
   function vim.fn.confirm()
     return 1
   end
@@ -195,15 +198,82 @@ test("a waiver asks for its reason, and can be approved", function()
   wait_for_status("Uphold: pass")
 end)
 
+test("an approval does not lapse in silence", function()
+  vim.cmd("1delete")
+  wait_for_status("Uphold: block (1)")
+  wait_for_message("approval has lapsed")
+end)
+
 test("a commit moves the baseline, and :Uphold base moves it back", function()
   vim.cmd("2delete | silent write")
   wait_for_status("Uphold: block (1)")
   git("switch", "--quiet", "--create", "feature")
   git("commit", "--quiet", "--all", "--message=Drop the guard")
   wait_for_status("Uphold: pass")
+  wait_for_message("use :Uphold base @{default}")
   vim.cmd("Uphold base nonsense")
   wait_for_message("`nonsense` is not a commit")
   vim.cmd("Uphold base @{default}")
+  wait_for_status("Uphold: block (1)")
+end)
+
+test("the baseline outlasts the server", function()
+  local client = require("uphold").client()
+  client:stop()
+  wait_for_status("")
+  vim.cmd.edit()
+  wait_for_status("Uphold: block (1)")
+  assert(require("uphold").status().summary:find("^1 file has changed since the branch point"))
+end)
+
+local function listed_files()
+  messages = {}
+  vim.cmd("Uphold files")
+  wait_for_message("changed since")
+  vim.cmd.cclose()
+  return vim.tbl_map(function(entry)
+    return vim.fs.basename(vim.fn.bufname(entry.bufnr)) .. " " .. entry.text
+  end, vim.fn.getqflist())
+end
+
+test(":Uphold files lists the whole change, and a file that was seen in one line", function()
+  write("a_notes.txt", "Hello")
+  wait_for("the new file", function()
+    return require("uphold").status().files == 2
+  end)
+  local listed = listed_files()
+  expect({ listed[1], listed[3], listed[#listed] }, {
+    "api.py [ ] edited, +0 -2",
+    "api.py charge: body",
+    "a_notes.txt [ ] added, +1 -0",
+  })
+  assert(listed[2]:find("[charge-once]", 1, true) and listed[4]:find("lost: "), vim.inspect(listed))
+  vim.cmd("Uphold seen")
+  wait_for_message("is marked as seen")
+  expect(listed_files(), { "api.py [x] edited, +0 -2", "a_notes.txt [ ] added, +1 -0" })
+end)
+
+test(":Uphold diff and :Uphold report compare with the baseline", function()
+  vim.cmd("Uphold diff")
+  wait_for("the diff", function()
+    return vim.wo.diff
+  end)
+  expect(table.concat(vim.fn.getbufline(vim.fn.winbufnr(1), 1, "$"), "\n"), API)
+  vim.cmd("only | diffoff")
+  local page
+  function vim.ui.open(file)
+    page = table.concat(vim.fn.readfile(file))
+  end
+  vim.cmd("Uphold report")
+  wait_for_message("the report")
+  assert(page:find("<title>block") and page:find("a_notes.txt"), page)
+end)
+
+test("a deleted file is restored", function()
+  vim.fn.delete(project .. "/pay.contract")
+  wait_for_status("Uphold: block (2)")
+  vim.cmd("Uphold restore " .. project .. "/pay.contract")
+  wait_for_message("restored")
   wait_for_status("Uphold: block (1)")
 end)
 
@@ -214,6 +284,7 @@ test("a contract file is highlighted, checked and formatted", function()
   expect(vim.treesitter.get_captures_at_pos(0, 1, 3)[1].capture, "keyword")
   vim.fn.append(4, "  forbd `eval(...)`")
   wait_for_rules({ "contract-invalid" })
+  wait_for_lens("invalid")
   vim.fn.setline(5, "forbid    `eval(...)`")
   wait_for_rules({})
   vim.lsp.buf.format({ timeout_ms = 60000 })
@@ -227,10 +298,23 @@ test("a function is protected with a contract", function()
   wait_for("the server", function()
     return #vim.lsp.get_clients({ bufnr = 0 }) > 0
   end)
-  apply_action("^Protect")
+  vim.cmd("Uphold protect")
   wait_for_file("pay.contract")
   expect(vim.fn.getline("."), "contract protect-remove {")
   assert(buffer_text():find("only after `check_permission(...)`", 1, true), buffer_text())
+end)
+
+test(":Uphold suggest writes down a habit", function()
+  local routes = { "from auth import require_login" }
+  for number = 1, 8 do
+    local route = "@app.post('/%d')\ndef route%d(request):\n    require_login(request)\n    return store.save(%d)"
+    table.insert(routes, route:format(number, number, number))
+  end
+  write("routes.py", table.concat(routes, "\n\n"))
+  write("auth.py", "def require_login(request):\n    if not request.user:\n        raise PermissionError()")
+  vim.cmd("Uphold suggest")
+  wait_for_file("uphold.contract")
+  assert(buffer_text():find("require_login", 1, true), buffer_text())
 end)
 
 test(":checkhealth finds nothing wrong", function()

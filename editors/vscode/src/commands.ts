@@ -1,32 +1,7 @@
 import * as vscode from "vscode";
-import { BRANCH_POINT, type Finding, type Locations, type Waiver } from "./protocol";
+import { awaitsApproval, type Locations, type Waiver } from "./protocol";
 import type { Server } from "./server";
 import { folderName } from "./status";
-
-export async function chooseBaseline(server: Server): Promise<void> {
-  const roots = [...server.statuses.keys()].map((root) => ({ label: folderName(root), root }));
-  const repository = roots.length > 1 ? await vscode.window.showQuickPick(roots, { title: "Repository" }) : roots[0];
-  if (roots.length > 1 && !repository) {
-    return;
-  }
-  const choice = await vscode.window.showQuickPick(
-    [
-      { label: "Last commit", description: "review what is not committed yet", revision: "HEAD" },
-      { label: "Branch point", description: "review everything since the default branch", revision: BRANCH_POINT },
-      { label: "Another revision…", revision: undefined },
-    ],
-    { title: "Baseline" },
-  );
-  const revision =
-    choice && (choice.revision ?? (await vscode.window.showInputBox({ prompt: "A branch, a tag or a commit" })));
-  if (revision) {
-    await server.execute("uphold.setBaseline", { root: repository?.root, revision });
-  }
-}
-
-function awaitsApproval(finding: Finding): boolean {
-  return finding.approvable === true && finding.severity !== "info";
-}
 
 /** Shows what awaits approval, and approves exactly that. */
 export async function approveAmendments(server: Server): Promise<void> {
@@ -49,15 +24,39 @@ export async function approveAmendments(server: Server): Promise<void> {
 }
 
 export async function waive({ uri, position, before, after }: Waiver): Promise<void> {
+  const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+  const earlier = document.getText();
   const reason = await vscode.window.showInputBox({
     prompt: "Why is this finding acceptable?",
+    ignoreFocusOut: true,
     validateInput: (text) => (text.trim() ? undefined : "A waiver needs a reason."),
   });
-  if (reason) {
-    const edit = new vscode.WorkspaceEdit();
-    edit.insert(vscode.Uri.parse(uri), new vscode.Position(position.line, position.character), before + reason + after);
-    await vscode.workspace.applyEdit(edit);
+  if (!reason) {
+    return;
   }
+  const line = follow(position.line, earlier, document.getText());
+  if (line === undefined) {
+    void vscode.window.showWarningMessage(`The code changed while you typed, so nothing was waived for: ${reason}`);
+    return;
+  }
+  const edit = new vscode.WorkspaceEdit();
+  edit.insert(document.uri, new vscode.Position(line, position.character), before + reason + after);
+  if (await vscode.workspace.applyEdit(edit)) {
+    void vscode.window.showInformationMessage("A new waiver counts only once it is approved.", "Approve…").then(
+      (isWanted) => isWanted && vscode.commands.executeCommand("uphold.approveAmendments"),
+    );
+  }
+}
+
+/** Where a line is after an edit, if there is no doubt. */
+function follow(line: number, before: string, after: string): number | undefined {
+  const [old, now] = [before.split("\n"), after.split("\n")];
+  const text = old[line] ?? "";
+  const isUnique = (lines: string[]): boolean => lines.filter((each) => each === text).length === 1;
+  if (before === after) {
+    return line;
+  }
+  return isUnique(old) && isUnique(now) ? now.indexOf(text) : undefined;
 }
 
 /** Goes to one place, or lists several. */

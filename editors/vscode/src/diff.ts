@@ -1,6 +1,6 @@
 import * as path from "node:path";
 import * as vscode from "vscode";
-import type { Finding, Review } from "./protocol";
+import type { File, Review } from "./protocol";
 import type { Server } from "./server";
 
 const SCHEME = "uphold-baseline";
@@ -18,15 +18,21 @@ export function fileUri(review: Review, file: string): vscode.Uri {
   return vscode.Uri.joinPath(vscode.Uri.parse(review.root), file);
 }
 
-/** Opens a finding's file beside the baseline's version of it. */
-export async function openDiff(review: Review, finding: Finding): Promise<void> {
-  const file = fileUri(review, finding.path);
-  const exists = await vscode.workspace.fs.stat(file).then(Boolean, () => false);
+/** Opens a file beside the baseline's version of it, or by itself if there is nothing to compare. */
+export async function openDiff(server: Server, review: Review, file: File, line?: number): Promise<void> {
+  const uri = fileUri(review, file.path);
+  const options = line === undefined ? {} : { selection: new vscode.Range(line - 1, 0, line - 1, 0) };
+  const since = server.statuses.get(review.root)?.since;
+  if (file.status === null || !since) {
+    await vscode.commands.executeCommand("vscode.open", uri, options);
+    return;
+  }
+  const what = { added: "added ", removed: "deleted ", moved: `was ${file.old_path ?? ""}, `, edited: "" }[file.status];
   await vscode.commands.executeCommand(
     "vscode.diff",
-    file.with({ scheme: SCHEME, query: review.base ?? "" }),
-    exists ? file : file.with({ scheme: SCHEME, query: DELETED }),
-    `${path.posix.basename(finding.path)} (${exists ? "" : "deleted "}since ${review.baseline})`,
-    { selection: new vscode.Range(finding.line - 1, 0, finding.line - 1, 0) },
+    uri.with({ scheme: SCHEME, query: review.base ?? "" }),
+    file.status === "removed" ? uri.with({ scheme: SCHEME, query: DELETED }) : uri,
+    `${path.posix.basename(file.path)} (${what}since ${since})`,
+    options,
   );
 }

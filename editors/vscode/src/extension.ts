@@ -1,28 +1,38 @@
 import * as vscode from "vscode";
-import { approveAmendments, chooseBaseline, showLocations, waive } from "./commands";
+import { baselineOffers, chooseBaseline } from "./baseline";
+import { approveAmendments, showLocations, waive } from "./commands";
 import { baselineDocuments, openDiff } from "./diff";
-import { SHOW_PROTECTION, showProtection } from "./protect";
+import { protectFunction, SHOW_PROTECTION, showProtection } from "./protect";
+import { openReport } from "./report";
 import { reviewView } from "./review";
 import { Server } from "./server";
 import { statusBar } from "./status";
+import { suggestContracts } from "./suggest";
 
 let running: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const server = new Server(context.extensionPath);
+  const server = new Server(context);
   running = server;
   context.subscriptions.push(
     server.log,
     statusBar(server),
-    reviewView(server),
+    reviewView(server, context.workspaceState),
+    baselineOffers(server),
     baselineDocuments(server),
     vscode.commands.registerCommand("uphold.chooseBaseline", () => chooseBaseline(server)),
     vscode.commands.registerCommand("uphold.approveAmendments", () => approveAmendments(server)),
+    vscode.commands.registerCommand("uphold.openReport", () => openReport(server)),
+    vscode.commands.registerCommand("uphold.suggest", () => suggestContracts(server)),
+    vscode.commands.registerCommand("uphold.protect", protectFunction),
+    vscode.commands.registerCommand("uphold.getStarted", () =>
+      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
+    ),
     vscode.commands.registerCommand("uphold.restart", () => server.restart()),
     vscode.commands.registerCommand("uphold.showLog", () => {
       server.log.show();
     }),
-    vscode.commands.registerCommand("uphold.openDiff", openDiff),
+    vscode.commands.registerCommand("uphold.openDiff", openDiff.bind(undefined, server)),
     vscode.commands.registerCommand("uphold.waive", waive),
     vscode.commands.registerCommand(SHOW_PROTECTION, showProtection),
     vscode.commands.registerCommand("uphold.showLocations", showLocations),

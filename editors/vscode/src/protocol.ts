@@ -13,6 +13,19 @@ export interface Status {
   warnings: number;
   approvable: number;
   problem: string | null;
+  /** The baseline in words, such as "the branch point". Null when there is none. */
+  since: string | null;
+  files: number;
+  summary: string | null;
+  /** The baseline that a command chose, to hand to the next server. */
+  choice: string | null;
+  offer: Offer | null;
+}
+
+/** A baseline that brings back the findings which a commit has taken out of the change. */
+export interface Offer {
+  revision: string;
+  since: string;
 }
 
 export interface Finding {
@@ -31,7 +44,31 @@ export interface Review {
   baseline: string;
   base: string | null;
   findings: Finding[];
+  contracts: unknown[];
   approval_digest: string | null;
+  files?: File[];
+}
+
+export interface File {
+  path: string;
+  old_path: string | null;
+  /** Null for a file that has a finding and has not changed. */
+  status: "added" | "removed" | "moved" | "edited" | null;
+  digest: string;
+  lines: { added: number; removed: number };
+  top_level: boolean;
+  functions: ChangedFunction[];
+}
+
+export interface ChangedFunction {
+  name: string;
+  line: number;
+  changes: string[];
+  behaviour: { change: "lost" | "gained"; message: string }[];
+}
+
+export function awaitsApproval(finding: Finding): boolean {
+  return finding.approvable === true && finding.severity !== "info";
 }
 
 /** A waiver's comment, to be inserted with the reason between its two parts. */
@@ -43,6 +80,7 @@ export interface Waiver {
 }
 
 export const statusChanged = new NotificationType<Status>("uphold/status");
+export const checkedAnew = new NotificationType<object>("uphold/changed");
 export const review = new RequestType<object, { repositories: Review[] }, void>("uphold/review");
 export const baselineText = new RequestType<{ uri: string }, { text: string | null }, void>("uphold/baselineText");
 

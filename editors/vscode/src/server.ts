@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import * as vscode from "vscode";
 import {
   DidChangeConfigurationNotification,
@@ -9,6 +10,8 @@ import { findBinary } from "./binary";
 import { protectMiddleware } from "./protect";
 import * as protocol from "./protocol";
 
+const CHOICES = "baselines";
+
 /** The language server's process, and the latest status of each repository that it checks. */
 export class Server {
   readonly log = vscode.window.createOutputChannel("Uphold", { log: true });
@@ -18,10 +21,13 @@ export class Server {
 
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  private readonly checked = new vscode.EventEmitter<void>();
+  /** The change was checked anew, whether or not a status changed. */
+  readonly onDidCheck = this.checked.event;
   private client: LanguageClient | undefined;
   private restarting = Promise.resolve();
 
-  constructor(private readonly extensionPath: string) {}
+  constructor(private readonly context: vscode.ExtensionContext) {}
 
   restart(): Promise<void> {
     this.restarting = this.restarting
@@ -41,8 +47,8 @@ export class Server {
     });
   }
 
-  async reviews(): Promise<protocol.Review[]> {
-    return this.client?.isRunning() ? (await this.client.sendRequest(protocol.review, {})).repositories : [];
+  async reviews(params: { files?: boolean } = {}): Promise<protocol.Review[]> {
+    return (await this.running().sendRequest(protocol.review, params)).repositories;
   }
 
   async baselineText(file: vscode.Uri): Promise<string> {
@@ -50,18 +56,42 @@ export class Server {
   }
 
   async execute(command: string, argument: object): Promise<void> {
-    if (!this.client?.isRunning()) {
-      throw new Error(this.failure ?? "Uphold's server is still starting.");
-    }
-    await this.client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+    await this.running().sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+  }
+
+  /** Runs the command line in a repository, and gives what it prints. Its status 1 is a verdict, and no failure. */
+  print(root: string, words: string[]): Promise<string> {
+    const options = { cwd: vscode.Uri.parse(root).fsPath, maxBuffer: Infinity };
+    return new Promise((resolve, reject) => {
+      execFile(findBinary(this.context.extensionPath), words, options, (error, output, complaint) => {
+        if (error && error.code !== 1) {
+          reject(new Error(complaint || error.message));
+        } else {
+          resolve(output);
+        }
+      });
+    });
   }
 
   async sendSettings(): Promise<void> {
+    await this.context.workspaceState.update(CHOICES, {});
     await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings: { uphold: settings() } });
   }
 
+  private running(): LanguageClient {
+    if (!this.client?.isRunning()) {
+      throw new Error(this.failure ?? "Uphold's server is still starting.");
+    }
+    return this.client;
+  }
+
+  /** The baseline that was chosen for each root. */
+  private choices(): Record<string, string | undefined> {
+    return this.context.workspaceState.get(CHOICES, {});
+  }
+
   private async start(): Promise<void> {
-    const command = findBinary(this.extensionPath);
+    const command = findBinary(this.context.extensionPath);
     this.log.info(`Starting ${command}`);
     const client = new LanguageClient(
       "uphold",
@@ -78,8 +108,10 @@ export class Server {
         },
         initializationOptions: () => ({
           ...settings(),
+          choices: this.choices(),
           diagnostics: "push",
           statusNotifications: true,
+          changeNotifications: true,
           promptsForReason: true,
           showsLocations: true,
         }),
@@ -91,7 +123,14 @@ export class Server {
       } else {
         this.statuses.set(status.root, status);
       }
+      const choice = status.choice ?? undefined;
+      if (status.verdict !== null && choice !== this.choices()[status.root]) {
+        void this.context.workspaceState.update(CHOICES, { ...this.choices(), [status.root]: choice });
+      }
       this.changed.fire();
+    });
+    client.onNotification(protocol.checkedAnew, () => {
+      this.checked.fire();
     });
     client.onDidChangeState(({ newState }) => {
       if (newState !== State.Running) {

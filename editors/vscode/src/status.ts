@@ -11,7 +11,7 @@ export function statusBar(server: Server): vscode.Disposable {
     const statuses = [...server.statuses.values()];
     const problem = server.failure ?? statuses.find((status) => status.problem)?.problem;
     const [text, colour] = problem ? ["$(circle-slash) Uphold: not checking", "warning"] : verdict(statuses);
-    item.text = text;
+    item.text = problem ? text : text + extent(statuses);
     item.backgroundColor = colour ? new vscode.ThemeColor(`statusBarItem.${colour}Background`) : undefined;
     item.tooltip = problem ?? statuses.map(describe).join("\n");
     item.command = problem ? "uphold.showLog" : "uphold.review.focus";
@@ -35,8 +35,30 @@ function verdict(statuses: Status[]): [text: string, colour?: string] {
   return ["$(check) Uphold: pass"];
 }
 
-function describe(status: Status): string {
-  return `${folderName(status.root)} since ${status.baseline}: errors ${status.errors}, warnings ${status.warnings}`;
+/** What the verdict is about, unless that is the usual: some edits since the last commit. */
+function extent(statuses: Status[]): string {
+  const [only] = statuses;
+  if (!only || statuses.length > 1) {
+    return "";
+  }
+  if (only.since === null) {
+    return ", contracts only";
+  }
+  const since = only.baseline === "HEAD" ? "" : ` since ${only.since}`;
+  return only.files === 0 ? `, no change${since}` : since;
+}
+
+function describe({ root, summary, errors, warnings }: Status): string {
+  return `${folderName(root)}: errors ${errors}, warnings ${warnings}. ${summary ?? ""}`;
+}
+
+/** The one repository, or the one that the user picks. Nothing if the user picks none. */
+export async function pickRepository(server: Server): Promise<Status | undefined> {
+  const items = [...server.statuses.values()].map((status) => ({ label: folderName(status.root), status }));
+  if (items.length === 0) {
+    throw new Error(server.failure ?? "Uphold is not checking any folder yet.");
+  }
+  return (items.length > 1 ? await vscode.window.showQuickPick(items, { title: "Repository" }) : items[0])?.status;
 }
 
 export function folderName(root: string): string {

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { after, before, test } from "node:test";
@@ -128,7 +128,7 @@ step("removing a guard is caught", async () => {
 step("a finding in the Review view opens a diff against the baseline", async () => {
   await workbench.find(".sidebar .monaco-list-row", "charge-once").click();
   await workbench.find(".monaco-diff-editor .view-line", "if ledger.seen(key):").waitFor();
-  await workbench.find(".tab.active", "api.py (since HEAD)").waitFor();
+  await workbench.find(".tab.active", "api.py (since the last commit)").waitFor();
   await workbench.goTo(GUARD_LINE);
   await workbench.page.keyboard.press("F8");
   await workbench.find(".marker-widget", "A retried request must never charge twice.").waitFor();
@@ -148,29 +148,128 @@ step("a waiver asks for its reason, and can be approved", async () => {
   await workbench.quickFix(GUARD_LINE, "Waive charge-once");
   await workbench.find(".quick-input-box input").fill("the gateway is idempotent");
   await workbench.page.keyboard.press("Enter");
+  await workbench.find(".notification-list-item", "only once it is approved").waitFor();
   await workbench.find(".view-line", "# uphold: allow charge-once -- the gateway is idempotent").waitFor();
   await workbench.find(".sidebar .monaco-list-row", "waiver-added").waitFor();
   await workbench.run("Uphold: Approve Amendments");
   await workbench.find(".monaco-dialog-box .monaco-button", "Approve").click();
   await verdictIs("pass");
+});
+
+step("an approval does not lapse in silence", async () => {
+  await workbench.goTo(2);
+  await workbench.page.keyboard.type("#");
+  await workbench.find(".notification-list-item", "approval has lapsed").waitFor();
+  await workbench.find(".sidebar .monaco-list-row", "Needs approval").waitFor();
+  await workbench.run("Notifications: Clear All Notifications");
   await workbench.run("File: Revert File");
+});
+
+step("a waiver follows its line when the file changes while its reason is typed", async () => {
+  const [file, unguarded] = [path.join(project, "payments/api.py"), API.replace(/ {4}if ledger.*\n.*\n/, "")];
+  writeFileSync(file, unguarded);
+  await workbench.find(".squiggly-error").waitFor();
+  await workbench.quickFix(GUARD_LINE, "Waive charge-once");
+  await workbench.find(".quick-input-box input").fill("meanwhile");
+  writeFileSync(file, `RATE = 2\nLIMIT = 3\n${unguarded}`);
+  await workbench.find(".view-line", "LIMIT = 3").waitFor();
+  await workbench.page.keyboard.press("Enter");
+  await workbench.find(".sidebar .monaco-list-row", `waiver-addedline ${GUARD_LINE + 3}`).waitFor();
+  await workbench.run("Notifications: Clear All Notifications");
+  writeFileSync(file, API);
+  await workbench.run("File: Revert File");
+  await verdictIs("pass");
 });
 
 step("a file that is deleted from outside is reviewed too", async () => {
   rmSync(path.join(project, "rates.csv"));
   await workbench.find(".sidebar .monaco-list-row", "tables-stay").click();
-  await workbench.find(".tab.active", "rates.csv (deleted since HEAD)").waitFor();
+  await workbench.find(".tab.active", "rates.csv (deleted since the last commit)").waitFor();
   await workbench.find(".monaco-diff-editor .view-line", "EUR,1.10").waitFor();
   await verdictIs("block");
 });
 
-step("a commit moves the baseline, and a command moves it back", async () => {
+step("a commit that hides a finding offers the branch point", async () => {
   git("switch", "--quiet", "--create", "feature");
   git("commit", "--quiet", "--all", "--message=Drop a table");
+  await verdictIs("pass, no change");
+  await workbench.find(".sidebar .message", "Nothing has changed since the last commit").waitFor();
+  await workbench.find(".sidebar .monaco-list-row", "Review since the branch point").waitFor();
+  await workbench.screenshotInBothThemes("offer");
+  await workbench.find(".notification-list-item .monaco-button", "Review since the branch point").click();
+  await verdictIs("block (1) since the branch point");
+});
+
+step("the baseline can be chosen, and outlasts a reload", async () => {
+  await workbench.run("Uphold: Choose Baseline");
+  await workbench.pick("Last commit");
   await verdictIs("pass");
   await workbench.run("Uphold: Choose Baseline");
   await workbench.pick("Branch point");
   await verdictIs("block");
+  await workbench.reload();
+  await verdictIs("block (1) since the branch point");
+});
+
+step("the whole change is listed, and a file can be marked as seen until it changes", async () => {
+  writeFileSync(path.join(project, "settings.py"), "def is_admin():\n    return DEFAULT\n");
+  git("mv", "payments/orders.py", "payments/sales.py");
+  writeFileSync(path.join(project, "payments/sales.py"), ORDERS.replace(/ {4}if not.*\n.*\n/, ""));
+  await workbench.find(".sidebar .message", "3 files have changed since the branch point").waitFor();
+  await workbench.find(".sidebar .monaco-list-row", "guard-removed").click();
+  await workbench.find(".tab.active", "sales.py (was payments/orders.py").waitFor();
+  await workbench.find(".monaco-diff-editor .view-line", "if not can_delete").waitFor();
+  await workbench.screenshotInBothThemes("whole-change");
+  assert.doesNotMatch(await workbench.find(".sidebar .monaco-list").innerText(), /`/);
+
+  const box = workbench.find(".sidebar .monaco-list-row", "settings.py").getByRole("checkbox");
+  await box.click();
+  await workbench.find(".sidebar .monaco-list-row", "is_admin").waitFor({ state: "hidden" });
+  assert.ok(await box.isChecked());
+  writeFileSync(path.join(project, "settings.py"), "def is_admin():\n    return True\n");
+  await workbench.find(".sidebar .monaco-list-row", "is_admin").waitFor();
+  assert.ok(!(await box.isChecked()));
+});
+
+step("a guard is restored from where it was", async () => {
+  await workbench.openFile("sales.py");
+  await workbench.quickFix(3, "Restore");
+  await verdictIs("block (1)");
+  await workbench.run("File: Revert File");
+});
+
+step("the full report opens", async () => {
+  await workbench.run("Uphold: Open Full Report");
+  const report = workbench.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await report.locator(".verdict", { hasText: "block" }).waitFor();
+  await workbench.screenshotInBothThemes("report");
+  await workbench.run("View: Close All Editors");
+});
+
+step("a deleted file is restored", async () => {
+  const row = workbench.find(".sidebar .monaco-list-row", "rates.csv");
+  await row.hover();
+  await row.getByLabel("Restore Deleted File").click();
+  await verdictIs("review (1)");
+  assert.ok(existsSync(path.join(project, "rates.csv")));
+  git("reset", "--quiet", "--hard", "main");
+  git("clean", "--quiet", "--force");
+  await verdictIs("pass, no change since the branch point");
+});
+
+step("the empty view leads a newcomer on", async () => {
+  await workbench.find(".sidebar .monaco-list-row", "Get Started").click();
+  await workbench.find(".getting-started-step", "Find your first contracts").waitFor();
+  await workbench.screenshotInBothThemes("newcomer");
+  const route = (name: string): string => `@app.post("/${name}")\ndef ${name}(request):\n    require_login(request)\n`;
+  const routes = "a b c d e f g h".split(" ").map((name) => `${route(name)}    return store.save("${name}")\n`);
+  writeFileSync(path.join(project, "routes.py"), `from auth import require_login\n\n${routes.join("\n")}`);
+  await workbench.run("Uphold: Suggest Contracts");
+  await workbench.find(".tab.active", "uphold.contract").waitFor();
+  await workbench.find(".view-line", "require_login").waitFor();
+  await workbench.run("View: Revert and Close Editor");
+  await workbench.run("Notifications: Clear All Notifications");
+  rmSync(path.join(project, "routes.py"));
 });
 
 step("a contract file is highlighted, checked and completed", async () => {
@@ -181,6 +280,7 @@ step("a contract file is highlighted, checked and completed", async () => {
   await workbench.page.keyboard.press("Control+Enter");
   await workbench.page.keyboard.type("sever");
   await workbench.find(".squiggly-error").waitFor();
+  await workbench.find(".codelens-decoration", "invalid").waitFor();
   await workbench.page.keyboard.press("Control+Space");
   await workbench.find(".suggest-widget .monaco-list-row", "severity").waitFor();
 });
@@ -200,7 +300,8 @@ step("a function is protected with a contract", async () => {
   await workbench.press("Escape");
   await workbench.run("File: Revert File");
   await workbench.openFile("orders.py");
-  await workbench.quickFix(2, "Protect this function");
+  await workbench.goTo(3);
+  await workbench.run("Uphold: Protect This Function");
   await workbench.find(".view-line", "allow `orders.delete_order(...)` only if `can_delete(...)`").waitFor();
   await workbench.find(".tab.active", "payments.contract").waitFor();
   await workbench.find(".codelens-decoration", "3 sites").waitFor();
@@ -213,9 +314,18 @@ step("a missing binary is explained, and the server starts again once it is foun
   writeFileSync(path.join(project, ".vscode/settings.json"), JSON.stringify({ "uphold.path": missing }));
   await verdictIs("not checking");
   assert.match(await workbench.find(".notification-list-item", "uphold.path").innerText(), /missing/);
+  await workbench.run("Uphold: Approve Amendments");
+  await workbench.find(".monaco-dialog-box", "uphold.path").waitFor();
+  await workbench.press("Escape");
   writeFileSync(missing, '#!/bin/sh\nexec uphold "$@"\n', { mode: 0o755 });
   await workbench.run("Uphold: Restart Server");
   await verdictIs("pass");
   await workbench.run("Uphold: Show Log");
   await workbench.find(".panel .view-line", "Starting").waitFor();
+});
+
+step("a folder without git does not claim a comparison", async () => {
+  rmSync(path.join(project, ".git"), { recursive: true });
+  await verdictIs("pass, contracts only");
+  await workbench.find(".sidebar .message", "There is no git commit to compare with").waitFor();
 });

@@ -13,7 +13,9 @@ const PATIENCE_MS = 120_000;
 const SETTINGS = {
   "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Default Dark Modern",
+  "window.autoDetectColorScheme": true,
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+  "workbench.preferredLightColorTheme": "Light Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
@@ -39,7 +41,7 @@ export class Workbench {
       executablePath: process.env.CHROMIUM ?? onPath("chromium"),
       args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1280, height: 520 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1280, height: 620 }, colorScheme: "dark" });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}?folder=${encodeURIComponent(project)}`);
   }
@@ -107,6 +109,20 @@ export class Workbench {
 
   async screenshot(name: string): Promise<void> {
     await this.page.screenshot({ path: `test-output/${name}.png` });
+  }
+
+  async screenshotInBothThemes(name: string): Promise<void> {
+    for (const [colorScheme, theme] of [["light", "vs"], ["dark", "vs-dark"]] as const) {
+      await this.page.emulateMedia({ colorScheme });
+      await this.find(`.monaco-workbench.${theme}`).waitFor();
+      // Editors and webviews follow a moment later.
+      await this.page.waitForTimeout(1500);
+      await this.screenshot(`${name}-${colorScheme}`);
+    }
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
   }
 
   private async startServer(): Promise<string> {

@@ -1,80 +1,47 @@
+local reviewing = require("uphold.review")
+local server = require("uphold.server")
+
 local M = {}
 
----@param message string
----@param level? integer
-local function say(message, level)
-  vim.notify("Uphold: " .. message, level)
-end
-
----@param method string
----@param params table
----@param on_result fun(result: any)
-local function request(method, params, on_result)
-  local client = require("uphold").client()
-  if not client then
-    return say("the server is not running. Open a file of a project, or see :checkhealth uphold.", vim.log.levels.ERROR)
-  end
-  client:request(method, params, function(failure, result)
-    if failure then
-      return say(failure.message, vim.log.levels.ERROR)
-    end
-    on_result(result)
-  end)
-end
-
----@param on_review fun(review: table)
-local function with_review(on_review)
-  request("uphold/review", vim.empty_dict(), function(result)
-    if #result.repositories == 0 then
-      say("no repository is being checked. See :checkhealth uphold.", vim.log.levels.WARN)
-    end
-    vim.iter(result.repositories):each(on_review)
-  end)
-end
-
----@param root string
----@param finding table
----@return vim.quickfix.entry
-local function quickfix_entry(root, finding)
-  local file = vim.fs.joinpath(vim.uri_to_fname(root), finding.path)
-  local loaded = vim.fn.bufloaded(file) == 1
-  local line = loaded and vim.fn.getbufoneline(file, finding.line)
-    or vim.fn.filereadable(file) == 1 and vim.fn.readfile(file, "", finding.line)[finding.line]
-  return {
-    filename = file,
-    lnum = finding.line,
-    -- A finding counts characters, and the quickfix list counts bytes.
-    col = line and vim.str_byteindex(line, "utf-32", finding.column - 1, false) + 1 or 1,
-    type = finding.new and finding.severity:sub(1, 1):upper() or "I",
-    text = ("[%s] %s"):format(finding.rule, finding.message),
-  }
-end
+local say = server.say
 
 ---@type table<string, fun(argument?: string)>
-local subcommands = {}
-
-function subcommands.review()
-  with_review(function(review)
-    local items = vim.tbl_map(function(finding)
-      return quickfix_entry(review.root, finding)
-    end, review.findings)
-    local summary = ("%s since %s"):format(review.verdict, review.baseline)
-    vim.fn.setqflist({}, " ", { title = "Uphold: " .. summary, items = items })
-    vim.cmd("botright cwindow")
-    say(summary)
-  end)
-end
+local subcommands = vim.tbl_extend("error", {}, reviewing)
 
 function subcommands.base(revision)
   revision = revision or "HEAD"
-  local command = { command = "uphold.setBaseline", arguments = { { revision = revision } } }
-  request("workspace/executeCommand", command, function()
-    say("the baseline is " .. revision)
+  server.execute("uphold.setBaseline", { revision = revision }, function()
+    server.with_review({ files = false }, function()
+      say(("the baseline is %s. %s"):format(revision, (require("uphold").status() or {}).summary or ""))
+    end)
+  end)
+end
+
+function subcommands.protect()
+  vim.lsp.buf.code_action({ apply = true, context = { only = { "refactor.protect" }, diagnostics = {} } })
+end
+
+---Adds what `uphold suggest` finds to the contract file at the root, for the user to read and save.
+function subcommands.suggest()
+  server.with_review({ files = false }, function(review)
+    server.print(review, { "suggest", "--format=json" }, function(output)
+      local blocks = vim.tbl_map(function(suggestion)
+        return ("# %s\n%s"):format(suggestion.evidence, vim.trim(suggestion.contract))
+      end, vim.json.decode(output).suggestions)
+      if #blocks == 0 then
+        return say("the code has no habit that is worth a new contract. In a function, try :Uphold protect.")
+      end
+      vim.cmd.split(vim.fn.fnameescape(server.file(review, "uphold.contract")))
+      local is_empty = vim.fn.wordcount().words == 0
+      local lines = vim.split((is_empty and "" or "\n") .. table.concat(blocks, "\n\n"), "\n")
+      vim.api.nvim_buf_set_lines(0, is_empty and 0 or -1, -1, true, lines)
+      say("the code keeps these today. Delete any that you do not mean, then save.")
+    end)
   end)
 end
 
 function subcommands.approve()
-  with_review(function(review)
+  server.with_review({ files = false }, function(review)
     local waiting = vim.tbl_filter(function(finding)
       return finding.approvable and finding.severity ~= "info"
     end, review.findings)
@@ -88,8 +55,7 @@ function subcommands.approve()
       return
     end
     local digest = review.approval_digest
-    local command = { command = "uphold.approve", arguments = { { root = review.root, digest = digest } } }
-    request("workspace/executeCommand", command, function()
+    server.execute("uphold.approve", { root = review.root, digest = digest }, function()
       say("approved in the editor. On the command line, pass --approve=" .. digest)
     end)
   end)
@@ -99,7 +65,7 @@ end
 function M.run(arguments)
   local subcommand = subcommands[arguments[1] or "review"]
   if not subcommand or #arguments > 2 then
-    return say("use :Uphold review, :Uphold base [REV] or :Uphold approve.", vim.log.levels.ERROR)
+    return say("use :Uphold with one of " .. table.concat(M.complete("", ""), ", "), vim.log.levels.ERROR)
   end
   subcommand(arguments[2])
 end
@@ -114,16 +80,37 @@ function M.complete(lead, line)
   end, words)
 end
 
+---Where a line is after an edit, if there is no doubt. Both are counted from 0.
+---@param line integer
+---@param before string[]
+---@param after string[]
+---@return integer?
+local function follow(line, before, after)
+  local text = before[line + 1]
+  if vim.deep_equal(before, after) then
+    return line
+  end
+  return vim.fn.count(before, text) == 1 and vim.fn.count(after, text) == 1 and vim.fn.index(after, text) or nil
+end
+
 ---Asks for a reason, and inserts the waiver that a code action prepared.
 ---@param command lsp.Command
 function M.waive(command)
   local waiver = command.arguments[1]
+  local buffer = vim.uri_to_bufnr(waiver.uri)
+  local earlier = vim.api.nvim_buf_get_lines(buffer, 0, -1, true)
   vim.ui.input({ prompt = "Why is this finding acceptable? " }, function(reason)
-    if reason and vim.trim(reason) ~= "" then
-      local range = { start = waiver.position, ["end"] = waiver.position }
-      local edit = { range = range, newText = waiver.before .. reason .. waiver.after }
-      vim.lsp.util.apply_text_edits({ edit }, vim.uri_to_bufnr(waiver.uri), "utf-8")
+    if not reason or vim.trim(reason) == "" then
+      return
     end
+    local line = follow(waiver.position.line, earlier, vim.api.nvim_buf_get_lines(buffer, 0, -1, true))
+    if not line then
+      return say("the code changed while you typed, so nothing was waived for: " .. reason, vim.log.levels.WARN)
+    end
+    local position = { line = line, character = waiver.position.character }
+    local edit = { range = { start = position, ["end"] = position }, newText = waiver.before .. reason .. waiver.after }
+    vim.lsp.util.apply_text_edits({ edit }, buffer, "utf-8")
+    say("a new waiver counts only once it is approved, with :Uphold approve")
   end)
 end
 

@@ -8,6 +8,10 @@ local M = {}
 ---@field warnings integer
 ---@field approvable integer
 ---@field problem? string
+---@field since? string
+---@field summary? string
+---@field choice? string
+---@field offer? { revision: string, since: string }
 
 ---The latest status from each client, which serves one repository.
 ---@type table<integer, uphold.Status>
@@ -16,9 +20,19 @@ local statuses = {}
 ---@param status uphold.Status
 ---@param context lsp.HandlerContext
 function M._on_status(_, status, context)
-  statuses[context.client_id] = vim.tbl_map(function(value)
+  local before = statuses[context.client_id] or {}
+  status = vim.tbl_map(function(value)
     return value ~= vim.NIL and value or nil
   end, status)
+  statuses[context.client_id] = status
+  -- Another Neovim may have chosen since, and only a choice that is made here replaces that.
+  if status.verdict and (status.choice ~= before.choice or not before.root) then
+    require("uphold.memory").set("baselines", status.root, status.choice)
+  end
+  if status.offer and not vim.deep_equal(status.offer, before.offer) then
+    local message = "a commit has taken findings out of the review. To review since %s, use :Uphold base %s"
+    require("uphold.server").say(message:format(status.offer.since, status.offer.revision), vim.log.levels.WARN)
+  end
   vim.api.nvim_exec_autocmds("User", { pattern = "UpholdStatus", modeline = false })
   vim.cmd.redrawstatus({ bang = true })
 end
@@ -78,7 +92,8 @@ function M.statusline()
     return ""
   end
   local count = status.errors + status.warnings
-  return "Uphold: " .. (status.verdict or "not checking") .. (count > 0 and (" (%d)"):format(count) or "")
+  local extent = status.verdict and not status.since and ", contracts only" or ""
+  return "Uphold: " .. (status.verdict or "not checking") .. (count > 0 and (" (%d)"):format(count) or "") .. extent
 end
 
 return M
