@@ -26,6 +26,17 @@ const claude = (url, ...options) => ({
   env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
 });
 
+// Nobody is there to trust the hooks, which this test has just written.
+const codex = (url) => ({
+  command: [installed(".bin/codex"), "exec", "--trust", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access", PROMPT],
+  env: { SCRIPTED_KEY: KEY },
+  home: {
+    ".codex/config.toml": `model = "scripted"
+      model_provider = "local"
+      model_providers.local = { name = "local", base_url = "${url}", env_key = "SCRIPTED_KEY" }`,
+  },
+});
+
 const copilot = (url) => ({
   command: [installed(`@github/copilot-${platform}/copilot`), "-p", PROMPT, "--allow-all"],
   env: {
@@ -72,6 +83,7 @@ const agents = [
   { name: "Claude Code", init: ["--claude"], launch: claude },
   { name: "Claude Code with the plugin", init: [], launch: (url) => claude(url, "--plugin-dir", plugin) },
   { name: "Claude Code with both", init: ["--claude"], launch: (url) => claude(url, "--plugin-dir", plugin) },
+  { name: "Codex", init: ["--codex"], launch: codex },
   { name: "Copilot", init: ["--copilot"], launch: copilot },
   { name: "Copilot with Claude Code's settings too", init: ["--copilot", "--claude"], launch: copilot },
   { name: "Gemini CLI", init: ["--gemini"], launch: gemini },
@@ -104,10 +116,13 @@ async function work(context, { init, launch }, script) {
   execFileSync("uphold", ["init", ...init], options);
   execFileSync("git", ["add", "."], options);
   execFileSync("git", ["commit", "--quiet", "--message=Start"], options);
-  const running = promisify(execFile)(command[0], command.slice(1), { ...options, timeout: 240_000 });
-  running.child.stdin.end();
-  const { stdout, stderr } = await running;
-  return { heard, output: stdout + stderr };
+  const run = async ([program, ...words]) => {
+    const running = promisify(execFile)(program, words, { ...options, timeout: 240_000 });
+    running.child.stdin.end();
+    const { stdout, stderr } = await running;
+    return stdout + stderr;
+  };
+  return { heard, output: await run(command), resume: (prompt) => run([...command.with(2, prompt), "--continue"]) };
 }
 
 const times = (text, part) => text.split(part).length - 1;
@@ -125,3 +140,11 @@ for (const agent of agents) {
     assert.deepEqual(isLastBlock, [false, false, false, false, true], output);
   });
 }
+
+test("Claude Code: hears again what is open after a compaction", async (context) => {
+  const { heard, resume } = await work(context, agents[0], [BREAK]);
+  const output = await resume("/compact");
+  const before = heard.length;
+  await resume(PROMPT);
+  assert.deepEqual([TOLD, "the work tree still has 1 error"].map((part) => times(heard[before], part)), [0, 1], output);
+});

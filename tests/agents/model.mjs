@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const SHELL_TOOLS = ["run_shell_command", "bash", "Bash"];
+const SHELL_TOOLS = ["run_shell_command", "bash", "Bash", "exec_command"];
 const DONE = "Done.";
 
 /** Each gives the events that stream a call of a tool, or without one the last words of a turn. */
@@ -18,6 +18,15 @@ const formats = {
     const delta = call ? { tool_calls: [{ index: 0, id: call.id, type: "function", function: called }] } : { content: DONE };
     const chunk = (choice) => ({ id: "1", object: "chat.completion.chunk", choices: [{ index: 0, ...choice }] });
     return [chunk({ delta: { role: "assistant", ...delta } }), chunk({ delta: {}, finish_reason: call ? "tool_calls" : "stop" })];
+  },
+  "/responses": (call) => {
+    const item = call
+      ? { type: "function_call", call_id: call.id, name: call.name, arguments: JSON.stringify({ cmd: call.input.command }) }
+      : { type: "message", role: "assistant", content: [{ type: "output_text", text: DONE }] };
+    return [
+      { type: "response.output_item.done", item },
+      { type: "response.completed", response: { id: "1" } },
+    ];
   },
   "/v1/messages": (call) => {
     const usage = { input_tokens: 1, output_tokens: 1 };
