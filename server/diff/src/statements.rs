@@ -37,11 +37,12 @@ impl Diff<'_> {
 
 /// Adds the splices that turn one node into another, and tells whether they are all that it takes.
 fn compare(old: NodeRef<'_>, new: NodeRef<'_>, splices: &mut Vec<Splice>) -> bool {
-    if old.fingerprint() == new.fingerprint() && old.source() == new.source() {
-        return true;
-    }
+    // A cast lies outside the source of what it is written on.
     if !have_same_head(old.node, new.node) {
         return false;
+    }
+    if old.fingerprint() == new.fingerprint() && old.source() == new.source() {
+        return true;
     }
     if old.is(Kind::Block) && function::enclosing(old.node).is_some() {
         compare_blocks(old, new, splices);
@@ -80,4 +81,5 @@ fn have_same_head(old: Node<'_>, new: Node<'_>) -> bool {
     (old.kind(), old.text(), old.flags(), old.modifiers()) == (new.kind(), new.text(), new.flags(), new.modifiers())
         && (old.cast_type(), old.written_type()) == (new.cast_type(), new.written_type())
         && (old.type_arguments(), old.type_parameters()) == (new.type_arguments(), new.type_parameters())
+        && old.annotations().eq(new.annotations())
 }

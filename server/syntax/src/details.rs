@@ -1,8 +1,11 @@
 //! What a node says beside its children: modifiers, casts, type arguments and type parameters.
 //!
-//! They are kept beside the tree, so that no walk over it meets them. Patterns and fingerprints ignore them.
+//! They are kept beside the tree, so that no walk over it meets them. Fingerprints ignore them, and so does a
+//! pattern that does not have them itself.
 
 use std::ops::Range;
+
+use smol_str::SmolStr;
 
 use crate::{Flags, Node, TypeParameter, TypeRef};
 
@@ -51,8 +54,19 @@ pub enum Visibility {
     Public,
 }
 
+/// What is written on an expression for the type checker. A type is its text, without layout.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Annotation {
+    Cast(SmolStr),
+    Satisfies(SmolStr),
+    /// With their brackets.
+    TypeArguments(SmolStr),
+    NonNull,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) enum TypeDetail {
+    Annotation(Annotation),
     Written(TypeRef),
     Cast(TypeRef),
     Arguments(Box<[TypeRef]>),
@@ -166,6 +180,11 @@ impl<'a> Node<'a> {
     pub fn type_parameters(self) -> &'a [TypeParameter] {
         let declared = |each: &'a TypeDetail| if let TypeDetail::Parameters(all) = each { Some(&**all) } else { None };
         self.type_details().find_map(declared).unwrap_or_default()
+    }
+
+    /// Those of an expression, innermost first.
+    pub fn annotations(self) -> impl Iterator<Item = &'a Annotation> {
+        self.type_details().filter_map(|each| if let TypeDetail::Annotation(it) = each { Some(it) } else { None })
     }
 
     fn type_details(self) -> std::slice::Iter<'a, TypeDetail> {

@@ -8,7 +8,7 @@ use smol_str::{SmolStr, format_smolstr};
 use crate::details::{Details, TypeDetail};
 use crate::label::Label;
 use crate::node::NodeData;
-use crate::{Flags, Kind, Modifiers, SourceFile, Span, Text, TypeParameter, TypeRef};
+use crate::{Annotation, Flags, Kind, Modifiers, SourceFile, Span, Text, TypeParameter, TypeRef};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Draft {
@@ -95,6 +95,10 @@ impl Draft {
 
     pub fn cast_to(self, target: TypeRef) -> Self {
         self.with_detail(TypeDetail::Cast(target))
+    }
+
+    pub fn annotated(self, annotation: Annotation) -> Self {
+        self.with_detail(TypeDetail::Annotation(annotation))
     }
 
     pub fn with_type_arguments(self, arguments: Box<[TypeRef]>) -> Self {

@@ -165,7 +165,7 @@ bitflags::bitflags! {
         const NAMED_ONLY = 1 << 9;
         /// `Param` that cannot be passed by name, in a language where others can.
         const POSITIONAL_ONLY = 1 << 10;
-        /// `Param` that may be left out although it has no default.
+        /// `Param` or field that may be left out although it has no default.
         const OPTIONAL = 1 << 11;
         /// `Param` of a constructor that also declares a field.
         const FIELD = 1 << 12;

@@ -29,7 +29,7 @@ pub mod text;
 mod type_ref;
 pub mod unread;
 
-pub use details::{Modifiers, Visibility};
+pub use details::{Annotation, Modifiers, Visibility};
 pub use file::{Comment, SourceFile, Token};
 pub use kind::{Flags, Kind};
 pub use languages::Language;

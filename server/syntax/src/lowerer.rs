@@ -12,7 +12,7 @@ use crate::fields::Fields;
 use crate::lowering::{Lowering, has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::operation;
-use crate::{Kind, Modifiers, TypeRef};
+use crate::{Annotation, Kind, Modifiers, TypeRef};
 
 pub(crate) struct Lowerer<'a, S> {
     lowering: &'a Lowering<'a>,
@@ -204,6 +204,23 @@ where
             .with_text(self.type_text(syntax))
             .with_type(self.type_ref(syntax))
             .with_modifiers(indirection(syntax))
+    }
+
+    /// A value that is cast to a type.
+    pub fn cast(&self, value: Draft, target: Option<Syntax<'_>>) -> Draft {
+        let written = target.map(|target| self.type_text(target)).unwrap_or_default();
+        value.cast_to(self.optional_type(target)).annotated(Annotation::Cast(written))
+    }
+
+    /// A call that has a list of type arguments, or none.
+    pub fn applied_to_types(&self, call: Draft, list: Option<Syntax<'_>>) -> Draft {
+        let arguments = self.type_refs(list);
+        match list.filter(|_| !arguments.is_empty()) {
+            Some(list) => {
+                call.with_type_arguments(arguments).annotated(Annotation::TypeArguments(self.type_text(list)))
+            }
+            None => call,
+        }
     }
 
     /// A type that may be absent.

@@ -135,6 +135,7 @@ fn version(declaration: NodeRef<'_>) -> u64 {
     let imports = imported.filter_map(|variable| ast::declarer(variable.declaration));
     let owner = function::class_of(declaration.node).map(Node::text);
     let casts: Vec<_> = parts().flat_map(Node::descendants).filter_map(Node::cast_type).collect();
-    let heading = hash_of((declared_names(declaration.node), owner, whole.text(), whole.flags(), casts));
+    let annotations: Vec<_> = parts().flat_map(Node::descendants).flat_map(Node::annotations).collect();
+    let heading = hash_of((declared_names(declaration.node), owner, whole.text(), whole.flags(), casts, annotations));
     parts().chain(imports).fold(heading, |version, part| version.wrapping_add(part.fingerprint()))
 }

@@ -31,11 +31,11 @@ impl<'a> Unifier<'_, 'a> {
             // An argument that is passed by name is still that argument.
             let is_keyword = code.is(Kind::Pair) && code.parent().is_some_and(|parent| parent.is(Kind::Call));
             let code = if is_keyword { code.at(code.child(1)) } else { code };
-            return self
-                .node(first, code, found)
-                .into_iter()
-                .flat_map(|found| self.sequence(rest, later, open_ended, found))
-                .collect();
+            let mut solutions = self.node(first, code, found.clone());
+            if solutions.is_empty() {
+                solutions = self.call_in_statement(first, code, &found);
+            }
+            return solutions.into_iter().flat_map(|found| self.sequence(rest, later, open_ended, found)).collect();
         }
         let shortest = if rest.is_empty() { given.len() } else { 0 };
         let cost = usize::from(!found.runs.is_empty() && !rest.is_empty());
@@ -51,7 +51,7 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// Ways that bind a variable are all kept, since the rest of the pattern may need any of them, and count as tries.
-    fn first_few(&self, solutions: impl Iterator<Item = Match<'a>>) -> Solutions<'a> {
+    pub(super) fn first_few(&self, solutions: impl Iterator<Item = Match<'a>>) -> Solutions<'a> {
         let is_kept = |(index, found): &(usize, Match<'a>)| {
             let is_extra = *index >= MAX_SOLUTIONS;
             self.tries.set(self.tries.get() + usize::from(is_extra));
@@ -115,8 +115,11 @@ impl<'a> Unifier<'_, 'a> {
 
     /// Each child of the pattern matches some child of the code.
     pub fn subset(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
-        pattern.children().fold(vec![found], |solutions, wanted| {
-            self.first_few(code.children().flat_map(|given| self.each(solutions.clone(), wanted, code.at(given))))
-        })
+        pattern.children().filter(|wanted| Hole::of(*wanted) != Some(Hole::Ellipsis)).fold(
+            vec![found],
+            |solutions, wanted| {
+                self.first_few(code.children().flat_map(|given| self.each(solutions.clone(), wanted, code.at(given))))
+            },
+        )
     }
 }

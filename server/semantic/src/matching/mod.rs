@@ -1,18 +1,23 @@
 //! Matches patterns against the neutral form, with names resolved.
 
 mod call_index;
+mod deep;
 mod fields;
 mod function_values;
 mod lists;
+mod misses;
 mod search;
 mod sources;
+mod statements;
+mod typed;
 mod unify;
+mod written;
 
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
-use uphold_syntax::pattern::{Hole, Pattern, name_fits};
+use uphold_syntax::pattern::{Hole, Pattern, name_fits, sought_within, start_of_chain};
 use uphold_syntax::{Kind, Language, Node, Span};
 
 pub use search::Matches;
@@ -51,6 +56,8 @@ pub struct Match<'a> {
     /// The code that each `...` stands for.
     pub runs: SmallVec<[Span; 2]>,
     pub negated: bool,
+    /// The code is an `and` or an `or` with more operands than the pattern has.
+    pub is_partial: bool,
 }
 
 impl<'a> Match<'a> {
@@ -111,6 +118,11 @@ impl Matcher {
 
     fn root<'p>(&self, pattern: &'p Pattern) -> (Node<'p>, bool) {
         let (mut root, mut negated) = (peel(pattern.roots().next().expect("a pattern has a root")), false);
+        // All the code around a match would be one too.
+        while let Some(inner) = sought_within(root).or_else(|| start_of_chain(root)) {
+            root = peel(inner);
+        }
+        root = statements::without_any_setup(root);
         while self.is_test && root.is(Kind::Not) {
             (root, negated) = (peel(root.child(0)), !negated);
         }
@@ -275,13 +287,7 @@ pub fn compile(view: &View<'_>, language: Language, source: &str) -> Arc<Option<
 
 /// Whether two patterns differ only in layout.
 pub fn same_pattern(view: &View<'_>, left: &str, right: &str) -> bool {
-    let fingerprints = |language, source| {
-        Some(compile(view, language, source).as_ref().as_ref()?.roots().map(Node::fingerprint).collect::<Vec<_>>())
-    };
-    let both = || {
-        Language::ALL
-            .iter()
-            .filter_map(|&language| Some((fingerprints(language, left)?, fingerprints(language, right)?)))
-    };
+    let hash = |language, source| compile(view, language, source).as_ref().as_ref().map(hash_of);
+    let both = || Language::ALL.iter().filter_map(|&language| Some((hash(language, left)?, hash(language, right)?)));
     left == right || (both().next().is_some() && both().all(|(left, right)| left == right))
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodeRef};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, name_fits};
+use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, lone_type, name_fits};
 use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
 use super::call_index::calls_by_name;
@@ -86,7 +86,8 @@ impl Matcher {
             .any(|arguments| self.try_to_solve(view, code, arguments).is_none_or(|solutions| !solutions.is_empty()))
     }
 
-    /// Whether some code could be undecided: a `...` that can stop anywhere follows another, or a variable is repeated.
+    /// Whether some code could be undecided: operands may be anywhere in a run, a `...` that can stop anywhere follows
+    /// another, or a variable is repeated.
     pub fn can_give_up(&self, view: &View<'_>, language: Language) -> bool {
         self.patterns(view, language).any(|pattern| {
             let nodes = || pattern.roots().flat_map(Node::descendants);
@@ -94,7 +95,8 @@ impl Matcher {
             let is_open = |node: &Node<'_>| node.parent().is_none_or(|list| list.children().last() != Some(*node));
             let variables: Vec<_> = nodes().filter_map(Hole::of).filter(|it| matches!(it, Hole::Variable(_))).collect();
             let is_repeated = (1..variables.len()).any(|index| variables[..index].contains(&variables[index]));
-            ellipses.iter().skip(1).any(is_open) || (is_repeated && !ellipses.is_empty())
+            let has_operands = nodes().any(|node| matches!(node.kind(), Kind::And | Kind::Or));
+            has_operands || ellipses.iter().skip(1).any(is_open) || (is_repeated && !ellipses.is_empty())
         })
     }
 
@@ -103,7 +105,7 @@ impl Matcher {
         within(&self.find(view, code.file).sure, code.node).iter().map(|&id| code.at_id(id)).collect()
     }
 
-    fn candidates(&self, view: &View<'_>, module: NodeRef<'_>, pattern: &Pattern) -> Vec<NodeId> {
+    pub(super) fn candidates(&self, view: &View<'_>, module: NodeRef<'_>, pattern: &Pattern) -> Vec<NodeId> {
         let root = self.root(pattern).0;
         if let Some(name) = self.called_name(pattern) {
             let calls = calls_by_name(view, module.file);
@@ -116,7 +118,10 @@ impl Matcher {
                     .collect(),
             };
         }
+        let is_a_type = lone_type(root).is_some();
         let could_match = |node: &Node<'_>| match (ast::last_name(root), ast::last_name(*node)) {
+            _ if is_a_type => node.is(Kind::Type),
+            _ if node.is(Kind::Type) && root.is(Kind::Index) => true,
             (Some(wanted), Some(name)) => {
                 let is_use = !node.has(Flags::BINDS)
                     && !node.parent().is_some_and(|parent| matches!(parent.kind(), Kind::Import | Kind::Type));
@@ -133,9 +138,10 @@ impl Matcher {
     /// For each alternative, a name that every match mentions or is an alias of. `None` if one has no such name.
     pub fn key_words(&self, view: &View<'_>, language: Language) -> Option<Vec<SmolStr>> {
         let word_of = |pattern: &Pattern| {
+            // An import's names need not be written: `default`, or the name that a package has by convention.
             let names = pattern
-                .roots()
-                .flat_map(Node::descendants)
+                .nodes()
+                .filter(|node| !node.parent().is_some_and(|parent| parent.is(Kind::Import)))
                 .filter_map(|node| ast::last_name(node).filter(|_| !node.is(Kind::Index)));
             names
                 .into_iter()

@@ -1,20 +1,28 @@
 //! Matches one node of a pattern against one node of code.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, peel};
-use uphold_syntax::pattern::{Hole, Pattern, name_fits};
+use uphold_syntax::pattern::{Hole, Pattern, name_fits, sought_within, start_of_chain, type_fits, type_of_hole};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::Match;
+use super::deep::are_same_junction;
 use super::fields::is_merger;
 use super::function_values::{handed_functions, indirect_callees, is_handed_on};
 use super::sources::returned_variable;
+use super::statements::{without_any_setup, without_setup};
+use super::typed::has_type;
+use super::written::{asks_for_more, has_all_of, is_its_class, is_written_type};
 use crate::View;
 use crate::names::{Definition, is_receiver};
+
+/// How deeply the sums are nested that still count as one string.
+const MAX_JOINED: usize = 8;
 
 /// What is known of the values that parameters hold.
 #[derive(Clone, Copy)]
@@ -110,10 +118,33 @@ impl<'a> Unifier<'_, 'a> {
     pub fn root(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
         if pattern.is(Kind::Call) && (call::is_called_back(code.node) || (self.sees_values && is_handed_on(code))) {
             let takes_anything = pattern.children().skip(1).all(|argument| Hole::of(argument).is_some());
-            return if takes_anything { self.function(pattern.child(0), code, found) } else { Vec::new() };
+            return if takes_anything && !asks_for_more(pattern) {
+                self.function(pattern.child(0), code, found)
+            } else {
+                Vec::new()
+            };
+        }
+        if are_same_junction(pattern, code.node) {
+            return self.junction(pattern, code, found);
         }
         let is_tail_return = pattern.is(Kind::Return) && code.is(Kind::Tail);
         if peel(code.node) != code.node && !is_tail_return { Vec::new() } else { self.literally(pattern, code, found) }
+    }
+
+    /// Of a run of `and` or `or`, the shortest part that holds the pattern's operands is the match.
+    fn junction(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        let whole = self.sequence(
+            &Vec::from_iter(pattern.children()),
+            &Vec::from_iter(code.children().map(|it| code.at(it))),
+            false,
+            found.clone(),
+        );
+        if !whole.is_empty() {
+            return whole;
+        }
+        let mut parts = code.children().filter(|part| are_same_junction(pattern, *part));
+        let is_in_a_part = parts.any(|part| !self.some_operands(pattern, code.at(part), &found).is_empty());
+        if is_in_a_part { Vec::new() } else { self.some_operands(pattern, code, &found) }
     }
 
     /// Matches a callee against a function that is handed on.
@@ -129,16 +160,23 @@ impl<'a> Unifier<'_, 'a> {
     /// Matches a run of statements that starts at `code`.
     pub fn statements(&self, pattern: &Pattern, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
         let first = code.ancestors().take_while(|parent| peel(*parent) == code.node).last().unwrap_or(code.node);
+        let is_stored = |it: &Node<'_>| code.is(Kind::Call) && assignment(*it).is_some_and(|(_, value)| value == first);
+        let first = first.parent().filter(is_stored).unwrap_or(first);
         let siblings = first.parent().filter(|_| ast::is_statement(first)).into_iter().flat_map(Node::children);
         let run: Vec<_> = siblings.skip_while(|sibling| *sibling != first).map(|sibling| code.at(sibling)).collect();
-        self.sequence(&pattern.roots().collect::<Vec<_>>(), &run, true, found)
+        self.run_of_statements(&pattern.roots().collect::<Vec<_>>(), &run, true, found)
     }
 
     /// Matches a part of a pattern, against the code or else against what the code stands for.
     pub fn node(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
-        let (pattern, code) = (peel(pattern), code.at(peel(code.node)));
+        let (pattern, mut code) = (without_any_setup(peel(pattern)), code.at(peel(code.node)));
+        if let Some(statement) = without_setup(code.node).filter(|it| it.kind() == pattern.kind()) {
+            code = code.at(statement);
+        }
         let solutions = self.literally(pattern, code, found.clone());
-        if !solutions.is_empty() || self.hole(pattern).is_some() {
+        let takes_any_code =
+            || self.hole(pattern).is_some() && !asks_for_more(pattern) && type_of_hole(pattern).is_none();
+        if !solutions.is_empty() || takes_any_code() || sought_within(pattern).is_some() {
             return solutions;
         }
         if matches!(self.arguments, Arguments::Anything) && untouched_parameter(code).is_some() {
@@ -152,17 +190,37 @@ impl<'a> Unifier<'_, 'a> {
         if is_free { Some(Hole::Variable(pattern.text())) } else { Hole::of(pattern) }
     }
 
-    fn literally(&self, pattern: Node<'_>, code: NodeRef<'a>, mut found: Match<'a>) -> Solutions<'a> {
+    /// Lets a hole stand for some code.
+    fn fill(&self, hole: Hole<'_>, code: NodeRef<'a>, mut found: Match<'a>) -> Solutions<'a> {
+        let Hole::Variable(name) = hole else { return vec![found] };
+        let earlier = found.variable(name);
+        found.variables.extend(earlier.is_none().then(|| (name.into(), code)));
+        only_if(earlier.is_none_or(|earlier| same_code(earlier.node, code.node)), found)
+    }
+
+    /// Matches a part of a pattern against the code as it is written.
+    pub(super) fn literally(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        if !has_all_of(pattern, code) {
+            return Vec::new();
+        }
+        if let Some(is_that_type) = is_written_type(pattern, code.node) {
+            return only_if(is_that_type, found);
+        }
         match self.hole(pattern) {
             Some(Hole::Ellipsis) => return vec![found],
             Some(_) if code.is(Kind::Missing) => return Vec::new(),
-            Some(Hole::Anything) => return vec![found],
-            Some(Hole::Variable(name)) => {
-                let earlier = found.variable(name);
-                found.variables.extend(earlier.is_none().then(|| (name.into(), code)));
-                return only_if(earlier.is_none_or(|earlier| same_code(earlier.node, code.node)), found);
-            }
+            Some(_) if type_of_hole(pattern).is_some_and(|it| !has_type(self.view, code, &it)) => return Vec::new(),
+            Some(hole) => return self.fill(hole, code, found),
             None => {}
+        }
+        if let Some(wanted) = sought_within(pattern) {
+            return self.anywhere_in(wanted, code, &found);
+        }
+        if let Some(start) = start_of_chain(pattern) {
+            return self.chain(pattern, start, code, found);
+        }
+        if pattern.is(Kind::String) {
+            return self.string(pattern, code, found);
         }
         if let Some(path) = self.dotted_name(pattern) {
             return only_if(self.name(&path, code), found);
@@ -183,6 +241,9 @@ impl<'a> Unifier<'_, 'a> {
         }
         if !kinds_agree(pattern.kind(), code.kind()) {
             return Vec::new();
+        }
+        if let Some(solutions) = self.statement(pattern, code, &found) {
+            return solutions;
         }
         let parts = |skipped: usize| {
             (
@@ -210,13 +271,7 @@ impl<'a> Unifier<'_, 'a> {
             }
             Kind::Decorator => self.decorator(pattern.child(0), code.at(code.child(0)), found),
             Kind::Let | Kind::Assign | Kind::Param => self.declaration(pattern, code, found),
-            Kind::Type => {
-                let is_plain = pattern.text().ends_with(ast::last_name(pattern.child(0)).unwrap_or("?"));
-                if fits(pattern.text(), code.text()) || !is_plain {
-                    return only_if(fits(pattern.text(), code.text()), found);
-                }
-                self.node(pattern.child(0), code.at(code.child(0)), found)
-            }
+            Kind::Type => self.declared_type(pattern, code, found),
             Kind::Binary if pattern.text() == "==" && code.text() == "==" => {
                 self.equality(pattern, code.at(code.child(0)), code.at(code.child(1)), found)
             }
@@ -224,13 +279,47 @@ impl<'a> Unifier<'_, 'a> {
                 let decorated = self.subset(pattern.child(0), code.at(code.child(0)), found);
                 let (wanted, given) = parts(1);
                 let pairs = wanted.into_iter().zip(given).filter(|(part, _)| part.present().is_some());
-                pairs.fold(decorated, |solutions, (part, given)| self.each(solutions, part, given))
+                pairs.fold(decorated, |solutions, (part, given)| match (pattern.kind(), part.kind()) {
+                    // A class may have more bases than the pattern names.
+                    (Kind::Class, Kind::Group) => {
+                        solutions.into_iter().flat_map(|it| self.subset(part, given, it)).collect()
+                    }
+                    _ => self.each(solutions, part, given),
+                })
             }
             _ if !fits(pattern.text(), code.text()) => Vec::new(),
             _ => {
                 let (wanted, given) = parts(0);
-                self.sequence(&wanted, &given, false, found)
+                let solutions = self.sequence(&wanted, &given, false, found.clone());
+                // Within a guard, more operands could let more through.
+                let may_be_longer = are_same_junction(pattern, code.node) && !self.is_sure && !self.is_test;
+                if solutions.is_empty() && may_be_longer {
+                    self.some_operands(pattern, code, &found)
+                } else {
+                    solutions
+                }
             }
+        }
+    }
+
+    fn string(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        match (Hole::named(pattern.text()), constant_text(self.view, code, MAX_JOINED)) {
+            (Some(hole), Some(_)) => self.fill(hole, code, found),
+            (_, text) => only_if(text.is_some_and(|text| name_fits(pattern.text(), &text)), found),
+        }
+    }
+
+    /// A type matches whole: as it is written, or as another name for the same class.
+    fn declared_type(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        if type_fits(pattern.text(), code.text()) {
+            return vec![found];
+        }
+        let has_arguments = pattern.written_type().is_some_and(|written| !written.arguments().is_empty());
+        match ast::Type::of(pattern).path().zip(ast::Type::of(code).path()) {
+            Some((wanted, given)) if !has_arguments && is_its_class(pattern) && is_its_class(code.node) => {
+                self.node(wanted, given, found)
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -317,8 +406,11 @@ impl<'a> Unifier<'_, 'a> {
             if node.is(Kind::Assign) { [absent, node.child(0), absent, node.child(1)] } else { node.parts() }
         }
         let ([decorators, target, declared_type, value], given) = (parts(pattern), parts(code.node));
-        let decorated =
-            if pattern.text() == code.text() { self.subset(decorators, code.at(given[0]), found) } else { Vec::new() };
+        let may_be_absent = declared_type.present().is_some() && code.has(Flags::OPTIONAL);
+        if pattern.text() != code.text() || (self.is_sure && may_be_absent && !pattern.has(Flags::OPTIONAL)) {
+            return Vec::new();
+        }
+        let decorated = self.subset(decorators, code.at(given[0]), found);
         let named = decorated.into_iter().flat_map(|found| self.literally(target, code.at(given[1]), found)).collect();
         let rest =
             [(declared_type, given[2]), (value, given[3])].into_iter().filter(|(part, _)| part.present().is_some());
@@ -329,6 +421,9 @@ impl<'a> Unifier<'_, 'a> {
     fn dotted_name<'p>(&self, mut pattern: Node<'p>) -> Option<SmallVec<[&'p str; 4]>> {
         let mut parts = SmallVec::new();
         while let Some((object, name)) = ast::member(pattern) {
+            if start_of_chain(pattern).is_some() || asks_for_more(peel(object)) {
+                return None;
+            }
             parts.insert(0, name);
             pattern = peel(object);
         }
@@ -378,6 +473,16 @@ impl<'a> Unifier<'_, 'a> {
             ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)
         })
     }
+}
+
+/// The text of a string, or of strings and constants that are joined by `+`, up to a `depth`.
+fn constant_text<'a>(view: &View<'a>, code: NodeRef<'a>, depth: usize) -> Option<Cow<'a, str>> {
+    if code.is(Kind::String) {
+        return Some(code.node.text().into());
+    }
+    let sum = ast::Binary::cast(code).filter(|it| it.text() == "+" && depth > 0)?;
+    let text = |side: NodeRef<'a>| constant_text(view, initial_value(view, side).unwrap_or(side), depth - 1);
+    Some(text(sum.left())? + text(sum.right())?)
 }
 
 fn without_not(test: Node<'_>) -> Node<'_> {

@@ -216,7 +216,9 @@ impl<'a> Walker<'_, 'a> {
     /// A guard that is an `and` or an `or` has its outcome where the graph decides it.
     pub(super) fn decided(&self, frame: &Frame<'a>, code: NodeRef<'a>, truth: bool, state: &mut State) {
         let event = self.event(frame, code);
-        let found = if matches!(self.rule.goal, Goal::OnlyIf(_)) { event.guard } else { event.when };
+        let mut found = if matches!(self.rule.goal, Goal::OnlyIf(_)) { event.guard } else { event.when };
+        // That `a and b and c` is false says nothing of `b and c`.
+        found.retain(|each| !each.is_partial || truth == code.is(uphold_syntax::Kind::And));
         if let Some(first) = found.first() {
             self.came_out(code, &found, truth != first.negated, state);
         }

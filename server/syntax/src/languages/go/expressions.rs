@@ -10,7 +10,7 @@ use crate::lowerer::{Expressions, Types};
 use crate::lowering::span;
 use crate::pattern::Hole;
 use crate::recovery::{first_part, parts};
-use crate::{Kind, TypeRef};
+use crate::{Annotation, Kind, TypeRef};
 
 /// A call of one of these is a conversion.
 const BASIC_TYPES: [&str; 18] = [
@@ -46,7 +46,7 @@ impl Expressions for Lowerer<'_> {
             "literal_value" => self.composite(syntax, Some(syntax)),
             "func_literal" => self.function(syntax),
             "block" => self.block(syntax),
-            "type_assertion_expression" => self.operand(syntax).cast_to(self.field_type(syntax, "type")),
+            "type_assertion_expression" => self.cast(self.operand(syntax), syntax.child_in("type")),
             "parenthesized_expression"
             | "parenthesized_type"
             | "pointer_type"
@@ -61,13 +61,18 @@ impl Expressions for Lowerer<'_> {
 impl Lowerer<'_> {
     fn call_or_conversion(&self, syntax: Syntax<'_>) -> Draft {
         let (callee, indexed_by) = without_type_argument(self.field(syntax, "function"));
-        let type_arguments =
-            indexed_by.map_or_else(|| self.type_refs(syntax.child_in("type_arguments")), |only| [only].into());
-        let mut call = self.call(syntax, callee).with_type_arguments(type_arguments);
+        let call = self.call(syntax, callee);
+        let mut call = match indexed_by {
+            Some(only) => {
+                let written = Annotation::TypeArguments(format!("[{}]", only.path().unwrap_or_default()).into());
+                call.with_type_arguments([only].into()).annotated(written)
+            }
+            None => self.applied_to_types(call, syntax.child_in("type_arguments")),
+        };
         match &call.children[..] {
             [callee, _] if callee.kind == Kind::Name && BASIC_TYPES.contains(&callee.text.as_str()) => {
-                let target = callee.as_type();
-                call.children.swap_remove(1).cast_to(target)
+                let (target, written) = (callee.as_type(), Annotation::Cast(callee.text.clone()));
+                call.children.swap_remove(1).cast_to(target).annotated(written)
             }
             [callee, ..] if callee.kind == Kind::Name && matches!(callee.text.as_str(), "make" | "new") => {
                 call.cast_to(self.optional_type(syntax.child_in("arguments").and_then(first_part)))
@@ -78,12 +83,14 @@ impl Lowerer<'_> {
 
     /// The grammar also reads `f[T](x)` as a conversion, so a type with a name is taken for a function.
     fn conversion(&self, syntax: Syntax<'_>) -> Draft {
-        let (operand, written) = (self.field(syntax, "operand"), self.field_type(syntax, "type"));
-        match syntax.child_in("type").and_then(|target| self.type_path(target)) {
+        let (operand, target) = (self.field(syntax, "operand"), syntax.child_in("type"));
+        match target.and_then(|target| self.type_path(target)) {
             Some(callee) => {
-                Draft::new(Kind::Call, span(syntax), [callee, operand]).with_type_arguments(written.arguments().into())
+                let generic = target.into_iter().flat_map(|target| [Some(target), first_part(target)]).flatten();
+                let list = generic.into_iter().find_map(|each| each.child_in("type_arguments"));
+                self.applied_to_types(Draft::new(Kind::Call, span(syntax), [callee, operand]), list)
             }
-            None => operand.cast_to(written),
+            None => self.cast(operand, target),
         }
     }
 

@@ -64,7 +64,7 @@ impl Expressions for Lowerer<'_> {
                 Draft::new(Kind::Pair, span(syntax), [key.into(), self.field(syntax, "value")])
             }
             "block" | "constructor_body" => self.block(syntax),
-            "cast_expression" => self.field(syntax, "value").cast_to(self.field_type(syntax, "type")),
+            "cast_expression" => self.cast(self.field(syntax, "value"), syntax.child_in("type")),
             "parenthesized_expression" | "generic_type" | "pattern" | "guard" | "dimensions_expr" => {
                 self.operand(syntax)
             }
@@ -82,7 +82,7 @@ impl Lowerer<'_> {
                 .modified_if(syntax.named_child(1).is_some_and(|second| second.kind() == "super"), Modifiers::SUPER),
             None => self.name(name),
         };
-        self.call(syntax, callee).with_type_arguments(self.type_refs(syntax.child_in("type_arguments")))
+        self.applied_to_types(self.call(syntax, callee), syntax.child_in("type_arguments"))
     }
 
     /// `a.B`, `A.class` or `a::b`.
@@ -102,7 +102,7 @@ impl Lowerer<'_> {
         }
         let mut call = self.call(syntax, callee);
         if let Some(class) = class {
-            call = call.with_type_arguments(self.type_refs(child_of_kind(class, "type_arguments")));
+            call = self.applied_to_types(call, child_of_kind(class, "type_arguments"));
             call.flags |= Flags::CONSTRUCTS;
             let body = child_of_kind(syntax, "class_body");
             call.children.extend(body.map(|body| self.anonymous_class(body, self.base(class))));

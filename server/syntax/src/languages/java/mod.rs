@@ -62,6 +62,7 @@ impl Frontend for Java {
                 ("class C {\n", "\nvoid f() {} }"),
                 ("class C { void f(", ") {} }"),
                 ("class C {\n", ";\n}"),
+                ("", ";\n"),
             ],
             ellipses: &[("", ""), ("", ";"), ("", " = 0"), ("Object ", "")],
         }

@@ -9,7 +9,7 @@ use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::literals::without_whitespace;
 use crate::lowerer::Expressions;
-use crate::lowering::span;
+use crate::lowering::{has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::{Flags, Kind, Modifiers, Span};
 
@@ -149,7 +149,10 @@ impl Lowerer<'_> {
             self.field_as(syntax, "type", Self::written_type),
             self.field(syntax, "value"),
         ];
-        Draft::new(Kind::Let, site.span, children).with_flags(site.flags).with_modifiers(self.written_modifiers(syntax))
+        Draft::new(Kind::Let, site.span, children)
+            .with_flags(site.flags)
+            .flagged_if(has_token(syntax, "?"), Flags::OPTIONAL)
+            .with_modifiers(self.written_modifiers(syntax))
     }
 
     /// A name that is computed keeps its brackets, unless it is a plain string.

@@ -12,7 +12,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::parts;
 use crate::shapes::operation;
-use crate::{Flags, Kind};
+use crate::{Annotation, Flags, Kind};
 
 impl Expressions for Lowerer<'_> {
     fn expression(&self, syntax: Syntax<'_>) -> Draft {
@@ -30,11 +30,10 @@ impl Expressions for Lowerer<'_> {
             "number" => |this, syntax| Draft::leaf(Kind::Number, span(syntax), number(this.text(syntax), &["n"])),
             "true" | "false" => |_, syntax| Draft::leaf(Kind::Bool, span(syntax), syntax.kind()),
             "null" | "undefined" => |_, syntax| Draft::new(Kind::Null, span(syntax), []),
-            "parenthesized_expression"
-            | "non_null_expression"
-            | "instantiation_expression"
-            | "jsx_expression"
-            | "expression_statement" => Self::operand,
+            "parenthesized_expression" | "instantiation_expression" | "jsx_expression" | "expression_statement" => {
+                Self::operand
+            }
+            "non_null_expression" => |this, syntax| this.operand(syntax).annotated(Annotation::NonNull),
             "as_expression" | "satisfies_expression" | "type_assertion" => Self::assertion,
             "array" => |this, syntax| this.array(syntax, Self::expression),
             "object" => Self::object,
@@ -90,9 +89,10 @@ impl Lowerer<'_> {
         let (callee, arguments) = self.without_indirection(callee, arguments);
         callee.followed_by(span(syntax), |callee, at| match loaded_module(&callee, &arguments) {
             Some(module) if !constructs => Draft::leaf(Kind::Load, at, module),
-            _ => Draft::new(Kind::Call, at, std::iter::once(callee).chain(arguments))
-                .flagged_if(constructs, Flags::CONSTRUCTS)
-                .with_type_arguments(self.type_refs(syntax.child_in("type_arguments"))),
+            _ => {
+                let call = Draft::new(Kind::Call, at, std::iter::once(callee).chain(arguments));
+                self.applied_to_types(call.flagged_if(constructs, Flags::CONSTRUCTS), syntax.child_in("type_arguments"))
+            }
         })
     }
 

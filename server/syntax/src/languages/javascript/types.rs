@@ -7,7 +7,7 @@ use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::lowerer::Types;
 use crate::recovery::{first_part, parts};
-use crate::{TypeParameter, TypeRef};
+use crate::{Annotation, TypeParameter, TypeRef};
 
 /// A value of one of these has the methods of the first type argument.
 const WRAPPERS: [&str; 7] = ["Awaited", "NonNullable", "Partial", "Promise", "PromiseLike", "Readonly", "Required"];
@@ -32,9 +32,16 @@ impl Lowerer<'_> {
     pub(super) fn assertion(&self, syntax: Syntax<'_>) -> Draft {
         match *parts(syntax) {
             [target, value] if syntax.kind() == "type_assertion" => {
-                self.optional(Some(value)).cast_to(self.optional_type(first_part(target)))
+                self.cast(self.optional(Some(value)), first_part(target))
             }
-            [value, target] => self.optional(Some(value)).cast_to(self.type_ref(target)),
+            [value, target] if syntax.kind() == "satisfies_expression" => {
+                let satisfies = Annotation::Satisfies(self.type_text(target));
+                self.optional(Some(value)).cast_to(self.type_ref(target)).annotated(satisfies)
+            }
+            [value, target] => self.cast(self.optional(Some(value)), Some(target)),
+            [_] if self.text(syntax).ends_with("const") => {
+                self.operand(syntax).annotated(Annotation::Cast("const".into()))
+            }
             _ => self.operand(syntax),
         }
     }

@@ -60,7 +60,7 @@ impl Lowerer<'_> {
             "closure_expression" => self.closure(syntax),
             "async_block" => self.async_block(syntax),
             "reference_expression" => self.field(syntax, "value").with_modifiers(indirection(syntax)),
-            "type_cast_expression" => self.field(syntax, "value").cast_to(self.field_type(syntax, "type")),
+            "type_cast_expression" => self.cast(self.field(syntax, "value"), syntax.child_in("type")),
             "reference_type" => self.field(syntax, "type"),
             "expression_with_attribute" | "block_expression_with_attribute" => self.field(syntax, "expression"),
             "macro_invocation_item" => self.field(syntax, "invocation"),
@@ -106,7 +106,7 @@ impl Lowerer<'_> {
         if let Some(arguments) = syntax.child_in("arguments") {
             call.children.extend(self.elements(arguments));
         }
-        call.with_type_arguments(self.call_type_arguments(syntax))
+        self.applied_to_types(call, call_type_arguments(syntax))
     }
 
     fn record(&self, syntax: Syntax<'_>) -> Draft {
@@ -176,4 +176,10 @@ impl Content<'_> {
         }
         unescape(&joined).into()
     }
+}
+
+/// Those of `f::<T>()`, or else those of `Type::<T>::f()`.
+fn call_type_arguments(call: Syntax<'_>) -> Option<Syntax<'_>> {
+    let callee = call.child_in("function")?;
+    callee.child_in("path").unwrap_or(callee).child_in("type_arguments")
 }

@@ -102,11 +102,4 @@ impl Lowerer<'_> {
             parts(list).into_iter().filter(|each| matches!(each.kind(), "type_parameter" | "const_parameter"));
         declared.map(parameter).collect()
     }
-
-    /// Those of `f::<T>()`, or else those of `Type::<T>::f()`.
-    pub(super) fn call_type_arguments(&self, call: Syntax<'_>) -> Box<[TypeRef]> {
-        let callee = call.child_in("function");
-        let generic = callee.and_then(|callee| callee.child_in("path")).or(callee);
-        self.type_refs(generic.and_then(|generic| generic.child_in("type_arguments")))
-    }
 }

@@ -1,0 +1,53 @@
+//! The keywords of a pattern that the neutral form has no node for.
+
+use super::Hole;
+use super::spelling::is_word;
+use crate::{Flags, Kind, Modifiers, Node, ast};
+
+const LOOPS: [&str; 5] = ["for", "foreach", "while", "do", "loop"];
+const MODIFIERS: [&str; 11] =
+    ["async", "static", "public", "private", "protected", "final", "abstract", "export", "pub", "unsafe", "readonly"];
+/// How far into a declaration its modifiers may lie.
+const MAX_HEADING: usize = 200;
+
+/// Whether code has the keywords that a part of a pattern has. It may have more.
+pub fn has_keywords_of(pattern: Node<'_>, code: Node<'_>) -> bool {
+    match pattern.kind() {
+        Kind::Loop => keywords(pattern).eq(keywords(code)),
+        // `new Function(...)` is a call of that name. `new $X(...)` is not every call.
+        Kind::Call if pattern.has(Flags::CONSTRUCTS) && Hole::of(ast::Call::of(pattern).callee()).is_some() => {
+            code.has(Flags::CONSTRUCTS)
+        }
+        Kind::Function | Kind::Class | Kind::Let => {
+            keywords(pattern).all(|wanted| keywords(code).any(|own| own == wanted) || is_implied(wanted, code))
+        }
+        _ => true,
+    }
+}
+
+/// A loop's keyword, or a declaration's modifiers.
+pub(super) fn keywords(node: Node<'_>) -> impl Iterator<Item = &str> {
+    let (known, most): (&[&str], usize) = match node.kind() {
+        Kind::Loop if !node.has(Flags::COMPREHENSION) => (&LOOPS, 1),
+        Kind::Function | Kind::Class | Kind::Let => (&MODIFIERS, usize::MAX),
+        _ => (&[], 0),
+    };
+    let decorators = ast::Decorated::cast(node).into_iter().flat_map(ast::Decorated::decorators);
+    let start = decorators.map(|it| it.span().end.saturating_sub(node.span().start) as usize).max().unwrap_or(0);
+    let source = node.source().get(start..).unwrap_or_default();
+    let heading = source[..source.floor_char_boundary(MAX_HEADING)].split(['(', '{', '=']).next().unwrap_or_default();
+    heading.split(|each| !is_word(each)).filter(move |word| known.contains(word)).take(most)
+}
+
+/// A declaration may have a modifier from its place, or from a statement that declares several things.
+fn is_implied(modifier: &str, code: Node<'_>) -> bool {
+    match modifier {
+        "async" => code.has(Flags::ASYNC),
+        "static" => code.has(Flags::STATIC),
+        "public" | "export" => code.has(Flags::PUBLIC),
+        "private" => code.has_modifier(Modifiers::PRIVATE),
+        "protected" => code.has_modifier(Modifiers::PROTECTED),
+        "final" => code.has_modifier(Modifiers::FINAL) || code.has(Flags::CONSTANT),
+        _ => false,
+    }
+}
