@@ -4,6 +4,7 @@ mod amend;
 mod display;
 mod format;
 mod glob;
+mod meaning;
 mod migration;
 mod model;
 mod parse;
@@ -20,6 +21,7 @@ pub use amend::{
 pub use display::quoted;
 pub use format::format;
 pub use glob::Glob;
+pub use meaning::keyword_meaning;
 pub use migration::{Migration, Subject, Term};
 pub use model::*;
 pub use parse::forms::{Form, Place};

@@ -79,26 +79,38 @@ impl<'a> Check<'a> {
         let Rules { rules, unusable, amendments } = gate.rules(self.roles);
         let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
         let mut tally = Tally { findings, used_waivers: Vec::new() };
-        let mut unanchored = Vec::new();
+        let (mut unanchored, mut removed_guards) = (Vec::new(), Vec::new());
         if new.sources.iter().any(|source| self.options.wants(&source.path)) {
             tally.findings.extend(new.mistakes(diff.new, self.roles, old));
-            unanchored = self.anchor(&rules, &mut tally);
+            unanchored = self.anchor(&rules, &mut tally, &mut removed_guards);
         }
         let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
         let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut tally)).collect();
+        for (id, finding) in removed_guards {
+            if let Some(state) = states.iter_mut().find(|state| state.id == id && state.status != Status::Violated) {
+                state.status = Status::Unknown;
+                tally.findings.push(finding);
+            }
+        }
         let migrations = Migrations::new(diff, old, new, is_approved, None);
         let migrations = ratchet::run(self, migrations, &mut tally, &mut states);
         (tally, states, migrations)
     }
 
     /// Checks the anchors of the rules in wanted files, and gives the ids of those that have lost one.
-    fn anchor<'r>(&self, rules: &'r [Rule<'a>], tally: &mut Tally) -> Vec<&'r Spanned<String>> {
+    fn anchor<'r>(
+        &self,
+        rules: &'r [Rule<'a>],
+        tally: &mut Tally,
+        removed_guards: &mut Vec<(String, Finding)>,
+    ) -> Vec<&'r Spanned<String>> {
         let is_wanted = |rule: &&Rule<'_>| rule.written.is_some_and(|written| self.options.wants(&written.source.path));
         let (wanted, mut unanchored) = (Vec::from_iter(rules.iter().filter(is_wanted)), Vec::new());
         for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(rule, self.diff, self.roles)))
         {
-            unanchored.extend(own.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
-            tally.findings.extend(own);
+            unanchored.extend(own.findings.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
+            tally.findings.extend(own.findings);
+            removed_guards.extend(own.removed_guards.into_iter().map(|it| (rule.contract.id.value.clone(), it)));
         }
         unanchored
     }

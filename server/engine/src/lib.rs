@@ -9,7 +9,9 @@ mod enforce;
 mod gate;
 pub mod inventory;
 pub mod migration;
+mod nearest;
 mod options;
+pub mod query;
 pub mod report;
 pub mod restore;
 mod review;
@@ -17,6 +19,7 @@ mod roles;
 pub mod scope;
 mod secrets;
 pub mod traces;
+pub mod trials;
 mod verify;
 
 pub use change::{Change, Engine, SkipTest};

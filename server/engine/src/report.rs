@@ -187,7 +187,7 @@ pub enum FixKind {
     Rewrite,
     /// Puts back code from the baseline.
     Restore,
-    /// Updates a contract after a rename.
+    /// Updates a contract after a rename, or mends a name in it.
     Anchor,
 }
 

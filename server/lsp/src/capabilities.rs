@@ -73,6 +73,7 @@ pub fn offer(client: &ClientCapabilities, features: Features) -> (ServerCapabili
     capabilities.document_formatting_provider = announce("formatting", json!({})).then_some(OneOf::Left(true));
     capabilities.document_symbol_provider = announce("documentSymbol", json!({})).then_some(OneOf::Left(true));
     capabilities.definition_provider = announce("definition", json!({})).then_some(OneOf::Left(true));
+    capabilities.references_provider = announce("references", json!({})).then_some(OneOf::Left(true));
     capabilities.completion_provider = announce("completion", json!(completion)).then_some(completion);
     capabilities.semantic_tokens_provider = announce("semanticTokens", json!(tokens)).then_some(tokens.into());
     (capabilities, registrations)

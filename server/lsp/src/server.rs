@@ -14,7 +14,9 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 use uphold_engine::{Cancelled, RepoPath};
 
-use crate::analysis::{Answer, Baseline, Event, Needs, View, actions, covered, diagnostics, lenses, named, protect};
+use crate::analysis::{
+    Answer, Baseline, Event, Needs, View, actions, covered, diagnostics, lenses, named, patterns, protect,
+};
 use crate::capabilities::{self, Features};
 use crate::contract::{self, ContractDocument};
 use crate::document::Document;
@@ -217,7 +219,11 @@ impl LanguageServer for Server {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let hover = move |view: &View<'_>, path: &RepoPath| covered::hover(view, path, position);
+        let in_contract = self.in_contract(&text_document.uri, |file| Some(file.offset(position)))?;
+        let hover = move |view: &View<'_>, path: &RepoPath| match in_contract {
+            Some(offset) => patterns::hover(view, path, offset),
+            None => covered::hover(view, path, position),
+        };
         Ok(self.ask_at_leisure(&text_document.uri, Needs::Edits, hover).await?.flatten())
     }
 
@@ -233,6 +239,15 @@ impl LanguageServer for Server {
         let found =
             self.ask_about(&text_document.uri, move |view, path| named::definitions(view, path, offset)).await?;
         Ok(found.map(GotoDefinitionResponse::Array))
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let Some(offset) = self.in_contract(&text_document.uri, |file| Some(file.offset(position)))? else {
+            return Ok(None);
+        };
+        let find = move |view: &View<'_>, path: &RepoPath| patterns::references(view, path, offset);
+        self.ask_at_leisure(&text_document.uri, Needs::Edits, find).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, review, suggest, verify,
+    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, suggest, test, verify,
 };
 use crate::terminal;
 
@@ -42,6 +42,10 @@ enum Command {
     Suggest(suggest::Arguments),
     /// Say what a contract or a rule means
     Explain(explain::Arguments),
+    /// List the code that a pattern matches, or the nearest misses
+    Query(query::Arguments),
+    /// Show that each contract can fail, by breaking the code in memory
+    Test(test::Arguments),
     /// Demand that a migration is finished
     Audit(audit::Arguments),
     /// Format contract files
@@ -73,6 +77,8 @@ impl Cli {
             Command::Lsp(_) => lsp::run(),
             Command::Suggest(arguments) => suggest::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),
+            Command::Query(arguments) => query::run(arguments),
+            Command::Test(arguments) => test::run(arguments),
             Command::Audit(arguments) => audit::run(arguments),
             Command::Fmt(arguments) => fmt::run(arguments),
             Command::Init(arguments) => init::run(arguments),

@@ -109,7 +109,7 @@ fn migration_page(migration: &Migration, path: &str, line: u32) -> String {
     for (keyword, globs) in [("in", &migration.within), ("except", &migration.except)] {
         scope.extend(globs.iter().map(|glob| row(&format!("{keyword} {}", quoted(glob.as_str())))));
     }
-    let terms = migration.terms.iter().map(|term| row(&term.to_string()) + &wrap(rules::migration::meaning(term), 6));
+    let terms = migration.terms.iter().map(|term| row(&term.to_string()) + &wrap(term.meaning(), 6));
     page(&[(&id, about), ("Why", why), ("Scope", scope), ("Clauses", terms.collect())])
 }
 
@@ -119,7 +119,7 @@ fn contract_page(contract: &Contract, path: &str, line: u32) -> String {
         about += &row(&format!("It has {} that `uphold check` reports as invalid.", count(invalid, "line")));
     }
     let why = contract.why.iter().flat_map(|why| why.lines()).map(|line| wrap(&escape::visible(line), 2)).collect();
-    let clauses = contract.clauses.iter().map(|clause| row(&clause.to_string()) + &wrap(rules::meaning(clause), 6));
+    let clauses = contract.clauses.iter().map(|clause| row(&clause.to_string()) + &wrap(clause.meaning(), 6));
     let id = escape::line(&contract.id);
     page(&[(&id, about), ("Why", why), ("Scope", scope(contract)), ("Clauses", clauses.collect())])
 }

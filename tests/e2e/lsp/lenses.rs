@@ -77,12 +77,31 @@ fn a_contract_counts_its_sites_in_files_that_did_not_change() {
     let project = Project::with(&[("pay.contract", CHARGE_ONCE), ("api.py", API), ("old.py", API)]);
     let mut client = Client::start_with(&project, json!({ "initializationOptions": { "showsLocations": true } }));
     client.open("pay.contract");
-    assert_eq!(titles(&mut client, "pay.contract"), ["1 2 sites · holds", "1 on 2 definitions"]);
+    let lenses = titles(&mut client, "pay.contract");
+    assert_eq!(lenses[..2], ["1 2 sites · holds", "1 on 2 definitions"]);
+    assert_eq!(lenses[2..], ["4 gateway.charge(...): 2 matches", "4 ledger.seen(...): 2 matches"]);
     client.open_with("old.py", &API.replace(GUARD, ""));
     assert_eq!(titles(&mut client, "pay.contract")[0], "1 2 sites · 1 violation");
     let command = client.ask("codeLens", "pay.contract", json!({}))[0]["command"].take();
     assert_eq!(command["command"], "uphold.showLocations");
     assert_eq!(command["arguments"][0]["locations"][0]["uri"], client.uri("old.py"));
+}
+
+#[test]
+fn a_pattern_shows_its_matches_and_a_keyword_its_meaning() {
+    let project = shop();
+    let mut client = Client::start(&project);
+    client.open("pay.contract");
+    let at = |line: u32, character: u32| json!({ "position": { "line": line - 1, "character": character } });
+    let mut hover =
+        |line, character| client.ask("hover", "pay.contract", at(line, character))["contents"]["value"].take();
+    assert!(hover(4, 12).as_str().unwrap().starts_with("**1 match**\n\n- [api.py:"));
+    assert!(hover(4, 3).as_str().unwrap().contains("only where the second was tested and was false"));
+    assert!(hover(3, 2).as_str().unwrap().starts_with("The functions that the clauses are about"));
+    assert_eq!(hover(2, 12), Value::Null);
+    let mut asked = at(4, 12);
+    asked["context"] = json!({ "includeDeclaration": false });
+    assert_eq!(client.ask("references", "pay.contract", asked)[0]["uri"], client.uri("api.py"));
 }
 
 #[test]

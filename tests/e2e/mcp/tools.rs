@@ -91,6 +91,14 @@ fn explain_says_what_the_command_says() {
 }
 
 #[test]
+fn a_query_gives_what_the_command_gives() {
+    let project = searching();
+    let found = Client::start(&project, "").call("query", json!({"pattern": "note(...)"}));
+    assert_eq!(found["matches"], project.uphold("query note(...) --format json").expect(0).json()["matches"]);
+    assert_eq!(found["count"], 1);
+}
+
+#[test]
 fn the_blast_radius_is_of_a_function_or_of_the_change() {
     let project = searching();
     let mut client = Client::start(&project, "");

@@ -1,6 +1,6 @@
 //! What each form of clause asks for, in a sentence.
 
-use uphold_contract::{Clause, Demand, FlowTarget, Forbidden, Freeze, Permission, Requirement, Unit};
+use crate::{Clause, Demand, FlowTarget, Forbidden, Freeze, Permission, Requirement, Unit};
 
 pub fn meaning(clause: &Clause) -> &'static str {
     match clause {
@@ -86,7 +86,7 @@ pub fn meaning(clause: &Clause) -> &'static str {
 fn required(requirement: &Requirement) -> &'static str {
     match (requirement.when.is_empty(), requirement.checked, requirement.unchanged.is_some()) {
         (true, false, false) => "Every successful path through each selected function runs this.",
-        (true, true, false) => "Every successful path runs this, and tests, propagates or returns its result.",
+        (true, true, false) => "Every successful path runs this, and its failure stops the work or goes to the caller.",
         (true, false, true) => "Every successful path runs this, with the value that arrived in that parameter.",
         (true, true, true) => "Every successful path runs this with the parameter as it arrived, and heeds its result.",
         (false, ..) => {

@@ -1,6 +1,6 @@
 //! What each line of a migration means.
 
-use uphold_contract::{Subject, Term};
+use crate::{Subject, Term};
 
 pub fn meaning(term: &Term) -> &'static str {
     match term {

@@ -1,13 +1,14 @@
 //! Chooses the analysis that decides each kind of clause.
 
 use smol_str::SmolStr;
-use uphold_contract::{Clause, FlowSource, Forbidden, Glob, Patterns, Permission, Requirement, Spanned};
+use uphold_contract::{Clause, FlowSource, FlowTarget, Forbidden, Glob, Patterns, Permission, Requirement, Spanned};
 use uphold_db::NodeRef;
 use uphold_semantic::matching::Matcher;
 
 use super::breach::Breach;
 use super::context::Context;
-use super::flow::{FlowRule, Source};
+use super::flow::{FlowRule, Source, Wanted};
+use super::imports::{self, Ban};
 use super::paths::{Goal, PathRule};
 use super::reach::{Reach, Where};
 use super::region::Region;
@@ -22,11 +23,8 @@ pub enum Analysis<'c> {
     },
     Paths(PathRule),
     Flow(FlowRule),
-    Import {
-        module: &'c str,
-        files: Option<&'c Glob>,
-        direct: bool,
-    },
+    Import(Ban<'c>),
+    Cycle,
     Declared(Matcher),
     OnlyIn {
         subject: Matcher,
@@ -60,6 +58,15 @@ impl<'c> Analysis<'c> {
             Analysis::Paths(PathRule { goal, subject, guard: guard.surely(), fails: Matcher::of(fails) })
         };
         let reach = |subject, condition| Analysis::Reach { subject: possibly(subject), condition };
+        let flow = |wanted, source: &FlowSource, sink, sanitizer| {
+            let source = match source {
+                FlowSource::Pattern(it) if wanted == Wanted::InNoSink => Source::Pattern(Matcher::of(it)),
+                FlowSource::Pattern(it) => Source::Pattern(Matcher::of(it).surely()),
+                FlowSource::Parameter(name) => Source::Parameter(names(name)),
+            };
+            let (variable, fails) = ("SINK".into(), Matcher::of(fails));
+            Analysis::Flow(FlowRule { wanted, source, sink, variable, sanitizer, fails })
+        };
         match clause {
             Clause::Forbid { subject, condition, .. } => match condition {
                 Forbidden::Always => reach(subject, Condition::Always),
@@ -67,6 +74,7 @@ impl<'c> Analysis<'c> {
                 Forbidden::InsideLoop => reach(subject, Condition::InLoop),
                 Forbidden::Inside(opener) => reach(subject, Condition::Inside(Matcher::of(opener))),
                 Forbidden::UnlessContains { variable, text } => Analysis::Flow(FlowRule {
+                    wanted: Wanted::InEachSink,
                     source: Source::Text(text.clone()),
                     sink: Matcher::of(subject),
                     variable: variable.into(),
@@ -75,21 +83,20 @@ impl<'c> Analysis<'c> {
                 }),
             },
             Clause::ForbidFlow { source, sink, sanitizers } => {
-                let source = match source {
-                    FlowSource::Pattern(patterns) => Source::Pattern(Matcher::of(patterns)),
-                    FlowSource::Parameter(name) => Source::Parameter(names(name)),
-                };
-                Analysis::Flow(FlowRule {
-                    source,
-                    sink: possibly(sink),
-                    variable: "SINK".into(),
-                    sanitizer: Matcher::of(sanitizers).surely(),
-                    fails: Matcher::of(fails),
-                })
+                flow(Wanted::InNoSink, source, possibly(sink), Matcher::of(sanitizers).surely())
             }
-            Clause::ForbidImport { module, files, direct } => {
-                Analysis::Import { module, files: files.as_ref(), direct: *direct }
+            Clause::RequireFlow { source, target: FlowTarget::Pattern(sink) } => {
+                flow(Wanted::InEachSink, source, possibly(sink), nothing())
             }
+            Clause::RequireFlow { source, target: FlowTarget::Return } => {
+                flow(Wanted::InEachResult, source, nothing(), nothing())
+            }
+            Clause::ForbidCycle => Analysis::Cycle,
+            Clause::Layers(layers) => Analysis::Import(Ban::EarlierLayers(layers)),
+            Clause::ForbidImport { module, files, direct } => Analysis::Import(Ban::Module {
+                forbidden: imports::Forbidden { module, files: files.as_ref() },
+                direct: *direct,
+            }),
             Clause::Require(Requirement { required, when, checked, unchanged }) => {
                 let unchanged = unchanged.as_ref().map(|name| names(name)).unwrap_or_default();
                 let guard = Matcher::of(required).with_free_names(unchanged.clone());
@@ -99,8 +106,8 @@ impl<'c> Analysis<'c> {
                     guard,
                 )
             }
-            Clause::RequireAfter { required, trigger, on_success: false } => {
-                paths(Goal::After, Matcher::of(trigger), Matcher::of(required))
+            Clause::RequireAfter { required, trigger, on_success } => {
+                paths(Goal::After { on_success: *on_success }, Matcher::of(trigger), Matcher::of(required))
             }
             Clause::RequireDeclared(patterns) => Analysis::Declared(Matcher::of(patterns).surely()),
             Clause::Allow { subject, permission } => match permission {
@@ -114,10 +121,6 @@ impl<'c> Analysis<'c> {
             Clause::Preserve(_)
             | Clause::PreserveSignature
             | Clause::PreserveApi
-            | Clause::RequireAfter { on_success: true, .. }
-            | Clause::RequireFlow { .. }
-            | Clause::ForbidCycle
-            | Clause::Layers(_)
             | Clause::Freeze(_)
             | Clause::ShrinkOnly(_)
             | Clause::ChangeOnly(_)
@@ -133,7 +136,7 @@ impl<'c> Analysis<'c> {
         match self {
             Analysis::Reach { subject, .. } | Analysis::OnlyIn { subject, .. } => Some(subject),
             Analysis::Paths(rule) => Some(&rule.subject).filter(|subject| !subject.is_empty()),
-            Analysis::Flow(rule) => Some(&rule.sink),
+            Analysis::Flow(rule) => Some(&rule.sink).filter(|sink| !sink.is_empty()),
             _ => None,
         }
     }
@@ -170,7 +173,7 @@ impl<'c> Analysis<'c> {
         match self {
             Analysis::Reach { condition, .. } => matches!(condition, Condition::Outside(_)),
             Analysis::Paths(rule) => !matches!(rule.goal, Goal::Require { .. }),
-            Analysis::Flow(rule) => matches!(rule.source, Source::Text(_)),
+            Analysis::Flow(rule) => rule.wanted == Wanted::InEachSink,
             _ => false,
         }
     }

@@ -9,7 +9,7 @@ use uphold_semantic::matching::Matcher;
 use super::analysis::Analysis;
 use super::context::Guesses;
 use super::evaluator::{Evaluator, Leads};
-use super::flow::{FlowRule, Source};
+use super::flow::{FlowRule, Source, Wanted};
 use crate::affected::{self, Bounds};
 
 /// A subject is rare if at most one in this many files mentions it.
@@ -79,7 +79,9 @@ impl<'a> Evaluator<'a> {
         }
         let mut files = Vec::new();
         for analysis in &self.analyses {
-            if let Analysis::Flow(rule @ FlowRule { source: Source::Parameter(names), .. }) = analysis {
+            if let Analysis::Flow(rule @ FlowRule { wanted: Wanted::InNoSink, source: Source::Parameter(names), .. }) =
+                analysis
+            {
                 view.index(&in_scope);
                 let has_the_name = |file: &FileId| names.iter().any(|name| view.mentions(*file, name));
                 let holders: Vec<FileId> = in_scope.iter().copied().filter(has_the_name).collect();
@@ -92,7 +94,7 @@ impl<'a> Evaluator<'a> {
                 Some(subject) if !self.is_reached_from_afar(analysis) => {
                     files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
-                Some(subject) => match self.files_that_may_run(view, analysis, in_scope.len()) {
+                Some(_) => match self.files_that_may_run(view, analysis, in_scope.len()) {
                     Some(runners) => files.extend(in_scope.iter().filter(|file| runners.contains(file))),
                     None => return in_scope,
                 },

@@ -15,7 +15,7 @@ use super::context::{Context, Guesses, Interest, Route, Sought};
 use super::guesses::Ceiling;
 use super::unexamined::error_in;
 use super::violation::Violation;
-use super::{declared, imports};
+use super::{cycles, declared, imports};
 use crate::scope::ResolvedScope;
 
 pub struct Evaluator<'a> {
@@ -105,7 +105,9 @@ impl<'a> Evaluator<'a> {
     /// Whether any clause reads code, as opposed to only comparing or counting files.
     pub fn reads_code(&self) -> bool {
         let is_about_files = |clause: &Clause| {
-            !clause.has_places() || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
+            !clause.has_places()
+                || matches!(clause, Clause::ShrinkOnly(_))
+                || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
         };
         !self.contract.clauses.iter().all(|clause| is_about_files(clause))
     }
@@ -131,11 +133,14 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn has_import_clause(&self) -> bool {
-        self.analyses.iter().any(|analysis| matches!(analysis, Analysis::Import { .. }))
+        self.analyses.iter().any(|analysis| matches!(analysis, Analysis::Import(_) | Analysis::Cycle))
     }
 
     pub fn follows_imports(&self) -> bool {
-        self.analyses.iter().any(|analysis| matches!(analysis, Analysis::Import { direct: false, .. }))
+        self.analyses.iter().any(|analysis| match analysis {
+            Analysis::Import(ban) => ban.follows_imports(),
+            other => matches!(other, Analysis::Cycle),
+        })
     }
 
     pub fn file(&self, view: &View<'a>, file: FileId) -> Arc<FileResult> {
@@ -197,13 +202,23 @@ impl<'a> Evaluator<'a> {
             result.violations.extend(self.opaque_calls(view, index, &roots));
             let matches = analysis.subject().map(|subject| subject.find_in(view, module)).unwrap_or_default();
             let covered: Vec<NodeRef<'a>> = matches.into_iter().filter(|code| self.scope.covers(view, *code)).collect();
-            result.sites += if analysis.subject().is_some() {
+            // The matches of a selected function may all lie in its helpers.
+            let runs_one = |root: &&NodeRef<'a>| {
+                let interest = Interest { matchers: &Vec::from_iter(analysis.subject()), kind: Sought::Either };
+                self.context(view, &Guesses::new()).reaches(interest, root.ptr())
+            };
+            result.sites += if analysis.subject().is_some() && covered.is_empty() && self.scope.is_selective() {
+                roots.iter().filter(|_| self.follows_calls(analysis)).filter(runs_one).count()
+            } else if analysis.subject().is_some() {
                 covered.len()
             } else {
                 roots.len().min(if self.scope.is_selective() { usize::MAX } else { 1 })
             };
             result.violations.extend(match analysis {
-                Analysis::Import { .. } if self.scope.has_file(file) => imports::violations(self, view, index, module),
+                Analysis::Import(ban) if self.scope.has_file(file) => {
+                    imports::violations(self, view, index, ban, module)
+                }
+                Analysis::Cycle if self.scope.has_file(file) => cycles::violations(self, view, index, module),
                 Analysis::Declared(patterns) => declared::violations(self, view, index, patterns, module),
                 Analysis::OnlyIn { allowed, .. } if !allowed.iter().any(|glob| glob.matches(module.path)) => covered
                     .iter()

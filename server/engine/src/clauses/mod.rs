@@ -4,6 +4,7 @@ mod analysis;
 mod breach;
 mod candidates;
 mod context;
+mod cycles;
 mod declared;
 mod evaluator;
 mod excuses;

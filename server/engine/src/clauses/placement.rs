@@ -1,6 +1,6 @@
 //! Turns a breach into a violation: where it is shown, and with which words.
 
-use uphold_contract::Clause;
+use uphold_contract::{Clause, FlowTarget};
 use uphold_db::NodeRef;
 use uphold_diff::owner_of;
 use uphold_semantic::View;
@@ -35,7 +35,10 @@ impl<'a> Evaluator<'a> {
     pub(super) fn violation(&self, view: &View<'a>, index: usize, root: NodeRef<'a>, breach: &Breach) -> Violation {
         let clause = &self.contract.clauses[index].value;
         let links: Vec<NodeRef<'a>> = breach.chain.iter().map(|&link| view.code(link)).collect();
-        let is_about_the_function = matches!(clause, Clause::Require(_) | Clause::RequireAfter { .. });
+        let is_about_the_function = matches!(
+            clause,
+            Clause::Require(_) | Clause::RequireAfter { .. } | Clause::RequireFlow { target: FlowTarget::Return, .. }
+        );
         let holder = |link: NodeRef<'a>| {
             if self.scope.is_selective() && !root.contains(link.node) { root } else { owner_of(link) }
         };

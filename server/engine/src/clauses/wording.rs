@@ -1,6 +1,6 @@
 //! Puts breaches into words.
 
-use uphold_contract::{Clause, FlowSource, Forbidden, Patterns, Permission, Requirement};
+use uphold_contract::{Clause, FlowSource, FlowTarget, Forbidden, Patterns, Permission, Requirement};
 use uphold_db::NodeRef;
 use uphold_diff::owner_of;
 use uphold_semantic::View;
@@ -92,9 +92,25 @@ pub fn describe(view: &View<'_>, clause: &Clause, holder: NodeRef<'_>, breach: &
                 format!("make every successful path go through {duty}"),
             )
         }
-        Clause::RequireAfter { required, .. } => (
+        Clause::RequireFlow { source, target } => {
+            let source = match source {
+                FlowSource::Pattern(patterns) => quoted(patterns),
+                FlowSource::Parameter(name) => format!("the parameter `{}`", name.value),
+            };
+            match target {
+                FlowTarget::Pattern(_) => (
+                    format!("{code} can run without a value from {source}"),
+                    format!("give it a value from {source}, on every path"),
+                ),
+                FlowTarget::Return => (
+                    format!("{function} can {exit} without a value from {source}"),
+                    format!("put a value from {source} in every successful result"),
+                ),
+            }
+        }
+        Clause::RequireAfter { required, on_success, .. } => (
             format!("after {code}, {function} can {exit} without running {}", quoted(required)),
-            format!("run {} on every way out", quoted(required)),
+            format!("run {} on every {}way out", quoted(required), if *on_success { "successful " } else { "" }),
         ),
         Clause::Allow { permission, .. } => match permission {
             Permission::After(guard) => (

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use uphold_contract::{Clause, Patterns, Permission, Requirement};
+use uphold_contract::{Clause, FlowSource, Patterns, Permission, Requirement};
 use uphold_diff::Diff;
 use uphold_diff::hunks::Hunk;
 use uphold_semantic::matching::Matcher;
@@ -16,6 +16,7 @@ pub fn removed_protection(diff: Diff<'_>, clause: &Clause, violation: &Violation
     let protection: &Patterns = match clause {
         Clause::Require(Requirement { required, .. })
         | Clause::RequireAfter { required, .. }
+        | Clause::RequireFlow { source: FlowSource::Pattern(required), .. }
         | Clause::RequireDeclared(required) => required,
         Clause::Allow {
             permission: Permission::After(guard) | Permission::If { guard, .. } | Permission::Inside(guard),

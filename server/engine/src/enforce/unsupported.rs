@@ -11,10 +11,6 @@ impl Enforcer<'_> {
         let is_unsupported = |clause: &Clause| match clause {
             Clause::PreserveApi => true,
 
-            Clause::RequireAfter { on_success, .. } => *on_success,
-            Clause::RequireFlow { .. } | Clause::ForbidCycle | Clause::Layers(_) => true,
-            Clause::ShrinkOnly(_) | Clause::ChangeRequires { .. } => true,
-
             _ => {
                 !contract.scope.except_routes.is_empty()
                     || contract.scope.on.iter().any(|selector| matches!(selector.value, Selector::Route(_)))

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use uphold_contract::{Contract, ContractFile, Problem, Settings};
 use uphold_db::{FileId, Unexamined};
 use uphold_diff::{Diff, hunks};
-use uphold_semantic::matching::compile;
-use uphold_semantic::{Program, View};
+use uphold_semantic::Program;
 
+use super::patterns;
 use crate::report::{Location, Removed};
 use crate::scope::ResolvedScope;
-use crate::{Finding, Language, RepoPath, Roles, Severity, Text};
+use crate::{Finding, RepoPath, Roles, Severity, Text};
 
 pub struct Source {
     pub path: RepoPath,
@@ -126,7 +126,7 @@ impl Contracts {
             findings.extend(
                 contract
                     .patterns()
-                    .filter_map(|pattern| not_code(&view, pattern, scope.languages()))
+                    .filter_map(|pattern| patterns::problem(&view, pattern, scope.languages()))
                     .map(|problem| source.invalid(&problem)),
             );
         }
@@ -137,7 +137,7 @@ impl Contracts {
                     .settings
                     .fails
                     .iter()
-                    .filter_map(|pattern| not_code(&view, pattern, &[]))
+                    .filter_map(|pattern| patterns::problem(&view, pattern, &[]))
                     .map(|problem| source.invalid(&problem)),
             );
         }
@@ -157,30 +157,4 @@ pub fn unread_baselines(Diff { old, new, .. }: Diff<'_>) -> Vec<Finding> {
         (old.snapshot().id(path) != new.snapshot().id(path)).then_some(finding)
     };
     old.contract_files().iter().filter_map(unread).collect()
-}
-
-pub fn not_code(view: &View<'_>, pattern: &uphold_contract::Spanned<String>, in_scope: &[Language]) -> Option<Problem> {
-    let languages = if in_scope.is_empty() { &Language::ALL } else { in_scope };
-    if languages.iter().any(|&language| compile(view, language, pattern).is_some()) {
-        return None;
-    }
-    let names = if in_scope.is_empty() {
-        "any language that Uphold reads".to_owned()
-    } else {
-        in_scope.iter().map(|language| language.name()).collect::<Vec<_>>().join(" or ")
-    };
-    let count = |marks: [char; 3]| marks.map(|mark| pattern.matches(mark).count());
-    let suggestion = match count(['(', '[', '{']) == count([')', ']', '}']) {
-        _ if pattern.contains(['“', '”', '‘', '’', '…']) => {
-            "type straight quotes, not curly ones, and `...` as three dots"
-        }
-        _ if pattern.contains(|it: char| !it.is_ascii() && (it.is_whitespace() || it == '\u{200b}')) => {
-            "it holds a no-break or invisible space; type an ordinary one"
-        }
-        true => {
-            "write one expression or statement as it stands in the source, with `...` for any arguments and `$X` for any expression"
-        }
-        false => "its brackets do not pair up; close each one that it opens",
-    };
-    Some(Problem::new(pattern.span.clone(), format!("`{}` is not code in {names}", pattern.value), suggestion))
 }

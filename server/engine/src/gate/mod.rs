@@ -7,6 +7,7 @@ pub(crate) mod contracts;
 mod followed;
 mod in_use;
 mod moves;
+pub(crate) mod patterns;
 mod renames;
 pub(crate) mod rules;
 mod served;

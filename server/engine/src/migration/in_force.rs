@@ -4,7 +4,8 @@ use uphold_contract::{Glob, Migration, Problem, Subject, Term};
 use uphold_diff::Diff;
 use uphold_semantic::matching::same_pattern;
 
-use crate::gate::contracts::{Contracts, Source, not_code};
+use crate::gate::contracts::{Contracts, Source};
+use crate::gate::patterns;
 use crate::gate::rules::amended;
 use crate::report::{Location, Related};
 use crate::{Finding, Severity};
@@ -170,7 +171,7 @@ fn mistakes(diff: Diff<'_>, new: &Contracts, migrations: &[Written<'_>]) -> Vec<
             let message = format!("the id `{}` is already used at {path}:{line}", id.value);
             Problem::new(migration.id.span.clone(), message, "give this migration another id")
         });
-        let patterns = migration.patterns().filter_map(|pattern| not_code(&view, pattern, &[]));
+        let patterns = migration.patterns().filter_map(|pattern| patterns::problem(&view, pattern, &[]));
         findings.extend(repeat.into_iter().chain(patterns).map(|problem| source.invalid(&problem)));
     }
     findings

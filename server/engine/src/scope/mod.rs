@@ -122,7 +122,7 @@ impl<'a> ResolvedScope<'a> {
         self.kept_functions.iter().copied()
     }
 
-    fn is_left_out(&self, path: &str) -> bool {
+    pub(crate) fn is_left_out(&self, path: &str) -> bool {
         self.written.except.iter().any(|glob| glob.matches(path)) || self.roles.is_ignored(path)
     }
 

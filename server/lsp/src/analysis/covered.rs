@@ -102,7 +102,7 @@ pub fn hover(view: &View<'_>, path: &RepoPath, position: Position) -> Result<Opt
 }
 
 /// A repository's text must not become a link, an image or HTML.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let escape = |each: char| "\\`*[]<>".contains(each).then_some('\\').into_iter().chain([each]);
     text.chars().flat_map(escape).collect()
 }

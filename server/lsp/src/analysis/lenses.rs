@@ -5,7 +5,7 @@ use tower_lsp::lsp_types::{CodeLens, Command};
 use uphold_engine::report::{Location, Status};
 use uphold_engine::{Cancelled, Options, RepoPath, Report};
 
-use super::{View, covered, named, progress};
+use super::{View, covered, named, patterns, progress};
 use crate::protocol::{Locations, SHOW_LOCATIONS};
 
 pub fn of(view: &View<'_>, path: &RepoPath) -> Result<Vec<CodeLens>, Cancelled> {
@@ -49,6 +49,7 @@ fn of_contracts(view: &View<'_>, path: &RepoPath) -> Result<Vec<CodeLens>, Cance
         if !selected.is_empty() {
             lenses.push(lens(view, &place, format!("on {}", count(selected.len(), "definition")), selected));
         }
+        lenses.extend(patterns::lenses(view, path, &text, contract)?);
     }
     lenses.extend(parsed.migrations.iter().filter_map(|block| progress::of_block(view, path, &text, block, &report)));
     Ok(lenses)

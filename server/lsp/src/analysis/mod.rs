@@ -13,6 +13,7 @@ mod files;
 mod half_typed;
 pub mod lenses;
 pub mod named;
+pub mod patterns;
 mod progress;
 pub mod protect;
 mod shown;

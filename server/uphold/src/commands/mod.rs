@@ -12,9 +12,11 @@ pub mod lsp;
 pub mod mcp;
 mod pre_commit;
 pub mod prove;
+pub mod query;
 pub mod review;
 mod shared;
 pub mod suggest;
+pub mod test;
 pub mod verify;
 
 use std::path::Path;

@@ -1,11 +1,7 @@
 //! What rules and clauses mean. `explain` and SARIF read this.
 
-mod clauses;
 mod gate;
-pub mod migration;
 mod review;
-
-pub use clauses::meaning;
 
 pub struct RuleDoc {
     pub name: &'static str,

@@ -16,7 +16,7 @@ use super::solve::Frame;
 use super::store::{Holder, Passed, Store};
 use super::summaries::Summary;
 use super::taint::Taint;
-use super::{Purpose, Tracer};
+use super::{Purpose, Source, Tracer};
 use crate::clauses::breach::{Breach, Doubt};
 use crate::clauses::context::{Interest, MAX_CHAIN, Sought};
 
@@ -154,7 +154,7 @@ impl<'a> Tracer<'_, 'a> {
     fn follow(&mut self, invocation: &Invocation<'a>, store: &Store) -> Result<Followed, Unfollowed> {
         let (at, helper) = (invocation.at, invocation.function);
         let start = self.start_of(invocation, store);
-        let may_give_the_text = self.rule.on_every_path() && !ast::is_statement(at.node);
+        let may_give_the_text = matches!(self.rule.source, Source::Text(_)) && !ast::is_statement(at.node);
         let only_fails = || ends_a_block(at.node) && self.never_returns(helper);
         if start.is_empty() && !may_give_the_text && !self.matters(helper) && !only_fails() {
             return Err(Unfollowed::Irrelevant);

@@ -1,8 +1,8 @@
 //! Follows values through a function and its helpers.
 //!
-//! One analysis serves two clauses. For `forbid flow`, a value is tainted if the source reaches it on some path, and
-//! a sink must get no tainted value. For `unless … contains`, a value is tainted if the text reaches it on every
-//! path, and a sink must get nothing else.
+//! One analysis serves three clauses. For `forbid flow`, a value is tainted if the source reaches it on some path, and
+//! a sink must get no tainted value. For `require flow` and `unless … contains`, a value is tainted if the source reaches
+//! it on every path, and a sink must get nothing else.
 //!
 //! `solve` takes a `Store` through one function's graph, and `summaries` keeps the result for each way into that
 //! function. `shared` finds what one entry point leaves behind for the next.
@@ -22,6 +22,7 @@ mod invocation;
 mod loops;
 mod outside;
 mod places;
+mod results;
 mod roots;
 mod sanitizers;
 mod shared;
@@ -59,7 +60,17 @@ pub enum Source {
     Text(String),
 }
 
+/// Where a clause wants its source.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Wanted {
+    InNoSink,
+    InEachSink,
+    /// There is no sink.
+    InEachResult,
+}
+
 pub struct FlowRule {
+    pub wanted: Wanted,
     pub source: Source,
     pub sink: Matcher,
     /// The variable of the sink's pattern that matters. Where a match does not bind it, every argument does.
@@ -86,7 +97,7 @@ impl FlowRule {
     }
 
     fn on_every_path(&self) -> bool {
-        matches!(self.source, Source::Text(_))
+        self.wanted != Wanted::InNoSink
     }
 
     /// Equal for rules that say the same.
@@ -96,24 +107,27 @@ impl FlowRule {
             Source::Parameter(names) => hash_of(("parameter", names)),
             Source::Text(text) => hash_of(("text", text)),
         };
-        hash_of((source, self.sink.key(), &self.variable, self.sanitizer.key(), self.fails.key()))
+        hash_of((self.wanted, source, self.sink.key(), &self.variable, self.sanitizer.key(), self.fails.key()))
     }
 
     pub fn breaches<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>) -> Vec<Breach> {
         let passed = roots::passed_functions(context, root);
         let mut functions = passed.iter().map(|(_, function)| context.view.code(*function)).chain([root]);
-        if !functions.any(|function| self.reaches_a_sink(context, function)) {
+        if self.wanted != Wanted::InEachResult && !functions.any(|function| self.reaches_a_sink(context, function)) {
             return Vec::new();
         }
         let shared = self.shared_state(context);
         let unexamined = shared.unexamined.map(|function| Breach::doubtful(vec![function], Doubt::TooComplex));
         let mut tracer = Tracer::new(context, self, Purpose::FindSinks(shared));
         let mut start = tracer.entry_store(root);
-        if matches!(self.source, Source::Parameter(_)) && start.is_empty() {
+        if matches!(self.source, Source::Parameter(_)) && start.is_empty() && !self.on_every_path() {
             return unexamined.into_iter().collect();
         }
         passed.into_iter().for_each(|(parameter, function)| start.pass(parameter, Passed::Function(function)));
-        let mut hits = tracer.summarize(root, start).hits.clone();
+        let summary = tracer.summarize(root, start);
+        let mut hits = summary.hits.clone();
+        let bare = summary.bare_exits.iter().map(|&exit| Breach { exit: Some(exit), ..Breach::at(Vec::new()) });
+        hits.extend(bare.map(sinks::Hit::from));
         tracer.add_hits_through_wrappers(root, &mut hits);
         if tracer.is_out_of_steps() {
             return vec![Breach::doubtful(Vec::new(), Doubt::TooComplex)];

@@ -73,6 +73,8 @@ impl<'a> Tracer<'_, 'a> {
         if operands.is_empty() {
             let has_a_head = code.size() > 2 && !code.is(Kind::Return) && !code.is(Kind::Throw);
             operands.extend(code.children().skip(usize::from(has_a_head)).map(|each| code.at(each)));
+            let receiver = code.is(Kind::Call).then(|| call::receiver(code.node)).flatten();
+            operands.extend(receiver.filter(|_| self.rule.on_every_path()).map(|receiver| code.at(receiver)));
         }
         let taint =
             Taint::one_of(operands.into_iter().map(|operand| self.operand_of_sink(code, operand, &frame.store)));

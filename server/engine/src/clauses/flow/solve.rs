@@ -7,15 +7,16 @@ use uphold_db::interruption::leave_if_cancelled;
 use uphold_semantic::cfg::{Cfg, End, Step, Test};
 use uphold_semantic::operations::{Operation, values_data};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind};
 
 use super::Tracer;
 use super::guards::Answer;
 use super::loops::comprehension_around;
+use super::results::is_a_failure;
 use super::sinks::Hit;
 use super::store::{Holder, Store};
 use super::summaries::Summary;
-use super::taint::{FAILURE, KEY, Taint};
+use super::taint::{FAILURE, KEY, Strength, Taint};
 use crate::clauses::breach::{Breach, Doubt};
 
 /// A step counts once more for each so many tainted fields that it carries along.
@@ -127,7 +128,11 @@ impl<'a> Tracer<'_, 'a> {
             }
             Step::Carry { to, .. } if code(to).has(Flags::COMPREHENSION) => {}
             Step::Carry { to, from } => {
-                let taint = self.value(code(from), &frame.store);
+                let taint = match self.rule.on_every_path() && is_a_failure(code(from)) {
+                    // A branch that gives an error takes nothing away from what the others give.
+                    true => Taint::new(Strength::Sure, code(from).ptr()),
+                    false => self.value(code(from), &frame.store),
+                };
                 match comprehension_around(code(to)) {
                     Some(comprehension) => self.collect(comprehension, code(from), taint, &mut frame.store),
                     None => frame.store.set(Holder::Temporary(to), taint),
@@ -170,7 +175,8 @@ impl<'a> Tracer<'_, 'a> {
         if at != function {
             self.check_sink(at, frame);
         }
-        let gives_no_value = at.is(Kind::Propagate) || value.is_some_and(|value| is_only_an_error(value.node));
+        self.check_result(at, value, frame);
+        let gives_no_value = at.is(Kind::Propagate) || value.is_some_and(is_a_failure);
         if let Some(value) = value.filter(|_| !(gives_no_value && every)) {
             let mut taint = self.value(value, &frame.store).through(at.ptr());
             if at.is(Kind::Propagate) {
@@ -206,13 +212,4 @@ impl<'a> Tracer<'_, 'a> {
 
 pub fn is_in_body(function: NodeRef<'_>, code: NodeRef<'_>) -> bool {
     function::body(function.node).is_some_and(|body| body.contains(code.node))
-}
-
-/// `return "", err` and `Err(…)` give the caller no value to use.
-fn is_only_an_error(value: Node<'_>) -> bool {
-    let has_error = value.is(Kind::List) && value.children().last().is_some_and(|last| !last.is(Kind::Null));
-    let is_fallible = function::enclosing(value).is_some_and(|function| function.has(Flags::FALLIBLE));
-    let first = ast::List::cast(value).and_then(|results| results.elements().next());
-    let is_placeholder = first.is_some_and(|first| first.size() == 1 && !first.is(Kind::Name));
-    call::meaning(value) == Some(Meaning::Error) || (is_fallible && has_error && is_placeholder)
 }

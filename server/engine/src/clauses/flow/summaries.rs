@@ -37,6 +37,8 @@ pub struct Summary {
     /// Where its result may be false or absent.
     pub rejected: Option<Store>,
     pub hits: Vec<Hit>,
+    /// The successful ways out whose result lacks the source, if each must have it.
+    pub bare_exits: Vec<NodePtr>,
     /// The longest chain of calls that was followed, or that would have been but for the limit.
     pub height: usize,
 }

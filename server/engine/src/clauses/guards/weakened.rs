@@ -79,7 +79,7 @@ impl<'a> Reliance<'_, 'a> {
             }
             Goal::OnlyAfter => Duty::Guard,
             Goal::Require { checked: true, .. } => Duty::CheckedStep,
-            Goal::Require { .. } | Goal::After => Duty::Step,
+            Goal::Require { .. } | Goal::After { .. } => Duty::Step,
         }
     }
 

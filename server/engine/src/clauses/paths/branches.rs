@@ -28,7 +28,7 @@ impl<'a> Walker<'_, 'a> {
             Test::Catches(catch) => (None, self.catches(code(catch), &state)),
         };
         if let Some(tested) = tested {
-            self.check(state.value(tested), &mut state);
+            self.heed_test(tested, known.is_some(), &mut state);
         }
         let outcomes = [true, false].into_iter().filter(|outcome| known.is_none_or(|known| known == *outcome));
         outcomes

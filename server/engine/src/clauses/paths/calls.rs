@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
 
 use super::Walker;
+use super::heeding::note_work;
 use super::helpers::Callable;
 use super::promises::is_link;
 use super::state::{Leaving, State};
@@ -18,7 +19,9 @@ use crate::clauses::context::{Interest, Sought};
 impl<'a> Walker<'_, 'a> {
     pub(super) fn call(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, state: State) -> Vec<State> {
         let skipped = self.context.view.may_be_left_out(call).then(|| state.clone());
+        let is_after_the_test = state.heed.is_tested;
         let mut states = self.begin(frame, call, state);
+        states.iter_mut().filter(|_| is_after_the_test).for_each(|state| note_work(call, state));
         states.extend(skipped);
         states
     }
@@ -147,8 +150,8 @@ impl<'a> Walker<'_, 'a> {
                 None => {}
             },
             (Some((Meaning::Fails, _)), ..) => throws = true,
-            (Some((meaning, operand)), ..) => {
-                let operand = state.value(call.at(operand));
+            (Some((meaning, node)), ..) => {
+                let operand = state.value(call.at(node));
                 let fallback =
                     ast::Call::of(call).argument(0).map_or(Truth::No, |fallback| state.value(fallback).truth);
                 value = if meaning == Meaning::Copies {
@@ -157,7 +160,7 @@ impl<'a> Walker<'_, 'a> {
                     value.derived(operand.truth.after(meaning, fallback))
                 };
                 if meaning == Meaning::Unwraps {
-                    self.check(operand, &mut state);
+                    self.heed_test(call.at(node), operand.truth.succeeded().is_some(), &mut state);
                     throws = operand.truth.succeeded() == Some(false);
                 }
             }

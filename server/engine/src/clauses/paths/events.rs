@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::matching::{Arguments, Match, Matcher, Matches};
-use uphold_syntax::ast;
+use uphold_syntax::{Kind, ast};
 
 use super::state::{Fact, Leaving, State};
 use super::value::{Mark, Truth, Value};
@@ -122,9 +122,12 @@ impl<'a> Walker<'_, 'a> {
         if !self.rule.needs_completion() {
             self.perform(code, event, &mut state);
         }
+        if matches!(self.rule.goal, Goal::Require { checked: true, .. }) && event.is_guard() && event.when.is_empty() {
+            return self.split_by_result(code, state);
+        }
         let (found, is_precondition) = match self.rule.goal {
             Goal::Require { .. } => (&event.when, false),
-            Goal::After => (&event.subject, false),
+            Goal::After { .. } => (&event.subject, false),
             Goal::OnlyAfter | Goal::OnlyIf(_) => (&event.guard, true),
         };
         let Some(first) = found.first() else { return vec![state] };
@@ -165,7 +168,7 @@ impl<'a> Walker<'_, 'a> {
     fn came_out(&self, code: NodeRef<'a>, found: &[Match<'a>], outcome: bool, state: &mut State) {
         let (wanted, hint) = match self.rule.goal {
             Goal::Require { .. } => (false, None),
-            Goal::After => (true, None),
+            Goal::After { .. } => (true, None),
             Goal::OnlyAfter => (true, Some(Hint::Failed)),
             Goal::OnlyIf(wanted) => (wanted, Some(Hint::WrongWay)),
         };
@@ -206,19 +209,12 @@ impl<'a> Walker<'_, 'a> {
         state.hint = Some((code.ptr(), hint));
     }
 
-    /// Notes that a value is tested, propagated or returned.
-    pub(super) fn check(&self, value: Value, state: &mut State) {
-        if value.mark == Mark::Result {
-            state.add(0, &[]);
-        }
-    }
-
     /// A guard that is an `and` or an `or` has its outcome where the graph decides it.
     pub(super) fn decided(&self, frame: &Frame<'a>, code: NodeRef<'a>, truth: bool, state: &mut State) {
         let event = self.event(frame, code);
         let mut found = if matches!(self.rule.goal, Goal::OnlyIf(_)) { event.guard } else { event.when };
         // That `a and b and c` is false says nothing of `b and c`.
-        found.retain(|each| !each.is_partial || truth == code.is(uphold_syntax::Kind::And));
+        found.retain(|each| !each.is_partial || truth == code.is(Kind::And));
         if let Some(first) = found.first() {
             self.came_out(code, &found, truth != first.negated, state);
         }

@@ -18,6 +18,10 @@ enum Usage {
     AsAnError,
     /// Compared with null, where the code goes on only if it is null.
     StopsUnlessNull,
+    /// What it holds when it succeeds is a condition.
+    AsAVerdict,
+    /// A condition, where the code goes on only if it is true.
+    StopsWhenFalse,
 }
 
 impl Usage {
@@ -30,6 +34,11 @@ impl Usage {
             }
             Usage::AsAnError => is_used_as_a_result(call),
             Usage::StopsUnlessNull => stops_unless_null(view, call),
+            Usage::AsAVerdict => conditions(call).any(|(_, _, is_payload)| is_payload),
+            Usage::StopsWhenFalse => conditions(call).any(|(choice, is_negated, _)| {
+                let otherwise = if is_negated { Some(choice.then_branch()) } else { choice.else_branch() };
+                otherwise.is_some_and(|branch| view.always_leaves(call.at(branch)))
+            }),
         }
     }
 
@@ -238,4 +247,34 @@ pub fn holds_a_truth<'a>(context: Context<'_, 'a>, call: NodeRef<'a>) -> bool {
             matches!(call::meaning(next), Some(Meaning::Unwraps | Meaning::Forgives)) && !ast::is_statement(next)
         }),
     }
+}
+
+/// Each `if` whose condition is a call's result, or the first of its results. With it comes whether the condition is
+/// negated, and whether the value was taken out of a success.
+fn conditions(call: NodeRef<'_>) -> impl Iterator<Item = (ast::If<Node<'_>>, bool, bool)> {
+    let awaited = dressed(call.node);
+    let value = awaited.parent().filter(|parent| parent.is(Kind::Propagate)).unwrap_or(awaited);
+    let target = value.parent().and_then(assignment).map(|(target, _)| target);
+    let first = target.and_then(ast::List::cast).and_then(|targets| targets.elements().next());
+    let is_payload = first.is_some() || value != awaited;
+    let copies = first.or(target).into_iter().flat_map(move |name| errors::uses(call.at(name)).map(|it| it.node));
+    copies.chain([value]).filter_map(move |tested| {
+        let operators = tested.ancestors().take_while(|each| matches!(each.kind(), Kind::Not | Kind::And | Kind::Or));
+        let whole = operators.clone().last().unwrap_or(tested);
+        let choice = whole.parent().and_then(ast::If::cast).filter(|choice| choice.condition() == whole)?;
+        Some((choice, operators.filter(|each| each.is(Kind::Not)).count() % 2 == 1, is_payload))
+    })
+}
+
+/// Whether the success of a fallible call can still be a refusal.
+pub fn holds_a_verdict<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
+    match context.view.callee(call) {
+        Callee::Function(_) => holds_a_truth(context, call),
+        _ => Usage::AsAVerdict.is_ever(context, matcher, call),
+    }
+}
+
+/// Whether the baseline shows that a false result is the failure, and not an empty list of complaints.
+pub fn stopped_when_false<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
+    Usage::StopsWhenFalse.was_in(context, matcher, call) == Some(true)
 }

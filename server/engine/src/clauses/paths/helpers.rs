@@ -63,6 +63,8 @@ impl<'a> Walker<'_, 'a> {
         arguments: Vec<u64>,
     ) -> Arc<Summary> {
         start.facts = caller.facts.iter().map(|fact| Fact { chain: Arc::default(), ..fact.clone() }).collect();
+        start.heed = caller.heed;
+        start.heed.work = None;
         // A closure sees the variables around it, even when a helper calls it.
         let mut closures = vec![function];
         let values = start.slots.iter().chain(&caller.slots);
@@ -113,6 +115,8 @@ impl<'a> Walker<'_, 'a> {
         let states = summary.outcomes.iter().filter_map(|outcome| {
             let mut state =
                 State { facts: outcome.facts.clone(), hint: outcome.hint.or(before.hint), ..before.clone() };
+            state.heed = outcome.heed;
+            state.heed.work = outcome.heed.work.or(before.heed.work);
             // A helper cannot assign to its caller's variables, whatever it calls its own.
             if self.rule.needs_completion() && function::is_unit(helper.node) {
                 before.facts.iter().for_each(|fact| state.insert(fact.clone()));
@@ -125,7 +129,7 @@ impl<'a> Walker<'_, 'a> {
                     None => self.seen_from(frame, call, helper, &Breach::at(fact.chain.to_vec())).chain.into(),
                 };
             }
-            let is_after = matches!(self.rule.goal, Goal::After);
+            let is_after = matches!(self.rule.goal, Goal::After { .. });
             match outcome.leaving {
                 // A macro's `return` leaves the function that uses it.
                 Leaving::Returned(exit) if function::leaves_the_user(self.context.view.code(exit).node) => {

@@ -28,7 +28,7 @@ impl<'a> Walker<'_, 'a> {
     /// A helper that meets its own obligations can only matter to a path that has one.
     fn matters_now(&self, function: NodeRef<'a>, state: &State) -> bool {
         let is_irrelevant = || {
-            matches!((&self.rule.goal, self.helpers), (Goal::After, Helpers::All))
+            matches!((&self.rule.goal, self.helpers), (Goal::After { .. }, Helpers::All))
                 && state.facts.is_empty()
                 && function::is_unit(function.node)
                 && !function::is_macro(function.node)
@@ -52,7 +52,10 @@ impl<'a> Walker<'_, 'a> {
 
     /// Whether a path has done all that the clause asks, so that nothing it goes on to call can break it.
     fn is_safe_from_here(&self, state: &State) -> bool {
-        !state.facts.is_empty() && !matches!(self.rule.goal, Goal::After) && self.shared_variables.is_empty()
+        !state.facts.is_empty()
+            && !state.heed.has_failed()
+            && !matches!(self.rule.goal, Goal::After { .. })
+            && self.shared_variables.is_empty()
     }
 
     /// The function that an expression holds, if it is surely one of the repository's.
@@ -267,11 +270,12 @@ impl<'a> Walker<'_, 'a> {
         let summary = self.enter(frame, function, start, &state, Vec::new());
         frame.in_try = in_try;
         let mut states = self.resume(frame, at, function, &summary, &state);
-        states
-            .retain(|after| matches!(self.rule.goal, Goal::After) && is_synchronous && after.leaving == state.leaving);
-        if matches!(self.rule.goal, Goal::After) && !is_synchronous {
+        states.retain(|after| {
+            matches!(self.rule.goal, Goal::After { .. }) && is_synchronous && after.leaving == state.leaving
+        });
+        if matches!(self.rule.goal, Goal::After { .. }) && !is_synchronous {
             let mut breaches = Vec::new();
-            summary.outcomes.iter().for_each(|outcome| unmet(outcome, &mut breaches));
+            summary.outcomes.iter().filter(|it| self.rule.minds(it)).for_each(|outcome| unmet(outcome, &mut breaches));
             breaches.iter().for_each(|breach| self.seen_from(frame, at, function, breach).add_to(&mut frame.breaches));
         }
         states.push(state);

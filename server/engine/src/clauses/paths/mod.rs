@@ -10,6 +10,7 @@ mod branches;
 mod calls;
 mod events;
 mod evidence;
+mod heeding;
 mod helpers;
 mod invocation;
 mod promises;
@@ -35,7 +36,7 @@ use uphold_semantic::matching::Matcher;
 use self::state::{Leaving, State};
 use self::summaries::{Summaries, Summary};
 use self::value::Truth;
-use super::breach::{Breach, Doubt};
+use super::breach::{Breach, Doubt, Hint};
 use super::context::{Context, Interest, Sought};
 
 /// Steps that one root may take, over all its helpers.
@@ -44,8 +45,8 @@ const FUEL: usize = 3_000_000;
 pub enum Goal {
     /// Every successful path runs the guard.
     Require { when: Matcher, checked: bool, unchanged: Vec<SmolStr> },
-    /// The guard runs after the subject, before the function is left.
-    After,
+    /// The guard runs after the subject, before the function is left: in any way, or only successfully.
+    After { on_success: bool },
     /// The subject runs only once the guard has completed.
     OnlyAfter,
     /// The subject runs only once the guard has come out this way.
@@ -92,7 +93,7 @@ impl PathRule {
             return Vec::new();
         }
         // Leaving out the helpers that meet their own obligations can only add breaches, and spares nearly all the work.
-        if matches!(self.goal, Goal::After) {
+        if matches!(self.goal, Goal::After { .. }) {
             let breaches = self.walk(context, root, Helpers::Unbalanced);
             if breaches.iter().all(|breach| breach.doubt == Some(Doubt::TooComplex)) {
                 return breaches;
@@ -128,7 +129,7 @@ impl PathRule {
 
     fn walk<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Vec<Breach> {
         let too_complex = || vec![Breach::doubtful(Vec::new(), Doubt::TooComplex)];
-        self.summarise(context, root, helpers).map_or_else(too_complex, |summary| self.conclude(&summary))
+        self.summarise(context, root, helpers).map_or_else(too_complex, |summary| self.conclude(&summary, helpers))
     }
 
     fn summarise<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Option<Arc<Summary>> {
@@ -154,14 +155,19 @@ impl PathRule {
     fn key(&self) -> u64 {
         let goal = match &self.goal {
             Goal::Require { when, checked, unchanged } => hash_of((when.key(), checked, unchanged)),
-            Goal::OnlyIf(wanted) => u64::from(*wanted),
-            Goal::After | Goal::OnlyAfter => 0,
+            Goal::OnlyIf(flag) | Goal::After { on_success: flag } => u64::from(*flag),
+            Goal::OnlyAfter => 0,
         };
         hash_of((std::mem::discriminant(&self.goal), goal, self.subject.key(), self.guard.key(), self.fails.key()))
     }
 
+    /// Whether obligations count on some way out.
+    fn minds(&self, outcome: &State) -> bool {
+        !matches!(self.goal, Goal::After { on_success: true }) || outcome.is_success()
+    }
+
     /// Adds the faults that show only where the root is left.
-    fn conclude(&self, summary: &Summary) -> Vec<Breach> {
+    fn conclude(&self, summary: &Summary, helpers: Helpers) -> Vec<Breach> {
         let mut breaches = summary.breaches.clone();
         for outcome in &summary.outcomes {
             match (&self.goal, outcome.leaving) {
@@ -170,7 +176,16 @@ impl PathRule {
                 {
                     Breach { exit: Some(exit), hint: outcome.hint, ..Breach::at(Vec::new()) }.add_to(&mut breaches);
                 }
-                (Goal::After, _) => unmet(outcome, &mut breaches),
+                (Goal::Require { .. }, Leaving::Returned(exit))
+                    if outcome.result.truth != Truth::Err && heeding::goes_on(outcome, &summary.outcomes) =>
+                {
+                    let hint = outcome.hint.map(|(place, _)| (place, Hint::Failed));
+                    Breach { exit: Some(exit), hint, ..Breach::at(Vec::new()) }.add_to(&mut breaches);
+                }
+                // A helper that fails with an obligation leaves it to a caller that goes on.
+                (Goal::After { .. }, _) if matches!(helpers, Helpers::Closures) || self.minds(outcome) => {
+                    unmet(outcome, &mut breaches);
+                }
                 _ => {}
             }
         }

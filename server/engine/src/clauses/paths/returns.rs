@@ -39,8 +39,10 @@ impl<'a> Walker<'_, 'a> {
                     (state.leaving, result) = (leaving, Truth::Truthy.into());
                 }
                 if state.leaving == leaving {
-                    if self.summaries.is_in_root() || at.is(Kind::Propagate) {
-                        self.check(result, &mut state);
+                    // A function that can fail hands a failure on by failing.
+                    let may_fail = state.heed.is_tested && frame.function.has(Flags::FALLIBLE);
+                    if !may_fail && (self.summaries.is_in_root() || at.is(Kind::Propagate)) {
+                        self.hand_on(result, &mut state);
                     }
                     (state.leaving, state.result) = (Leaving::Returned(at.ptr()), result);
                     state.slots.retain(|(slot, _)| !matches!(slot, Slot::Temporary(_)));

@@ -8,6 +8,7 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node, NodeId};
 
+use super::heeding::Heed;
 use super::value::{BARE, Mark, Truth, Value};
 use crate::clauses::breach::Hint;
 
@@ -15,6 +16,7 @@ use crate::clauses::breach::Hint;
 pub struct State {
     /// What the clause has seen happen, sorted. For `after` these are obligations, and otherwise assurances.
     pub facts: SmallVec<[Fact; 1]>,
+    pub heed: Heed,
     pub leaving: Leaving,
     /// What is being returned.
     pub result: Value,
@@ -91,6 +93,16 @@ pub enum Slot {
 }
 
 impl State {
+    /// Whether the function has been left, and has not failed.
+    pub fn is_success(&self) -> bool {
+        matches!(self.leaving, Leaving::Returned(_)) && self.result.truth != Truth::Err
+    }
+
+    /// What two states must share to be merged, besides their facts.
+    pub fn course(&self) -> (Heed, Leaving, Value) {
+        (self.heed, self.leaving, self.result)
+    }
+
     pub fn has(&self, key: u64) -> bool {
         self.facts.iter().any(|fact| fact.key == key)
     }
@@ -155,7 +167,7 @@ impl State {
             Kind::Number if code.text().parse::<f64>().is_ok_and(|number| number == 0.0) => Truth::Empty.into(),
             Kind::String if code.text() == "0" => Truth::NotNull.into(),
             Kind::String | Kind::Template | Kind::Number => Truth::Truthy.into(),
-            Kind::Record if code.children().nth(1).is_some() => Truth::Truthy.into(),
+            Kind::Record if code.children().nth(1).is_some() => self.result_in(code).derived(Truth::Truthy),
             Kind::Function => {
                 Value { truth: Truth::Truthy, mark: Mark::Function { function: code.ptr(), unwrapped: BARE } }
             }
@@ -183,12 +195,15 @@ impl State {
                 };
                 values[usize::from(values[1].mark == Mark::Result)].derived(known.into())
             }
-            Kind::List | Kind::Record => {
-                let mut parts = code.children().map(|each| self.value(code.at(each)));
-                parts.find(|each| each.mark == Mark::Result).unwrap_or_default().derived(Truth::Unknown)
-            }
+            Kind::List | Kind::Record => self.result_in(code).derived(Truth::Unknown),
             _ => Value::UNKNOWN,
         }
+    }
+
+    /// The part of a list or record that comes from the result that must be checked, if there is one.
+    fn result_in(&self, whole: NodeRef<'_>) -> Value {
+        let mut parts = whole.children().map(|each| self.value(whole.at(each)));
+        parts.find(|each| each.mark == Mark::Result).unwrap_or_default()
     }
 
     /// Stores a value in a target, which may destructure it.

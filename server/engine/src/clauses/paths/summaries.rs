@@ -10,6 +10,7 @@ use uphold_semantic::cfg::Cfg;
 use uphold_syntax::ast::function;
 
 use super::Walker;
+use super::heeding::Heed;
 use super::state::{Fact, Slot, State};
 use super::value::Value;
 use crate::clauses::breach::{Breach, Doubt};
@@ -25,6 +26,7 @@ const MAX_ROUNDS: usize = 12;
 struct Entry {
     function: NodePtr,
     facts: SmallVec<[Fact; 1]>,
+    heed: Heed,
     slots: Vec<(Slot, Value)>,
     in_try: bool,
     /// Hashes of the arguments, where their code decides what matches.
@@ -165,7 +167,7 @@ impl<'a> Walker<'_, 'a> {
             detour => detour + usize::from(!self.summaries.is_active(function.ptr())),
         };
         let (facts, slots) = (start.facts.clone(), start.slots.clone());
-        let entry = Entry { function: function.ptr(), facts, slots, in_try, arguments, detour };
+        let entry = Entry { function: function.ptr(), facts, heed: start.heed, slots, in_try, arguments, detour };
         let summary = self.known(&entry, depth).unwrap_or_else(|| self.summarise_anew(function, entry, depth, start));
         self.summaries.rely_on(summary, depth)
     }

@@ -13,6 +13,7 @@ use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
 use super::Walker;
 use super::events::Roles;
+use super::heeding::{Heed, note_work, settle_in_helper};
 use super::promises::joined;
 use super::state::{Fact, Leaving, Slot, State};
 use super::value::{Truth, Value};
@@ -31,7 +32,7 @@ pub struct Frame<'a> {
     pub breaches: Vec<Breach>,
 }
 
-type Group = (BlockId, smallvec::SmallVec<[Fact; 1]>, Leaving, Value);
+type Group = (BlockId, smallvec::SmallVec<[Fact; 1]>, (Heed, Leaving, Value));
 
 #[derive(Default)]
 struct Worklist {
@@ -41,7 +42,7 @@ struct Worklist {
 
 impl Worklist {
     fn push(&mut self, block: BlockId, mut state: State) {
-        let group = self.seen.entry((block, state.facts.clone(), state.leaving, state.result)).or_default();
+        let group = self.seen.entry((block, state.facts.clone(), state.course())).or_default();
         if group.iter().any(|known| known.covers(&state)) {
             return;
         }
@@ -51,10 +52,8 @@ impl Worklist {
         group.retain(|known| !state.covers(known));
         group.push(state.clone());
         let pending = self.pending.entry(block).or_default();
-        pending.retain(|other| {
-            (&other.facts, other.leaving, other.result) != (&state.facts, state.leaving, state.result)
-                || !state.covers(other)
-        });
+        pending
+            .retain(|other| (&other.facts, other.course()) != (&state.facts, state.course()) || !state.covers(other));
         pending.push(state);
     }
 }
@@ -123,6 +122,9 @@ impl<'a> Walker<'_, 'a> {
                 }
             }
         }
+        if !self.summaries.is_in_root() {
+            settle_in_helper(&mut outcomes);
+        }
         (outcomes, frame.breaches)
     }
 
@@ -146,6 +148,9 @@ impl<'a> Walker<'_, 'a> {
                 }
             }
             Step::Bind { target, value } => {
+                if !value.is_some_and(|value| is_a_choice(code(value).node)) {
+                    note_work(code(target), &mut state);
+                }
                 self.overwrite(frame, code(target), value.map(code), &mut state);
                 let value = value.map_or_else(|| before_assignment(code(target)), |value| state.value(code(value)));
                 state.bind(code(target), value);
@@ -154,7 +159,12 @@ impl<'a> Walker<'_, 'a> {
                 self.overwrite(frame, code(target), None, &mut state);
                 state.bind(code(target), state.value(code(iterable)).derived(Truth::Unknown));
             }
-            Step::Carry { to, from } => state.hold(code(to).node, state.value(code(from))),
+            Step::Carry { to, from } => {
+                state.hold(code(to).node, state.value(code(from)));
+                if is_a_choice(code(to).node) {
+                    note_work(code(from), &mut state);
+                }
+            }
             Step::Decide { node, truth } => {
                 let node = code(node);
                 // Only a value that is used is worth keeping, and one that is tested has been by now.
@@ -229,6 +239,10 @@ impl<'a> Walker<'_, 'a> {
     }
 }
 
+fn is_a_choice(value: Node<'_>) -> bool {
+    matches!(value.kind(), Kind::If | Kind::Switch) && !ast::is_statement(value)
+}
+
 /// What a variable holds that is declared without a value.
 fn before_assignment(target: NodeRef<'_>) -> Value {
     let data = target.language().data();
@@ -246,14 +260,14 @@ fn before_assignment(target: NodeRef<'_>) -> Value {
 }
 
 fn is_same(left: &State, right: &State) -> bool {
-    (&left.facts, left.leaving, left.result, &left.slots) == (&right.facts, right.leaving, right.result, &right.slots)
+    (&left.facts, left.course(), &left.slots) == (&right.facts, right.course(), &right.slots)
 }
 
 /// The distinct states after a step. Each call in a block may multiply them, so they are merged there too.
 fn thinned(mut states: Vec<State>) -> Vec<State> {
     if states.len() > 1 {
         let mut seen = FxHashSet::default();
-        states.retain(|state| seen.insert(hash_of((&state.facts, state.leaving, state.result, &state.slots))));
+        states.retain(|state| seen.insert(hash_of((&state.facts, state.course(), &state.slots))));
     }
     if states.len() <= MAX_STATES * MAX_STATES {
         return states;

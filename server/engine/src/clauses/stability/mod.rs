@@ -1,12 +1,15 @@
 //! The clauses that compare the new state with the baseline.
 
+mod companions;
 mod data;
 mod departure;
+pub mod entries;
 mod extent;
 mod freeze;
 mod layout;
 mod links;
 mod preserve;
+mod shrinking;
 mod signature;
 
 use uphold_contract::Clause;
@@ -14,6 +17,7 @@ use uphold_db::FileId;
 use uphold_diff::Diff;
 
 pub use preserve::preserves_alike;
+pub use shrinking::has_list;
 
 use super::evaluator::Evaluator;
 use crate::Finding;
@@ -42,6 +46,8 @@ impl Comparison<'_, '_> {
             Clause::PreserveSignature => self.preserve_signature(),
             Clause::Freeze(freeze) => self.freeze(*freeze),
             Clause::ChangeOnly(globs) => self.change_only(globs),
+            Clause::ChangeRequires { changed, required } => self.change_requires(changed, required),
+            Clause::ShrinkOnly(name) => self.shrink_only(name),
             Clause::Limit { most, unit } => self.limit(*most, *unit),
             _ => Compared::default(),
         };

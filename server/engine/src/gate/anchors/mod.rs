@@ -1,6 +1,7 @@
 //! Tells when a contract's words no longer name what they did, or name nothing at all.
 
 mod clauses;
+mod guards;
 mod scope;
 
 use std::ops::Range;
@@ -24,22 +25,33 @@ struct Anchors<'c, 'a> {
     old: ResolvedScope<'c>,
     new: ResolvedScope<'c>,
     findings: Vec<Finding>,
+    removed_guards: Vec<Finding>,
 }
 
-pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Vec<Finding> {
-    let Some(written) = rule.written.filter(|written| !written.contract.has_invalid_scope()) else { return Vec::new() };
+#[derive(Default)]
+pub struct Anchoring {
+    pub findings: Vec<Finding>,
+    /// About guards whose last match the change removes. A violation of the contract says that better.
+    pub removed_guards: Vec<Finding>,
+}
+
+pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Anchoring {
+    let Some(written) = rule.written.filter(|written| !written.contract.has_invalid_scope()) else {
+        return Anchoring::default();
+    };
     let undone = rule.followed.undo(written.contract);
     let (old, new) = (
         ResolvedScope::new(&undone.scope, roles, diff.old),
         ResolvedScope::new(&written.contract.scope, roles, diff.new),
     );
-    let mut anchors = Anchors { rule, written, diff, old, new, findings: Vec::new() };
+    let mut anchors = Anchors { rule, written, diff, old, new, findings: Vec::new(), removed_guards: Vec::new() };
     if anchors.globs(&undone) {
         (0..written.contract.scope.on.len()).for_each(|selector| anchors.selector(selector));
     }
     anchors.exceptions();
+    anchors.code();
     anchors.patterns();
-    anchors.findings
+    Anchoring { findings: anchors.findings, removed_guards: anchors.removed_guards }
 }
 
 impl<'a> Anchors<'_, 'a> {

@@ -6,7 +6,8 @@ use uphold_diff::unread;
 use uphold_semantic::View;
 use uphold_syntax::ast::function;
 
-use super::Anchors;
+use super::{Anchors, LOST};
+use crate::Severity;
 use crate::gate::moves::{exempting_globs, moved_files};
 use crate::scope::ResolvedScope;
 
@@ -48,6 +49,25 @@ impl Anchors<'_, '_> {
         self.new.files().next().is_some()
             || self.contract().scope.within.is_empty()
             || self.diff.pairing.files.iter().any(|pair| pair.old.is_some() && pair.new.is_some())
+    }
+
+    /// Checks that a contract about code has some among its files.
+    pub(super) fn code(&mut self) {
+        let is_about_code = |clause: &Clause| {
+            matches!(
+                clause,
+                Clause::ForbidImport { .. } | Clause::ForbidCycle | Clause::Layers(_) | Clause::PreserveSignature
+            ) || clause.patterns().next().is_some()
+        };
+        let (contract, new) = (self.contract(), self.diff.new);
+        let Some(glob) = contract.scope.within.first().filter(|_| self.findings.is_empty()) else { return };
+        let may_hold_code = |file: FileId| new.language(file).is_some() || !unread::code_of(new, file).is_empty();
+        if contract.clauses.iter().any(|clause| is_about_code(clause)) && !self.new.files().any(may_hold_code) {
+            let had_code = !self.old.languages().is_empty();
+            let severity = if had_code { contract.severity } else { Severity::Warning };
+            let message = "its clauses are about code, and its files hold none".to_owned();
+            self.report(LOST, severity, &glob.span, message, "name the source files in the `in` line".to_owned());
+        }
     }
 
     /// Whether it matters to the contract that a file of the baseline stays in scope.

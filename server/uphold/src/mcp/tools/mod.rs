@@ -9,6 +9,7 @@ mod drift;
 mod explain;
 mod probe;
 mod prove;
+mod query;
 
 use anyhow::{Result, anyhow, bail};
 use rmcp::handler::server::common::schema_for_type;
@@ -46,6 +47,7 @@ pub fn all(may_run: bool) -> Vec<Tool> {
         Tool::of::<contracts::Contracts>,
         Tool::of::<check::Check>,
         Tool::of::<explain::Explain>,
+        Tool::of::<query::Query>,
         Tool::of::<blast_radius::BlastRadius>,
         Tool::of::<audit::Audit>,
         Tool::of::<probe::Probe>,
