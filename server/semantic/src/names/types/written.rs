@@ -6,7 +6,15 @@ use uphold_syntax::ast::{self, Variable, declarer};
 use uphold_syntax::{Extensions, Flags, Kind, Modifiers, TypeRef};
 
 use super::{Head, Substitution};
+use crate::View;
 use crate::names::resolve::{Definition, Resolver};
+
+impl<'a> View<'a> {
+    /// What the dotted path of a type would name if it were written at a node.
+    pub fn type_named(&self, at: NodeRef<'a>, path: &str) -> Definition<'a> {
+        Resolver::new(self, at).type_named(at, path)
+    }
+}
 
 impl<'a> Resolver<'_, 'a> {
     /// A value of a declared `Type`.

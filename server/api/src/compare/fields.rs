@@ -1,0 +1,149 @@
+//! Two versions of a list of fields, and of one field.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::wording::Fault;
+use super::{Comparer, Pair, Side, StepId, suspects};
+use crate::model::{Attribute, Field, Flow, Presence, Reserved};
+
+/// One version of the fields of a record, or of the arguments of a field.
+#[derive(Clone, Copy)]
+pub(super) struct Fields<'a> {
+    pub owner: Option<&'a str>,
+    pub fields: &'a [Field],
+    pub reserved: Option<&'a Reserved>,
+}
+
+impl<'a> Fields<'a> {
+    fn arguments_of(field: &'a Field) -> Self {
+        Fields { owner: None, fields: &field.arguments, reserved: None }
+    }
+}
+
+impl<'a> Comparer<'a> {
+    pub(super) fn fields(&mut self, parent: StepId, old: Fields<'a>, new: Fields<'a>, flow: Flow) {
+        let entry = self.steps[parent.0].entry;
+        let travelling = |all: &'a [Field]| all.iter().filter(move |field| field.flow.within(flow).is_some());
+        let by_key: FxHashMap<&str, &'a Field> = travelling(new.fields).map(|it| (it.key.as_str(), it)).collect();
+        let mut kept = FxHashSet::default();
+        for field in travelling(old.fields) {
+            let flow = field.flow.within(flow).unwrap_or(flow);
+            let found = by_key.get(field.key.as_str()).copied().or_else(|| stand_in(field, &by_key, new.fields, flow));
+            let at = self.step(entry, Some(parent), old.owner, field, found);
+            match (found, new.reserved) {
+                (Some(found), _) => {
+                    kept.insert(&found.key);
+                    self.field(at, found, flow);
+                }
+                (None, Some(reserved)) if field.presence != Presence::Required => self.retired(at, reserved),
+                (None, _) => self.gone(at, flow),
+            }
+        }
+        let is_demanded = |field: &&Field| field.presence == Presence::Required && field.flow.is_input();
+        for field in new.fields.iter().filter(is_demanded).filter(|it| flow.is_input() && !kept.contains(&it.key)) {
+            let at = self.step(entry, Some(parent), new.owner, field, Some(field));
+            self.report(at, Fault::AddedAsRequired, []);
+        }
+        if let (Some(before), Some(after)) = (old.reserved, new.reserved) {
+            self.reservations(parent, old.owner, before, after);
+        }
+    }
+
+    pub(super) fn gone(&mut self, at: StepId, flow: Flow) {
+        let step = self.steps[at.0];
+        if !step.field.may_go && !(self.unread)(step.entry, step.field) {
+            self.report(at, Fault::Gone(flow), []);
+        }
+    }
+
+    /// A numbered field may go if its number and its names can never mean anything else.
+    fn retired(&mut self, at: StepId, reserved: &Reserved) {
+        let field = self.steps[at.0].field;
+        self.spend((reserved.numbers.len() + reserved.names.len()) / 16);
+        let has_number = field.key.parse().is_ok_and(|number| covers(reserved, number..=number));
+        let has_names = field.names.iter().all(|name| reserved.names.iter().any(|(each, _)| each == name));
+        if !has_number || !has_names {
+            self.report(at, Fault::Unreserved { has_number, has_names }, []);
+        }
+    }
+
+    fn reservations(&mut self, at: StepId, owner: Option<&'a str>, old: &'a Reserved, new: &Reserved) {
+        let names: FxHashSet<&str> = new.names.iter().map(|(name, _)| name.as_str()).collect();
+        for (name, place) in old.names.iter().filter(|(name, _)| !names.contains(name.as_str())) {
+            self.report(at, Fault::Released { owner, what: format!("the name `{name}`") }, [(Side::Old, *place)]);
+        }
+        self.spend(old.numbers.len() * new.numbers.len() / 64);
+        for (range, place) in old.numbers.iter().filter(|(range, _)| !covers(new, range.clone())) {
+            let what = match (range.start(), range.end()) {
+                (first, last) if first == last => format!("the number {first}"),
+                (first, last) => format!("all the numbers from {first} to {last}"),
+            };
+            self.report(at, Fault::Released { owner, what }, [(Side::Old, *place)]);
+        }
+    }
+
+    pub(super) fn field(&mut self, at: StepId, new: &'a Field, flow: Flow) {
+        let old = self.steps[at.0].field;
+        if let Some(lost) = old.names.iter().find(|name| !new.names.contains(name)) {
+            return self.report(at, Fault::Renamed { lost, names: &new.names }, []);
+        }
+        if new.flow.within(flow) != Some(flow) {
+            return self.report(at, Fault::Gone(new.flow.reversed()), []);
+        }
+        self.presence(at, old, new, flow);
+        self.attributes(at, &old.attributes, &new.attributes);
+        if !old.arguments.is_empty() || !new.arguments.is_empty() {
+            self.fields(at, Fields::arguments_of(old), Fields::arguments_of(new), flow.reversed());
+        }
+        self.enqueue(at, Pair { old: old.ty, new: new.ty, flow });
+    }
+
+    fn presence(&mut self, at: StepId, old: &'a Field, new: &'a Field, flow: Flow) {
+        let causes = || suspects(Side::New, &new.causes).chain(suspects(Side::Old, &old.causes));
+        let is_stricter = old.presence == Presence::Optional || new.presence == Presence::Required;
+        match (old.presence == new.presence, is_stricter) {
+            (false, true) if flow.is_input() => return self.report(at, Fault::NowRequired, causes()),
+            (false, false) if flow.is_output() => return self.report(at, Fault::NowOptional, causes()),
+            _ => {}
+        }
+        let Some(before) = old.default.as_ref().filter(|_| old.presence != Presence::Required) else { return };
+        let after = new.default.as_ref();
+        if after.map_or(flow.is_input(), |after| after.text != before.text) {
+            let places = after.map(|after| (Side::New, after.place)).into_iter().chain([(Side::Old, before.place)]);
+            self.report(at, Fault::Default(&before.text, after.map(|after| after.text.as_str())), places);
+        }
+    }
+
+    fn attributes(&mut self, at: StepId, old: &'a [Attribute], new: &'a [Attribute]) {
+        let find = |all: &'a [Attribute], what: &str| all.iter().find(|each| each.what == what);
+        let added = new.iter().filter(|each| find(old, each.what).is_none());
+        for what in old.iter().chain(added).map(|each| each.what) {
+            let (before, after) = (find(old, what), find(new, what));
+            let values = [before, after].map(|each| each.map(|each| each.value.as_str()));
+            if values[0] != values[1] {
+                let places = [after.map(|it| (Side::New, it.place)), before.map(|it| (Side::Old, it.place))];
+                self.report(at, Fault::Attribute(what, values), places.into_iter().flatten());
+            }
+        }
+    }
+}
+
+/// A field with a wider key accepts all that this one did. One with a narrower key only says more of what comes back.
+fn stand_in<'a>(old: &Field, by_key: &FxHashMap<&str, &'a Field>, new: &'a [Field], flow: Flow) -> Option<&'a Field> {
+    let wider = old.wider_keys.iter().find_map(|key| by_key.get(key.as_str()).copied());
+    let is_pattern = flow == Flow::Output && old.key.contains('*');
+    wider.or_else(|| is_pattern.then(|| new.iter().find(|each| each.wider_keys.contains(&old.key)))?)
+}
+
+fn covers(reserved: &Reserved, wanted: RangeInclusive<i64>) -> bool {
+    let mut next = *wanted.start();
+    while let Some((range, _)) = reserved.numbers.iter().find(|(range, _)| range.contains(&next)) {
+        if range.end() >= wanted.end() {
+            return true;
+        }
+        next = range.end() + 1;
+    }
+    false
+}
