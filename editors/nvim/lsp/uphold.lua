@@ -38,6 +38,9 @@ return {
     "typescript",
     "typescriptreact",
     "vue",
+    -- Schemas, which `preserve api` compares.
+    "graphql",
+    "proto",
     -- Configuration, which review checks read.
     "cfg",
     "dosini",

@@ -66,6 +66,10 @@ impl Clause {
 }
 
 impl Contract {
+    pub fn preserves_api(&self) -> bool {
+        self.clauses.iter().any(|clause| clause.value == Clause::PreserveApi)
+    }
+
     /// The patterns of `on marked`, `on passed to`, `fails` and the clauses.
     pub fn patterns(&self) -> impl Iterator<Item = &Spanned<String>> {
         let selectors = self.scope.on.iter().filter_map(|selector| match &selector.value {

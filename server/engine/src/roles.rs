@@ -66,6 +66,14 @@ impl Roles {
             && !self.is_ignored(path)
     }
 
+    /// Whether a file may be a schema or a part of one, and is neither a test's nor ignored.
+    pub fn may_be_product_schema(&self, path: &str) -> bool {
+        /// The usual globs also have `spec`, which is where many projects keep their real schemas.
+        const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "e2e"];
+        let is_for_tests = || path.split('/').any(|folder| TEST_FOLDERS.contains(&folder));
+        uphold_api::Format::of_path(path).is_some() && !self.is_test(path) && !self.is_ignored(path) && !is_for_tests()
+    }
+
     /// Whether a file holds tests or supports them, by its language's conventions or by `settings`.
     pub fn is_test(&self, path: &str) -> bool {
         self.is_test_given(path, is_test_path(path))

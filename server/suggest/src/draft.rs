@@ -160,7 +160,7 @@ impl Draft {
         let sites: Vec<Location> = self.sites().into_iter().cloned().collect();
         let total = sites.len() + self.exceptions.len();
         let noun = if total == 1 { self.noun.strip_suffix(['s']).unwrap_or(self.noun) } else { self.noun };
-        let count = match self.scope.names_sites || self.habit == Habit::Step {
+        let count = match self.scope.names_sites || matches!(self.habit, Habit::Step | Habit::Interface) {
             true => total.to_string(),
             false => format!("{} of {total}", sites.len()),
         };

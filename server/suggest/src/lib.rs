@@ -63,6 +63,8 @@ pub enum Habit {
     Fields,
     /// Some functions make a protective call, and should go on making it.
     Step,
+    /// Other services rely on a schema.
+    Interface,
     /// What one function does.
     Function,
 }

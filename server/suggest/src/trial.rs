@@ -27,7 +27,8 @@ struct Ruling {
 
 /// The drafts that hold, each with only the claims that do, in one wording.
 pub fn holding(survey: &Survey<'_>, mut drafts: Vec<Draft>) -> Vec<Draft> {
-    let mut held = Vec::new();
+    // A schema is compared with the baseline's, so there is nothing that one state could break.
+    let mut held = Vec::from_iter(drafts.extract_if(.., |draft| draft.habit == Habit::Interface));
     for _ in 0..ROUNDS {
         let mut outcomes = try_claims(survey, &drafts).into_iter();
         for mut draft in std::mem::take(&mut drafts) {

@@ -102,11 +102,11 @@ impl<'a> Evaluator<'a> {
         Evaluator { change, is_focused, ..self }
     }
 
-    /// Whether any clause reads code, as opposed to only comparing or counting files.
+    /// Whether any clause reads code, as opposed to only comparing interfaces or files, or counting files.
     pub fn reads_code(&self) -> bool {
         let is_about_files = |clause: &Clause| {
             !clause.has_places()
-                || matches!(clause, Clause::ShrinkOnly(_))
+                || matches!(clause, Clause::ShrinkOnly(_) | Clause::PreserveApi)
                 || (matches!(clause, Clause::Freeze(_)) && !self.scope.is_selective())
         };
         !self.contract.clauses.iter().all(|clause| is_about_files(clause))

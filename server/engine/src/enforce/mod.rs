@@ -2,6 +2,7 @@
 
 mod extent;
 mod identity;
+mod interfaces;
 mod protection;
 mod unexamined;
 pub(crate) mod unreadable;
@@ -124,6 +125,8 @@ impl<'a> Enforcer<'a> {
                 tally.add_fresh(diff, finding);
             }
         }
+        let (of_interfaces, interface_sites) = self.preserve_api(&mut tally);
+        (status, sites) = (status.max(of_interfaces), sites + interface_sites);
         let was_evaluated = !files.is_empty() || sites > 0 || (self.is_everywhere() && self.new.reads_code());
         let status = status.max(if was_evaluated { Status::Held } else { Status::Untouched });
         (tally, ContractState { id: self.rule.contract.id.value.clone(), status, sites })

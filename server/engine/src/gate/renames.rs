@@ -106,9 +106,21 @@ impl<'a> Renames<'a> {
                     .extend(spellings.into_iter().filter(|(old, new)| old != new && (old == name || new == name)));
             }
         }
+        followed.names.extend(self.renamed_types(contract));
         followed.patterns.dedup();
         followed.names.dedup();
         followed
+    }
+
+    /// The serialised classes that a contract names by either of their names. They need have no methods.
+    fn renamed_types(&self, contract: &Contract) -> Vec<(NamePattern, NamePattern)> {
+        let view = self.diff.old.view();
+        let changed =
+            self.diff.pairing.files.iter().filter(|_| contract.preserves_api() && !contract.scope.on.is_empty());
+        let types = changed.filter_map(|pair| view.module(pair.old?).ok()).flat_map(uphold_api::types_in);
+        let name = |class: NodeRef<'_>| NamePattern { owner: None, name: uphold_api::name_of(class).to_owned() };
+        let pairs = types.filter_map(|old| Some((name(old), name(uphold_api::successor(self.diff, old)?))));
+        pairs.filter(|(old, new)| old != new && names_of(contract).any(|each| each == old || each == new)).collect()
     }
 
     /// Whether a rename takes code out of the reach of a pattern that is spelled for the baseline.

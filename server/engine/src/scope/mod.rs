@@ -1,6 +1,7 @@
 //! The files, functions and classes that a contract is about, in one program.
 
 mod indirect;
+mod interfaces;
 mod places;
 mod selection;
 

@@ -5,6 +5,7 @@ mod blast;
 mod callers;
 mod changes;
 mod comparison;
+mod interfaces;
 mod lines;
 pub(crate) mod scope;
 mod units;
@@ -46,7 +47,9 @@ pub fn overview(change: &Change, options: &Options<'_>) -> Overview {
         let files = changes::files(&context);
         let (blast_radius, scope) = (blast::of_changes(review, &files), scope::of(&context, &files));
         // A fault here must not cost the reviewer the rest of the report. The checks say so if they meet it.
-        let behaviour = survive_panic(|| behaviour::of(&context)).unwrap_or_default();
+        let mut behaviour = survive_panic(|| behaviour::of(&context)).unwrap_or_default();
+        let notable = behaviour.iter().take_while(|line| line.notable).count();
+        behaviour.splice(notable..notable, survive_panic(|| interfaces::lost(&context)).unwrap_or_default());
         Overview { behaviour, files, blast_radius, scope }
     })
 }

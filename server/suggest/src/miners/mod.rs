@@ -6,6 +6,7 @@ mod families;
 mod fields;
 pub mod guards;
 mod layers;
+mod schemas;
 pub mod sequels;
 mod siblings;
 mod steps;
@@ -31,6 +32,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         stores::mine,
         fields::mine,
         steps::mine,
+        schemas::mine,
     ];
     miners.into_iter().flat_map(|mine| mine(survey)).collect()
 }

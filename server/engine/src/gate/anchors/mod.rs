@@ -2,6 +2,7 @@
 
 mod clauses;
 mod guards;
+mod interfaces;
 mod scope;
 
 use std::ops::Range;
@@ -48,6 +49,7 @@ pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Anchoring {
     if anchors.globs(&undone) {
         (0..written.contract.scope.on.len()).for_each(|selector| anchors.selector(selector));
     }
+    anchors.interfaces();
     anchors.exceptions();
     anchors.code();
     anchors.patterns();

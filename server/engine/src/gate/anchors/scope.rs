@@ -75,7 +75,8 @@ impl Anchors<'_, '_> {
         let old = self.diff.old;
         let is_about_any_file =
             |clause: &Clause| matches!(clause, Clause::Freeze(_) | Clause::ShrinkOnly(_) | Clause::Limit { .. });
-        let is_code = || old.language(file).is_some() || !unread::code_of(old, file).is_empty();
+        let is_schema = || self.contract().preserves_api() && uphold_api::format_of(old, file).is_some();
+        let is_code = || old.language(file).is_some() || is_schema() || !unread::code_of(old, file).is_empty();
         !is_contract_file(old.path(file))
             && (!has_other_files || self.contract().clauses.iter().any(|clause| is_about_any_file(clause)) || is_code())
     }
@@ -87,6 +88,7 @@ impl Anchors<'_, '_> {
             .flat_map(|file| self.old.selected_by(&old, index, file))
             .filter_map(|before| Some((before, self.diff.new_function(before)?)))
             .collect();
+        let has_types = self.serialised_types(index);
         let selects_now = selects_any(&self.new, &new, index);
         let (Selector::Function(name) | Selector::Class(name)) = &selector.value else {
             if !selects_now && survivors.is_empty() {
@@ -125,7 +127,7 @@ impl Anchors<'_, '_> {
         self.findings.dedup_by(|later, earlier| later.fixes == earlier.fixes && later.location == earlier.location);
         // What a syntax error hides is unknown, and not lost.
         let is_hidden = |file: FileId| self.new.may_select(&new, index, file) && !new.is_sound(file);
-        if !selects_now && survivors.is_empty() && !self.new.files().any(is_hidden) {
+        if !selects_now && !has_types && survivors.is_empty() && !self.new.files().any(is_hidden) {
             self.lost(
                 &selector.span,
                 format!("`on {}`", selector.value),
