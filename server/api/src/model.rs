@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut, RangeInclusive};
 
 use smol_str::SmolStr;
-use uphold_db::{FileId, NodeRef, RepoPath};
+use uphold_db::{FileId, NodeRef, Reader, RepoPath};
 
 /// Some lines of a file, in the state that the interface was read from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,6 +20,13 @@ pub struct Place {
 impl Place {
     pub fn new(file: FileId, line: u32) -> Place {
         Place { file, line, last_line: line }
+    }
+
+    /// The first syntax error of a source file, or its start if it cannot be parsed at all.
+    pub fn first_error(reader: &Reader<'_>, file: FileId) -> Place {
+        let source = reader.module(file).ok().map(|module| module.node.file());
+        let line = source.and_then(|source| Some(source.text().line_of(source.errors().first()?.start)));
+        Place::new(file, line.unwrap_or(1))
     }
 
     pub fn of(code: NodeRef<'_>) -> Place {

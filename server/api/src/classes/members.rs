@@ -172,7 +172,10 @@ impl<'a> ClassReader<'_, 'a> {
                 }
             }
             None if is_accessor => {
-                let member = Member { flow, ..Property { marks: own_marks, ..Property::new(&name, ty, place) }.into() };
+                // With accessors, a library also reaches the private field or the constructor behind a getter.
+                let reach = if serializer.accessors.is_some() && flow == Flow::Output { Flow::Both } else { flow };
+                let member =
+                    Member { flow: reach, ..Property { marks: own_marks, ..Property::new(&name, ty, place) }.into() };
                 candidates.push(Candidate {
                     member,
                     is_visible: true,

@@ -13,7 +13,7 @@ mod types;
 
 use rustc_hash::FxHashSet;
 use smol_str::format_smolstr;
-use uphold_db::{FileId, NodeRef};
+use uphold_db::NodeRef;
 use uphold_diff::Diff;
 use uphold_syntax::Kind;
 
@@ -42,19 +42,14 @@ pub fn compare_classes<'a>(diff: Diff<'a>, classes: &[NodeRef<'a>]) -> Outcome {
             let after = new.declared(successor, &[]);
             entry(&mut new, heading(successor), after);
         } else if let Some(file) = diff.new_file(class.file).filter(|&file| !new.view.is_sound(file)) {
-            new.interface.give_up(first_error(diff, file), format!("it does not parse, and may hide `{name}`"));
+            new.interface
+                .give_up(Place::first_error(&new.view, file), format!("it does not parse, and may hide `{name}`"));
         }
     }
     let mut outcome = Outcome::default();
     outcome.add(diff, &old.interface, &new.interface);
     let is_touched = new.interface.files.iter().any(|&file| diff.touches(file));
     Outcome { sites: if is_touched || !outcome.breaks.is_empty() { outcome.sites } else { 0 }, ..outcome }
-}
-
-fn first_error(diff: Diff<'_>, file: FileId) -> Place {
-    let source = diff.new.view().module(file).ok().map(|module| module.node.file());
-    let line = source.and_then(|source| Some(source.text().line_of(source.errors().first()?.start)));
-    Place::new(file, line.unwrap_or(1))
 }
 
 /// The class of that name in its own file, or one that has come to another, or else a new one that is much the same.

@@ -125,7 +125,11 @@ impl<'a> Lowerer<'a> {
             Some(Meaning::This) => Some(scope.at),
             // A keyword, or a built-in name that a field may have too.
             Some(_) if path.starts_with(char::is_lowercase) => None,
-            _ => declarations::find(&self.view, scope.at, path).filter(|found| is_type(*found)),
+            _ => {
+                // A class may hold the types of its fields.
+                let mut places = ast::Class::cast(scope.at).map(ast::Class::body).into_iter().chain([scope.at]);
+                places.find_map(|at| declarations::find(&self.view, at, path).filter(|found| is_type(*found)))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::wording::Fault;
 use super::{Comparer, Pair, Side, StepId, suspects};
-use crate::model::{Field, Flow, Interface, Literal, Presence, Shape, Type, TypeId};
+use crate::model::{Field, Flow, Interface, Literal, Place, Presence, Shape, Type, TypeId};
 
 #[derive(Default)]
 struct Alternatives<'a> {
@@ -124,7 +124,7 @@ impl<'a> Comparer<'a> {
         let is_broken = (has_lost && !may_lose) || (has_gained && flow.is_output() && !may_gain);
         match lost.first() {
             _ if !is_broken => {}
-            Some(&member) if old.is_choice && new.is_choice => {
+            Some(&member) if old.is_choice && (new.is_choice || old.members.len() > 1) => {
                 self.report_type(at, pair, Fault::Member(member, flow));
             }
             _ => self.report_type(at, pair, Fault::Type(pair.old, pair.new, flow)),
@@ -189,12 +189,11 @@ impl<'a> Comparer<'a> {
         scored.rev().max_by_key(|(score, _)| *score).map(|(_, position)| position)
     }
 
-    pub(super) fn report_type(&mut self, at: StepId, pair: Pair, fault: Fault<'a>) {
-        let (old, new) = (self.old, self.new);
-        self.report(
-            at,
-            fault,
-            suspects(Side::New, &new[pair.new].places).chain(suspects(Side::Old, &old[pair.old].places)),
-        );
+    fn report_type(&mut self, at: StepId, pair: Pair, fault: Fault<'a>) {
+        self.report(at, fault, self.places(pair));
+    }
+
+    pub(super) fn places(&self, pair: Pair) -> Vec<(Side, Place)> {
+        suspects(Side::New, &self.new[pair.new].places).chain(suspects(Side::Old, &self.old[pair.old].places)).collect()
     }
 }

@@ -25,11 +25,12 @@ impl<'a> Fields<'a> {
 impl<'a> Comparer<'a> {
     pub(super) fn fields(&mut self, parent: StepId, old: Fields<'a>, new: Fields<'a>, flow: Flow) {
         let entry = self.steps[parent.0].entry;
-        let travelling = |all: &'a [Field]| all.iter().filter(move |field| field.flow.within(flow).is_some());
-        let by_key: FxHashMap<&str, &'a Field> = travelling(new.fields).map(|it| (it.key.as_str(), it)).collect();
+        let travelling = new.fields.iter().filter(|field| field.flow.within(flow).is_some());
+        let by_key: FxHashMap<&str, &'a Field> = travelling.map(|it| (it.key.as_str(), it)).collect();
+        let known: FxHashSet<&str> = old.fields.iter().map(|field| field.key.as_str()).collect();
         let mut kept = FxHashSet::default();
-        for field in travelling(old.fields) {
-            let flow = field.flow.within(flow).unwrap_or(flow);
+        for (position, field) in old.fields.iter().enumerate() {
+            let Some(flow) = field.flow.within(flow) else { continue };
             let found = by_key.get(field.key.as_str()).copied().or_else(|| stand_in(field, &by_key, new.fields, flow));
             let at = self.step(entry, Some(parent), old.owner, field, found);
             match (found, new.reserved) {
@@ -38,7 +39,14 @@ impl<'a> Comparer<'a> {
                     self.field(at, found, flow);
                 }
                 (None, Some(reserved)) if field.presence != Presence::Required => self.retired(at, reserved),
-                (None, _) => self.gone(at, flow),
+                (None, _) => {
+                    // One edit that renames a field is one break.
+                    let is_new = |other: &&Field| other.role == field.role && !known.contains(other.key.as_str());
+                    let successor = new.fields.get(position).filter(is_new);
+                    if self.gone(at, flow, successor.filter(|other| other.label != field.label)) {
+                        kept.extend(successor.map(|other| &other.key));
+                    }
+                }
             }
         }
         let is_demanded = |field: &&Field| field.presence == Presence::Required && field.flow.is_input();
@@ -51,11 +59,14 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    pub(super) fn gone(&mut self, at: StepId, flow: Flow) {
+    /// Says whether a client misses it.
+    pub(super) fn gone(&mut self, at: StepId, flow: Flow, successor: Option<&'a Field>) -> bool {
         let step = self.steps[at.0];
-        if !step.field.may_go && !(self.unread)(step.entry, step.field) {
-            self.report(at, Fault::Gone(flow), []);
+        let is_missed = !step.field.may_go && !(self.unread)(step.entry, step.field);
+        if is_missed {
+            self.report(at, Fault::Gone(flow, successor), []);
         }
+        is_missed
     }
 
     /// A numbered field may go if its number and its names can never mean anything else.
@@ -90,7 +101,7 @@ impl<'a> Comparer<'a> {
             return self.report(at, Fault::Renamed { lost, names: &new.names }, []);
         }
         if new.flow.within(flow) != Some(flow) {
-            return self.report(at, Fault::Gone(new.flow.reversed()), []);
+            return self.report(at, Fault::Gone(new.flow.reversed(), None), []);
         }
         self.presence(at, old, new, flow);
         self.attributes(at, &old.attributes, &new.attributes);

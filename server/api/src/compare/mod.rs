@@ -112,6 +112,8 @@ struct Step<'a> {
     /// The old version. Of a field that is added, the new one.
     field: &'a Field,
     new: Option<&'a Field>,
+    /// What is compared is an item or a value inside the field.
+    is_inside: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -147,7 +149,7 @@ impl<'a> Comparer<'a> {
     fn entry(&mut self, old: &'a Entry, new: Option<&'a Entry>) {
         let at = self.step(old, None, None, &old.field, new.map(|new| &new.field));
         match new {
-            None => self.gone(at, old.flow),
+            None => _ = self.gone(at, old.flow, None),
             Some(new) if [old, new].iter().any(|each| each.field.ty == TypeId::UNKNOWN) => {}
             Some(new) => {
                 self.access(at, old, new);
@@ -178,7 +180,7 @@ impl<'a> Comparer<'a> {
         new: Option<&'a Field>,
     ) -> StepId {
         self.spend(1);
-        self.steps.push(Step { entry, parent, owner, field, new });
+        self.steps.push(Step { entry, parent, owner, field, new, is_inside: false });
         StepId(self.steps.len() - 1)
     }
 
@@ -196,6 +198,11 @@ impl<'a> Comparer<'a> {
         if !is_settled && self.search.seen.insert(pair) {
             self.search.pending.push_back((pair, at));
         }
+    }
+
+    fn enqueue_inner(&mut self, at: StepId, pair: Pair) {
+        self.steps.push(Step { is_inside: true, ..self.steps[at.0] });
+        self.enqueue(StepId(self.steps.len() - 1), pair);
     }
 
     fn finish_search(&mut self) {

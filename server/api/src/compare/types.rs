@@ -11,7 +11,8 @@ impl<'a> Comparer<'a> {
     pub(super) fn types(&mut self, at: StepId, pair: Pair, written: Pair) -> bool {
         let (old, new, flow): (&'a Type, &'a Type, Flow) = (&self.old[pair.old], &self.new[pair.new], pair.flow);
         if !self.is_same_sort(old, new, flow) {
-            self.report_type(at, pair, Fault::Type(written.old, written.new, flow));
+            let places = [self.places(pair), self.places(written)].concat();
+            self.report(at, Fault::Type(written.old, written.new, flow), places);
             return true;
         }
         // The same record may be reached with and without null, and is compared once.
@@ -20,9 +21,9 @@ impl<'a> Comparer<'a> {
             return false;
         }
         match (&old.shape, &new.shape) {
-            (Shape::List(old), Shape::List(new)) => self.enqueue(at, Pair { old: *old, new: *new, flow }),
+            (Shape::List(old), Shape::List(new)) => self.enqueue_inner(at, Pair { old: *old, new: *new, flow }),
             (Shape::Tuple(olds), Shape::Tuple(news)) | (Shape::Opaque(_, olds), Shape::Opaque(_, news)) => {
-                olds.iter().zip(news).for_each(|(&old, &new)| self.enqueue(at, Pair { old, new, flow }));
+                olds.iter().zip(news).for_each(|(&old, &new)| self.enqueue_inner(at, Pair { old, new, flow }));
             }
             (Shape::Record(before), Shape::Record(after)) => {
                 let fields = |owner: &'a Type, record: &'a Record| Fields {
@@ -34,7 +35,7 @@ impl<'a> Comparer<'a> {
                 self.relatives(at, old, &before.relatives, &after.relatives);
                 if before.rest.is_some() || after.rest.is_some() {
                     let [old, new] = [before, after].map(|record| record.rest.unwrap_or(TypeId::ANY));
-                    self.enqueue(at, Pair { old, new, flow });
+                    self.enqueue_inner(at, Pair { old, new, flow });
                 }
             }
             _ => {}

@@ -3,29 +3,43 @@
 use smol_str::SmolStr;
 
 use super::Step;
-use crate::model::{Bound, Flow, Interface, Limit, Literal, Relation, Role, Shape, Type, TypeId};
+use crate::model::{Bound, Field, Flow, Interface, Limit, Literal, Relation, Role, Shape, Type, TypeId};
 
 /// How many values, members or levels of a type a message spells out.
 const MOST_PARTS: usize = 4;
 const MOST_CHARACTERS: usize = 160;
 
 pub(super) enum Fault<'a> {
-    Gone(Flow),
+    /// With the new field that stands where it did.
+    Gone(Flow, Option<&'a Field>),
     AddedAsRequired,
     NowRequired,
     NowOptional,
-    Renamed { lost: &'a SmolStr, names: &'a [SmolStr] },
+    Renamed {
+        lost: &'a SmolStr,
+        names: &'a [SmolStr],
+    },
     Default(&'a str, Option<&'a str>),
     Attribute(&'static str, [Option<&'a str>; 2]),
-    Unreserved { has_number: bool, has_names: bool },
-    Released { owner: Option<&'a str>, what: String },
+    Unreserved {
+        has_number: bool,
+        has_names: bool,
+    },
+    Released {
+        owner: Option<&'a str>,
+        what: String,
+    },
     Credentials(Vec<&'a str>),
     Type(TypeId, TypeId, Flow),
     Nullable,
     NotNullable,
     Values(Vec<&'a Literal>, Flow),
     Member(TypeId, Flow),
-    Relative { owner: &'a Type, relation: Relation, relative: &'a Type },
+    Relative {
+        owner: &'a Type,
+        relation: Relation,
+        relative: &'a Type,
+    },
     Limit(&'a Limit),
     Custom,
     Unresolved,
@@ -43,12 +57,15 @@ impl Fault<'_> {
 pub(super) fn message(trail: &[Step<'_>], fault: &Fault<'_>, [old, new]: [&Interface; 2]) -> String {
     let (subject, field) = (subject(trail), trail[0].field);
     let (change, client) = match fault {
-        Fault::Gone(flow) => ("is gone".to_owned(), misses(field.role, *flow, old.is_nominal)),
+        Fault::Gone(flow, None) => ("is gone".to_owned(), misses(field.role, *flow, old.is_nominal)),
+        Fault::Gone(flow, Some(successor)) => {
+            (format!("gives way to {}", code(&successor.label)), misses(field.role, *flow, old.is_nominal))
+        }
         Fault::AddedAsRequired => ("is new and required".to_owned(), "does not send it is refused"),
         Fault::NowRequired => ("is now required".to_owned(), "leaves it out is refused"),
         Fault::NowOptional => ("may now be absent".to_owned(), "counts on it gets nothing"),
         Fault::Renamed { names: [name], .. } if field.key != field.label => {
-            (format!("gives its number {} to {}", field.key, code(name)), "uses the old name or meaning is misread")
+            (format!("is now {}, with the same number", code(name)), "uses the old name or meaning is misread")
         }
         Fault::Renamed { lost, .. } => (format!("no longer answers to {}", code(lost)), "uses that name is misread"),
         Fault::Default(before, after) => (
@@ -77,8 +94,9 @@ pub(super) fn message(trail: &[Step<'_>], fault: &Fault<'_>, [old, new]: [&Inter
             (format!("now needs {}", needed.join(" and ")), "signs in as it did before is refused")
         }
         Fault::Type(before, after, flow) => {
-            let [before, after] =
-                [(old, *before), (new, *after)].map(|(side, id)| code(&spelled(side, id, MOST_PARTS)));
+            let [before, after] = [(old, *before), (new, *after)].map(|(side, id)| {
+                code(&if side.is_nominal { in_graphql(side, id) } else { spelled(side, id, MOST_PARTS) })
+            });
             let change = if before == after {
                 "is now another kind of type".to_owned()
             } else {
@@ -149,6 +167,9 @@ fn misses(role: Role, flow: Flow, is_nominal: bool) -> &'static str {
 /// "the field `Loan.dueOn` in the 200 response of `GET /loans`"
 fn subject(trail: &[Step<'_>]) -> String {
     let mut subject = named(trail);
+    if trail[0].is_inside {
+        subject.insert_str(0, "an item of ");
+    }
     let is_landmark = |role: Role| matches!(role, Role::Parameter | Role::Request | Role::Response | Role::Header);
     let entry = trail[0].entry.field.role;
     match trail[0].field.role {
@@ -172,10 +193,11 @@ fn named(trail: &[Step<'_>]) -> String {
         Role::Request | Role::Response => return format!("the {}", field.label),
         Role::Field => return format!("the field {}", code(&dotted(trail))),
         Role::Value => return format!("the value {}", code(&dotted(trail))),
+        Role::MediaType => return format!("the {} content", code(&field.label)),
         Role::Method => "method",
         Role::Binding => "HTTP binding",
         Role::Parameter => "parameter",
-        Role::MediaType => "media type",
+
         Role::Header => "header",
         Role::Type => "type",
         Role::Argument => "argument",
@@ -189,7 +211,8 @@ fn named(trail: &[Step<'_>]) -> String {
 /// A field's path from the nearest type that has a name.
 fn dotted(trail: &[Step<'_>]) -> String {
     let mut parts = Vec::new();
-    for step in trail.iter().take(MOST_PARTS).take_while(|step| matches!(step.field.role, Role::Field | Role::Value)) {
+    let is_part = |step: &&Step<'_>| matches!(step.field.role, Role::Field | Role::Value | Role::Type);
+    for step in trail.iter().take(MOST_PARTS).take_while(is_part) {
         parts.push(step.field.label.as_str());
         if let Some(owner) = step.owner {
             parts.push(owner);
@@ -222,8 +245,23 @@ fn spelled(interface: &Interface, id: TypeId, depth: usize) -> String {
         (Shape::Union(members), _) => all(members, " | "),
         (Shape::Record(record), None) => match record.rest.filter(|_| record.fields.is_empty()) {
             Some(value) => format!("map of {}", spelled(interface, value, depth)),
-            None => "object".to_owned(),
+            None => format!("{{{}}}", listed(record.fields.iter().map(|field| field.label.to_string()), ", ")),
         },
+    }
+}
+
+/// As in `[Name!]`.
+fn in_graphql(interface: &Interface, id: TypeId) -> String {
+    match &interface[id].shape {
+        Shape::Union(members) => members
+            .iter()
+            .take(1)
+            .map(|&it| in_graphql(interface, it))
+            .collect::<String>()
+            .trim_end_matches('!')
+            .to_owned(),
+        Shape::List(item) => format!("[{}]!", in_graphql(interface, *item)),
+        _ => spelled(interface, id, 1) + "!",
     }
 }
 

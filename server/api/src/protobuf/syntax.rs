@@ -96,7 +96,7 @@ impl Parse for File {
 fn first_error(root: Node<'_>) -> Malformed {
     let inward = std::iter::successors(Some(root), |node| children(*node).into_iter().find(Node::has_error));
     let error = inward.take(MAX_DEPTH).last().unwrap_or(root);
-    match error.is_missing() {
+    match error.is_missing() && !error.is_named() {
         true => Malformed::syntax(line(error), format!("`{}` is missing", error.kind())),
         false => Malformed::syntax(line(error), "this is not valid protobuf"),
     }
