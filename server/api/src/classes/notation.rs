@@ -63,6 +63,10 @@ impl Notation {
         Parser::new(source, place, serializer, 0).primary()
     }
 
+    pub fn is_function(&self) -> bool {
+        matches!(self, Notation::Computed(tokens) if tokens.first().is_some_and(|it| it == "(") && tokens.iter().any(|it| it == "=>"))
+    }
+
     /// The last part of its path.
     pub fn name(&self) -> Option<&str> {
         if let Notation::Named { path, .. } = self { path.rsplit('.').next() } else { None }

@@ -131,6 +131,7 @@ impl<'a> Lowerer<'a> {
             match ty {
                 _ if serializer.skip.is_in(marks) => {}
                 Some(ty) if self.meaning(ty, scope) == Some(Meaning::Hidden) => {}
+                Some(ty) if ty.is_function() => {}
                 Some(ty) if is_flattened => {
                     let mut inner = self.record_of(ty, scope, *place);
                     inner.fields.iter_mut().for_each(|field| field.causes.push(*place));

@@ -56,6 +56,15 @@ impl<'a> Comparer<'a> {
         }
         if let (Some(before), Some(after)) = (old.reserved, new.reserved) {
             self.reservations(parent, old.owner, before, after);
+            self.spend(new.fields.len() * (before.numbers.len() + before.names.len()) / 64);
+            let is_reserved = |field: &&Field| {
+                field.key.parse().is_ok_and(|number| covers(before, number..=number))
+                    || before.names.iter().any(|(name, _)| field.names.contains(name))
+            };
+            for field in new.fields.iter().filter(is_reserved).filter(|it| !known.contains(it.key.as_str())) {
+                let at = self.step(entry, Some(parent), new.owner, field, Some(field));
+                self.report(at, Fault::Reused, []);
+            }
         }
     }
 

@@ -29,6 +29,7 @@ pub(super) enum Fault<'a> {
         owner: Option<&'a str>,
         what: String,
     },
+    Reused,
     Credentials(Vec<&'a str>),
     Type(TypeId, TypeId, Flow),
     Nullable,
@@ -89,6 +90,9 @@ pub(super) fn message(trail: &[Step<'_>], fault: &Fault<'_>, [old, new]: [&Inter
             return format!(
                 "{owner} no longer reserves {what}, so a client that still sends the old field may be misread"
             );
+        }
+        Fault::Reused => {
+            ("takes a number or a name that was reserved".to_owned(), "still sends the old field is misread")
         }
         Fault::Credentials(needed) => {
             (format!("now needs {}", needed.join(" and ")), "signs in as it did before is refused")

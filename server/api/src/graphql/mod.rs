@@ -184,7 +184,7 @@ impl<'s> Lowerer<'s> {
             Kind::Union => ("union", Role::Field, Relation::Member),
             Kind::Enum => ("enum", Role::Value, Relation::Member),
             Kind::Input => ("input", Role::Field, Relation::Member),
-            _ => return Shape::Opaque(definition.name.text.clone(), Vec::new()),
+            _ => ("scalar", Role::Field, Relation::Member),
         };
         let listed = parts.iter().flat_map(|part| part.definition.listed.iter().map(|name| (part.file, name)));
         let relative = |(file, name): (FileId, &Name)| Relative {

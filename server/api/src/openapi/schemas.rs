@@ -242,6 +242,17 @@ impl<'d> Lowerer<'d> {
         Type { limits: limits(name, parts), ..shape.into() }
     }
 
+    /// The values by which a property names this schema in a `discriminator`, other than the schema's own name.
+    fn tags(&self, property: &str, parts: &Parts<'d>) -> Vec<SmolStr> {
+        let discriminators = parts.all("discriminator").filter(|it| it.text_at("propertyName") == Some(property));
+        let is_own = |target: Node<'d>| target.text().map(name_of) == parts.name;
+        let mappings = discriminators.flat_map(|discriminator| discriminator.entries_at("mapping"));
+        mappings
+            .filter(|(tag, target)| is_own(*target) && Some(*tag) != parts.name)
+            .map(|(tag, _)| tag.into())
+            .collect()
+    }
+
     fn object(&mut self, parts: &Parts<'d>) -> Record {
         #[derive(Default)]
         struct Property<'d> {
@@ -262,6 +273,7 @@ impl<'d> Lowerer<'d> {
             let mut field = self.typed_field(Role::Field, name.into(), place, &schemas);
             field.presence = Presence::required_if(!demands.is_empty());
             field.causes.splice(0..0, if demands.is_empty() { lists.clone() } else { demands });
+            field.names = self.tags(name, parts);
             fields.push(field);
         }
         fields.sort_by_key(|field| field.place);

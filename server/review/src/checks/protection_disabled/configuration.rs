@@ -1,5 +1,6 @@
 //! Switches in configuration files and scripts, which are read line by line whatever their format.
 
+use rustc_hash::FxHashSet;
 use uphold_diff::hunks::line_location;
 use uphold_engine::{Finding, Language, Text};
 
@@ -15,8 +16,10 @@ pub fn thrown(context: &Context<'_>, file: &ChangedFile<'_>) -> Vec<(&'static st
     let version = file.new.filter(|_| is_configuration);
     let Some((version, text)) = version.zip(version.and_then(Version::text)) else { return Vec::new() };
     let edited = file.edited_span();
+    // Two edits can lie a whole schema apart.
+    let unchanged: FxHashSet<&str> = file.old_text().lines().map(str::trim).collect();
     let found = (text.line_of(edited.start)..=text.line_of(edited.end)).filter_map(|number| {
-        let line = setting_on(text, number)?;
+        let line = setting_on(text, number).filter(|line| !unchanged.contains(line.as_str()))?;
         let (switch, name) = TABLE.switch.iter().find_map(|switch| Some((switch, thrower(switch, &line)?)))?;
         let own = plain(text.line(number));
         let mut earlier =
