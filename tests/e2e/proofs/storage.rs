@@ -121,6 +121,7 @@ fn a_proof_replaces_only_a_proof() {
     let files = [("app/__init__.py", ""), ("../data.json", "{}"), ("notes.sig", "mine")];
     files.iter().for_each(|(path, content)| project.write(path, content));
     let source = project.read("app/run.py");
+    #[cfg_attr(windows, expect(unused_mut))]
     let mut outputs = vec!["app/run.py", "rules.contract", ".git/HEAD", "app/__init__.py", "../data.json"];
     #[cfg(unix)]
     outputs.extend(std::os::unix::fs::symlink("app/run.py", project.path("link")).map(|()| "link"));
