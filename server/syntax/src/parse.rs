@@ -232,7 +232,7 @@ mod tests {
     fn an_edit_at_the_start_of_an_indented_block_does_not_parse_the_rest_of_the_file_again() {
         let methods = "    def method(self, rows):\n        if rows:\n            return sum(rows) + 1\n\n".repeat(50);
         let classes = format!("class Other:\n{methods}").repeat(20);
-        let text = |first: &str| Text::new(format!("def edited():\n    {first}\n    return 1\n\n{classes}"));
+        let text = |first: &str| Text::new(&format!("def edited():\n    {first}\n    return 1\n\n{classes}"));
         let work = |text: &Text, previous: Previous<'_>| {
             let reports = Cell::new(0);
             let count = || reports.replace(reports.get() + 1) == usize::MAX;
