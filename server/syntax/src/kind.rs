@@ -169,7 +169,8 @@ bitflags::bitflags! {
         const OPTIONAL = 1 << 11;
         /// `Param` of a constructor that also declares a field.
         const FIELD = 1 << 12;
-        /// `Class` that adds methods to a type declared elsewhere, as `impl` does.
+        /// `Class` that adds methods to a type declared elsewhere, as `impl` does. `Function` that is called as a
+        /// method of its first parameter.
         const EXTENSION = 1 << 13;
         /// `Class` that is an interface or trait.
         const INTERFACE = 1 << 14;
@@ -193,10 +194,14 @@ bitflags::bitflags! {
         const CONSTANT = 1 << 23;
         /// `Function`, `Class` or `Namespace` that exists only for tests, inside a file of any kind.
         const TEST = 1 << 24;
-        /// `Return` or `Tail` that the source does not spell out.
+        /// `Return`, `Tail` or `Defer` that the source does not spell out.
         const IMPLICIT = 1 << 25;
         /// `Function` that runs when its name is read, as a property does.
         const GETTER = 1 << 26;
+        /// `Function` or `Let` that the preprocessor puts in the place of its name.
+        const MACRO = 1 << 27;
+        /// `Class` that other declarations of the same name add to.
+        const PARTIAL = 1 << 28;
         /// `Loop` whose target takes each key or position, and only after that the item.
         const OVER_KEYS = 1 << 31;
     }

@@ -25,8 +25,9 @@ pub(crate) fn children(syntax: Syntax<'_>) -> Vec<Syntax<'_>> {
 }
 
 /// Rust's grammar makes a documentation comment a part of what it describes, so not every comment is an extra.
+/// A pragma, like a comment, only speaks to tools.
 pub(crate) fn is_comment(syntax: Syntax<'_>) -> bool {
-    syntax.kind().ends_with("comment")
+    syntax.kind().ends_with("comment") || syntax.kind() == "preproc_pragma"
 }
 
 /// Whether a keyword or punctuation mark is among a node's own tokens.

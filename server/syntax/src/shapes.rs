@@ -129,6 +129,36 @@ pub(crate) fn labelled_part(statement: &mut Draft) -> Option<&mut Draft> {
     (matches!(part.kind, Kind::Loop | Kind::Switch) && part.text.is_empty()).then_some(part)
 }
 
+/// Statements as one block, whether or not they are written with braces.
+pub(crate) fn block_of(at: Span, mut statements: Vec<Draft>) -> Draft {
+    let is_braced = matches!(&statements[..], [only] if only.kind == Kind::Block && only.span == at);
+    if is_braced { statements.swap_remove(0) } else { Draft::new(Kind::Block, at, statements) }
+}
+
+/// Several expressions in the place of one, as in the step of a loop.
+pub(crate) fn in_turn(mut steps: Vec<Draft>) -> Draft {
+    if steps.len() > 1 { Draft { kind: Kind::Block, ..Draft::group(steps) } } else { steps.pop().into() }
+}
+
+/// A function with no name and no decorators.
+pub(crate) fn closure(at: Span, parameters: impl IntoIterator<Item = Draft>, body: Draft) -> Draft {
+    Draft::new(Kind::Function, at, [Draft::group([]), Draft::group(parameters), Draft::missing(), body])
+}
+
+/// A `Param` that is only a name.
+pub(crate) fn plain_parameter(name: Draft) -> Draft {
+    variable(Kind::Param, name.span, name, Draft::missing(), Draft::missing())
+}
+
+pub(crate) fn call_of(at: Span, callee: Draft, arguments: impl IntoIterator<Item = Draft>) -> Draft {
+    Draft::new(Kind::Call, at, std::iter::once(callee).chain(arguments))
+}
+
+/// Says that the declarations after it are in a namespace.
+pub(crate) fn namespace_heading(at: Span, name: &str) -> Draft {
+    wildcard_import(at, name).with_flags(Flags::INERT)
+}
+
 pub(crate) fn wildcard_import(at: Span, module: &str) -> Draft {
     Draft::new(Kind::Import, at, [Draft::missing(), Draft::missing()]).with_text(module).with_flags(Flags::WILDCARD)
 }

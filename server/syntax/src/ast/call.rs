@@ -105,6 +105,11 @@ pub fn known(call: Node<'_>) -> Option<(Meaning, Node<'_>)> {
 ///
 /// A spread argument is paired with every parameter that it might fill.
 pub fn bind<'a, 'b>(call: Node<'a>, function: Node<'b>) -> Vec<(Node<'a>, Node<'b>)> {
+    if let Some(object) = extended_object(call, function) {
+        let parameters = Vec::from_iter(function::parameters(function));
+        let rest = parameters.get(usize::from(object.is_none())..).unwrap_or_default();
+        return bind_to(object.into_iter().chain(arguments(call)), rest);
+    }
     let passes_receiver = function::receiver(function).is_some() && names_the_type(call, function);
     let parameters: Vec<_> = function::receiver(function)
         .filter(|_| passes_receiver)
@@ -112,6 +117,17 @@ pub fn bind<'a, 'b>(call: Node<'a>, function: Node<'b>) -> Vec<(Node<'a>, Node<'
         .chain(function::parameters(function))
         .collect();
     bind_to(arguments(call), &parameters)
+}
+
+/// If a call does not pass an extension's first parameter among its arguments: the object, unless that is implicit.
+fn extended_object<'a>(call: Node<'a>, function: Node<'_>) -> Option<Option<Node<'a>>> {
+    let first = function::parameters(function).next().filter(|_| function.has(Flags::EXTENSION))?;
+    let is_implicit = function.file().language().data().receivers.iter().any(|it| it == first.child(1).text());
+    match member(callee(call)) {
+        Some((object, _)) if is_implicit || last_name(object) != function::owner(function) => Some(Some(object)),
+        None if is_implicit => Some(None),
+        _ => None,
+    }
 }
 
 /// The same for any arguments and parameters.
@@ -168,5 +184,7 @@ pub fn fits(call: Node<'_>, function: Node<'_>) -> bool {
     let pairs = bind(call, function);
     let is_given =
         |parameter: Node<'_>| function::is_optional(parameter) || pairs.iter().any(|(_, bound)| *bound == parameter);
-    pairs.len() == arguments(call).count() && function::parameters(function).all(is_given)
+    let object = extended_object(call, function);
+    let passed = arguments(call).count() + usize::from(object.flatten().is_some());
+    pairs.len() == passed && function::parameters(function).skip(usize::from(object.is_some())).all(is_given)
 }

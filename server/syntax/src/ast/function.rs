@@ -15,7 +15,7 @@ pub fn is_unit(function: Node<'_>) -> bool {
 
 /// Whether a function is a rule of a macro.
 pub fn is_macro(function: Node<'_>) -> bool {
-    function.is(Kind::Function) && function.text().ends_with('!')
+    function.is(Kind::Function) && (function.has(Flags::MACRO) || function.text().ends_with('!'))
 }
 
 /// Whether a node is a macro's `return` or `?`, which leaves the function that uses the macro.

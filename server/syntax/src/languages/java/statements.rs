@@ -8,7 +8,7 @@ use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
-use crate::shapes::{after_setup, each_loop, flag_if, implicit, labelled_part, while_loop};
+use crate::shapes::{after_setup, each_loop, flag_if, implicit, in_turn, labelled_part, while_loop};
 use crate::{Flags, Kind, Span};
 
 /// The label of every switch expression, so that a `yield` in a loop leaves the switch and not the loop.
@@ -102,9 +102,7 @@ impl Lowerer<'_> {
             field_children(syntax, field).into_iter().for_each(|each| self.statement(each, &mut statements));
             statements
         };
-        let mut steps = statements_in("update");
-        let step =
-            if steps.len() > 1 { Draft { kind: Kind::Block, ..Draft::group(steps) } } else { steps.pop().into() };
+        let step = in_turn(statements_in("update"));
         let repeated = while_loop(span(syntax), self.field(syntax, "condition"), body, step);
         let flags = flag_if(syntax.kind() == "do_statement", Flags::BODY_FIRST);
         after_setup(statements_in("init"), repeated.with_flags(flags))
