@@ -75,6 +75,21 @@ pub struct LanguageData {
     /// What is declared with no word for its visibility may be used throughout its package.
     #[serde(default)]
     pub visible_in_package: bool,
+    /// A file says which namespace its declarations are in, and its path does not.
+    #[serde(default)]
+    pub declared_namespaces: bool,
+    /// Code sees the names of the namespaces around its own, and of the outermost.
+    #[serde(default)]
+    pub nested_namespaces: bool,
+    /// The extensions of the files whose private declarations and macros every includer has.
+    #[serde(default)]
+    pub headers: Vec<String>,
+    /// A function anywhere may be called as a method of its first parameter.
+    #[serde(default)]
+    pub extension_functions: bool,
+    /// A number or a truth value that a call returns may say that it failed.
+    #[serde(default)]
+    pub return_codes: bool,
     /// Where a type's methods can be declared, other than inside it.
     pub extensions: Extensions,
     /// Exception types that catch everything a call can throw.
@@ -134,6 +149,12 @@ pub struct Words {
     pub wrapping_modules: Vec<String>,
     /// Words of which one stands before the bases of a class, in its heading.
     pub heading_keywords: Vec<String>,
+    /// The word before the name of the namespace that a file's declarations are in.
+    pub namespace_keyword: Option<String>,
+    /// The name of a namespace starts with a capital, as that of a class does.
+    pub capitalised_namespaces: bool,
+    /// How the statement starts that imports a module into every file of its project.
+    pub global_import: Option<String>,
     /// Words of which one stands next to the name of a class that is being declared.
     pub class_keywords: Vec<String>,
     /// Decorators of a method whose body is only there because the language wants one.
@@ -346,12 +367,27 @@ macro_rules! languages {
             ..read(include_str!(concat!("../languages/", $folder, "/language.toml")))
         });)*
 
+        /// [`LanguageData::folder`], without reading the data.
+        pub fn folder_of(data: &LazyLock<LanguageData>) -> &'static str {
+            let all = [$((&$name, $folder)),*];
+            all.iter().find(|(each, _)| std::ptr::eq(*each, data)).map_or("", |(_, folder)| *folder)
+        }
+
         #[cfg(test)]
         pub(crate) static ALL: [&LazyLock<LanguageData>; [$($folder),*].len()] = [$(&$name),*];
     };
 }
 
-languages!(PYTHON = "python", JAVASCRIPT = "javascript", GO = "go", RUST = "rust", JAVA = "java");
+languages!(
+    PYTHON = "python",
+    JAVASCRIPT = "javascript",
+    GO = "go",
+    RUST = "rust",
+    JAVA = "java",
+    CSHARP = "csharp",
+    KOTLIN = "kotlin",
+    C = "c"
+);
 
 #[cfg(test)]
 mod tests {

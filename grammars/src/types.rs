@@ -35,6 +35,8 @@ pub struct TypeData {
     pub enter_methods: Names,
     /// The member of a class that is the class as a value.
     pub class_literal: Option<String>,
+    /// The members of a class that stand for its one object, whose methods are the class's static ones.
+    pub own_instances: Names,
     /// What outside code returns. A name is `function`, `qualifier.function`, `qualifier.*` or `.method`.
     pub functions: Signatures,
     pub generated: Vec<Generated>,

@@ -31,6 +31,8 @@ pub struct ValuesData {
     pub delete: Option<String>,
     /// The operator that sends a value into a channel.
     pub send: Option<String>,
+    /// The operator that writes a value to the stream at the start of its chain.
+    pub stream: Option<String>,
     /// A loop over a map gives its keys alone.
     pub maps_iterate_keys: bool,
     /// A callback with two parameters gets the key before the item, and not after it.

@@ -31,6 +31,8 @@ pub struct TestingData {
     pub inline: bool,
     /// How the name of a test function starts.
     pub test_prefixes: Vec<String>,
+    /// How the name of a test or a suite starts that the runner leaves out.
+    pub disabling_prefixes: Vec<String>,
     /// How the name of a class of tests starts, unless the class extends another. Empty if any class will do.
     pub suite_prefixes: Vec<String>,
     /// A macro call whose first argument is a new name declares a test.

@@ -10,6 +10,8 @@ pub enum Role {
     Test,
     /// A function that is named like a test and is none.
     NotTest,
+    /// A call that hands tests to the runner. In a file that has one, no other function is a test.
+    Registers,
     /// A call that groups tests.
     Suite,
     /// A decorator without which the tests of an inner class are not collected.
@@ -102,6 +104,8 @@ pub enum Role {
     Subject,
     /// Starts a chain of matchers about its object.
     SubjectProperty,
+    /// A class whose properties are matchers.
+    Constraints,
     /// A matcher that takes the expected list as several arguments.
     ListMatcher,
     /// A matcher that takes the name of a member, and perhaps its value.

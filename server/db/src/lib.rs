@@ -18,7 +18,6 @@ pub use content::Unexamined;
 pub use database::Database;
 pub use listing::{FileId, Imported};
 pub use location::Location;
-pub use manifests::may_be_manifest;
 pub use memo::hash_of;
 pub use node_ref::{NodePtr, NodeRef};
 pub use reader::Reader;

@@ -40,6 +40,8 @@ pub(crate) struct Listing {
     pub serial: u64,
     paths: Vec<RepoPath>,
     languages: Vec<Option<Language>>,
+    /// Each of those once.
+    present: OnceLock<Vec<Language>>,
     may_be_script: Vec<bool>,
     contract_files: Vec<FileId>,
     has_test_path: Vec<OnceLock<bool>>,
@@ -59,6 +61,7 @@ impl Listing {
         Listing {
             serial: hash_of(NEXT.fetch_add(1, Ordering::Relaxed)),
             languages: paths.iter().map(|path| Language::of_file(path)).collect(),
+            present: OnceLock::new(),
             may_be_script: paths.iter().map(|path| embedded::may_be_script(path)).collect(),
             contract_files: contracts.map(|(index, _)| FileId(index)).collect(),
             has_test_path: vec![OnceLock::new(); paths.len()],
@@ -140,6 +143,12 @@ impl Listing {
 }
 
 impl Database {
+    /// The languages that the names of its files show. The tables of the others need never be read.
+    pub fn languages(&self) -> &[Language] {
+        let is_present = |language: &Language| self.listing.languages.contains(&Some(*language));
+        self.listing.present.get_or_init(|| Language::ALL.into_iter().filter(is_present).collect())
+    }
+
     /// What the file `from` means by a module's name.
     pub fn import(&self, from: FileId, spelled: &str) -> Arc<Imported> {
         let from = self.listing.importer(from);

@@ -1,30 +1,29 @@
 //! The files that decide where imports lead.
 
 use ignore::gitignore::GitignoreBuilder;
-use uphold_syntax::Language;
 use uphold_syntax::languages::{Files, file_name, folder_of, folders_upwards, join};
 
 use crate::{Database, FileId};
 
 const IGNORE_FILE: &str = ".gitignore";
 
-/// Whether a file of this name can be one for which [`Database::is_manifest`] holds.
-pub fn may_be_manifest(path: &str) -> bool {
-    has_manifest_name(path) || path.ends_with(".json")
-}
-
-fn has_manifest_name(path: &str) -> bool {
-    file_name(path) == IGNORE_FILE || Language::ALL.iter().any(|language| language.is_manifest(path))
-}
-
 impl Database {
+    /// Whether a file of this name can be one for which [`Self::is_manifest`] holds.
+    pub fn may_be_manifest(&self, path: &str) -> bool {
+        self.has_manifest_name(path) || path.ends_with(".json")
+    }
+
+    fn has_manifest_name(&self, path: &str) -> bool {
+        file_name(path) == IGNORE_FILE || self.languages().iter().any(|language| language.is_manifest(path))
+    }
+
     /// Whether an edit of a file can change what an import in another refers to.
     pub fn is_manifest(&self, file: FileId) -> bool {
         let has_manifest_key = || {
             let text = self.reader().text(file);
-            text.is_ok_and(|json| Language::ALL.iter().any(|language| language.has_manifest_key(json.as_str())))
+            text.is_ok_and(|json| self.languages().iter().any(|language| language.has_manifest_key(json.as_str())))
         };
-        has_manifest_name(self.path(file)) || (may_be_manifest(self.path(file)) && has_manifest_key())
+        self.has_manifest_name(self.path(file)) || (self.may_be_manifest(self.path(file)) && has_manifest_key())
     }
 }
 

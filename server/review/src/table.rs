@@ -64,14 +64,14 @@ pub struct ByLanguage<T>(BTreeMap<String, T>);
 
 impl<T> ByLanguage<T> {
     pub fn of(&self, language: Language) -> Option<&T> {
-        self.0.get(language.data().folder)
+        self.0.get(language.folder())
     }
 }
 
 /// Whether a file of any kind is there for tests or as an example, going by its path.
 pub fn is_sample(path: &str) -> bool {
     // The folders below a Java source root spell a package, such as `com/example`.
-    let (outer, package) = path.split_once("/java/").unwrap_or((path, ""));
+    let (outer, package) = path.split_once("/java/").or_else(|| path.split_once("/kotlin/")).unwrap_or((path, ""));
     package.contains("/examples/") || outer.split(['/', '.', '-', '_']).any(|part| PLACES.samples.matches(part))
 }
 

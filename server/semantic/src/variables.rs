@@ -34,6 +34,9 @@ impl<'a> View<'a> {
         }
         let classes = code.ancestors().filter(|each| each.is(Kind::Class) && code.language().data().implicit_receiver);
         classes.into_iter().find_map(|class| self.field(code.at(class), name)).or_else(|| {
+            if code.language().data().declared_namespaces {
+                return self.variable_in_namespace(code, name);
+            }
             let mut wildcards = code.imports().filter(|import| import.has(Flags::WILDCARD));
             wildcards.find_map(|import| self.module_variable(code.file, import.text(), name, &mut Vec::new()))
         })
@@ -79,7 +82,10 @@ impl<'a> View<'a> {
 
     /// The target that declares a field of a class, or of a class that it inherits from.
     pub fn field(&self, class: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
-        let own = |class: NodeRef<'a>| fields(class).find(|field| field.text() == name);
+        let own = |class: NodeRef<'a>| {
+            let parts = if class.has(Flags::PARTIAL) { self.parts_of(class) } else { vec![self.whole_class(class)] };
+            parts.into_iter().flat_map(fields).find(|field| field.text() == name)
+        };
         own(class).or_else(|| self.lineage(class).into_iter().skip(1).find_map(own))
     }
 }

@@ -236,7 +236,29 @@ impl SourceFile {
 
     /// The tokens that start within a span, without comments.
     pub fn tokens(&self, within: Span) -> Vec<Token<'_>> {
-        self.leaves(within, false)
+        let mut tokens = self.leaves(within, false);
+        if self.is_respelled && self.language.frontend().respelling_hides_code() {
+            tokens.retain(|token| !token.text.trim().is_empty());
+            tokens.extend(self.words_between(&[tokens.clone(), self.comments(within)].concat(), within));
+            tokens.sort_by_key(|token| token.span);
+        }
+        tokens
+    }
+
+    /// The runs of text within a span that none of some tokens has.
+    fn words_between(&self, tokens: &[Token<'_>], within: Span) -> Vec<Token<'_>> {
+        let (source, mut words, mut start) = (self.text.as_str(), Vec::new(), within.start as usize);
+        let mut taken: Vec<Span> = tokens.iter().map(|token| token.span).collect();
+        taken.push(Span { start: within.end.min(source.len() as u32), ..within });
+        taken.sort();
+        for next in taken {
+            for text in source.get(start..next.start as usize).unwrap_or_default().split_whitespace() {
+                let offset = text.as_ptr().addr() - source.as_ptr().addr();
+                words.push(Token { span: (offset..offset + text.len()).into(), text });
+            }
+            start = start.max(next.end as usize);
+        }
+        words
     }
 
     fn leaves(&self, within: Span, comments: bool) -> Vec<Token<'_>> {

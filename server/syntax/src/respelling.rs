@@ -29,6 +29,14 @@ impl<'a> Respelling<'a> {
         }
     }
 
+    /// Leaves code out, and keeps its line ends.
+    pub fn blank(&mut self, range: Range<usize>) {
+        if let Some(bytes) = self.spelled.get_mut(range.clone()) {
+            bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            self.changes.push(range.into());
+        }
+    }
+
     pub fn write(&mut self, at: usize, text: &str) {
         if let Some(bytes) = self.spelled.get_mut(at..at + text.len()) {
             bytes.copy_from_slice(text.as_bytes());

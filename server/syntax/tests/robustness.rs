@@ -33,6 +33,10 @@ fn sample(language: Language) -> String {
         Language::Go => include_str!("samples/go.txt").into(),
         Language::Rust => include_str!("samples/rust.txt").into(),
         Language::Java => include_str!("samples/java.txt").into(),
+        Language::CSharp => include_str!("samples/csharp.txt").into(),
+        Language::Kotlin => include_str!("samples/kotlin.txt").into(),
+        Language::C => include_str!("samples/c.txt").into(),
+        Language::Cpp => [include_str!("samples/c.txt"), include_str!("samples/cpp.txt")].concat(),
     }
 }
 

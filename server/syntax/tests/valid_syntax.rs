@@ -7,7 +7,11 @@ use std::sync::Arc;
 use uphold_syntax::{Kind, Language, SourceFile, Text};
 
 /// Each language's samples, and some code that calls `last`.
-const SAMPLES: [(Language, &str, &str); 6] = [
+const SAMPLES: [(Language, &str, &str); 10] = [
+    (Language::C, include_str!("valid/c.txt"), "void g(void) { last(); }"),
+    (Language::Cpp, include_str!("valid/cpp.txt"), "void g() { last(); }"),
+    (Language::CSharp, include_str!("valid/csharp.txt"), "class Z { void G() { last(); } }"),
+    (Language::Kotlin, include_str!("valid/kotlin.txt"), "fun g() { last() }"),
     (Language::Go, include_str!("valid/go.txt"), "func g() { last() }"),
     (Language::Java, include_str!("valid/java.txt"), "class Z { void g() { last(); } }"),
     (Language::JavaScript, include_str!("valid/javascript.txt"), "last()"),

@@ -22,6 +22,8 @@ pub enum Ecosystem {
     Go,
     /// `group:artifact`, or the artifact alone.
     Maven,
+    /// Case does not matter.
+    NuGet,
     Exact,
 }
 
@@ -38,6 +40,7 @@ impl Dependency {
                     version.is_some_and(|version| version.parse::<u32>().is_ok())
                 }),
                 Ecosystem::Maven => self.name.split_once(':').is_some_and(|(_, artifact)| artifact == name),
+                Ecosystem::NuGet => self.name.eq_ignore_ascii_case(name),
                 Ecosystem::Exact => false,
             }
     }

@@ -66,6 +66,11 @@ fn reader(path: &str) -> Option<(Ecosystem, Reader)> {
             (Ecosystem::Maven, Reader::Tree(jvm::gradle))
         }
         _ if name.ends_with(".versions.toml") => (Ecosystem::Maven, Reader::Tree(jvm::catalog)),
+        "packages.config" => (Ecosystem::NuGet, Reader::Text(nuget)),
+        _ if name.ends_with(".csproj") || (name.starts_with("Directory.") && name.ends_with(".props")) => {
+            (Ecosystem::NuGet, Reader::Text(nuget))
+        }
+        "conanfile.txt" => (Ecosystem::Exact, Reader::Text(conan)),
         _ if python::is_requirements(path) => (Ecosystem::Python, Reader::Text(python::requirements)),
         _ => return None,
     })
@@ -100,6 +105,30 @@ fn cargo(tree: &Tree) -> Found {
 fn vcpkg(tree: &Tree) -> Found {
     let items = tree.get("dependencies").into_iter().flat_map(Tree::items);
     items.filter_map(|item| Some((item.text().or(item.text_at("name"))?.to_owned(), item.line))).collect()
+}
+
+/// The packages and assemblies that a project of .NET refers to.
+fn nuget(text: &Text) -> Result<Found, String> {
+    const ELEMENTS: [&str; 5] = ["PackageReference", "PackageVersion", "GlobalPackageReference", "Reference", "package"];
+    let document = roxmltree::Document::parse(text.as_str()).map_err(|error| error.to_string())?;
+    let named = |element: roxmltree::Node<'_, '_>| {
+        let name = element.attribute("Include").or(element.attribute("id"))?.split(',').next()?;
+        Some((name.to_owned(), text.line_of(element.range().start as u32)))
+    };
+    Ok(document.descendants().filter(|it| ELEMENTS.contains(&it.tag_name().name())).filter_map(named).collect())
+}
+
+/// The `name/version` lines of the sections that require something.
+fn conan(text: &Text) -> Result<Found, String> {
+    let (mut found, mut is_required) = (Vec::new(), false);
+    for (number, line) in (1..).zip(text.as_str().lines().map(str::trim)) {
+        if line.starts_with('[') {
+            is_required = line.ends_with("requires]");
+        } else if let Some((name, _)) = line.split_once('/').filter(|_| is_required && !line.starts_with('#')) {
+            found.push((name.to_owned(), number));
+        }
+    }
+    Ok(found)
 }
 
 fn pipfile(text: &Text) -> Result<Found, String> {

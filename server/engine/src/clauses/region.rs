@@ -7,7 +7,7 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::iterates;
 use uphold_semantic::matching::{Matcher, initial_value};
 use uphold_syntax::ast::{self, assignment, call, function, peel};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::context::Context;
 use super::wrapping::{self, Wrapping};
@@ -120,7 +120,7 @@ impl<'a> Search<'_, 'a> {
                 })
             };
             let mut after = block.children().skip(before.len() + 1);
-            let is_closed_later = between.iter().any(|each| each.is(Kind::Defer))
+            let is_closed_later = between.iter().any(|each| each.is(Kind::Defer) && !each.has(Flags::IMPLICIT))
                 || ast::Try::cast(statement).and_then(ast::Try::finally).is_some()
                 || (lock.is_some() && after.any(|each| releases(peel(each))));
             let is_released = || {

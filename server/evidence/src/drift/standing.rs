@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use uphold_contract::Contract;
-use uphold_db::may_be_manifest;
 use uphold_engine::report::{Location, Status};
 use uphold_engine::silences;
 use uphold_engine::{Change, Engine, Finding, Language, Options, RepoPath, Report, Snapshot};
@@ -103,7 +102,7 @@ impl State {
     pub fn is_concerned_with(&self, path: &str) -> bool {
         let covers = |contract: &Contract| {
             Language::of_file(path).is_some()
-                || may_be_manifest(path)
+                || self.change.diff().new.may_be_manifest(path)
                 || contract.scope.within.iter().any(|glob| glob.matches(path))
         };
         path.ends_with(".contract") || self.judges_changes() || self.contracts.all().any(|it| covers(it.contract))

@@ -81,7 +81,7 @@ impl<'a> View<'a> {
 
     /// The class whose method a function is, also where it is declared apart from it.
     pub fn owning_class(&self, method: NodeRef<'a>) -> Option<NodeRef<'a>> {
-        function::class_of(method.node).map(|class| method.at(class)).or_else(|| {
+        function::class_of(method.node).map(|class| self.whole_class(method.at(class))).or_else(|| {
             match self.written(method.at(function::receiver(method.node)?.child(1))) {
                 Definition::Instance(class) => Some(class),
                 _ => None,

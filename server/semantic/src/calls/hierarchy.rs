@@ -12,7 +12,7 @@ use crate::names::module_word;
 impl<'a> View<'a> {
     /// A class, and then all that it inherits from, nearest first.
     pub fn lineage(&self, class: NodeRef<'a>) -> Vec<NodeRef<'a>> {
-        self.closure("lineage", class, |class| self.bases(class))
+        self.closure("lineage", self.whole_class(class), |class| self.bases(class))
     }
 
     /// The classes of the product that extend or implement a class by name, at any remove.
@@ -121,7 +121,12 @@ impl<'a> View<'a> {
             let statement = || after.split(';').next().unwrap_or(after);
             let is_anonymous = before.ends_with("new ") && (statement().contains(") {") || statement().contains("){"));
             let has_keyword = || keywords.iter().any(|keyword| whole_words(heading, keyword).next().is_some());
-            is_anonymous || after.starts_with(" as ") || has_keyword()
+            // The parameters of a class may be too long for its keyword to be in reach.
+            let follows_parameters = || {
+                language.data().declared_namespaces
+                    && heading.split(')').skip(1).any(|rest| rest.trim_start().starts_with(':'))
+            };
+            is_anonymous || follows_parameters() || after.starts_with(" as ") || has_keyword()
         })
     }
 

@@ -2,9 +2,10 @@
 
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
 use crate::View;
+use crate::names::Definition;
 use crate::values::{Effort, Evaluator, Value, Values};
 
 impl<'a> View<'a> {
@@ -41,10 +42,32 @@ impl<'a> View<'a> {
         }
         match code.kind() {
             Kind::Member | Kind::Assign if implicit.properties => found.extend(self.accessors(code, effort)),
+            Kind::Name if data.declared_namespaces => found.extend(self.run_by_naming(code)),
             Kind::Call | Kind::Record | Kind::Throw => found.extend(self.made_with(code)),
             _ => {}
         }
         found
+    }
+
+    /// The accessor of the current object, or the macro, that a bare name runs.
+    fn run_by_naming(&self, name: NodeRef<'a>) -> Vec<NodePtr> {
+        let is_local = name.outline.variable(name.node).is_some_and(ast::Variable::is_local);
+        if is_local || name.has(Flags::BINDS) || call::of_callee(name.node).is_some() {
+            return Vec::new();
+        }
+        let is_write = name.parent().and_then(assignment).is_some_and(|(target, _)| target == name.node);
+        let is_meant =
+            |it: &NodeRef<'a>| if is_write { it.has_modifier(Modifiers::SETTER) } else { it.has(Flags::GETTER) };
+        let mut found = Vec::new();
+        if name.language().data().implicit.properties {
+            let classes = name.ancestors().filter(|it| it.is(Kind::Class)).flat_map(|it| self.lineage(name.at(it)));
+            found.extend(classes.flat_map(|class| self.methods(class, Some(name.text()))));
+        } else if !name.text().contains(char::is_lowercase)
+            && let Definition::Function(rule) = self.resolve(name)
+        {
+            found.push(rule);
+        }
+        found.into_iter().filter(is_meant).map(NodeRef::ptr).collect()
     }
 
     /// The getters that reading a member runs, or the setters that an assignment does.

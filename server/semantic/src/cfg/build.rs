@@ -1,10 +1,10 @@
 //! Builds the graph: blocks, expressions and conditions.
 
 use rustc_hash::FxHashMap;
-use uphold_syntax::ast::{assignment, call, function};
+use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
-use super::statements::Frame;
+use super::statements::{Frame, has_value};
 use super::{Block, BlockId, End, Step, Test};
 
 const MAX_BLOCKS: usize = 200_000;
@@ -115,6 +115,10 @@ impl<'a> Builder<'a> {
             Kind::Switch => return self.switch(node, &mut |builder, arm| builder.carry(arm, node)),
             Kind::Loop => return self.repeat(node),
             Kind::Try => return self.attempt(node),
+            Kind::With if has_value(ast::With::of(node).body()) => {
+                ast::With::of(node).resources().for_each(|resource| self.statement(resource));
+                return self.carry(ast::With::of(node).body(), node);
+            }
             Kind::Return => return self.leave_with(node, node.child(0)),
             Kind::Break | Kind::Continue => return self.jump(node),
             Kind::Goto | Kind::Label => {

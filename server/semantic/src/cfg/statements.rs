@@ -137,7 +137,7 @@ impl<'a> Builder<'a> {
         let start = self.block();
         self.current = entry;
         self.continue_at(start);
-        self.statement(body);
+        self.part_of(body, node);
         (self.on_throw, self.in_try) = in_handlers;
         self.continue_at(succeeded);
         self.statement(otherwise);
@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
             self.current = handler;
             self.step(Step::Caught(catch.id()));
             self.step(Step::Bind { target: catch.child(1).id(), value: None });
-            self.statement(catch.child(2));
+            self.part_of(catch.child(2), node);
             self.goto(finish);
             self.current = next;
         }
@@ -162,6 +162,11 @@ impl<'a> Builder<'a> {
         (self.on_throw, self.in_try) = outside;
         self.current = finish;
         self.statement(finally);
+    }
+
+    /// Builds a block, which gives `whole` its value if it has one.
+    pub fn part_of(&mut self, block: Node<'a>, whole: Node<'a>) {
+        if has_value(block) { self.carry(block, whole) } else { self.statement(block) }
     }
 
     /// Returns `value`. Each arm of a value that branches is an exit of its own.
@@ -225,4 +230,8 @@ impl<'a> Builder<'a> {
         (self.frames, (self.on_throw, self.in_try)) = (frames, handling);
         self.goto(destination);
     }
+}
+
+pub(super) fn has_value(block: Node<'_>) -> bool {
+    block.children().last().is_some_and(|last| last.is(Kind::Tail))
 }

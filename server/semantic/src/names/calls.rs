@@ -57,10 +57,10 @@ impl<'a> View<'a> {
     /// The constructor that makes an object of a class: its own that fits the call, or else one that it inherits.
     pub fn constructor(&self, class: NodeRef<'a>, call: Option<NodeRef<'a>>) -> Option<NodeRef<'a>> {
         let own = |class: NodeRef<'a>| {
-            let mut constructors =
-                class.child(2).children().filter(|member| member.is(Kind::Function) && member.has(Flags::CONSTRUCTS));
-            let fitting = constructors.clone().find(|each| call.is_some_and(|call| call::fits(call.node, *each)));
-            fitting.or_else(|| constructors.next()).map(|constructor| class.at(constructor))
+            let members = self.parts_of(class).into_iter().flat_map(|part| ast::Class::of(part).members());
+            let constructors = Vec::from_iter(members.filter(|it| it.is(Kind::Function) && it.has(Flags::CONSTRUCTS)));
+            let fitting = constructors.iter().find(|each| call.is_some_and(|call| call::fits(call.node, each.node)));
+            fitting.or(constructors.first()).copied()
         };
         own(class).or_else(|| self.lineage(class).into_iter().find_map(own))
     }

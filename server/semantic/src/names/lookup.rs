@@ -45,9 +45,12 @@ impl<'a> View<'a> {
 
     /// The node that declares a field or a nested class in a class's own body.
     pub(crate) fn declared_field(&self, class: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
-        self.members_named(class, name).find_map(|member| match member {
-            ClassMember::Declared(field) => Some(class.at_id(field)),
-            ClassMember::Method(_) => None,
+        let parts = if class.has(Flags::PARTIAL) { self.parts_of(class) } else { vec![self.whole_class(class)] };
+        parts.into_iter().find_map(|part| {
+            self.members_named(part, name).find_map(|member| match member {
+                ClassMember::Declared(field) => Some(part.at_id(field)),
+                ClassMember::Method(_) => None,
+            })
         })
     }
 

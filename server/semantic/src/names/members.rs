@@ -27,13 +27,14 @@ impl<'a> View<'a> {
 
     /// The methods that a class declares, in its body or in extensions of it. With a name, only those.
     pub fn methods(&self, class: NodeRef<'a>, name: Option<&str>) -> Vec<NodeRef<'a>> {
-        let mut methods: Vec<NodeRef<'a>> = match name {
-            Some(name) => {
-                let method = |member| if let ClassMember::Method(id) = member { Some(class.at_id(id)) } else { None };
-                self.members_named(class, name).filter_map(method).collect()
+        let mut methods = Vec::new();
+        for part in self.parts_of(class) {
+            let method = |member| if let ClassMember::Method(id) = member { Some(part.at_id(id)) } else { None };
+            match name {
+                Some(name) => methods.extend(self.members_named(part, name).filter_map(method)),
+                None => methods.extend(own_methods(part.node).map(|each| part.at(each))),
             }
-            None => own_methods(class.node).map(|each| class.at(each)).collect(),
-        };
+        }
         if class.language().data().extensions != Extensions::Nowhere && (name.is_none() || methods.is_empty()) {
             let detached = self
                 .memo(("detached methods", class.ptr(), name), || self.detached_methods(self.code(class.ptr()), name));
@@ -135,7 +136,10 @@ impl<'a> Resolver<'_, 'a> {
             .map(|owner| at.at(owner))
         {
             Some(record) if record.is(Kind::Record) => Definition::Value(record),
-            Some(class) if inherited => Definition::Inherited(class),
+            Some(class) if inherited => Definition::Inherited(self.view.whole_class(class)),
+            Some(part) if part.language().data().declared_namespaces => {
+                Definition::Instance(self.view.whole_class(part))
+            }
             Some(extension) if extension.has(Flags::EXTENSION) => {
                 match self.unspelled(|this| this.name(extension, extension.text())) {
                     Definition::Class(class) => Definition::Instance(class),
@@ -151,12 +155,9 @@ impl<'a> Resolver<'_, 'a> {
         if self.out_of_steps() {
             return None;
         }
+        let class = self.view.whole_class(class);
         let field = |this: &mut Self| {
-            let declared = this.view.members_named(class, name).find_map(|member| match member {
-                ClassMember::Method(_) => None,
-                ClassMember::Declared(field) => Some(class.at_id(field)),
-            });
-            let field = declared.or_else(|| this.view.assigned_field(class, name))?;
+            let field = this.view.declared_field(class, name).or_else(|| this.view.assigned_field(class, name))?;
             if this.call.is_some() && class.has_modifier(Modifiers::RECORD) && !field.is(Kind::Class) {
                 return Some(Definition::generated(this.aside(|this| this.field_value(field))));
             }
@@ -212,16 +213,19 @@ impl<'a> Resolver<'_, 'a> {
         let extensions = class.classes();
         let extensions =
             extensions.filter(|each| each.has(Flags::EXTENSION) && each.text() == class.text() && *each != class);
-        let declared = std::iter::once(class).chain(extensions).flat_map(|each| each.child(1).children());
-        let resolved = declared
-            .filter(|base| base.is(Kind::Type))
-            .map(|base| self.unspelled(|this| this.instance_of(class.at(base))));
+        let parts =
+            if class.has(Flags::PARTIAL) { self.view.parts_of(class) } else { vec![self.view.whole_class(class)] };
+        let declared = parts.into_iter().chain(extensions).flat_map(|each| ast::Class::of(each).bases());
+        let resolved =
+            declared.filter(|base| base.is(Kind::Type)).map(|base| self.unspelled(|this| this.instance_of(base)));
         resolved.filter_map(|base| base.class()).filter(|base| *base != class).collect()
     }
 
     fn inherited(&mut self, class: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
         // Finding a base looks names up in the class, which must not come back here.
-        if class.child(1).size() == 1 && class.language().data().extensions == Extensions::Nowhere
+        if class.child(1).size() == 1
+            && !class.has(Flags::PARTIAL)
+            && class.language().data().extensions == Extensions::Nowhere
             || self.resolving_bases.contains(&class)
         {
             return None;

@@ -17,11 +17,18 @@ impl View<'_> {
     pub fn import(&self, from: FileId, spelled: &str) -> Arc<Imported> {
         let data = self.program.language(from).map(Language::data);
         let Some((data, tree)) = data.and_then(|data| Some((data, data.modules().tree.as_ref()?))) else {
-            return self.program.import(from, spelled);
+            return self.import_by_path_or_namespace(from, spelled);
         };
         let imported =
             self.memo(("import", from, spelled), || self.import_in_tree(from, spelled, tree, &data.module_separator));
         Arc::clone(&imported)
+    }
+
+    fn import_by_path_or_namespace(&self, from: FileId, spelled: &str) -> Arc<Imported> {
+        let by_path = self.program.import(from, spelled);
+        let language =
+            self.program.language(from).filter(|it| by_path.files.is_empty() && self.has_declared_namespaces(*it));
+        language.and_then(|language| self.import_by_namespace(from, spelled, language)).map_or(by_path, Arc::new)
     }
 
     /// The files that an `Import` or `Load` brings in: those of the imported name if it is a module, or else those
@@ -207,6 +214,7 @@ impl<'a> Resolver<'_, 'a> {
             .filter(|found| !matches!(found, Definition::Unknown | Definition::Outside))
             .or_else(|| module.outline.variable_at(name, module.node).map(|variable| self.variable(module, variable)))
             .or_else(|| self.view.macro_item(module.file, None, name).map(|item| self.written(item)))
+            .or_else(|| self.qualified_definition(module, name))
             .or_else(|| self.through_wildcards(module, name, true))
     }
 
@@ -215,12 +223,11 @@ impl<'a> Resolver<'_, 'a> {
     pub fn undeclared(&mut self, at: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
         let view = self.view;
         let declared = view.macro_item(at.file, None, name).map(|item| self.written(item));
-        declared.or_else(|| self.through_wildcards(at, name, false)).or_else(|| self.auto_imported(at, name)).or_else(
-            || {
-                let host = view.host(at.file).filter(|host| host.includes && !self.out_of_steps())?;
-                Some(self.name(view.module(host.file).ok()?, name))
-            },
-        )
+        let imported = declared.or_else(|| self.through_wildcards(at, name, false));
+        imported.or_else(|| self.in_namespaces(at, name)).or_else(|| self.auto_imported(at, name)).or_else(|| {
+            let host = view.host(at.file).filter(|host| host.includes && !self.out_of_steps())?;
+            Some(self.name(view.module(host.file).ok()?, name))
+        })
     }
 
     /// A name that a framework gives to every file of its project.

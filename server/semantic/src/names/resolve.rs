@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, Variable, call, function};
 use uphold_syntax::types::TypeData;
 use uphold_syntax::{Flags, Kind, Node};
 
+use super::parts::bound_receiver;
 use super::types::{Inferred, Substitution};
 use crate::View;
 
@@ -165,6 +166,9 @@ impl<'v, 'a> Resolver<'v, 'a> {
         let (first, call) = (self.spelled(), self.call.take());
         let owner = if is_path && object.is(Kind::Name) { self.path_root(object) } else { self.evaluate(object) };
         self.call = call;
+        if let Some(found) = (owner == Definition::Unknown).then(|| self.in_written_namespace(object, name)).flatten() {
+            return (owner, found);
+        }
         let data = object.language().data();
         let is_global = object.is(Kind::Name) && data.globals.iter().any(|global| global == object.text());
         let bare = is_global
@@ -178,8 +182,14 @@ impl<'v, 'a> Resolver<'v, 'a> {
             spelling.parts.push(name.into());
             spelling.bare = bare;
         }
-        let is_class_itself = data.types().class_literal.as_deref() == Some(name);
-        (owner.clone(), if is_class_itself { owner } else { self.member(owner, name) })
+        let is_own_instance = matches!(owner, Definition::Class(_)) && data.types().own_instances.contains(name);
+        if is_own_instance || data.types().class_literal.as_deref() == Some(name) {
+            return (owner.clone(), owner);
+        }
+        let member = self.member(owner.clone(), name);
+        let call = self.call.filter(|_| !matches!(member, Definition::Function(_) | Definition::Class(_)));
+        let extension = call.and_then(|call| self.view.extension_functions(call, || owner.class()).pop());
+        (owner, extension.map_or(member, Definition::Function))
     }
 
     /// The first name of a path such as `a::b`, which may be a module that needs no import.
@@ -201,6 +211,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
     fn class_with_package(&self, object: NodeRef<'a>, name: &str) -> Option<String> {
         let root = ast::root_of(object.node);
         let may_be_package = object.language().data().implicit_receiver
+            && !object.language().data().nested_namespaces
             && name.starts_with(char::is_uppercase)
             && root.is(Kind::Name)
             && !object.source().contains(|each: char| each.is_uppercase() || each == '(')
@@ -220,6 +231,12 @@ impl<'v, 'a> Resolver<'v, 'a> {
         }
         // Methods and variables may share a name where a bare call means a method.
         let is_callee = self.call.is_some_and(|call| call.child(0) == at.node);
+        let bound = bound_receiver(at).filter(|_| !variable.is_some_and(Variable::is_local));
+        let object = bound.map(|bound| self.aside(|this| this.variable(at, bound)));
+        if let Some(found) = object.as_ref().and_then(Definition::class).and_then(|it| self.class_member(it, name)) {
+            self.spell_as_member(at, bound, name);
+            return found;
+        }
         if data.implicit_receiver && (is_callee || !variable.is_some_and(Variable::is_local)) {
             let mut classes = at.ancestors().filter(|each| each.is(Kind::Class));
             if let Some(found) = classes.find_map(|class| self.class_member(at.at(class), name)) {
@@ -228,8 +245,20 @@ impl<'v, 'a> Resolver<'v, 'a> {
         }
         match variable {
             Some(variable) => self.variable(at, variable),
-            None => self.undeclared(at, name).unwrap_or(Definition::Unknown),
+            None => self.undeclared(at, name).unwrap_or_else(|| {
+                self.spell_as_member(at, bound, name);
+                Definition::Unknown
+            }),
         }
+    }
+
+    /// Gives a bare name the names that it has as a member of a variable.
+    fn spell_as_member(&mut self, at: NodeRef<'a>, object: Option<Variable<'a>>, name: &str) {
+        let Some(object) = object.filter(|_| self.spellings.is_some()) else { return };
+        let (first, call) = (self.spelled(), self.call.take());
+        self.variable(at, object);
+        self.call = call;
+        self.spelled_since(first).iter_mut().for_each(|spelling| spelling.parts.push(name.into()));
     }
 
     /// A function, class or namespace, which goes by the name of its module too.
@@ -242,7 +271,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
         });
         match declaration.kind() {
             Kind::Function => Definition::Function(declaration),
-            Kind::Class => Definition::Class(declaration),
+            Kind::Class => Definition::Class(self.view.whole_class(declaration)),
             _ => Definition::Namespace(declaration),
         }
     }

@@ -7,7 +7,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::containers::Key;
 use super::{Evaluator, Value, Values};
-use crate::names::Definition;
+use crate::names::{Definition, bound_receiver};
 use crate::variables::reaching_writes;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -27,7 +27,10 @@ impl<'a> Evaluator<'_, 'a> {
         if !name.language().data().implicit_receiver || (ast::call::of_callee(name.node).is_none() && is_local()) {
             return None;
         }
-        let mut classes = name.ancestors().filter(|each| each.is(Kind::Class)).map(|class| name.at(class));
+        let bound = bound_receiver(name).and_then(|it| self.view.written(name.at(it.declaration)).class());
+        let around =
+            name.ancestors().filter(|each| each.is(Kind::Class)).map(|class| self.view.whole_class(name.at(class)));
+        let mut classes = bound.into_iter().chain(around);
         let class = classes.find(|class| self.view.class_member(*class, name.text(), name).is_some())?;
         Some(Value::Object { class: class.ptr(), is_exact: false })
     }

@@ -136,6 +136,11 @@ impl<'a> Evaluator<'_, 'a> {
             for store in this.stores_of_field(&lineage, name, is_called) {
                 values.add(this.evaluate(store.at(store.child(1))));
             }
+            for value in
+                declaration.filter(|_| is_called).map(|it| this.given_by_position(class, it)).unwrap_or_default()
+            {
+                values.add(this.evaluate(value));
+            }
             match this.within_declared_type(values, typed) {
                 values if !values.is_empty() => values,
                 // What a class with a library's base does not declare, it inherits.
@@ -143,6 +148,27 @@ impl<'a> Evaluator<'_, 'a> {
                 _ => Value::Unknown.into(),
             }
         })
+    }
+
+    /// What the records that list their values without names give to a field.
+    fn given_by_position(&mut self, class: NodeRef<'a>, field: NodeRef<'a>) -> Vec<NodeRef<'a>> {
+        let position = crate::variables::fields(class).position(|each| each == field);
+        let Some(position) = position.filter(|_| !class.language().data().headers.is_empty()) else {
+            return Vec::new();
+        };
+        let view = self.view;
+        let aliases = class.classes().filter(|it| it.written_type().and_then(|it| it.name()) == Some(class.text()));
+        let files = aliases
+            .chain([class])
+            .filter_map(|it| self.files_to_search(it.text(), class))
+            .flatten()
+            .collect::<Vec<_>>();
+        let nodes = files
+            .into_iter()
+            .filter_map(|file| view.module(file).ok())
+            .flat_map(|it| it.node.descendants().map(move |node| it.at(node)));
+        let records = nodes.filter_map(ast::Record::cast).filter(|it| view.resolve(**it).class() == Some(class));
+        records.filter_map(|it| it.entries().nth(position)).filter(|it| !it.is(Kind::Pair)).collect()
     }
 
     /// The assignments and `Pair`s that give a field its value. `lineage` is its class, and then the bases.

@@ -19,7 +19,29 @@ impl<'a> Evaluator<'_, 'a> {
         let values = self.evaluate(callee);
         let values = values.replace(|value| self.called(value, callee));
         self.effort = outer;
-        values
+        if call.language().data().declared_namespaces { self.with_overloads(values, call) } else { values }
+    }
+
+    /// Puts the functions that a call fits in the place of one that only has its name.
+    fn with_overloads(&self, values: Values, call: NodeRef<'a>) -> Values {
+        let (view, callee) = (self.view, call::callee(call.node));
+        let as_values = |functions: Vec<NodeRef<'a>>| -> Values {
+            functions.into_iter().map(|it| Values::from(Value::Function(it.ptr()))).collect()
+        };
+        let is_method = |it: NodeRef<'a>| !it.has(Flags::EXTENSION) && call::fits(call.node, it.node);
+        let object = call::receiver(call.node).filter(|_| !values.functions().any(|it| is_method(view.code(it))));
+        let extensions = object.map(|it| view.extension_functions(call, || view.resolve(call.at(it)).class()));
+        if let Some(extensions) = extensions.filter(|it| !it.is_empty()) {
+            return as_values(extensions);
+        }
+        values.replace(|value| match value {
+            Value::Function(it)
+                if view.code(it).text() == callee.text() && !function::is_method(view.code(it).node) =>
+            {
+                as_values(view.namesakes(call, view.code(it)))
+            }
+            _ => value.into(),
+        })
     }
 
     fn called(&mut self, value: Value, callee: NodeRef<'a>) -> Values {

@@ -170,7 +170,8 @@ impl<'a> Lexer<'a> {
         let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii();
         match self.rest() {
             [b'0'..=b'9', ..] => {
-                let is_joint = |lexer: &Self| matches!(lexer.rest(), [b'.' | b'\'', next, ..] if next.is_ascii_hexdigit());
+                let is_joint =
+                    |lexer: &Self| matches!(lexer.rest(), [b'.' | b'\'', next, ..] if next.is_ascii_hexdigit());
                 while is_in_word(self.peek(0)) || is_joint(self) {
                     self.at += 1;
                 }
@@ -224,7 +225,11 @@ impl<'a> Lexer<'a> {
                 b'\\' if !is_raw => self.at += 2,
                 b'"' if is_verbatim && run % 2 == 0 => self.at += run,
                 _ if next == quote && run >= quotes => return self.at += if is_raw { run } else { 1 },
-                b'$' if self.dialect == Dialect::Kotlin && quote == b'"' && run >= dollars && self.peek(run) == b'{' => {
+                b'$' if self.dialect == Dialect::Kotlin
+                    && quote == b'"'
+                    && run >= dollars
+                    && self.peek(run) == b'{' =>
+                {
                     self.at += run + 1;
                     self.embedded_code();
                 }

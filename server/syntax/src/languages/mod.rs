@@ -1,15 +1,20 @@
 //! The source languages: for each, how its tree is lowered and how its imports are resolved.
 
+mod c;
+mod csharp;
 mod go;
 mod java;
 mod javascript;
+mod kotlin;
+mod lexer;
+mod preprocessor;
 mod python;
 mod rust;
 mod settings;
 
 use std::any::Any;
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashMap;
@@ -33,6 +38,10 @@ pub enum Language {
     Go,
     Rust,
     Java,
+    CSharp,
+    Kotlin,
+    C,
+    Cpp,
 }
 
 /// The repository, as far as the resolution of imports needs it. Paths start at its root and use `/`; the root
@@ -90,6 +99,16 @@ pub(crate) trait Frontend: Sync {
         Vec::new()
     }
 
+    /// See [`Language::may_declare`], which knows the names of classes without this.
+    fn may_declare(&self, _before: &str, _after: &str) -> bool {
+        false
+    }
+
+    /// See [`Language::imports_in_manifest`].
+    fn imports_in_manifest<'t>(&self, _manifest: &'t str) -> Vec<&'t str> {
+        Vec::new()
+    }
+
     /// The full name by which other code imports a file, in parts.
     fn module_name(&self, path: &str, files: &dyn Files) -> Vec<SmolStr>;
 
@@ -118,6 +137,11 @@ pub(crate) trait Frontend: Sync {
 
     /// Whether the respelled copy lacks types that the file has.
     fn respelling_hides_types(&self) -> bool {
+        false
+    }
+
+    /// Whether the respelled copy lacks words that the file has, such as directives. They still count as its tokens.
+    fn respelling_hides_code(&self) -> bool {
         false
     }
 
@@ -152,7 +176,7 @@ struct Tables {
 }
 
 impl Language {
-    pub const ALL: [Language; 7] = [
+    pub const ALL: [Language; 11] = [
         Language::Python,
         Language::JavaScript,
         Language::TypeScript,
@@ -160,6 +184,10 @@ impl Language {
         Language::Go,
         Language::Rust,
         Language::Java,
+        Language::CSharp,
+        Language::Kotlin,
+        Language::C,
+        Language::Cpp,
     ];
 
     pub fn of_path(path: &str) -> Option<Language> {
@@ -171,6 +199,11 @@ impl Language {
             "go" => Language::Go,
             "rs" => Language::Rust,
             "java" => Language::Java,
+            "cs" => Language::CSharp,
+            "kt" => Language::Kotlin,
+            "c" => Language::C,
+            // The two share their tables and call each other, so one reading of a header serves includers in both.
+            "cc" | "cpp" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx" | "ipp" => Language::Cpp,
             _ => return None,
         })
     }
@@ -189,6 +222,10 @@ impl Language {
             Language::Go => "Go",
             Language::Rust => "Rust",
             Language::Java => "Java",
+            Language::CSharp => "C#",
+            Language::Kotlin => "Kotlin",
+            Language::C => "C",
+            Language::Cpp => "C++",
         }
     }
 
@@ -201,6 +238,10 @@ impl Language {
             Language::Go => tree_sitter_go::LANGUAGE,
             Language::Rust => tree_sitter_rust_orchard::LANGUAGE,
             Language::Java => tree_sitter_java_orchard::LANGUAGE,
+            Language::CSharp => tree_sitter_c_sharp::LANGUAGE,
+            Language::Kotlin => tree_sitter_kotlin_sg::LANGUAGE,
+            Language::C => tree_sitter_c::LANGUAGE,
+            Language::Cpp => tree_sitter_cpp::LANGUAGE,
         }
         .into()
     }
@@ -212,16 +253,33 @@ impl Language {
             Language::Go => &go::Go,
             Language::Rust => &rust::Rust,
             Language::Java => &java::Java,
+            Language::CSharp => &csharp::CSharp,
+            Language::Kotlin => &kotlin::Kotlin,
+            Language::C => &c::Family(Language::C),
+            Language::Cpp => &c::Family(Language::Cpp),
         }
     }
 
     pub fn data(self) -> &'static LanguageData {
+        self.unread_data()
+    }
+
+    /// The name of its folder in `grammars/languages`. Asking does not read the data.
+    pub fn folder(self) -> &'static str {
+        data::folder_of(self.unread_data())
+    }
+
+    /// Its data, which is read only when it is first looked into.
+    fn unread_data(self) -> &'static LazyLock<LanguageData> {
         match self {
             Language::Python => &data::PYTHON,
             Language::JavaScript | Language::TypeScript | Language::Tsx => &data::JAVASCRIPT,
             Language::Go => &data::GO,
             Language::Rust => &data::RUST,
             Language::Java => &data::JAVA,
+            Language::CSharp => &data::CSHARP,
+            Language::Kotlin => &data::KOTLIN,
+            Language::C | Language::Cpp => &data::C,
         }
     }
 
@@ -231,7 +289,19 @@ impl Language {
 
     /// Whether code in this language can call code in the other.
     pub fn interoperates_with(self, other: Language) -> bool {
-        std::ptr::eq(self.data(), other.data())
+        let is_on_the_jvm = |language| matches!(language, Language::Java | Language::Kotlin);
+        std::ptr::eq(self.unread_data(), other.unread_data()) || (is_on_the_jvm(self) && is_on_the_jvm(other))
+    }
+
+    /// Whether a name that stands between two texts may be declared there, for other files to use.
+    pub fn may_declare(self, before: &str, after: &str) -> bool {
+        let follows = |keyword: &String| before.trim_end().ends_with(keyword.as_str());
+        self.data().words.class_keywords.iter().any(follows) || self.frontend().may_declare(before, after)
+    }
+
+    /// The modules that a manifest imports into every file of its project.
+    pub fn imports_in_manifest(self, manifest: &str) -> Vec<&str> {
+        self.frontend().imports_in_manifest(manifest)
     }
 
     fn tables(self) -> &'static Tables {

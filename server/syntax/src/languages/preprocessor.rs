@@ -63,7 +63,8 @@ impl<'a> Preprocessed<'a> {
             this.hidden.push(token.range());
             if let Some(mut last) = chain.pop() {
                 (last.body.end, last.tokens.end) = (token.start, this.code.len());
-                if matches!(split_directive(last.directive.text), ("if" | "elif", never) if matches!(never.trim(), "0" | "false")) {
+                if matches!(split_directive(last.directive.text), ("if" | "elif", never) if matches!(never.trim(), "0" | "false"))
+                {
                     this.code.truncate(last.tokens.start);
                     this.hide(last.body);
                 } else {
@@ -127,7 +128,8 @@ impl<'a> Preprocessed<'a> {
         for statement in statements {
             let at = statement.span.range();
             while let Some(branch) = branches.next_if(|branch| branch.body.start < at.end) {
-                let is_deeper = |node: &Draft| node.kind == Kind::Block && node.span.contains(branch.body.clone().into());
+                let is_deeper =
+                    |node: &Draft| node.kind == Kind::Block && node.span.contains(branch.body.clone().into());
                 if !branch.is_apart {
                     open.push(branch);
                 } else if !has_part(&statement, &is_deeper)

@@ -10,9 +10,16 @@ use crate::respelling::Respelling;
 use crate::{SourceFile, Span, Text};
 
 /// The kinds of node, in all grammars, whose children are statements or members that stand by themselves.
-const SEQUENCES: [&str; 12] = [
+const SEQUENCES: [&str; 19] = [
     "block",
+    "case_statement",
     "class_body",
+    "compilation_unit",
+    "compound_statement",
+    "field_declaration_list",
+    "statements",
+    "switch_section",
+    "translation_unit",
     "constructor_body",
     "declaration_list",
     "module",

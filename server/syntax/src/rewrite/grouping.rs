@@ -9,7 +9,21 @@ use crate::lowering::span;
 use crate::{SourceFile, Span};
 
 /// The kinds of node, in all grammars, that join an operator to operands.
-const OPERATIONS: [&str; 19] = [
+const OPERATIONS: [&str; 33] = [
+    "additive_expression",
+    "is_expression",
+    "check_expression",
+    "comparison_expression",
+    "conjunction_expression",
+    "disjunction_expression",
+    "elvis_expression",
+    "equality_expression",
+    "infix_expression",
+    "is_pattern_expression",
+    "multiplicative_expression",
+    "pointer_expression",
+    "prefix_expression",
+    "prefix_unary_expression",
     "as_expression",
     "await",
     "binary_expression",

@@ -149,6 +149,18 @@ impl<'a> Tracer<'_, 'a> {
             // A loop over a channel gives its items where it would give a map's keys.
             let sent = self.value(send.right(), store).through(code.ptr());
             [ITEM, KEY].into_iter().for_each(|slot| self.add_to(send.left(), slot, sent.clone(), store));
+        } else if is(&data.stream)
+            && let Some(written) = ast::Binary::cast(code)
+        {
+            let earlier =
+                |it: &ast::Binary<NodeRef<'a>>| ast::Binary::cast(it.left()).filter(|it| it.text() == code.text());
+            let stream = std::iter::successors(Some(written), earlier).last().unwrap_or(written).left();
+            // A shift of a number only gives a value.
+            if ast::is_statement(code.ancestors().take_while(|it| it.text() == code.text()).last().unwrap_or(code.node))
+            {
+                let value = self.value(written.right(), store).rendered().through(code.ptr());
+                self.place(stream).into_iter().for_each(|place| store.add(place, value.clone()));
+            }
         }
     }
 }

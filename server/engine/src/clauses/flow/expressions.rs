@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::matching::initial_value;
-use uphold_semantic::names::{Definition, is_receiver};
+use uphold_semantic::names::{Definition, bound_receiver, is_receiver};
 use uphold_semantic::operations::values_data;
 use uphold_semantic::variables::fields;
 use uphold_syntax::ast::{self, call};
@@ -53,6 +53,7 @@ impl<'a> Tracer<'_, 'a> {
                 Kind::Call | Kind::Function | Kind::If | Kind::Switch | Kind::Block | Kind::Loop | Kind::And | Kind::Or,
                 _,
             ) => store.map(|store| store.get(&Holder::Temporary(code.id()))).unwrap_or_default(),
+            (Kind::Try | Kind::With, Some(store)) => store.get(&Holder::Temporary(code.id())),
             (Kind::Propagate, _) => of(ast::Unary::of(code.node).operand()).success(),
             (Kind::Await, _) => of(ast::Unary::of(code.node).operand()),
             (Kind::Tail, _) => of(ast::Tail::of(code.node).value()),
@@ -89,7 +90,13 @@ impl<'a> Tracer<'_, 'a> {
         let may_be_field = name.language().data().implicit_receiver;
         let store = store.filter(|store| store.has_shared_state() || (may_be_field && !store.is_empty()));
         let held = store.and_then(|store| Some(store.read(&self.outer_place(name)?)));
-        held.unwrap_or_default().or_else(|| self.constant(name)).or_else(|| self.carried_by(name))
+        // In an extension function, a name that nothing declares is a member of the receiver.
+        let of_receiver = || {
+            let receiver = bound_receiver(name).filter(|_| self.view.declaration(name).is_none());
+            let held = receiver.and_then(|it| Some(store?.get(&local_variable(name.at(it.declaration))?)));
+            held.map(|it| if it.is_record() { it.field(name.text()) } else { it }).unwrap_or_default()
+        };
+        held.unwrap_or_default().or_else(of_receiver).or_else(|| self.constant(name)).or_else(|| self.carried_by(name))
     }
 
     fn member(&self, code: NodeRef<'a>, store: Option<&Store>) -> Taint {

@@ -9,7 +9,7 @@ use uphold_semantic::names::{Definition, is_receiver};
 use uphold_semantic::operations::{Operation, operation, setter_field, values_data};
 use uphold_semantic::variables::{initializer, last_write};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Kind, Meaning, Modifiers, Node};
 
 use super::constants::is_container;
 use super::guards::Answer;
@@ -52,6 +52,7 @@ impl<'a> Tracer<'_, 'a> {
             None => {
                 let result = self.result_of(call, frame);
                 self.store_in_receiver(call, is_opaque, frame);
+                self.fill_outputs(call, is_opaque, &mut frame.store);
                 result
             }
         };
@@ -158,6 +159,18 @@ impl<'a> Tracer<'_, 'a> {
                 let result = generated.or_else(|| self.generated_builder(call, store));
                 result.unwrap_or_else(|| Taint::one_of([self.operands(call, store), self.callee_value(call, store)]))
             }
+        }
+    }
+
+    /// An argument that is marked as an output gets what the call's other operands hold.
+    fn fill_outputs(&self, call: NodeRef<'a>, is_opaque: bool, store: &mut Store) {
+        let is_output =
+            |it: &NodeRef<'a>| it.has_modifier(Modifiers::MUTABLE) && it.language().data().declared_namespaces;
+        let parses = || operation(call.node).is_some_and(|(it, _)| it == Operation::Parses);
+        for output in self.operand_nodes(call).filter(is_output).filter(|_| !is_opaque && !parses()) {
+            let others = self.operand_nodes(call).filter(|operand| *operand != output);
+            let taint = Taint::computed_from(others.map(|operand| self.value(operand, store))).through(call.ptr());
+            self.place(output).into_iter().for_each(|place| store.add(place, taint.clone()));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Meaning, Node, NodeId};
+use uphold_syntax::{Kind, Meaning, Modifiers, Node, NodeId};
 
 use super::heeding::Heed;
 use super::value::{BARE, Mark, Truth, Value};
@@ -182,6 +182,13 @@ impl State {
             }
             Kind::Member => part(0).field(code.text()),
             Kind::Index => part(0).field(ast::Index::of(code).index().text()),
+            Kind::Unary
+                if code.text() == "-"
+                    && code.language().data().return_codes
+                    && is_code(ast::Unary::of(code).operand()) =>
+            {
+                Truth::Negative.into()
+            }
             Kind::Unary => part(0).derived(Truth::Unknown),
             Kind::Binary => {
                 let ([left, right], values) = (code.parts(), [part(0), part(1)]);
@@ -189,6 +196,9 @@ impl State {
                     values[0].truth.equals(right).filter(|_| matches!(values[0].truth, Truth::Yes | Truth::No));
                 let known = match (code.text(), right.text()) {
                     ("==", _) => values[0].truth.equals(right).or_else(|| values[1].truth.equals(left)),
+                    ("<" | ">=", "0") if matches!(values[0].truth, Truth::Negative | Truth::Empty) => {
+                        Some((values[0].truth == Truth::Negative) == (code.text() == "<"))
+                    }
                     (">", "0") | ("<", "1") => is_empty.map(|equal| !equal),
                     (">=", "1") | ("<=", "0") => is_empty,
                     _ => None,
@@ -277,6 +287,7 @@ impl State {
     pub fn expose(&mut self, name: NodeRef<'_>) {
         let Some((slot, known)) = variable_slot(name).and_then(|slot| Some((slot, self.get(slot)?))) else { return };
         let truth = match known.truth {
+            _ if name.has_modifier(Modifiers::REFERENCE) && !name.language().data().error_values => Truth::Unknown,
             Truth::Falsy => Truth::Unknown,
             Truth::Truthy => Truth::NotNull,
             // These languages pass addresses, which the neutral form does not show.
@@ -296,4 +307,9 @@ pub fn variable_slot(name: NodeRef<'_>) -> Option<Slot> {
     let owner = variable.function();
     let is_in_reach = owner.is_some() || function::enclosing(name.node).is_none();
     (is_in_reach && !name.outline.is_shared(variable)).then(|| Slot::Variable(name.at(variable.declaration).ptr()))
+}
+
+/// Whether an expression is a number other than zero, or a constant such as `EINVAL`.
+fn is_code(code: NodeRef<'_>) -> bool {
+    matches!(code.kind(), Kind::Number | Kind::Name) && code.text() != "0" && !code.text().contains(char::is_lowercase)
 }

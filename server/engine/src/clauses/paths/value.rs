@@ -22,6 +22,8 @@ pub enum Truth {
     Null,
     Truthy,
     Falsy,
+    /// A number below zero, which is how many functions report a failure.
+    Negative,
     NotNull,
     /// The empty string, or zero.
     Empty,
@@ -107,7 +109,7 @@ impl Truth {
 
     pub fn is_true(self) -> Option<bool> {
         match self {
-            Truth::True | Truth::Truthy | Truth::Yes | Truth::Ok(_) | Truth::Err => Some(true),
+            Truth::True | Truth::Truthy | Truth::Negative | Truth::Yes | Truth::Ok(_) | Truth::Err => Some(true),
             Truth::False | Truth::Null | Truth::Falsy | Truth::No | Truth::Empty => Some(false),
             Truth::Unknown | Truth::NotNull => None,
         }
@@ -144,7 +146,7 @@ impl Truth {
             (Kind::Bool, Truth::False | Truth::No) => Some(literal.text() == "false"),
             (Kind::Bool, Truth::Null) => Some(false),
             (Kind::String | Kind::Number, Truth::Empty) => Some(is_empty),
-            (Kind::String | Kind::Number, Truth::Truthy) if is_empty => Some(false),
+            (Kind::String | Kind::Number, Truth::Truthy | Truth::Negative) if is_empty => Some(false),
             (_, Truth::Yes | Truth::No) if is_empty => Some(self == Truth::No),
             (Kind::Number, Truth::Yes | Truth::No) if literal.text() == "1" => Some(self == Truth::Yes),
             _ => None,

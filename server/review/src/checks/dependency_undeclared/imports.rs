@@ -51,6 +51,9 @@ impl<'a> Import<'a> {
         if has_own_manifest || view.import(code.file, code.text()).is_missing || !view.imported_files(code).is_empty() {
             return false;
         }
+        if code.language().data().declared_namespaces && view.is_namespace(package) {
+            return false;
+        }
         if has_paths(code) {
             let variable = code.outline.variable_at(package, code.node);
             let binds_itself = code.is(Kind::Import) && variable.is_some_and(|it| code.contains(it.declaration));

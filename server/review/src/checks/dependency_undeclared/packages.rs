@@ -48,7 +48,8 @@ pub enum Naming {
 
 impl Packages {
     pub fn of(language: Language) -> Option<&'static Packages> {
-        TABLE.of(language)
+        // Languages that call each other have the same packages.
+        Language::ALL.into_iter().filter(|it| it.interoperates_with(language)).find_map(|it| TABLE.of(it))
     }
 
     pub fn of_manifest(path: &str) -> Option<&'static Packages> {

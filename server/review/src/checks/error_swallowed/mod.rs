@@ -1,5 +1,6 @@
 //! Errors that used to reach somebody, and now reach nobody.
 
+mod codes;
 mod discarded;
 mod dropped;
 
@@ -52,6 +53,9 @@ fn in_unit<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>
     let mut findings = discarded::find(context, old, new);
     if let Some(old) = old.filter(|_| new.language().data().error_values) {
         findings.extend(dropped::find(context, old, new));
+    }
+    if let Some(old) = old.filter(|_| new.language().data().return_codes) {
+        findings.extend(codes::find(old, new));
     }
     findings.extend(disguises::find(context, old, new).into_iter().map(|(at, how)| finding(at, how)));
     for Defaulted { refusal, default } in

@@ -51,6 +51,7 @@ struct Names {
     generated: Patterns,
     generators: Patterns,
     ambient_types: bool,
+    ambient_names: bool,
 }
 
 fn run(context: &Context<'_>) -> Vec<Finding> {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_semantic::View;
+use uphold_semantic::calls::whole_words;
 use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::{Files, folder_of, folders_upwards};
@@ -51,6 +52,9 @@ impl<'a> Search<'_, 'a> {
         if imported.is_missing || (declares_a_file && imported.files == [import.file] && !is_conditional(import.node)) {
             return Some(Absence { name: spelled.to_owned(), problem: "is not a module of this project".to_owned() });
         }
+        if self.names.ambient_names && !self.is_unheard_of(name.unwrap_or(spelled), import) {
+            return None;
+        }
         match name {
             Some(class) if data.implicit_receiver && imported.files.is_empty() => {
                 let is_missing = self.view.imported_files(import).is_empty() && self.is_own_package(import);
@@ -59,6 +63,15 @@ impl<'a> Search<'_, 'a> {
             Some(name) => self.of_export(import, spelled, name),
             None => self.of_export(import, spelled, imported.item.first().filter(|_| !declares_a_file)?),
         }
+    }
+
+    /// Whether no other file has a name, and its own file has it only as a member. Else a library may add it to any type.
+    fn is_unheard_of(&self, name: &str, at: NodeRef<'a>) -> bool {
+        let is_selected = |(before, _): (&str, &str)| before.ends_with('.') || at.is(Kind::Import);
+        !at.has(Flags::WILDCARD)
+            && self.view.mentioning(name).iter().all(|file| *file == at.file)
+            && (at.is(Kind::Import) || !at.outline.is_imported(name))
+            && whole_words(at.node.file().text().as_str(), name).all(is_selected)
     }
 
     /// Where folders mirror packages: whether one lies in the importer's source root, below where its folders branch.
@@ -93,7 +106,8 @@ impl<'a> Search<'_, 'a> {
         }
         // The parameters of a receiver's type are not kept, and have short names.
         let is_type = code.ancestors().take(3).any(|it| it.is(Kind::Type));
-        let is_exempt = (is_type && (self.names.ambient_types || name.len() <= 2))
+        let is_exempt = self.names.ambient_names
+            || (is_type && (self.names.ambient_types || name.len() <= 2))
             || self.names.predeclared.matches(name)
             || is_no_variable(code.node, parent)
             || is_script(code);
@@ -117,6 +131,11 @@ impl<'a> Search<'_, 'a> {
             }
             Definition::Module { from, spelled, certain: true } if from == at.file => {
                 self.of_export(at, &spelled, name)
+            }
+            Definition::Class(class) | Definition::Instance(class)
+                if self.names.ambient_names && (class.has(Flags::PARTIAL) || !self.is_unheard_of(name, at)) =>
+            {
+                None
             }
             Definition::Class(_) | Definition::Instance(_) => {
                 self.of_class(object, self.view.evident_class(object)?, name)

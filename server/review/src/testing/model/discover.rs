@@ -73,6 +73,13 @@ pub fn tests_in<'a>(module: NodeRef<'a>, roles: &Roles) -> Vec<Test<'a>> {
     let mut finder = Finder { module, data, is_test_file, suites: Vec::new(), found: Vec::new() };
     finder.visit(module.node);
     let mut tests = finder.found;
+    let registers = |call: &NodeRef<'a>| data.lists(Role::Registers, call::callee(call.node).text());
+    let registrations: Vec<_> = module.calls().filter(registers).collect();
+    if !registrations.is_empty() {
+        let registered: FxHashSet<&str> =
+            registrations.iter().flat_map(|it| call::arguments(it.node)).map(Node::text).collect();
+        tests.retain(|test| !test.code.is(Kind::Function) || registered.contains(test.name));
+    }
     let siblings: Rc<[NodeId]> = tests.iter().map(|test| test.code.id()).collect();
     if module.language().data().scoping == Scoping::Function {
         // A second function of the same name replaces the first.
@@ -150,11 +157,8 @@ impl<'a> Finder<'a> {
     fn visit(&mut self, node: Node<'a>) {
         let declares_by_call = self.data.roles.contains_key(&Role::Suite);
         match node.kind() {
-            Kind::Function if !declares_by_call => {
-                if self.is_test(node) {
-                    self.add(node, Some(node), node.text());
-                }
-            }
+            Kind::Function if self.is_test(node) => self.add(node, Some(node), node.text()),
+            Kind::Function if !declares_by_call => {}
             Kind::Class if !self.is_collected(node) => {}
             Kind::Class | Kind::Namespace => self.visit_suite(node, node.text()),
             Kind::Call if declares_by_call => match self.declared_by(node) {

@@ -49,6 +49,11 @@ impl<'a> Run<'_, 'a> {
         if operands.is_empty() && usage.form != Form::Pass {
             return None;
         }
+        if matches!(usage.form, Form::Raises | Form::Instance) {
+            let named = type_arguments(code);
+            let position = if usage.form == Form::Raises || usage.swapped { 0 } else { operands.len() };
+            operands.splice(position..position, named);
+        }
         if usage.form == Form::Raises {
             return Some(self.read_raises(usage, operands, code));
         }
@@ -166,6 +171,15 @@ impl<'a> Run<'_, 'a> {
         }
         is_caught
     }
+}
+
+/// The classes that a call such as `assertThrows<E> { … }` names between angle brackets.
+pub(super) fn type_arguments(call: NodeRef<'_>) -> Vec<Term<'_>> {
+    let names = call.node.type_arguments().iter().filter_map(|it| it.name());
+    names
+        .filter(|_| call.language().data().declared_namespaces)
+        .map(|name| Term::leaf(Kind::Name, name, call))
+        .collect()
 }
 
 fn takes_the_context(call: NodeRef<'_>) -> bool {

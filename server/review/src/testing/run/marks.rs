@@ -69,6 +69,10 @@ impl<'a> Run<'_, 'a> {
                 self.skip_when(Some(mark.at(value)), false, mark.at(argument));
             } else if self.data.lists(Role::ExpectRaise, key) {
                 self.skip(SkipKind::ExpectedToFail, mark.at(argument), true);
+            } else if self.data.lists(Role::Skip, key) && keyed(argument).is_some() && !self.data.inline {
+                if !value.is(Kind::Null) && value.text() != "false" {
+                    self.skip(SkipKind::Skipped, mark.at(argument), false);
+                }
             } else if self.data.lists(Role::Skip, key) && self.data.inline {
                 self.skip(SkipKind::Skipped, mark, true);
             }
@@ -102,6 +106,13 @@ impl<'a> Run<'_, 'a> {
             for skip in &mut self.setting.skips[known..] {
                 (skip.code, skip.is_conditional) = (choice, true);
             }
+        }
+        let is_disabled = |title: &Node<'a>| {
+            title.is(Kind::String)
+                && self.data.disabling_prefixes.iter().any(|it| title.text().starts_with(it.as_str()))
+        };
+        if let Some(title) = call::arguments(call.node).find(is_disabled) {
+            self.skip(SkipKind::Skipped, call.at(title), false);
         }
         let options = call::arguments(call.node).filter(|each| each.is(Kind::Record)).flat_map(Node::children);
         for (option, (key, value)) in options.filter_map(|option| Some((call.at(option), keyed(option)?))) {

@@ -6,7 +6,7 @@ use uphold_grammars::testing::{Form, Role};
 use uphold_syntax::{Kind, ast};
 
 use super::Run;
-use super::assertions::thrown_by;
+use super::assertions::{thrown_by, type_arguments};
 use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::names::{Called, Link, chain};
 use crate::testing::model::term::{Term, known};
@@ -39,6 +39,10 @@ impl<'a> Run<'_, 'a> {
         let Some((position, role)) = start else { return false };
         let (first, rest) = (links[position], &links[position + 1..]);
         let operands = match first.call {
+            // `total.Should()`
+            Some(call) if Called::of(code.at(call)).as_role(role) == Some(true) => {
+                self.operands(code.at(call), &Called::of(code.at(call)), true)
+            }
             Some(call) => self.arguments(code.at(call)),
             None => vec![self.evaluate(code.at(ast::Member::of(first.word).object()))],
         };
@@ -100,13 +104,24 @@ impl<'a> Run<'_, 'a> {
         } else if has(Role::Rejects) {
             self.throw(chain, &[]);
         } else if !has(Role::Filler) && (link.call.is_some() || is_last) {
-            let arguments = link.call.map(|call| self.arguments(chain.code.at(call))).unwrap_or_default();
+            let call = link.call.map(|call| chain.code.at(call));
+            let arguments = call.map(|call| [type_arguments(call), self.arguments(call)].concat()).unwrap_or_default();
             self.apply_matcher(chain, link.name, arguments);
         }
     }
 
     /// Applies a matcher that is passed as a value, as in `assertThat(x, is(not(empty())))`.
     fn apply_matcher_object(&mut self, chain: &mut Chain<'a>, matcher: &Term<'a>) {
+        let negates = |word: &Term<'_>| word.is(Kind::Member) && self.data.lists(Role::Negation, &word.text);
+        let word = if matcher.is(Kind::Call) { matcher.parts.first().unwrap_or(matcher) } else { matcher };
+        // `Is.Not.Null`
+        chain.negated ^= word.is(Kind::Member) && word.parts.first().is_some_and(negates);
+        if matcher.is(Kind::Member)
+            && self.data.matchers.get(&matcher.text).is_some()
+            && self.data.lists(Role::Constraints, &root_word(matcher))
+        {
+            return self.apply_matcher(chain, &matcher.text, Vec::new());
+        }
         let Some((callee, arguments)) = matcher.parts.split_first().filter(|_| matcher.is(Kind::Call)) else {
             return self.assert(
                 Claim::of_form(Form::Equal, chain.negated, &[chain.subject.clone(), matcher.clone()], chain.code),
@@ -177,4 +192,8 @@ impl<'a> Run<'_, 'a> {
         self.assert(claims, code);
         true
     }
+}
+
+fn root_word(term: &Term<'_>) -> String {
+    term.parts.first().map_or_else(|| term.text.to_string(), root_word)
 }

@@ -87,7 +87,7 @@ impl<'a> Definition<'a> {
     }
 
     /// The repository's class that this is an object of.
-    pub(super) fn class(&self) -> Option<NodeRef<'a>> {
+    pub(crate) fn class(&self) -> Option<NodeRef<'a>> {
         match (self, self.head()) {
             (&Definition::Instance(class), _) | (_, Some(Head::Class(class))) => Some(class),
             _ => None,

@@ -24,8 +24,11 @@ impl Lowerer<'_> {
             ("access_specifier", "private") => access = Modifiers::PRIVATE,
             ("access_specifier", _) => access = Modifiers::PROTECTED,
             ("enumerator", _) => {
-                let value = Draft::plain_let(span(member), this.target(member.child_in("name")), this.field(member, "value"));
-                into.push(value.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM));
+                let value =
+                    Draft::plain_let(span(member), this.target(member.child_in("name")), this.field(member, "value"));
+                into.push(
+                    value.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM),
+                );
             }
             _ => this.declaration(member, Home::Class { name: &name, access }, into),
         });
@@ -50,7 +53,8 @@ impl Lowerer<'_> {
             let at = if class.child_in("body").is_some() { span(name) } else { span(syntax) };
             let aliased = self.type_of(Some(class), &declarator);
             let written = aliased.written_type();
-            let parts = [Draft::group([]), Draft::group([]), Draft::new(Kind::Block, at, [Draft { span: at, ..aliased }])];
+            let parts =
+                [Draft::group([]), Draft::group([]), Draft::new(Kind::Block, at, [Draft { span: at, ..aliased }])];
             let alias = Draft::new(Kind::Class, at, parts).with_text(self.text(name)).with_flags(Flags::PUBLIC);
             into.push(alias.with_modifiers(Modifiers::ALIAS).with_type(written));
         }

@@ -27,7 +27,8 @@ pub(super) enum Home<'a> {
 impl Lowerer<'_> {
     /// The declarations of a namespace are the file's own, after a heading that names it.
     pub(super) fn items(&self, parent: Syntax<'_>, namespace: &str) -> Vec<Draft> {
-        let is_private = parent.parent().is_some_and(|it| it.kind() == "namespace_definition" && it.child_in("name").is_none());
+        let is_private =
+            parent.parent().is_some_and(|it| it.kind() == "namespace_definition" && it.child_in("name").is_none());
         self.sequence(children(parent), |this, item, into| match (item.kind(), item.child_in("body")) {
             ("namespace_definition", Some(body)) => {
                 let Some(name) = item.child_in("name").filter(|_| !has_token(item, "inline")) else {
@@ -39,7 +40,9 @@ impl Lowerer<'_> {
                 into.extend(this.items(body, &full));
                 into.push(namespace_heading(Span { start: span(item).end, ..span(item) }, namespace));
             }
-            ("linkage_specification", Some(body)) if body.kind() == "declaration_list" => into.extend(this.items(body, namespace)),
+            ("linkage_specification", Some(body)) if body.kind() == "declaration_list" => {
+                into.extend(this.items(body, namespace))
+            }
             ("if_statement", _) => into.push(this.macro_definition(item)),
             _ => this.declaration(item, Home::File { is_private }, into),
         })
@@ -51,13 +54,18 @@ impl Lowerer<'_> {
             "function_definition" => into.push(self.definition_of_function(syntax, home)),
             "declaration" | "field_declaration" => self.variables(syntax, home, into),
             "type_definition" | "alias_declaration" => self.aliases(syntax, into),
-            "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => into.extend(self.class(syntax, None)),
+            "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
+                into.extend(self.class(syntax, None))
+            }
             "template_declaration" | "linkage_specification" | "friend_declaration" | "init_statement" => {
                 let declared = parts(syntax).pop().filter(|it| !it.kind().ends_with("identifier"));
                 declared.into_iter().for_each(|declared| self.declaration(declared, home, into));
             }
             "using_declaration" => into.extend(self.import(syntax).filter(|_| !matches!(home, Home::Class { .. }))),
-            "template_instantiation" | "static_assert_declaration" | "concept_definition" | "namespace_alias_definition" => {
+            "template_instantiation"
+            | "static_assert_declaration"
+            | "concept_definition"
+            | "namespace_alias_definition" => {
                 into.push(self.announcement(syntax));
             }
             _ => self.statement(syntax, into),
@@ -90,18 +98,24 @@ impl Lowerer<'_> {
         let is_static = self.says(syntax, "static");
         match home {
             // A header gives its inline functions to every file that includes it.
-            Home::File { is_private } if is_private || (is_static && !self.says(syntax, "inline")) => lowered.with_modifiers(Modifiers::PRIVATE),
-            Home::File { .. } => lowered.with_flags(Flags::PUBLIC),
-            Home::Class { access, .. } => {
-                lowered.flagged_if(is_static, Flags::STATIC).flagged_if(access.is_empty(), Flags::PUBLIC).with_modifiers(access)
+            Home::File { is_private } if is_private || (is_static && !self.says(syntax, "inline")) => {
+                lowered.with_modifiers(Modifiers::PRIVATE)
             }
+            Home::File { .. } => lowered.with_flags(Flags::PUBLIC),
+            Home::Class { access, .. } => lowered
+                .flagged_if(is_static, Flags::STATIC)
+                .flagged_if(access.is_empty(), Flags::PUBLIC)
+                .with_modifiers(access),
             Home::Function => lowered.flagged_if(is_static, Flags::STATIC),
         }
     }
 
     fn definition_of_function(&self, syntax: Syntax<'_>, home: Home<'_>) -> Draft {
         let declarator = Declarator::read(syntax.child_in("declarator"));
-        if syntax.child_in("body").is_none() && !has_token(syntax, "try_statement") && !has_token(syntax, "pure_virtual_clause") {
+        if syntax.child_in("body").is_none()
+            && !has_token(syntax, "try_statement")
+            && !has_token(syntax, "pure_virtual_clause")
+        {
             return self.announcement(syntax);
         }
         let owner = declarator.name.and_then(|name| split_path(name).0).map(|scope| self.simple_name(scope));
@@ -136,13 +150,17 @@ impl Lowerer<'_> {
             body.children.splice(0..0, self.each(list, Self::field_initializer));
             body.span = body.span.cover(span(list));
         }
-        let trailing = declarator.function.and_then(|it| child_of_kind(it, "trailing_return_type")).and_then(first_part);
+        let trailing =
+            declarator.function.and_then(|it| child_of_kind(it, "trailing_return_type")).and_then(first_part);
         let result = self.type_of(trailing.or_else(|| syntax.child_in("type")), declarator);
         let parameters = Draft::group(self.parameters(declarator.function));
         let overrides = declarator.function.is_some_and(|it| self.says(it, "override"));
         let constructs = matches!(home, Home::Class { name: class, .. } if class == name);
-        let function = Draft::new(Kind::Function, span(syntax), [Draft::group([]), parameters, result, body]).with_text(name);
-        self.placed(function, syntax, home).flagged_if(constructs, Flags::CONSTRUCTS).modified_if(overrides, Modifiers::OVERRIDE)
+        let function =
+            Draft::new(Kind::Function, span(syntax), [Draft::group([]), parameters, result, body]).with_text(name);
+        self.placed(function, syntax, home)
+            .flagged_if(constructs, Flags::CONSTRUCTS)
+            .modified_if(overrides, Modifiers::OVERRIDE)
     }
 
     pub(super) fn parameters(&self, holder: Option<Syntax<'_>>) -> Vec<Draft> {
@@ -155,7 +173,9 @@ impl Lowerer<'_> {
             let parameter = variable(Kind::Param, span(syntax), name.map(|it| self.binding(it)).into(), class, default);
             parameter.flagged_if(syntax.kind().starts_with("variadic") || syntax.kind() == "...", Flags::REST)
         };
-        let is_parameter = |it: &Syntax<'_>| (it.is_named() && !it.is_extra() && !it.is_error() && self.text(*it) != "void") || it.kind() == "...";
+        let is_parameter = |it: &Syntax<'_>| {
+            (it.is_named() && !it.is_extra() && !it.is_error() && self.text(*it) != "void") || it.kind() == "..."
+        };
         list.children(&mut list.walk()).filter(is_parameter).map(lower).collect()
     }
 
@@ -167,24 +187,33 @@ impl Lowerer<'_> {
             let assigned = written.next_sibling().filter(|it| it.kind() == "=").and_then(|it| it.next_named_sibling());
             let braced = written.next_named_sibling().filter(|it| it.kind() == "initializer_list");
             declarator.value = declarator.value.or(assigned).or(braced);
-            let arguments = declarator.function.filter(|_| home == Home::Function).and_then(|it| self.misread_arguments(it));
+            let arguments =
+                declarator.function.filter(|_| home == Home::Function).and_then(|it| self.misread_arguments(it));
             if declarator.function.is_some() && declarator.value.is_some() {
                 into.push(self.function(syntax, &declarator, home).with_modifiers(Modifiers::ABSTRACT));
                 continue;
             }
-            if (declarator.function.is_some() && arguments.is_none()) || (self.says(syntax, "extern") && declarator.value.is_none()) {
+            if (declarator.function.is_some() && arguments.is_none())
+                || (self.says(syntax, "extern") && declarator.value.is_none())
+            {
                 into.push(self.announcement(syntax));
                 continue;
             }
             let is_alone = declarators.len() == 1 && class.is_none_or(|it| it.child_in("body").is_none());
-            let at = if is_alone { span(syntax) } else { declarator.value.map_or(span(written), |it| span(written).cover(span(it))) };
+            let at = if is_alone {
+                span(syntax)
+            } else {
+                declarator.value.map_or(span(written), |it| span(written).cover(span(it)))
+            };
             let value = match (arguments, class) {
                 (Some(arguments), Some(class)) => self.construction(at, class, arguments),
                 _ => self.initial_value(at, class, &declarator),
             };
             let is_constant = self.says(syntax, "constexpr") || (self.says(syntax, "const") && !declarator.is_indirect);
-            let lowered = variable(Kind::Let, at, self.target(declarator.name), self.type_of(class, &declarator), value);
-            let destructor = (home == Home::Function && !declarator.is_indirect).then(|| self.destructor_call(&lowered)).flatten();
+            let lowered =
+                variable(Kind::Let, at, self.target(declarator.name), self.type_of(class, &declarator), value);
+            let destructor =
+                (home == Home::Function && !declarator.is_indirect).then(|| self.destructor_call(&lowered)).flatten();
             into.push(self.placed(lowered, syntax, home).flagged_if(is_constant, Flags::CONSTANT));
             into.extend(destructor);
         }
@@ -202,13 +231,19 @@ impl Lowerer<'_> {
     /// The grammar takes `Lock held(mutex)` for a prototype. In a function, it makes an object.
     fn misread_arguments(&self, function: Syntax<'_>) -> Option<Vec<Draft>> {
         let argument = |parameter: Syntax<'_>| {
-            let name = parameter.child_in("type").filter(|it| it.kind().ends_with("identifier") || it.kind() == "template_type")?;
+            let name = parameter
+                .child_in("type")
+                .filter(|it| it.kind().ends_with("identifier") || it.kind() == "template_type")?;
             let (at, name) = (span(parameter), self.expression(name));
             match parameter.child_in("declarator").map(|rest| (rest.kind(), rest)) {
                 None => Some(name),
                 Some(("abstract_function_declarator", rest)) => Some(call_of(at, name, self.misread_arguments(rest)?)),
-                Some(("abstract_array_declarator", rest)) => Some(Draft::new(Kind::Index, at, [name, self.field(rest, "size")])),
-                Some((_, rest)) => Some(Draft::new(Kind::Other, at, [name, self.other(rest)]).with_text(parameter.kind())),
+                Some(("abstract_array_declarator", rest)) => {
+                    Some(Draft::new(Kind::Index, at, [name, self.field(rest, "size")]))
+                }
+                Some((_, rest)) => {
+                    Some(Draft::new(Kind::Other, at, [name, self.other(rest)]).with_text(parameter.kind()))
+                }
             }
         };
         let list = function.child_in("parameters").filter(|_| self.scope.language == Language::Cpp)?;
@@ -218,14 +253,21 @@ impl Lowerer<'_> {
     /// The destructor of a local object runs on every way out. The standard library's have no code to follow.
     fn destructor_call(&self, local: &Draft) -> Option<Draft> {
         let [_, name, class, value] = &local.children[..] else { return None };
-        let is_made = value.flags.contains(Flags::CONSTRUCTS) || (value.kind == Kind::Call && class.kind == Kind::Missing);
-        let path = if is_made { value } else { class }.children.first().filter(|it| matches!(it.kind, Kind::Name | Kind::Member))?;
+        let is_made =
+            value.flags.contains(Flags::CONSTRUCTS) || (value.kind == Kind::Call && class.kind == Kind::Missing);
+        let path = if is_made { value } else { class }
+            .children
+            .first()
+            .filter(|it| matches!(it.kind, Kind::Name | Kind::Member))?;
         let is_class = value.flags.contains(Flags::CONSTRUCTS) || path.text.starts_with(char::is_uppercase);
         let is_standard = path.as_type().path().is_some_and(|path| path.starts_with("std."));
         let at = Span { start: local.span.end, ..local.span };
-        let callee = Draft::leaf(Kind::Name, at, name.text.clone()).inside(Kind::Member).with_text(format_smolstr!("~{}", path.text));
+        let callee = Draft::leaf(Kind::Name, at, name.text.clone())
+            .inside(Kind::Member)
+            .with_text(format_smolstr!("~{}", path.text));
         let has_one = self.scope.language == Language::Cpp && name.kind == Kind::Name && is_class && !is_standard;
         let call = call_of(at, callee, []).with_flags(Flags::IMPLICIT);
-        (has_one && (is_made || value.kind == Kind::Missing)).then(|| call.inside(Kind::Defer).with_flags(Flags::IMPLICIT))
+        (has_one && (is_made || value.kind == Kind::Missing))
+            .then(|| call.inside(Kind::Defer).with_flags(Flags::IMPLICIT))
     }
 }

@@ -41,7 +41,8 @@ impl Lowerer<'_> {
         }
         let start = body.first().map_or(written.len(), |first| first.start);
         let (text, whole) = (&written[start..], Span { start: (offset + start) as u32, ..at });
-        let has_call = body.windows(2).any(|pair| pair[0].is_word() && pair[1].text == "(" && !pair[0].text.starts_with("__"));
+        let has_call =
+            body.windows(2).any(|pair| pair[0].is_word() && pair[1].text == "(" && !pair[0].text.starts_with("__"));
         if parameters.is_none() && !has_call {
             let value = match body {
                 [] => Draft::missing(),
@@ -104,10 +105,15 @@ fn without_operators(body: &str) -> String {
 }
 
 fn is_value(statement: &Draft) -> bool {
-    use Kind::{Block, Break, Class, Continue, Defer, Function, Goto, If, Label, Let, Loop, Return, Switch, Throw, Try};
+    use Kind::{
+        Block, Break, Class, Continue, Defer, Function, Goto, If, Label, Let, Loop, Return, Switch, Throw, Try,
+    };
     match statement.kind {
         If => statement.children[1].kind != Block,
         Block => statement.children.last().is_some_and(|last| last.kind == Kind::Tail),
-        kind => !matches!(kind, Break | Class | Continue | Defer | Function | Goto | Label | Let | Loop | Return | Switch | Throw | Try),
+        kind => !matches!(
+            kind,
+            Break | Class | Continue | Defer | Function | Goto | Label | Let | Loop | Return | Switch | Throw | Try
+        ),
     }
 }

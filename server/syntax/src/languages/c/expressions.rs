@@ -17,15 +17,22 @@ impl Expressions for Lowerer<'_> {
     fn expression(&self, syntax: Syntax<'_>) -> Draft {
         let at = span(syntax);
         match syntax.kind() {
-            "identifier" | "field_identifier" | "type_identifier" | "namespace_identifier" | "primitive_type" | "this"
-            | "destructor_name" | "operator_name" => Draft::leaf(Kind::Name, at, without_whitespace(self.text(syntax))),
+            "identifier"
+            | "field_identifier"
+            | "type_identifier"
+            | "namespace_identifier"
+            | "primitive_type"
+            | "this"
+            | "destructor_name"
+            | "operator_name" => Draft::leaf(Kind::Name, at, without_whitespace(self.text(syntax))),
             "qualified_identifier" => self.path(syntax),
             "template_function" | "template_type" | "template_method" | "struct_specifier" | "union_specifier"
             | "class_specifier" | "enum_specifier" => self.field(syntax, "name"),
             "type_descriptor" => self.field(syntax, "type"),
             "field_expression" => {
                 let name = self.field(syntax, "field").text;
-                self.field(syntax, "argument").followed_by(at, |object, at| Draft::new(Kind::Member, at, [object]).with_text(name))
+                self.field(syntax, "argument")
+                    .followed_by(at, |object, at| Draft::new(Kind::Member, at, [object]).with_text(name))
             }
             "subscript_expression" => {
                 let index = syntax.child_in("index").or_else(|| first_part(syntax.child_in("indices")?));
@@ -33,20 +40,30 @@ impl Expressions for Lowerer<'_> {
             }
             "call_expression" => self.invocation(syntax),
             "new_expression" => match syntax.child_in("type").filter(|_| syntax.child_in("declarator").is_none()) {
-                Some(class) => self.construction(at, class, syntax.child_in("arguments").map(|it| self.expressions(it)).unwrap_or_default()),
+                Some(class) => self.construction(
+                    at,
+                    class,
+                    syntax.child_in("arguments").map(|it| self.expressions(it)).unwrap_or_default(),
+                ),
                 None => self.other(syntax),
             },
             "delete_expression" => {
                 let keyword = Span { end: at.end.min(at.start + "delete".len() as u32), ..at };
                 call_of(at, Draft::leaf(Kind::Name, keyword, "delete"), [self.operand(syntax)])
             }
-            "compound_literal_expression" => self.initializer(at, syntax.child_in("type"), syntax.child_in("value"), !has_token(syntax, "(")),
+            "compound_literal_expression" => {
+                self.initializer(at, syntax.child_in("type"), syntax.child_in("value"), !has_token(syntax, "("))
+            }
             "initializer_list" => self.initializer(at, None, Some(syntax), false),
             "initializer_pair" => self.entry(syntax),
             "string_literal" | "char_literal" | "raw_string_literal" | "concatenated_string" => self.string(syntax),
             "number_literal" => {
                 let digits = self.text(syntax).replace('\'', "");
-                let value = Draft::leaf(Kind::Number, at, number(digits.trim_start_matches(['-', '+']), &["ull", "ul", "ll", "u", "l", "f"]));
+                let value = Draft::leaf(
+                    Kind::Number,
+                    at,
+                    number(digits.trim_start_matches(['-', '+']), &["ull", "ul", "ll", "u", "l", "f"]),
+                );
                 if digits.starts_with('-') { value.inside(Kind::Unary).with_text("-") } else { value }
             }
             "true" | "false" => Draft::leaf(Kind::Bool, at, syntax.kind()),
@@ -55,16 +72,28 @@ impl Expressions for Lowerer<'_> {
             "unary_expression" | "pointer_expression" => self.unary(syntax),
             "update_expression" => self.step(syntax, if has_token(syntax, "++") { "+" } else { "-" }),
             "assignment_expression" => self.assigned(syntax),
-            "conditional_expression" if syntax.child_in("consequence").is_none() => self.with_fields(Kind::Or, syntax, &["condition", "alternative"]),
-            "conditional_expression" => self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"]),
-            "comma_expression" => Draft::new(Kind::Block, at, [self.field(syntax, "left"), implicit(Kind::Tail, self.field(syntax, "right"))]),
+            "conditional_expression" if syntax.child_in("consequence").is_none() => {
+                self.with_fields(Kind::Or, syntax, &["condition", "alternative"])
+            }
+            "conditional_expression" => {
+                self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"])
+            }
+            "comma_expression" => Draft::new(
+                Kind::Block,
+                at,
+                [self.field(syntax, "left"), implicit(Kind::Tail, self.field(syntax, "right"))],
+            ),
             "co_await_expression" => self.with_operand(Kind::Await, syntax),
             "parameter_pack_expansion" => self.with_operand(Kind::Spread, syntax),
-            "lambda_expression" => closure(at, self.parameters(syntax.child_in("declarator")), self.field_as(syntax, "body", Self::block)),
+            "lambda_expression" => {
+                closure(at, self.parameters(syntax.child_in("declarator")), self.field_as(syntax, "body", Self::block))
+            }
             // Statements that stand for a value.
             "compound_statement" => {
                 let mut block = self.block(syntax);
-                let last = block.children.pop_if(|_| parts(syntax).last().is_some_and(|it| it.kind() == "expression_statement"));
+                let last = block
+                    .children
+                    .pop_if(|_| parts(syntax).last().is_some_and(|it| it.kind() == "expression_statement"));
                 block.children.extend(last.map(|last| implicit(Kind::Tail, last)));
                 block
             }
@@ -73,9 +102,11 @@ impl Expressions for Lowerer<'_> {
             "sizeof_expression" | "alignof_expression" | "offsetof_expression" => {
                 Draft::leaf(Kind::Other, at, without_whitespace(self.text(syntax)))
             }
-            "parenthesized_expression" | "extension_expression" | "dependent_name" | "dependent_type" | "user_defined_literal" => {
-                self.operand(syntax)
-            }
+            "parenthesized_expression"
+            | "extension_expression"
+            | "dependent_name"
+            | "dependent_type"
+            | "user_defined_literal" => self.operand(syntax),
             _ => self.other(syntax),
         }
     }
@@ -84,10 +115,15 @@ impl Expressions for Lowerer<'_> {
 impl Lowerer<'_> {
     /// The grammar nests `a::b::c` to the right.
     fn path(&self, syntax: Syntax<'_>) -> Draft {
-        let chain = std::iter::successors(Some(syntax), |it| it.child_in("name").filter(|_| it.kind() == "qualified_identifier"));
-        let parts = chain.filter_map(|it| if it.kind() == "qualified_identifier" { it.child_in("scope") } else { Some(it) });
+        let chain = std::iter::successors(Some(syntax), |it| {
+            it.child_in("name").filter(|_| it.kind() == "qualified_identifier")
+        });
+        let parts =
+            chain.filter_map(|it| if it.kind() == "qualified_identifier" { it.child_in("scope") } else { Some(it) });
         let join = |object: Draft, part: Draft| {
-            Draft::new(Kind::Member, object.span.cover(part.span), [object]).with_text(part.text).with_flags(Flags::PATH)
+            Draft::new(Kind::Member, object.span.cover(part.span), [object])
+                .with_text(part.text)
+                .with_flags(Flags::PATH)
         };
         parts.map(|part| self.expression(part)).reduce(join).into()
     }
@@ -98,10 +134,14 @@ impl Lowerer<'_> {
         let types = last.child_in("arguments").filter(|it| it.kind() == "template_argument_list");
         let mut call = self.call(syntax, self.expression(function));
         match (call.children[0].text.as_str(), types.and_then(first_part)) {
-            ("static_cast" | "dynamic_cast" | "const_cast" | "reinterpret_cast", Some(class)) if call.children.len() == 2 => {
+            ("static_cast" | "dynamic_cast" | "const_cast" | "reinterpret_cast", Some(class))
+                if call.children.len() == 2 =>
+            {
                 call.children.swap_remove(1).cast_to(self.type_ref(class))
             }
-            ("make_unique" | "make_shared", Some(class)) => self.construction(span(syntax), class, call.children.split_off(1)),
+            ("make_unique" | "make_shared", Some(class)) => {
+                self.construction(span(syntax), class, call.children.split_off(1))
+            }
             ("likely" | "unlikely" | "__builtin_expect", _) if call.children.len() > 1 => call.children.swap_remove(1),
             _ => call.with_type_arguments(self.type_refs(types)),
         }
@@ -139,7 +179,9 @@ impl Lowerer<'_> {
                 Draft::new(Kind::List, span(value), parts(value).into_iter().map(element))
             }
             ("initializer_list" | "argument_list", _) if declarator.is_indirect => in_turn(self.expressions(value)),
-            ("initializer_list", _) => self.initializer(if is_direct { at } else { span(value) }, class, Some(value), is_direct),
+            ("initializer_list", _) => {
+                self.initializer(if is_direct { at } else { span(value) }, class, Some(value), is_direct)
+            }
             ("argument_list", Some(class)) => self.construction(at, class, self.expressions(value)),
             _ => self.expression(value),
         }
@@ -150,10 +192,15 @@ impl Lowerer<'_> {
         let entries = list.map(|list| self.expressions(list)).unwrap_or_default();
         let has_keys = entries.iter().any(|entry| entry.kind == Kind::Pair);
         match (class, class.and_then(|class| self.type_path(class))) {
-            (Some(class), _) if is_direct && !has_keys && self.scope.language == Language::Cpp => self.construction(at, class, entries),
+            (Some(class), _) if is_direct && !has_keys && self.scope.language == Language::Cpp => {
+                self.construction(at, class, entries)
+            }
             (_, None) if !has_keys => Draft::new(Kind::List, at, entries),
             (_, path) => {
-                let path = path.map(|path| Draft { span: if at.contains(path.span) { path.span } else { Span { end: at.start, ..at } }, ..path });
+                let path = path.map(|path| Draft {
+                    span: if at.contains(path.span) { path.span } else { Span { end: at.start, ..at } },
+                    ..path
+                });
                 Draft::new(Kind::Record, at, [path.into()].into_iter().chain(entries))
             }
         }
@@ -175,7 +222,11 @@ impl Lowerer<'_> {
                 let content = child_of_kind(syntax, "raw_string_content");
                 Draft::leaf(Kind::String, span(syntax), content.map_or("", |it| self.text(it)))
             }
-            _ => Draft::leaf(Kind::String, span(syntax), unescape(unquoted(self.text(syntax).trim_start_matches(['L', 'u', 'U', '8'])))),
+            _ => Draft::leaf(
+                Kind::String,
+                span(syntax),
+                unescape(unquoted(self.text(syntax).trim_start_matches(['L', 'u', 'U', '8']))),
+            ),
         }
     }
 }

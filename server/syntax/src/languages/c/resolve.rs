@@ -41,6 +41,8 @@ pub(super) fn may_define(before: &str, after: &str) -> bool {
     }
     let is_in_expression = line.contains('=') || line.ends_with(['.', '(', '!']) || line.ends_with("->");
     match after.chars().next() {
+        // A macro may stand between a keyword and a class's name.
+        Some(':' | '{' | 'f') if statement.starts_with("class ") || statement.starts_with("struct ") => true,
         _ if is_in_expression || statement.starts_with("return ") => false,
         Some('(' | ':' | '<') => has_body(after),
         Some('=' | ';' | '[' | ',' | '{') => statement == line && !line.contains('(') && !line.starts_with("extern"),

@@ -30,7 +30,9 @@ impl Lowerer<'_> {
     pub(super) fn statement(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         let lowered = match syntax.kind() {
             "expression_statement" => return into.extend(first_part(syntax).map(|it| self.expression(it))),
-            "attributed_statement" | "else_clause" => return parts(syntax).pop().into_iter().for_each(|it| self.local(it, into)),
+            "attributed_statement" | "else_clause" => {
+                return parts(syntax).pop().into_iter().for_each(|it| self.local(it, into));
+            }
             "labeled_statement" => {
                 into.extend(first_part(syntax).map(|label| self.leaf(Kind::Label, label)));
                 return parts(syntax).into_iter().skip(1).for_each(|each| self.local(each, into));
@@ -47,7 +49,8 @@ impl Lowerer<'_> {
             "for_range_loop" => {
                 let name = Declarator::read(syntax.child_in("declarator")).name;
                 let target = self.target(name).with_type(self.field_type(syntax, "type"));
-                let repeated = each_loop(span(syntax), target, self.field(syntax, "right"), self.braced(syntax.child_in("body")));
+                let repeated =
+                    each_loop(span(syntax), target, self.field(syntax, "right"), self.braced(syntax.child_in("body")));
                 after_setup(self.lowered(syntax.child_in("initializer")), repeated)
             }
             "switch_statement" => self.switch(syntax),
@@ -81,7 +84,11 @@ impl Lowerer<'_> {
             let name = Draft::leaf(Kind::Name, variable.children[1].span, variable.children[1].text.clone());
             // A loop gives its variable a value in each turn.
             match statement.kind() {
-                "while_statement" => Draft::new(Kind::Assign, variable.span, [name, std::mem::replace(&mut variable.children[3], Draft::missing())]),
+                "while_statement" => Draft::new(
+                    Kind::Assign,
+                    variable.span,
+                    [name, std::mem::replace(&mut variable.children[3], Draft::missing())],
+                ),
                 _ => name,
             }
         });
@@ -113,7 +120,8 @@ impl Lowerer<'_> {
         let body = self.braced(syntax.child_in("consequence"));
         if !self.is_listed(Role::Test, &invocation) {
             let name = invocation.children.iter().skip(1).chain(&invocation.children).find(|it| it.kind == Kind::Name);
-            let mut function = closure(span(syntax), [], body).with_text(name.map(|it| it.text.clone()).unwrap_or_default());
+            let mut function =
+                closure(span(syntax), [], body).with_text(name.map(|it| it.text.clone()).unwrap_or_default());
             function.children[0] = Draft::group([invocation.inside(Kind::Decorator)]);
             return function.with_flags(Flags::PUBLIC);
         }
@@ -180,13 +188,19 @@ impl Lowerer<'_> {
 
     fn try_statement(&self, syntax: Syntax<'_>) -> Draft {
         let catch = |clause: Syntax<'_>| {
-            let mut caught = self.parameters(Some(clause)).pop().map(|it| it.children).unwrap_or_default().into_iter().skip(1);
+            let mut caught =
+                self.parameters(Some(clause)).pop().map(|it| it.children).unwrap_or_default().into_iter().skip(1);
             let (target, class) = (caught.next(), caught.next().filter(|it| it.kind == Kind::Type));
-            Draft::new(Kind::Catch, span(clause), [Draft::group(class), target.into(), self.braced(clause.child_in("body"))])
+            Draft::new(
+                Kind::Catch,
+                span(clause),
+                [Draft::group(class), target.into(), self.braced(clause.child_in("body"))],
+            )
         };
         let clauses = parts(syntax).into_iter().filter(|it| matches!(it.kind(), "catch_clause" | "seh_except_clause"));
         let finally = child_of_kind(syntax, "seh_finally_clause").map(|it| self.braced(it.child_in("body")));
-        let parts = [self.braced(syntax.child_in("body")), Draft::group(clauses.map(catch)), Draft::missing(), finally.into()];
+        let parts =
+            [self.braced(syntax.child_in("body")), Draft::group(clauses.map(catch)), Draft::missing(), finally.into()];
         Draft::new(Kind::Try, span(syntax), parts)
     }
 }

@@ -35,7 +35,9 @@ impl Types for Lowerer<'_> {
             // Through `void *` any object may pass.
             "primitive_type" if self.text(syntax) == "void" => TypeRef::Unknown,
             "primitive_type" | "sized_type_specifier" => TypeRef::Primitive,
-            _ => self.expression(syntax).as_type().applied_to(self.type_refs(split_path(syntax).1.child_in("arguments"))),
+            _ => {
+                self.expression(syntax).as_type().applied_to(self.type_refs(split_path(syntax).1.child_in("arguments")))
+            }
         }
     }
 }
@@ -45,11 +47,17 @@ impl Lowerer<'_> {
     pub(super) fn type_of(&self, class: Option<Syntax<'_>>, declarator: &Declarator<'_>) -> Draft {
         let Some(class) = class.filter(|it| it.kind() != "placeholder_type_specifier") else { return Draft::missing() };
         let named = class.child_in("name").filter(|_| class.child_in("body").is_some());
-        let text = if class.child_in("body").is_some() { named.map_or("", |it| self.text(it)).into() } else { self.type_text(class) };
+        let text = if class.child_in("body").is_some() {
+            named.map_or("", |it| self.text(it)).into()
+        } else {
+            self.type_text(class)
+        };
         let (path, written, suffix) = match declarator {
             Declarator { is_function_pointer: true, .. } => (None, TypeRef::Unknown, "(*)()"),
             Declarator { is_array: true, .. } => (None, self.type_ref(class).array(), "[]"),
-            Declarator { is_indirect, .. } => (self.type_path(class), self.type_ref(class), if *is_indirect { "*" } else { "" }),
+            Declarator { is_indirect, .. } => {
+                (self.type_path(class), self.type_ref(class), if *is_indirect { "*" } else { "" })
+            }
         };
         Draft::new(Kind::Type, span(named.unwrap_or(class)), [path.into()])
             .with_text(format_smolstr!("{text}{suffix}"))

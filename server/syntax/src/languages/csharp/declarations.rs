@@ -114,13 +114,17 @@ impl Lowerer<'_> {
         members.extend(body.map(|body| self.members(body, flag_if(is_interface, Flags::PUBLIC))).unwrap_or_default());
         let at = members.iter().map(|member| member.span).fold(span(body.unwrap_or(syntax)), Span::cover);
         let bases = Draft::group(bases.into_iter().map(|base| self.base(base)));
-        Draft::new(Kind::Class, span(syntax), [Draft::group(heading.decorators), bases, Draft::new(Kind::Block, at, members)])
-            .with_text(name)
-            .with_flags(heading.flags & (Flags::PUBLIC | Flags::PARTIAL))
-            .flagged_if(is_interface, Flags::INTERFACE)
-            .with_modifiers(heading.written)
-            .modified_if(syntax.kind() == "enum_declaration", Modifiers::ENUM)
-            .with_type_parameters(self.type_parameters(syntax))
+        Draft::new(
+            Kind::Class,
+            span(syntax),
+            [Draft::group(heading.decorators), bases, Draft::new(Kind::Block, at, members)],
+        )
+        .with_text(name)
+        .with_flags(heading.flags & (Flags::PUBLIC | Flags::PARTIAL))
+        .flagged_if(is_interface, Flags::INTERFACE)
+        .with_modifiers(heading.written)
+        .modified_if(syntax.kind() == "enum_declaration", Modifiers::ENUM)
+        .with_type_parameters(self.type_parameters(syntax))
     }
 
     /// Every member can use the parameters of a class, so they are its fields.
@@ -131,7 +135,8 @@ impl Lowerer<'_> {
         let end = Span { start: span(list).end, ..span(list) };
         let body = Draft::new(Kind::Block, passed.map_or(end, span), base);
         let at = span(list).cover(body.span);
-        let constructor = Draft::new(Kind::Function, at, [Draft::group([]), Draft::group(parameters), Draft::missing(), body]);
+        let constructor =
+            Draft::new(Kind::Function, at, [Draft::group([]), Draft::group(parameters), Draft::missing(), body]);
         Some(constructor.with_text(self.field_text(class, "name")).with_flags(Flags::CONSTRUCTS | Flags::PUBLIC))
     }
 
@@ -154,7 +159,8 @@ impl Lowerer<'_> {
             let value = parts(declarator).pop().filter(|last| Some(*last) != name);
             let class = declaration.child_in("type");
             let target = name.map(|name| self.declared(name)).into();
-            let parts = [Draft::group(heading.decorators), target, self.explicit_type(class), self.value_of_type(value, class)];
+            let parts =
+                [Draft::group(heading.decorators), target, self.explicit_type(class), self.value_of_type(value, class)];
             let at = span(if declarators.len() == 1 { holder } else { declarator });
             into.push(Draft::new(Kind::Let, at, parts).with_flags(heading.flags).with_modifiers(heading.written));
         }

@@ -29,7 +29,9 @@ impl Expressions for Lowerer<'_> {
             }
             "alias_qualified_name" => self.field(syntax, "name"),
             "invocation_expression" => self.invocation(syntax),
-            "element_access_expression" => self.index(at, self.field(syntax, "expression"), syntax.child_in("subscript")),
+            "element_access_expression" => {
+                self.index(at, self.field(syntax, "expression"), syntax.child_in("subscript"))
+            }
             "element_binding_expression" => self.index(at, Draft::missing(), Some(syntax)),
             "conditional_access_expression" => {
                 let mut rest = self.optional(parts(syntax).into_iter().skip(1).last());
@@ -37,11 +39,18 @@ impl Expressions for Lowerer<'_> {
                 rest
             }
             "argument" | "attribute_argument" => self.argument(syntax),
-            "object_creation_expression" | "implicit_object_creation_expression" => self.creation(syntax, syntax.child_in("type")),
+            "object_creation_expression" | "implicit_object_creation_expression" => {
+                self.creation(syntax, syntax.child_in("type"))
+            }
             "anonymous_object_creation_expression" => self.anonymous_object(syntax),
             "with_expression" => {
-                let changes = parts(syntax).into_iter().skip(1).map(|it| self.entry(it, first_part(it), parts(it).pop()));
-                Draft::new(Kind::Record, at, [Draft::missing(), self.operand(syntax).inside(Kind::Spread)].into_iter().chain(changes))
+                let changes =
+                    parts(syntax).into_iter().skip(1).map(|it| self.entry(it, first_part(it), parts(it).pop()));
+                Draft::new(
+                    Kind::Record,
+                    at,
+                    [Draft::missing(), self.operand(syntax).inside(Kind::Spread)].into_iter().chain(changes),
+                )
             }
             "array_creation_expression" | "implicit_array_creation_expression" => {
                 match child_of_kind(syntax, "initializer_expression") {
@@ -54,7 +63,10 @@ impl Expressions for Lowerer<'_> {
             }
             "spread_element" => self.with_operand(Kind::Spread, syntax),
             "declaration_expression" => self.target(syntax),
-            "string_literal" | "character_literal" | "verbatim_string_literal" | "raw_string_literal"
+            "string_literal"
+            | "character_literal"
+            | "verbatim_string_literal"
+            | "raw_string_literal"
             | "interpolated_string_expression" => self.string(syntax),
             "integer_literal" | "real_literal" => {
                 Draft::leaf(Kind::Number, at, number(self.text(syntax), &["ul", "lu", "u", "l", "f", "d", "m"]))
@@ -66,7 +78,9 @@ impl Expressions for Lowerer<'_> {
             "prefix_unary_expression" | "postfix_unary_expression" if has_token(syntax, "--") => self.step(syntax, "-"),
             "prefix_unary_expression" => self.unary(syntax),
             "assignment_expression" => self.assigned(syntax),
-            "conditional_expression" => self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"]),
+            "conditional_expression" => {
+                self.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"])
+            }
             "await_expression" => self.with_operand(Kind::Await, syntax),
             "throw_expression" => self.with_operand(Kind::Throw, syntax),
             "is_expression" => operation("instanceof", at, [self.field(syntax, "left"), self.field(syntax, "right")]),
@@ -78,9 +92,16 @@ impl Expressions for Lowerer<'_> {
             "cast_expression" => self.field(syntax, "value").cast_to(self.field_type(syntax, "type")),
             "as_expression" => self.field(syntax, "left").cast_to(self.field_type(syntax, "right")),
             "block" => self.block(syntax),
-            "parenthesized_expression" | "postfix_unary_expression" | "checked_expression" | "ref_expression"
-            | "generic_name" | "nullable_type" | "arrow_expression_clause" | "catch_filter_clause"
-            | "collection_element" | "expression_element" => self.operand(syntax),
+            "parenthesized_expression"
+            | "postfix_unary_expression"
+            | "checked_expression"
+            | "ref_expression"
+            | "generic_name"
+            | "nullable_type"
+            | "arrow_expression_clause"
+            | "catch_filter_clause"
+            | "collection_element"
+            | "expression_element" => self.operand(syntax),
             _ => self.other(syntax),
         }
     }
@@ -94,7 +115,11 @@ impl Lowerer<'_> {
                 Draft::leaf(Kind::String, span(syntax), named.text.clone())
             }
             // It only says on which thread to go on.
-            [callee, _] if callee.kind == Kind::Member && callee.text == "ConfigureAwait" && callee.children[0].kind != Kind::Missing => {
+            [callee, _]
+                if callee.kind == Kind::Member
+                    && callee.text == "ConfigureAwait"
+                    && callee.children[0].kind != Kind::Missing =>
+            {
                 callee.children.swap_remove(0)
             }
             _ => call.with_type_arguments(self.type_arguments(syntax.child_in("function"))),
@@ -112,7 +137,8 @@ impl Lowerer<'_> {
         if has_token(syntax, "out") || has_token(syntax, "ref") {
             // A variable that an argument declares outlives the statement.
             let is_declared = value.flags.contains(Flags::BINDS);
-            value = value.flagged_if(is_declared, Flags::HOISTED).with_modifiers(Modifiers::REFERENCE | Modifiers::MUTABLE);
+            value =
+                value.flagged_if(is_declared, Flags::HOISTED).with_modifiers(Modifiers::REFERENCE | Modifiers::MUTABLE);
         }
         match syntax.child_in("name") {
             Some(key) => Draft::new(Kind::Pair, span(syntax), [self.leaf(Kind::String, key), value]),
@@ -184,9 +210,11 @@ impl Lowerer<'_> {
             let name = if clause.kind() == "identifier" { Some(clause) } else { clause.child_in("name") };
             let name = name.or_else(|| child_of_kind(clause, "join_into_clause")?.child_in("name"));
             let is_value = |part: &Syntax<'_>| Some(*part) != name && Some(*part) != clause.child_in("type");
-            let mut values: Vec<Draft> = parts(clause).into_iter().filter(is_value).map(|it| self.expression(it)).collect();
+            let mut values: Vec<Draft> =
+                parts(clause).into_iter().filter(is_value).map(|it| self.expression(it)).collect();
             variables.extend(name.map(|name| plain_parameter(self.binding(name))));
-            let value = if values.len() > 1 { Draft { kind: Kind::List, ..Draft::group(values) } } else { values.pop().into() };
+            let value =
+                if values.len() > 1 { Draft { kind: Kind::List, ..Draft::group(values) } } else { values.pop().into() };
             let method = match clause.kind() {
                 "identifier" => continue,
                 "from_clause" => "SelectMany",
@@ -211,7 +239,11 @@ impl Lowerer<'_> {
     fn string(&self, syntax: Syntax<'_>) -> Draft {
         let written = self.text(syntax);
         if matches!(syntax.kind(), "string_literal" | "character_literal") {
-            return Draft::leaf(Kind::String, span(syntax), unescape(unquoted(written.strip_suffix("u8").unwrap_or(written))));
+            return Draft::leaf(
+                Kind::String,
+                span(syntax),
+                unescape(unquoted(written.strip_suffix("u8").unwrap_or(written))),
+            );
         }
         let is_verbatim = written.split('"').next().is_some_and(|prefix| prefix.contains('@'));
         let piece = |part: Syntax<'_>| {

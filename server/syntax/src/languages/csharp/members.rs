@@ -21,20 +21,37 @@ impl Lowerer<'_> {
     /// Lowers any declaration, and else an expression.
     pub(super) fn declaration(&self, syntax: Syntax<'_>, implied: Flags, into: &mut Vec<Draft>) {
         match syntax.kind() {
-            "class_declaration" | "struct_declaration" | "interface_declaration" | "record_declaration"
-            | "enum_declaration" | "union_declaration" | "delegate_declaration" => into.push(self.class(syntax, implied)),
+            "class_declaration"
+            | "struct_declaration"
+            | "interface_declaration"
+            | "record_declaration"
+            | "enum_declaration"
+            | "union_declaration"
+            | "delegate_declaration" => into.push(self.class(syntax, implied)),
             "field_declaration" | "event_field_declaration" => self.variables(syntax, implied, into),
-            "property_declaration" | "indexer_declaration" | "event_declaration" => self.property(syntax, implied, into),
-            "method_declaration" | "constructor_declaration" | "destructor_declaration" | "operator_declaration"
-            | "conversion_operator_declaration" | "local_function_statement" => {
+            "property_declaration" | "indexer_declaration" | "event_declaration" => {
+                self.property(syntax, implied, into)
+            }
+            "method_declaration"
+            | "constructor_declaration"
+            | "destructor_declaration"
+            | "operator_declaration"
+            | "conversion_operator_declaration"
+            | "local_function_statement" => {
                 into.push(self.reusable(span(syntax), implied.bits().into(), || self.method(syntax, implied)));
             }
             "extension_declaration" => self.extension(syntax, into),
             "enum_member_declaration" => {
                 let decorators = Draft::group(self.heading(syntax, implied).decorators);
                 let name = self.field_as(syntax, "name", |this, name| this.binding(name));
-                let member = Draft::new(Kind::Let, span(syntax), [decorators, name, Draft::missing(), self.field(syntax, "value")]);
-                into.push(member.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM));
+                let member = Draft::new(
+                    Kind::Let,
+                    span(syntax),
+                    [decorators, name, Draft::missing(), self.field(syntax, "value")],
+                );
+                into.push(
+                    member.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM),
+                );
             }
             _ => into.push(self.expression(syntax)),
         }
@@ -100,15 +117,18 @@ impl Lowerer<'_> {
         let (class, value) = (syntax.child_in("type"), syntax.child_in("value"));
         let arrow = value.filter(|value| value.kind() == "arrow_expression_clause");
         let accessors = syntax.child_in("accessors").map(parts).unwrap_or_default();
-        let with_code = accessors.iter().filter_map(|&it| Some((self.field_text(it, "name"), it, it.child_in("body")?)));
+        let with_code =
+            accessors.iter().filter_map(|&it| Some((self.field_text(it, "name"), it, it.child_in("body")?)));
         let coded: Vec<_> = arrow.map(|arrow| ("get", syntax, arrow)).into_iter().chain(with_code).collect();
-        let is_abstract = implied.contains(Flags::PUBLIC) || self.heading(syntax, implied).written.contains(Modifiers::ABSTRACT);
+        let is_abstract =
+            implied.contains(Flags::PUBLIC) || self.heading(syntax, implied).written.contains(Modifiers::ABSTRACT);
         let is_indexer = syntax.kind() == "indexer_declaration";
         if !is_indexer && (coded.is_empty() || value != arrow) {
             let heading = self.heading(syntax, implied);
             let is_fixed = !is_abstract && !accessors.iter().any(|it| self.field_text(*it, "name") == "set");
             let name = self.field_as(syntax, "name", |this, name| this.binding(name));
-            let parts = [Draft::group(heading.decorators), name, self.declared_type(class), self.value_of_type(value, class)];
+            let parts =
+                [Draft::group(heading.decorators), name, self.declared_type(class), self.value_of_type(value, class)];
             let field = Draft::new(Kind::Let, span(syntax), parts).with_flags(heading.flags - Flags::PARTIAL);
             into.push(field.flagged_if(is_fixed && value.is_some(), Flags::CONSTANT).with_modifiers(heading.written));
         }

@@ -36,12 +36,14 @@ impl Frontend for CSharp {
     /// Besides types, a namespace offers extension methods and delegates.
     fn may_declare(&self, before: &str, after: &str) -> bool {
         let line = before.rsplit('\n').next().unwrap_or_default();
-        let Some(parameters) = after.strip_prefix('(').or_else(|| Some(after.strip_prefix('<')?.split_once('(')?.1)) else {
+        let Some(parameters) = after.strip_prefix('(').or_else(|| Some(after.strip_prefix('<')?.split_once('(')?.1))
+        else {
             return false;
         };
         let first = parameters.trim_start();
         let first = first.strip_prefix('[').and_then(|it| it.split_once(']')).map_or(first, |it| it.1.trim_start());
-        let is_in_extension = || line.contains("public ") && ["extension(", "extension<"].iter().any(|it| before.contains(it));
+        let is_in_extension =
+            || line.contains("public ") && ["extension(", "extension<"].iter().any(|it| before.contains(it));
         !before.ends_with('.') && (first.starts_with("this ") || line.contains("delegate ") || is_in_extension())
     }
 

@@ -20,10 +20,13 @@ impl Lowerer<'_> {
             "parenthesized_pattern" => self.test(at, value, first_part(pattern)),
             "negated_pattern" => self.test(at, value, first_part(pattern)).inside(Kind::Not),
             "and_pattern" | "or_pattern" => {
-                let sides = [self.test(at, value, pattern.child_in("left")), self.test(at, again, pattern.child_in("right"))];
+                let sides =
+                    [self.test(at, value, pattern.child_in("left")), self.test(at, again, pattern.child_in("right"))];
                 operation(self.field_text(pattern, "operator"), at, sides)
             }
-            "relational_pattern" => operation(pattern.child(0).map_or("", |it| it.kind()), at, [value, self.operand(pattern)]),
+            "relational_pattern" => {
+                operation(pattern.child(0).map_or("", |it| it.kind()), at, [value, self.operand(pattern)])
+            }
             "constant_pattern" => operation("==", at, [value, self.operand(pattern)]),
             "type_pattern" => operation("instanceof", at, [value, self.field(pattern, "type")]),
             "recursive_pattern" => {
@@ -43,9 +46,10 @@ impl Lowerer<'_> {
     /// `Name: pattern`, or a pattern for some position.
     fn test_of_part(&self, at: Span, object: Draft, subpattern: Syntax<'_>) -> Draft {
         let part = match parts(subpattern)[..] {
-            [path, _] => self.text(path).split('.').fold(object, |object, name| {
-                Draft::new(Kind::Member, span(path), [object]).with_text(name.trim())
-            }),
+            [path, _] => self
+                .text(path)
+                .split('.')
+                .fold(object, |object, name| Draft::new(Kind::Member, span(path), [object]).with_text(name.trim())),
             _ => Draft::new(Kind::Other, span(subpattern), [object]).with_text(subpattern.kind()),
         };
         self.test(at, part, parts(subpattern).pop())
@@ -61,14 +65,18 @@ impl Lowerer<'_> {
             }
             ("constant_pattern", _) => return self.operand(pattern),
             (_, Some(name)) => self.declared(name).with_type(self.optional_type(class)),
-            (_, None) => match parts(pattern).pop().filter(|last| Some(*last) != class && !last.kind().ends_with("_clause")) {
-                Some(limit) if pattern.kind() == "relational_pattern" => self.expression(limit),
-                Some(last) => self.target(last),
-                None => Draft::leaf(Kind::Name, span(pattern), "_"),
-            },
+            (_, None) => {
+                match parts(pattern).pop().filter(|last| Some(*last) != class && !last.kind().ends_with("_clause")) {
+                    Some(limit) if pattern.kind() == "relational_pattern" => self.expression(limit),
+                    Some(last) => self.target(last),
+                    None => Draft::leaf(Kind::Name, span(pattern), "_"),
+                }
+            }
         };
         match class {
-            Some(class) if pattern.kind() != "declaration_expression" => call_of(span(pattern), self.expression(class), [name]),
+            Some(class) if pattern.kind() != "declaration_expression" => {
+                call_of(span(pattern), self.expression(class), [name])
+            }
             None if pattern.kind() == "recursive_pattern" => {
                 call_of(span(pattern), Draft::leaf(Kind::Name, span(pattern), "object"), [name])
             }
@@ -77,7 +85,14 @@ impl Lowerer<'_> {
     }
 
     /// A pattern that is neither constants nor one declaration becomes a part of the guard.
-    pub(super) fn case(&self, at: Span, subject: &Draft, pattern: Option<Syntax<'_>>, guard: Option<Syntax<'_>>, body: Draft) -> Draft {
+    pub(super) fn case(
+        &self,
+        at: Span,
+        subject: &Draft,
+        pattern: Option<Syntax<'_>>,
+        guard: Option<Syntax<'_>>,
+        body: Draft,
+    ) -> Draft {
         let (mut values, mut tests) = (Vec::new(), Vec::new());
         if let Some(pattern) = pattern.filter(|pattern| pattern.kind() != "discard")
             && !self.add_values(pattern, &mut values)
@@ -93,7 +108,9 @@ impl Lowerer<'_> {
     fn add_values(&self, pattern: Syntax<'_>, values: &mut Vec<Draft>) -> bool {
         match pattern.kind() {
             "or_pattern" => return parts(pattern).into_iter().all(|side| self.add_values(side, values)),
-            "constant_pattern" | "declaration_pattern" | "var_pattern" | "type_pattern" => values.push(self.target(pattern)),
+            "constant_pattern" | "declaration_pattern" | "var_pattern" | "type_pattern" => {
+                values.push(self.target(pattern))
+            }
             kind if kind.ends_with("_pattern") => return false,
             _ => values.push(self.expression(pattern)),
         }

@@ -38,7 +38,9 @@ impl Lowerer<'_> {
         let at = span(syntax);
         let lowered = match syntax.kind() {
             "empty_statement" | "extern_alias_directive" | "shebang_directive" => return,
-            "local_declaration_statement" | "variable_declaration" => return self.variables(syntax, Flags::empty(), into),
+            "local_declaration_statement" | "variable_declaration" => {
+                return self.variables(syntax, Flags::empty(), into);
+            }
             "namespace_declaration" | "file_scoped_namespace_declaration" => return self.namespace(syntax, "", into),
             "global_statement" => return parts(syntax).into_iter().for_each(|each| self.statement(each, into)),
             "global_attribute" => return into.extend(self.attributes(syntax)),
@@ -50,7 +52,9 @@ impl Lowerer<'_> {
             "expression_statement" | "checked_statement" | "unsafe_statement" => self.operand(syntax),
             "return_statement" => self.with_operand(Kind::Return, syntax),
             "throw_statement" => self.with_operand(Kind::Throw, syntax),
-            "yield_statement" => self.with_operand(if has_token(syntax, "break") { Kind::Return } else { Kind::Yield }, syntax),
+            "yield_statement" => {
+                self.with_operand(if has_token(syntax, "break") { Kind::Return } else { Kind::Yield }, syntax)
+            }
             "break_statement" => self.jump(Kind::Break, syntax),
             "continue_statement" => self.jump(Kind::Continue, syntax),
             "goto_statement" => Draft::leaf(Kind::Goto, at, self.case_label(syntax)),
@@ -58,7 +62,9 @@ impl Lowerer<'_> {
             "while_statement" | "do_statement" | "for_statement" => self.conditional_loop(syntax),
             "foreach_statement" => {
                 let target = match syntax.child_in("left") {
-                    Some(name) if name.kind() == "identifier" => self.declared(name).with_type(self.field_type(syntax, "type")),
+                    Some(name) if name.kind() == "identifier" => {
+                        self.declared(name).with_type(self.field_type(syntax, "type"))
+                    }
                     other => self.optional(other),
                 };
                 each_loop(at, target, self.field(syntax, "right"), self.braced(syntax.child_in("body")))
@@ -98,7 +104,10 @@ impl Lowerer<'_> {
         };
         let (condition, body) = (self.field(syntax, "condition"), self.braced(syntax.child_in("body")));
         let repeated = while_loop(span(syntax), condition, body, in_turn(statements_in("update")));
-        after_setup(statements_in("initializer"), repeated.flagged_if(syntax.kind() == "do_statement", Flags::BODY_FIRST))
+        after_setup(
+            statements_in("initializer"),
+            repeated.flagged_if(syntax.kind() == "do_statement", Flags::BODY_FIRST),
+        )
     }
 
     /// The label that a `goto` names, or that a section of a switch has.
@@ -131,7 +140,11 @@ impl Lowerer<'_> {
         let clauses = parts(syntax).into_iter().filter(|clause| clause.kind() == "catch_clause");
         let catches = Draft::group(clauses.map(|clause| self.catch(clause)));
         let finally = child_of_kind(syntax, "finally_clause").map(|clause| self.braced(first_part(clause)));
-        Draft::new(Kind::Try, span(syntax), [self.braced(syntax.child_in("body")), catches, Draft::missing(), finally.into()])
+        Draft::new(
+            Kind::Try,
+            span(syntax),
+            [self.braced(syntax.child_in("body")), catches, Draft::missing(), finally.into()],
+        )
     }
 
     /// A handler throws again what its filter refuses.
@@ -145,7 +158,8 @@ impl Lowerer<'_> {
         {
             let again = Draft::new(Kind::Throw, filter.span, [Draft::missing()]).inside(Kind::Block);
             body.span = body.span.cover(filter.span);
-            body.children.insert(0, Draft::new(Kind::If, filter.span, [filter.inside(Kind::Not), again, Draft::missing()]));
+            body.children
+                .insert(0, Draft::new(Kind::If, filter.span, [filter.inside(Kind::Not), again, Draft::missing()]));
         }
         Draft::new(Kind::Catch, span(clause), [types, target.into(), body])
     }

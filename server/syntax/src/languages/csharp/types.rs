@@ -34,7 +34,9 @@ impl Types for Lowerer<'_> {
             ("identifier" | "qualified_name" | "alias_qualified_name" | "generic_name", _) => {
                 self.expression(syntax).as_type().applied_to(self.type_arguments(Some(syntax)))
             }
-            ("nullable_type" | "pointer_type" | "ref_type" | "scoped_type" | "tuple_element", _) => self.field_type(syntax, "type"),
+            ("nullable_type" | "pointer_type" | "ref_type" | "scoped_type" | "tuple_element", _) => {
+                self.field_type(syntax, "type")
+            }
             ("array_type", _) => self.field_type(syntax, "type").array(),
             ("tuple_type", _) => TypeRef::Tuple(self.type_refs(Some(syntax))),
             _ => TypeRef::Unknown,
@@ -56,7 +58,8 @@ impl Lowerer<'_> {
         let parameter = |syntax: Syntax<'_>| {
             let name = self.field_text(syntax, "name");
             let is_about_it = |clause: &Syntax<'_>| {
-                clause.kind() == "type_parameter_constraints_clause" && first_part(*clause).is_some_and(|it| self.text(it) == name)
+                clause.kind() == "type_parameter_constraints_clause"
+                    && first_part(*clause).is_some_and(|it| self.text(it) == name)
             };
             let constraints = parts(declaration).into_iter().filter(is_about_it).flat_map(parts);
             let bounds = constraints.filter_map(|it| it.child_in("type")).map(|bound| self.type_ref(bound));

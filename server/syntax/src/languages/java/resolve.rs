@@ -13,13 +13,19 @@ pub(super) fn class(from: &str, name: &str, files: &dyn Files) -> Option<ModuleT
     let mut classes = (0..parts.len()).filter(|&position| !parts[position].starts_with(char::is_lowercase));
     classes.find_map(|position| {
         let (package, item) = parts.split_at(position);
-        let file = class_file(from, package, item[0], files)?;
+        // Kotlin's compiler makes the class `StepsKt` of the functions in `Steps.kt`.
+        let of_kotlin =
+            item[0].strip_suffix("Kt").and_then(|stem| class_file(from, package, &format!("{stem}.kt"), files));
+        let (file, item) = match of_kotlin {
+            Some(file) => (file, &item[1..]),
+            None => (class_file(from, package, &format!("{}.java", item[0]), files)?, item),
+        };
         Some(ModuleTarget { files: vec![file], item: item.iter().copied().map(SmolStr::from).collect() })
     })
 }
 
-fn class_file(from: &str, package: &[&str], class: &str, files: &dyn Files) -> Option<SmolStr> {
-    let candidates = files.named(&format!("{class}.java"));
+fn class_file(from: &str, package: &[&str], file_name: &str, files: &dyn Files) -> Option<SmolStr> {
+    let candidates = files.named(file_name);
     let is_neighbour = |path: &&SmolStr| folder_of(path) == folder_of(from);
     let in_package = |path: &&SmolStr| match package {
         [] => is_neighbour(path) || (package_of(path).is_empty() && package_of(from).is_empty()),
@@ -38,7 +44,9 @@ fn class_file(from: &str, package: &[&str], class: &str, files: &dyn Files) -> O
 /// The folders between a source root such as `src/main/java` and a file.
 fn below_source_root(path: &str) -> Option<Vec<&str>> {
     let folders: Vec<&str> = folder_of(path).split('/').collect();
-    let root = folders.windows(3).position(|names| names[0] == "src" && names[2].starts_with("java"))?;
+    let root = folders
+        .windows(3)
+        .position(|names| names[0] == "src" && (names[2].starts_with("java") || names[2] == "kotlin"))?;
     Some(folders[root + 3..].to_vec())
 }
 

@@ -71,7 +71,8 @@ impl Lowerer<'_> {
             _ if syntax.kind() == "package_header" => namespace_heading(at, &dotted(&names)),
             Some((&name, module)) if child_of_kind(syntax, "wildcard_import").is_none() => {
                 let local = child_of_kind(syntax, "import_alias").and_then(first_part).unwrap_or(name);
-                Draft::new(Kind::Import, at, [self.variable_name(local), self.expression(name)]).with_text(dotted(module))
+                Draft::new(Kind::Import, at, [self.variable_name(local), self.expression(name)])
+                    .with_text(dotted(module))
             }
             _ => wildcard_import(at, &dotted(&names)),
         }
@@ -102,13 +103,17 @@ impl Lowerer<'_> {
         body.into_iter().for_each(|body| self.members(body, &name, flags, &mut members));
         let at = members.iter().map(|member| member.span).fold(span(body.unwrap_or(syntax)), Span::cover);
         let bases = Draft::group(specifiers.into_iter().filter_map(|it| self.base(it)));
-        let class = Draft::new(Kind::Class, span(syntax), [Draft::group(heading.decorators), bases, Draft::new(Kind::Block, at, members)])
-            .with_text(name)
-            .with_flags(heading.flags)
-            .flagged_if(has_token(syntax, "interface"), Flags::INTERFACE)
-            .with_modifiers(heading.written)
-            .modified_if(has_token(syntax, "enum"), Modifiers::ENUM)
-            .with_type_parameters(self.type_parameters(syntax));
+        let class = Draft::new(
+            Kind::Class,
+            span(syntax),
+            [Draft::group(heading.decorators), bases, Draft::new(Kind::Block, at, members)],
+        )
+        .with_text(name)
+        .with_flags(heading.flags)
+        .flagged_if(has_token(syntax, "interface"), Flags::INTERFACE)
+        .with_modifiers(heading.written)
+        .modified_if(has_token(syntax, "enum"), Modifiers::ENUM)
+        .with_type_parameters(self.type_parameters(syntax));
         match type_in(syntax).filter(|_| syntax.kind() == "type_alias") {
             Some(aliased) => class.with_modifiers(Modifiers::ALIAS).with_type(self.type_ref(aliased)),
             None => class,
@@ -121,7 +126,12 @@ impl Lowerer<'_> {
     }
 
     /// The parameters of a class, and the call of its base. Its `init` blocks follow among the members.
-    fn primary_constructor(&self, class: Syntax<'_>, base: Option<Syntax<'_>>, body: Option<Syntax<'_>>) -> Option<Draft> {
+    fn primary_constructor(
+        &self,
+        class: Syntax<'_>,
+        base: Option<Syntax<'_>>,
+        body: Option<Syntax<'_>>,
+    ) -> Option<Draft> {
         let list = child_of_kind(class, "primary_constructor");
         let base = base.map(|it| (span(it), self.arguments(it))).filter(|(_, arguments)| !arguments.is_empty());
         let base = base.map(|(at, arguments)| call_of(at, Draft::leaf(Kind::Name, at, "super"), arguments));
@@ -134,15 +144,21 @@ impl Lowerer<'_> {
             let default = parts(each).pop().filter(|_| has_token(each, "="));
             self.parameter(each, heading, default)
         });
-        let heading = self.heading(list.and_then(|it| child_of_kind(it, "modifiers")), Flags::PUBLIC | Flags::CONSTRUCTS);
+        let heading =
+            self.heading(list.and_then(|it| child_of_kind(it, "modifiers")), Flags::PUBLIC | Flags::CONSTRUCTS);
         let body = Draft::new(Kind::Block, steps.iter().map(|step| step.span).reduce(Span::cover).unwrap_or(at), steps);
-        let function = Draft::new(Kind::Function, at, [Draft::group(heading.decorators), Draft::group(parameters), Draft::missing(), body]);
+        let function = Draft::new(
+            Kind::Function,
+            at,
+            [Draft::group(heading.decorators), Draft::group(parameters), Draft::missing(), body],
+        );
         Some(function.with_text(self.name_in(class)).with_flags(heading.flags).with_modifiers(heading.written))
     }
 
     fn members(&self, body: Syntax<'_>, class: &str, implied: Flags, into: &mut Vec<Draft>) {
         into.extend(self.sequence(children(body), |this, member, into| match member.kind() {
-            "anonymous_initializer" if !class.is_empty() || body.parent().is_some_and(|it| it.kind() == "object_literal") => {}
+            "anonymous_initializer"
+                if !class.is_empty() || body.parent().is_some_and(|it| it.kind() == "object_literal") => {}
             "companion_object" => {
                 let inner = child_of_kind(member, "class_body");
                 inner.into_iter().for_each(|inner| this.members(inner, "", implied | Flags::STATIC, into));
@@ -164,7 +180,8 @@ impl Lowerer<'_> {
             let parts = [Draft::group([]), Draft::group([base]), Draft::new(Kind::Block, span(body), members)];
             arguments.push(Draft::new(Kind::Class, span(body), parts));
         }
-        let value = (!arguments.is_empty()).then(|| call_of(span(syntax), callee, arguments).with_flags(Flags::CONSTRUCTS));
+        let value =
+            (!arguments.is_empty()).then(|| call_of(span(syntax), callee, arguments).with_flags(Flags::CONSTRUCTS));
         let mut entry = Draft::plain_let(span(syntax), name.into(), value.into());
         entry.children[0] = Draft::group(self.heading_of(syntax, Flags::empty()).decorators);
         entry.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM)
@@ -190,12 +207,14 @@ impl Lowerer<'_> {
     pub(super) fn property(&self, syntax: Syntax<'_>, implied: Flags, into: &mut Vec<Draft>) {
         let heading = self.heading_of(syntax, implied);
         let target = find_child(syntax, |it| it.kind().ends_with("variable_declaration"));
-        let (accessors, rest): (Vec<_>, Vec<_>) = parts(syntax).into_iter().partition(|it| matches!(it.kind(), "getter" | "setter"));
+        let (accessors, rest): (Vec<_>, Vec<_>) =
+            parts(syntax).into_iter().partition(|it| matches!(it.kind(), "getter" | "setter"));
         let value = rest.last().copied().filter(|last| has_token(syntax, "=") || last.kind() == "property_delegate");
         let class = self.declared_type(target.and_then(type_in));
         let is_fixed = child_of_kind(syntax, "binding_pattern_kind").is_none_or(|it| self.text(it) == "val");
         let end = rest.last().map_or(span(syntax).end, |last| span(*last).end);
-        let parts = [Draft::group(heading.decorators), target.map(|it| self.target(it)).into(), class, self.optional(value)];
+        let parts =
+            [Draft::group(heading.decorators), target.map(|it| self.target(it)).into(), class, self.optional(value)];
         let variable = Draft::new(Kind::Let, Span { end, ..span(syntax) }, parts).with_flags(heading.flags);
         into.push(variable.flagged_if(is_fixed, Flags::CONSTANT).with_modifiers(heading.written));
         let receiver = syntax.child_in("receiver");

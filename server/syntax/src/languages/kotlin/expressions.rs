@@ -24,37 +24,49 @@ impl Expressions for Lowerer<'_> {
         }
         match syntax.kind() {
             "simple_identifier" if self.text(syntax).starts_with('[') => Draft::new(Kind::List, at, []),
-            "simple_identifier" | "type_identifier" | "interpolated_identifier" => Draft::leaf(Kind::Name, at, self.word(syntax)),
+            "simple_identifier" | "type_identifier" | "interpolated_identifier" => {
+                Draft::leaf(Kind::Name, at, self.word(syntax))
+            }
             "this_expression" => Draft::leaf(Kind::Name, at, if self.names_a_class(syntax) { "this@" } else { "this" }),
             "super_expression" => Draft::leaf(Kind::Name, at, "super"),
-            "navigation_expression" | "indexing_expression" | "directly_assignable_expression" => {
-                parts(syntax).into_iter().skip(1).fold(self.operand(syntax), |object, suffix| self.selection(object, suffix, at))
-            }
+            "navigation_expression" | "indexing_expression" | "directly_assignable_expression" => parts(syntax)
+                .into_iter()
+                .skip(1)
+                .fold(self.operand(syntax), |object, suffix| self.selection(object, suffix, at)),
             "callable_reference" => self.reference(syntax),
             "user_type" => self.class_name(syntax),
             "constructor_invocation" => call_of(at, self.operand(syntax), self.arguments(syntax)),
             "value_argument" => {
                 let value = self.optional(parts(syntax).pop());
                 match first_part(syntax).filter(|_| has_token(syntax, "=")) {
-                    Some(key) => Draft::new(Kind::Pair, at, [Draft::leaf(Kind::String, span(key), self.word(key)), value]),
+                    Some(key) => {
+                        Draft::new(Kind::Pair, at, [Draft::leaf(Kind::String, span(key), self.word(key)), value])
+                    }
                     None => value,
                 }
             }
             "spread_expression" => self.with_operand(Kind::Spread, syntax),
             "string_literal" => self.string(syntax),
             "character_literal" => Draft::leaf(Kind::String, at, unescape(unquoted(self.text(syntax)))),
-            "integer_literal" | "long_literal" | "hex_literal" | "bin_literal" | "real_literal" | "unsigned_literal" => {
-                Draft::leaf(Kind::Number, at, number(self.text(syntax), &["ul", "u", "l", "f"]))
-            }
+            "integer_literal" | "long_literal" | "hex_literal" | "bin_literal" | "real_literal"
+            | "unsigned_literal" => Draft::leaf(Kind::Number, at, number(self.text(syntax), &["ul", "u", "l", "f"])),
             "boolean_literal" => self.leaf(Kind::Bool, syntax),
             "null_literal" => Draft::new(Kind::Null, at, []),
             "collection_literal" => Draft::new(Kind::List, at, self.expressions(syntax)),
-            "additive_expression" | "multiplicative_expression" | "comparison_expression" | "equality_expression"
-            | "conjunction_expression" | "disjunction_expression" | "range_expression" | "elvis_expression" => {
+            "additive_expression"
+            | "multiplicative_expression"
+            | "comparison_expression"
+            | "equality_expression"
+            | "conjunction_expression"
+            | "disjunction_expression"
+            | "range_expression"
+            | "elvis_expression" => {
                 let operator = operator_of(syntax);
                 operation(if operator == "?:" { "??" } else { operator }, at, self.sides(syntax))
             }
-            "assignment" => Draft::new(Kind::Assign, at, self.sides(syntax)).with_text(operator_of(syntax).trim_end_matches('=')),
+            "assignment" => {
+                Draft::new(Kind::Assign, at, self.sides(syntax)).with_text(operator_of(syntax).trim_end_matches('='))
+            }
             "infix_expression" => self.infix(syntax),
             "check_expression" => self.check(syntax),
             "as_expression" => self.operand(syntax).cast_to(self.optional_type(type_in(syntax))),
@@ -71,7 +83,8 @@ impl Expressions for Lowerer<'_> {
             "object_literal" => {
                 let class = self.class(syntax, Flags::empty());
                 let base = class.children[1].children.first().and_then(|base| base.children.first()).cloned();
-                call_of(at, base.unwrap_or_else(|| Draft::leaf(Kind::Name, at, "Any")), [class]).with_flags(Flags::CONSTRUCTS)
+                call_of(at, base.unwrap_or_else(|| Draft::leaf(Kind::Name, at, "Any")), [class])
+                    .with_flags(Flags::CONSTRUCTS)
             }
             "property_delegate" => self.delegate(syntax),
             "parenthesized_expression" | "interpolated_expression" | "nullable_type" => self.operand(syntax),
@@ -140,7 +153,8 @@ impl Lowerer<'_> {
             (function, first) = (inner, brackets);
         }
         let (at, mut arguments) = (span(syntax), self.arguments(first));
-        let selector = child_of_kind(function, "navigation_suffix").filter(|_| function.kind() == "navigation_expression");
+        let selector =
+            child_of_kind(function, "navigation_suffix").filter(|_| function.kind() == "navigation_expression");
         let name = selector.map_or(Some(function), first_part).filter(|it| it.kind() == "simple_identifier");
         let name = name.map_or("", |name| self.word(name));
         let label = trailing.and_then(|it| self.label(child_of_kind(it, "label"))).unwrap_or(name);

@@ -19,7 +19,9 @@ impl Lowerer<'_> {
         let heading = self.heading_of(syntax, implied);
         let receiver = syntax.child_in("receiver");
         let mut parameters = Vec::from_iter(receiver.map(|it| self.receiver(it)));
-        parameters.extend(child_of_kind(syntax, "function_value_parameters").map(|it| self.parameters(it)).unwrap_or_default());
+        parameters.extend(
+            child_of_kind(syntax, "function_value_parameters").map(|it| self.parameters(it)).unwrap_or_default(),
+        );
         let mut body = match child_of_kind(syntax, "function_body") {
             None if implied.contains(Flags::CONSTRUCTS) => self.braces(syntax),
             body => body.map(|body| self.function_body(body)).into(),
@@ -31,7 +33,8 @@ impl Lowerer<'_> {
         }
         let name = self.name_in(syntax);
         leave_by_label(&mut body, &name, Kind::Return);
-        let parts = [Draft::group(heading.decorators), Draft::group(parameters), self.declared_type(type_in(syntax)), body];
+        let parts =
+            [Draft::group(heading.decorators), Draft::group(parameters), self.declared_type(type_in(syntax)), body];
         Draft::new(Kind::Function, span(syntax), parts)
             .with_text(name)
             .with_flags(heading.flags)
@@ -69,7 +72,12 @@ impl Lowerer<'_> {
 
     pub(super) fn parameter(&self, syntax: Syntax<'_>, heading: Heading, default: Option<Syntax<'_>>) -> Draft {
         let name = child_of_kind(syntax, "simple_identifier").map(|name| self.variable_name(name));
-        let parts = [Draft::group(heading.decorators), name.into(), self.declared_type(type_in(syntax)), self.optional(default)];
+        let parts = [
+            Draft::group(heading.decorators),
+            name.into(),
+            self.declared_type(type_in(syntax)),
+            self.optional(default),
+        ];
         Draft::new(Kind::Param, span(syntax), parts).with_flags(heading.flags).with_modifiers(heading.written)
     }
 
@@ -87,17 +95,26 @@ impl Lowerer<'_> {
             return into.push(body);
         };
         let name = if property.kind == Kind::Let { &property.children[1].text } else { &property.text }.clone();
-        let (flags, modifiers) = (property.flags & (Flags::PUBLIC | Flags::STATIC), property.modifiers - Modifiers::SETTER);
+        let (flags, modifiers) =
+            (property.flags & (Flags::PUBLIC | Flags::STATIC), property.modifiers - Modifiers::SETTER);
         let is_getter = syntax.kind() == "getter";
-        let value = child_of_kind(syntax, "parameter_with_optional_type").map(|it| self.parameter(it, Heading::default(), None));
+        let value = child_of_kind(syntax, "parameter_with_optional_type")
+            .map(|it| self.parameter(it, Heading::default(), None));
         let mut function = closure(span(syntax), receiver.map(|it| self.receiver(it)).into_iter().chain(value), body);
-        if let Some(mut replaced) = into.pop_if(|last| is_getter && last.kind == Kind::Let && last.children[3].kind == Kind::Missing) {
+        if let Some(mut replaced) =
+            into.pop_if(|last| is_getter && last.kind == Kind::Let && last.children[3].kind == Kind::Missing)
+        {
             function.span = function.span.cover(replaced.span);
             function.children[2] = replaced.children.swap_remove(2);
             function.children[0] = replaced.children.swap_remove(0);
         }
         let function = function.with_text(name).with_flags(flags).flagged_if(is_getter, Flags::GETTER);
-        into.push(function.flagged_if(receiver.is_some(), Flags::EXTENSION).with_modifiers(modifiers).modified_if(!is_getter, Modifiers::SETTER));
+        into.push(
+            function
+                .flagged_if(receiver.is_some(), Flags::EXTENSION)
+                .with_modifiers(modifiers)
+                .modified_if(!is_getter, Modifiers::SETTER),
+        );
     }
 
     /// The targets of a lambda's parameters, and its statements.
@@ -105,7 +122,11 @@ impl Lowerer<'_> {
         let statements = child_of_kind(syntax, "statements").map(|it| self.statements(it)).unwrap_or_default();
         let body = Draft::new(Kind::Block, span(syntax), statements);
         let targets = match child_of_kind(syntax, "lambda_parameters") {
-            Some(list) => parts(list).into_iter().filter(|it| it.kind().ends_with("declaration")).map(|it| self.target(it)).collect(),
+            Some(list) => parts(list)
+                .into_iter()
+                .filter(|it| it.kind().ends_with("declaration"))
+                .map(|it| self.target(it))
+                .collect(),
             None if uses_it(&body) => vec![Draft::leaf(Kind::Name, start_of(syntax), "it").with_flags(Flags::BINDS)],
             None => Vec::new(),
         };
@@ -131,7 +152,8 @@ pub(super) fn start_of(syntax: Syntax<'_>) -> Span {
 fn uses_it(code: &Draft) -> bool {
     let is_it = |name: &Draft| name.kind == Kind::Name && name.text == "it";
     let declares = |node: &Draft| matches!(node.kind, Kind::Param | Kind::Let) && is_it(&node.children[1]);
-    let takes_it = code.kind == Kind::Function && code.children.get(1).is_some_and(|it| it.children.iter().any(declares));
+    let takes_it =
+        code.kind == Kind::Function && code.children.get(1).is_some_and(|it| it.children.iter().any(declares));
     is_it(code) || (!takes_it && code.children.iter().take_while(|each| !declares(each)).any(uses_it))
 }
 
@@ -139,7 +161,9 @@ pub(super) fn has_value(statement: &Draft) -> bool {
     use Kind::{Assign, Break, Class, Continue, If, Let, Loop, Missing, Return, Tail, Throw};
     let is_one_sided = statement.kind == If && statement.children[2].kind == Missing;
     let is_declaration = matches!(statement.kind, Kind::Function | Class) && !statement.text.is_empty();
-    !is_one_sided && !is_declaration && !matches!(statement.kind, Assign | Break | Continue | Let | Loop | Missing | Return | Tail | Throw)
+    !is_one_sided
+        && !is_declaration
+        && !matches!(statement.kind, Assign | Break | Continue | Let | Loop | Missing | Return | Tail | Throw)
 }
 
 /// Code whose value is used: the last statement of each of its branches becomes a `Tail`.

@@ -26,7 +26,8 @@ impl Lowerer<'_> {
             ("let" | "also" | "apply" | "use", true, 0) | ("run" | "runCatching", _, 0) | ("with", false, 1) => true,
             // As a callback it could not leave the function around it.
             ("forEach", true, 0) => self.text(site.lambda).match_indices("return").any(|(at, word)| {
-                !self.text(site.lambda)[at + word.len()..].starts_with(|next: char| next == '@' || next.is_alphanumeric())
+                !self.text(site.lambda)[at + word.len()..]
+                    .starts_with(|next: char| next == '@' || next.is_alphanumeric())
             }),
             _ => false,
         }
@@ -55,7 +56,8 @@ impl Lowerer<'_> {
                 return self.attempt(at, body);
             }
             _ if site.is_conditional => {
-                let is_present = operation("!=", mention.span, [mention.clone(), Draft::new(Kind::Null, mention.span, [])]);
+                let is_present =
+                    operation("!=", mention.span, [mention.clone(), Draft::new(Kind::Null, mention.span, [])]);
                 let nothing = Draft::new(Kind::Null, mention.span, []);
                 body = Draft::new(Kind::If, span(site.lambda), [is_present, body, nothing]);
             }
@@ -67,16 +69,25 @@ impl Lowerer<'_> {
 
     /// `runCatching { … }`, whose handler does nothing until [`handled`] or [`kept`] says what becomes of the failure.
     fn attempt(&self, at: Span, body: Draft) -> Draft {
-        let handler = Draft::new(Kind::Catch, at, [Draft::group([]), Draft::missing(), Draft::new(Kind::Block, at, [])]);
+        let handler =
+            Draft::new(Kind::Catch, at, [Draft::group([]), Draft::missing(), Draft::new(Kind::Block, at, [])]);
         Draft::new(Kind::Try, at, [body, Draft::group([handler]), Draft::missing(), Draft::missing()]).with_text(RESULT)
     }
 
     /// Adds a method of `Result` to the `try` that made the result. Gives that back if it is any other method.
-    pub(super) fn handled(&self, mut attempt: Draft, at: Span, name: &str, lambda: Option<Syntax<'_>>, arguments: &mut Vec<Draft>) -> Result<Draft, Box<Draft>> {
+    pub(super) fn handled(
+        &self,
+        mut attempt: Draft,
+        at: Span,
+        name: &str,
+        lambda: Option<Syntax<'_>>,
+        arguments: &mut Vec<Draft>,
+    ) -> Result<Draft, Box<Draft>> {
         if !is_result(&attempt) {
             return Err(attempt.into());
         }
-        let parts = lambda.filter(|_| matches!(name, "onFailure" | "getOrElse" | "recover")).map(|it| self.lambda_parts(it));
+        let parts =
+            lambda.filter(|_| matches!(name, "onFailure" | "getOrElse" | "recover")).map(|it| self.lambda_parts(it));
         let handler = &mut attempt.children[1].children[0].children;
         match (name, parts) {
             (_, Some((mut targets, mut body))) => {

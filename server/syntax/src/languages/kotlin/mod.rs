@@ -15,11 +15,11 @@ use tree_sitter::Node as Syntax;
 
 use super::java::Java;
 use super::{Files, Frontend, Language, ModuleTarget, PatternSyntax};
+use crate::Span;
 use crate::draft::Draft;
 use crate::lowering::{Lowering, child_of_kind};
 use crate::respelling::Respelling;
 use crate::shapes::namespace_heading;
-use crate::Span;
 
 pub(super) struct Kotlin;
 
@@ -41,7 +41,9 @@ impl Frontend for Kotlin {
     fn may_declare(&self, before: &str, _: &str) -> bool {
         let line = before.rsplit('\n').next().unwrap_or_default();
         let after_keyword = |keyword: &str| line.rsplit_once(keyword).map(|(_, rest)| rest);
-        let is_heading = |rest: &str| !rest.contains(['=', '{']) && rest.trim_end().chars().last().is_none_or(|it| ".>`".contains(it));
+        let is_heading = |rest: &str| {
+            !rest.contains(['=', '{']) && rest.trim_end().chars().last().is_none_or(|it| ".>`".contains(it))
+        };
         let is_member = line.starts_with(char::is_whitespace);
         after_keyword("fun ").is_some_and(is_heading)
             || (!is_member && after_keyword("val ").or_else(|| after_keyword("var ")).is_some_and(is_heading))

@@ -17,7 +17,9 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
         let line_has = |words: &[&str]| code[lines[0]..index].iter().rev().take(64).any(|it| words.contains(&it.text));
         match token.text {
             // An empty array in an annotation.
-            "[" if next.text == "]" && matches!(before.text, "=" | "(" | ",") => copy.fill(token.start..next.end(), b'x'),
+            "[" if next.text == "]" && matches!(before.text, "=" | "(" | ",") => {
+                copy.fill(token.start..next.end(), b'x')
+            }
             // `@Composable () -> Unit`, where the brackets are no arguments.
             "@" if next.is_word() && at(index + 2).text == "(" && at(partners[index + 2] + 1).text == "->" => {
                 copy.blank(token.start..next.end());
@@ -34,13 +36,17 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
                 copy.blank(token.start..next.end());
             }
             "(" if token.starts_line && open.last().is_some_and(|&it| at(it).text == "{") => {
-                let ends_heading = before.text == ")" && matches!(at(usize::wrapping_sub(closed, 1)).text, "if" | "for" | "while");
+                let ends_heading =
+                    before.text == ")" && matches!(at(usize::wrapping_sub(closed, 1)).text, "if" | "for" | "while");
                 if ends_expression(before) && !ends_heading {
                     end_statement(copy, token);
                 }
             }
             // A class body on one line.
-            "}" if !token.starts_line && !matches!(before.text, "{" | ";" | "," | "->") && line_has(&["class", "object", "interface"]) => {
+            "}" if !token.starts_line
+                && !matches!(before.text, "{" | ";" | "," | "->")
+                && line_has(&["class", "object", "interface"]) =>
+            {
                 end_statement(copy, token);
             }
             text if token.class == Class::Quoted && text.starts_with('$') => plain_dollars(copy, token),
@@ -61,7 +67,10 @@ fn is_bare_property(line: &[Token<'_>]) -> bool {
 fn ends_expression(token: Token<'_>) -> bool {
     match token.class {
         Class::Mark => matches!(token.text, ")" | "]" | "}"),
-        _ => !matches!(token.text, "else" | "if" | "for" | "while" | "when" | "catch" | "in" | "to" | "and" | "or" | "do"),
+        _ => !matches!(
+            token.text,
+            "else" | "if" | "for" | "while" | "when" | "catch" | "in" | "to" | "and" | "or" | "do"
+        ),
     }
 }
 

@@ -38,7 +38,9 @@ impl Lowerer<'_> {
                 each_loop(span(syntax), target.map(|it| self.target(it)).into(), head(), body())
             }
             "while_statement" => while_loop(span(syntax), head(), body(), Draft::missing()),
-            "do_while_statement" => while_loop(span(syntax), head(), body(), Draft::missing()).with_flags(Flags::BODY_FIRST),
+            "do_while_statement" => {
+                while_loop(span(syntax), head(), body(), Draft::missing()).with_flags(Flags::BODY_FIRST)
+            }
             _ => return None,
         };
         Some(repeated.with_text(self.label(syntax.prev_named_sibling()).unwrap_or_default()))
@@ -52,7 +54,11 @@ impl Lowerer<'_> {
     pub(super) fn braces(&self, holder: Syntax<'_>) -> Draft {
         let brace = |kind: &str| holder.children(&mut holder.walk()).find(|it| it.kind() == kind).map(span);
         let at = brace("{").zip(brace("}")).map_or(span(holder), |(open, close)| open.cover(close));
-        Draft::new(Kind::Block, at, child_of_kind(holder, "statements").map(|it| self.statements(it)).unwrap_or_default())
+        Draft::new(
+            Kind::Block,
+            at,
+            child_of_kind(holder, "statements").map(|it| self.statements(it)).unwrap_or_default(),
+        )
     }
 
     fn branch(&self, body: Option<Syntax<'_>>) -> Draft {
@@ -76,9 +82,11 @@ impl Lowerer<'_> {
         let heading = child_of_kind(syntax, "when_subject");
         let mut subject = self.optional(heading.and_then(|it| parts(it).pop()));
         let mut declaration = None;
-        if let Some(target) = heading.and_then(|it| child_of_kind(it, "variable_declaration")).map(|it| self.target(it)) {
+        if let Some(target) = heading.and_then(|it| child_of_kind(it, "variable_declaration")).map(|it| self.target(it))
+        {
             let name = Draft::leaf(Kind::Name, target.span, target.text.clone());
-            declaration = Some(Draft::plain_let(target.span.cover(subject.span), target, std::mem::replace(&mut subject, name)));
+            declaration =
+                Some(Draft::plain_let(target.span.cover(subject.span), target, std::mem::replace(&mut subject, name)));
         }
         let entries = parts(syntax).into_iter().filter(|it| it.kind() == "when_entry");
         let cases: Vec<Draft> = entries.map(|entry| self.case(entry)).collect();
@@ -133,7 +141,8 @@ impl Lowerer<'_> {
     /// `in`, `is` and their negations.
     pub(super) fn check(&self, syntax: Syntax<'_>) -> Draft {
         let operator = if has_token(syntax, "in") { "in" } else { "instanceof" };
-        let test = operation(operator, span(syntax), [self.operand(syntax), self.optional(parts(syntax).into_iter().nth(1))]);
+        let test =
+            operation(operator, span(syntax), [self.operand(syntax), self.optional(parts(syntax).into_iter().nth(1))]);
         if has_token(syntax, "!") { test.inside(Kind::Not) } else { test }
     }
 }

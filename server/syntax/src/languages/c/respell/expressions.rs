@@ -30,16 +30,22 @@ impl Speller<'_, '_> {
                 return self.after_word(index);
             }
             // A pointer to a member, and an array of pointers.
-            "*" if matches!(before.text, "->" | ".") || (next.text == "[" && self.is_cpp && before.is_word()) => self.blank(index..index + 1),
+            "*" if matches!(before.text, "->" | ".") || (next.text == "[" && self.is_cpp && before.is_word()) => {
+                self.blank(index..index + 1)
+            }
             // A header in C may use it as a name.
-            "new" if self.is_cpp && !next.is_word() && !matches!(next.text, "(" | "::") && before.text != "operator" => {
+            "new"
+                if self.is_cpp && !next.is_word() && !matches!(next.text, "(" | "::") && before.text != "operator" =>
+            {
                 self.copy.unreserve(token.start);
             }
             // A macro among strings is one too.
             text if token.is_word() && is_name(text) => {
                 let after = self.after_word(index);
-                let follows_string = before.class == Class::Quoted && (before.end() < token.start || is_macro_like(token));
-                let is_chained = self.at(after).class == Class::Quoted || (is_macro_like(token) && is_macro_like(before));
+                let follows_string =
+                    before.class == Class::Quoted && (before.end() < token.start || is_macro_like(token));
+                let is_chained =
+                    self.at(after).class == Class::Quoted || (is_macro_like(token) && is_macro_like(before));
                 if follows_string || is_chained {
                     self.blank(index..after);
                     return after;
@@ -52,7 +58,8 @@ impl Speller<'_, '_> {
 
     /// Whether a brace starts a lambda's body, or statements that stand for a value.
     fn opens_statements(&self, brace: usize) -> bool {
-        let mut own = std::iter::successors(Some(brace + 1), |&it| Some(self.after(it))).take_while(|&it| it < self.after(brace) - 1);
+        let mut own = std::iter::successors(Some(brace + 1), |&it| Some(self.after(it)))
+            .take_while(|&it| it < self.after(brace) - 1);
         own.any(|it| matches!(self.text(it), ";" | "if" | "for" | "while" | "switch" | "try"))
     }
 
@@ -89,9 +96,14 @@ impl Speller<'_, '_> {
 
     fn is_type_or_operator(&self, argument: Range<usize>) -> bool {
         let (first, second, last) = (self.at(argument.start), self.at(argument.start + 1), self.at(argument.end - 1));
-        let starts_a_type = is_primitive(first.text) || is_qualifier(first.text) || (is_tag(first.text) && second.is_word());
+        let starts_a_type =
+            is_primitive(first.text) || is_qualifier(first.text) || (is_tag(first.text) && second.is_word());
         let is_declaration = argument.len() == 2 && first.is_word() && second.is_word() && !is_keyword(first.text);
         let has_code = argument.clone().any(|it| matches!(self.text(it), "(" | "{" | ";"));
-        !has_code && (starts_a_type || is_declaration || matches!(last.text, "*" | "&" | "<" | "=") || (last.text == ">" && argument.len() == 1))
+        !has_code
+            && (starts_a_type
+                || is_declaration
+                || matches!(last.text, "*" | "&" | "<" | "=")
+                || (last.text == ">" && argument.len() == 1))
     }
 }

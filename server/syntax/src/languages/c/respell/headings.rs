@@ -28,15 +28,38 @@ pub(super) fn is_tag(word: &str) -> bool {
 }
 
 pub(super) fn is_primitive(word: &str) -> bool {
-    matches!(word, "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned" | "bool" | "auto")
+    matches!(
+        word,
+        "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned" | "bool" | "auto"
+    )
 }
 
 pub(super) fn is_qualifier(word: &str) -> bool {
     matches!(
         word,
-        "const" | "volatile" | "static" | "extern" | "inline" | "register" | "restrict" | "typedef" | "constexpr"
-            | "consteval" | "constinit" | "virtual" | "explicit" | "friend" | "mutable" | "thread_local" | "typename"
-            | "final" | "override" | "_Atomic" | "_Noreturn" | "__thread" | "__extension__"
+        "const"
+            | "volatile"
+            | "static"
+            | "extern"
+            | "inline"
+            | "register"
+            | "restrict"
+            | "typedef"
+            | "constexpr"
+            | "consteval"
+            | "constinit"
+            | "virtual"
+            | "explicit"
+            | "friend"
+            | "mutable"
+            | "thread_local"
+            | "typename"
+            | "final"
+            | "override"
+            | "_Atomic"
+            | "_Noreturn"
+            | "__thread"
+            | "__extension__"
     )
 }
 
@@ -46,11 +69,48 @@ pub(super) fn is_keyword(word: &str) -> bool {
         || is_qualifier(word)
         || matches!(
             word,
-            "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "return" | "goto" | "break"
-                | "continue" | "sizeof" | "alignof" | "offsetof" | "_Generic" | "throw" | "try" | "catch" | "new" | "delete"
-                | "using" | "namespace" | "template" | "public" | "private" | "protected" | "operator" | "noexcept"
-                | "requires" | "co_await" | "co_return" | "co_yield" | "and" | "or" | "not" | "asm" | "__asm__"
-                | "__asm" | "__volatile__" | "decltype" | "static_assert" | "concept"
+            "if" | "else"
+                | "for"
+                | "while"
+                | "do"
+                | "switch"
+                | "case"
+                | "default"
+                | "return"
+                | "goto"
+                | "break"
+                | "continue"
+                | "sizeof"
+                | "alignof"
+                | "offsetof"
+                | "_Generic"
+                | "throw"
+                | "try"
+                | "catch"
+                | "new"
+                | "delete"
+                | "using"
+                | "namespace"
+                | "template"
+                | "public"
+                | "private"
+                | "protected"
+                | "operator"
+                | "noexcept"
+                | "requires"
+                | "co_await"
+                | "co_return"
+                | "co_yield"
+                | "and"
+                | "or"
+                | "not"
+                | "asm"
+                | "__asm__"
+                | "__asm"
+                | "__volatile__"
+                | "decltype"
+                | "static_assert"
+                | "concept"
         )
 }
 
@@ -121,10 +181,16 @@ impl Speller<'_, '_> {
                     tag = Some(next);
                     (self.after_tag(next), true)
                 }
-                text if is_primitive(text) => ((next..end).find(|&it| !is_primitive(self.text(it))).unwrap_or(end), true),
+                text if is_primitive(text) => {
+                    ((next..end).find(|&it| !is_primitive(self.text(it))).unwrap_or(end), true)
+                }
                 text if !token.is_word() || is_keyword(text) => break,
                 // A macro that makes a type.
-                text if has_arguments && is_followed && words.is_empty() && (is_macro_like(token) || matches!(text, "typeof" | "_Atomic")) => {
+                text if has_arguments
+                    && is_followed
+                    && words.is_empty()
+                    && (is_macro_like(token) || matches!(text, "typeof" | "_Atomic")) =>
+                {
                     self.fuse(next..after);
                     (after, true)
                 }
@@ -132,11 +198,18 @@ impl Speller<'_, '_> {
             };
             match words.last_mut().filter(|last| last.is_type && is_primitive(token.text)) {
                 Some(last) => last.tokens.end = word_end,
-                None => words.push(Word { tokens: next..word_end, is_type, is_macro_like: is_macro_like(token) && word_end == next + 1 }),
+                None => words.push(Word {
+                    tokens: next..word_end,
+                    is_type,
+                    is_macro_like: is_macro_like(token) && word_end == next + 1,
+                }),
             }
             next = word_end;
         }
-        let starts_anew = matches!(self.text(next), "namespace" | "template" | "using" | "public" | "private" | "protected" | "signals" | "}" | "");
+        let starts_anew = matches!(
+            self.text(next),
+            "namespace" | "template" | "using" | "public" | "private" | "protected" | "signals" | "}" | ""
+        );
         let is_only_macros = starts_anew && !words.is_empty() && words.iter().all(|word| word.is_macro_like);
         Heading { end: self.drop_surplus(words, next), tag, is_only_macros }
     }
@@ -145,7 +218,10 @@ impl Speller<'_, '_> {
     fn is_annotation(&self, word: usize) -> bool {
         let takes_literals = matches!(self.at(word + 2).class, Class::Number | Class::Quoted);
         matches!(self.text(word), "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "_Pragma")
-            || (self.at(word).is_word() && !is_keyword(self.text(word)) && takes_literals && self.at(self.after_word(word)).is_word())
+            || (self.at(word).is_word()
+                && !is_keyword(self.text(word))
+                && takes_literals
+                && self.at(self.after_word(word)).is_word())
     }
 
     /// What follows `struct name`, between which a macro may stand.
@@ -153,8 +229,11 @@ impl Speller<'_, '_> {
         let mut name = tag + 1 + usize::from(is_tag(self.text(tag + 1)));
         while is_macro_like(self.at(name)) {
             let after = self.after_word(name);
-            let ends_heading = |text: &str| matches!(text, "{" | ":" | "final") || (text == ";" && self.text(tag) == "class");
-            let is_before_name = self.at(after).is_word() && self.text(after) != "final" && ends_heading(self.text(self.after_path(after)));
+            let ends_heading =
+                |text: &str| matches!(text, "{" | ":" | "final") || (text == ";" && self.text(tag) == "class");
+            let is_before_name = self.at(after).is_word()
+                && self.text(after) != "final"
+                && ends_heading(self.text(self.after_path(after)));
             if !is_before_name && !self.text(name).starts_with("__attribute") {
                 break;
             }
@@ -176,7 +255,8 @@ impl Speller<'_, '_> {
             words.pop();
         }
         words.pop_if(|name| !name.is_type);
-        let class = words.iter().position(|word| word.is_type).or_else(|| words.iter().rposition(|word| !word.is_macro_like));
+        let class =
+            words.iter().position(|word| word.is_type).or_else(|| words.iter().rposition(|word| !word.is_macro_like));
         let class = class.unwrap_or(0);
         for (_, word) in words.into_iter().enumerate().filter(|(position, _)| *position != class) {
             self.blank(word.tokens);
@@ -188,7 +268,8 @@ impl Speller<'_, '_> {
     pub(super) fn annotations(&mut self, mut next: usize, precedes_name: bool) -> usize {
         loop {
             let (token, after) = (self.at(next), self.after_word(next));
-            let is_name = precedes_name && after == next + 1 && !token.text.starts_with("__") && !self.at(after).is_word();
+            let is_name =
+                precedes_name && after == next + 1 && !token.text.starts_with("__") && !self.at(after).is_word();
             let takes_literals = after > next + 1 && token.is_word() && self.at(next + 2).class == Class::Number;
             if matches!(token.text, "const" | "volatile" | "noexcept" | "override" | "final" | "throw") {
                 next = after;

@@ -219,7 +219,8 @@ impl<'a> Speller<'_, 'a> {
                     _ => self.statements(self.inside(body), Place::Class),
                 }
                 next = self.after(body);
-                let is_name = !self.at(next + 1).is_word() && !self.text(next).starts_with("__") && self.text(next + 1) != "(";
+                let is_name =
+                    !self.at(next + 1).is_word() && !self.text(next).starts_with("__") && self.text(next + 1) != "(";
                 next = if is_name { next } else { self.annotations(next, true) };
             }
         }
