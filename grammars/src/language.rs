@@ -87,6 +87,9 @@ pub struct LanguageData {
     /// A function anywhere may be called as a method of its first parameter.
     #[serde(default)]
     pub extension_functions: bool,
+    /// What a call does may depend on its type arguments, so that an edit of them is one of the code.
+    #[serde(default)]
+    pub reified_types: bool,
     /// A number or a truth value that a call returns may say that it failed.
     #[serde(default)]
     pub return_codes: bool,

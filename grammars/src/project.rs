@@ -8,6 +8,7 @@ pub struct ProjectData {
     pub suppressions: Suppressions,
     pub calls: Calls,
     pub habits: Habits,
+    #[serde(default)]
     pub modules: Modules,
 }
 

@@ -135,6 +135,30 @@ pub(crate) fn block_of(at: Span, mut statements: Vec<Draft>) -> Draft {
     if is_braced { statements.swap_remove(0) } else { Draft::new(Kind::Block, at, statements) }
 }
 
+/// Makes a `With` of the statements at each of some places, whose body is the rest of their block.
+pub(crate) fn held_to_the_end(mut statements: Vec<Draft>, resources: &[Span]) -> Vec<Draft> {
+    /// Each nests the rest more deeply. Further ones stay plain statements.
+    const MOST: usize = 64;
+    for &resource in resources.iter().take(MOST).rev() {
+        let Some(first) = statements.iter().position(|it| it.kind == Kind::Let && resource.contains(it.span)) else {
+            continue;
+        };
+        // What only some builds hold is not held.
+        if statements[..first].last().is_some_and(|it| it.kind == Kind::Decorator) {
+            continue;
+        }
+        let count =
+            statements[first..].iter().take_while(|it| it.kind == Kind::Let && resource.contains(it.span)).count();
+        let rest = statements.split_off(first + count);
+        let held = Draft::group(statements.split_off(first));
+
+        let end = rest.last().map_or(resource.end, |last| last.span.end.max(resource.end));
+        let body = Draft::new(Kind::Block, Span { start: resource.end, end }, rest);
+        statements.push(Draft::new(Kind::With, Span { end, ..resource }, [held, body]));
+    }
+    statements
+}
+
 /// Several expressions in the place of one, as in the step of a loop.
 pub(crate) fn in_turn(mut steps: Vec<Draft>) -> Draft {
     if steps.len() > 1 { Draft { kind: Kind::Block, ..Draft::group(steps) } } else { steps.pop().into() }

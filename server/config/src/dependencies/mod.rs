@@ -109,7 +109,8 @@ fn vcpkg(tree: &Tree) -> Found {
 
 /// The packages and assemblies that a project of .NET refers to.
 fn nuget(text: &Text) -> Result<Found, String> {
-    const ELEMENTS: [&str; 5] = ["PackageReference", "PackageVersion", "GlobalPackageReference", "Reference", "package"];
+    const ELEMENTS: [&str; 5] =
+        ["PackageReference", "PackageVersion", "GlobalPackageReference", "Reference", "package"];
     let document = roxmltree::Document::parse(text.as_str()).map_err(|error| error.to_string())?;
     let named = |element: roxmltree::Node<'_, '_>| {
         let name = element.attribute("Include").or(element.attribute("id"))?.split(',').next()?;

@@ -80,7 +80,9 @@ fn other_names<'a>(view: &View<'a>, callee: NodeRef<'a>) -> Names {
         return if callee.is(Kind::Call) || (reexports && root.is(Kind::Load)) { resolve() } else { Names::new() };
     }
     let Some(variable) = outline.variable(root) else {
-        return if callee.is(Kind::Name) { Names::new() } else { resolve() };
+        // A header's macro may be another name for a function.
+        let may_be_macro = !callee.language().data().headers.is_empty() && !callee.text().contains(char::is_lowercase);
+        return if callee.is(Kind::Name) && !may_be_macro { Names::new() } else { resolve() };
     };
     let is_written_once = outline.writes(variable).nth(1).is_none();
     match variable.declaration.parent().filter(|parent| parent.is(Kind::Import)) {

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_semantic::behaviour::errors::errors_are_nullable;
 use uphold_semantic::libraries::Effect;
-use uphold_semantic::names::{Definition, is_receiver};
+use uphold_semantic::names::{Definition, bound_receiver, is_receiver};
 use uphold_semantic::operations::{Operation, operation, setter_field, values_data};
 use uphold_semantic::variables::{initializer, last_write};
 use uphold_syntax::ast::{self, call};
@@ -23,6 +23,10 @@ impl<'a> Tracer<'_, 'a> {
     /// A call's receiver and arguments. A method of the current object does not hand back all that the object holds.
     pub(super) fn operand_nodes(&self, call: NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
         let receiver = call::receiver(call.node).filter(|object| !is_receiver(call.at(*object)));
+        let callee = call.at(call::callee(call.node));
+        let implied = bound_receiver(callee)
+            .filter(|_| callee.is(Kind::Name) && self.view.resolve(callee) == Definition::Unknown);
+        let receiver = receiver.or(implied.map(|it| it.declaration));
         receiver.into_iter().chain(call::arguments(call.node)).map(move |operand| call.at(operand))
     }
 

@@ -45,5 +45,7 @@ fn early_exit<'a>(view: &View<'a>, function: NodeRef<'a>) -> Option<(NodeRef<'a>
         |step: NodeRef<'a>| !step.is(Kind::Try) && view.always_leaves(step) && !view.does_work(step, &is_token_call);
     let position = steps[..steps.len().checked_sub(1)?].iter().position(|step| is_exit(function.at(*step)))?;
     let dead = steps.split_off(position + 1);
-    Some((function.at(steps[position]), dead))
+    // A jump leads past the exit.
+    let has_way_in = dead.iter().any(|step| step.is(Kind::Label));
+    (!has_way_in).then(|| (function.at(steps[position]), dead))
 }

@@ -252,6 +252,8 @@ pub fn title(call: Node<'_>) -> &str {
     match first.kind() {
         Kind::String => first.text(),
         Kind::Function => "",
+        // `test("title").config(enabled = false) { … }`
+        Kind::Pair if let Some(earlier) = call::receiver(call).filter(|it| it.is(Kind::Call)) => title(earlier),
         _ => first.source().trim_matches('`'),
     }
 }

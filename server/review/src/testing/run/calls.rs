@@ -3,6 +3,7 @@
 use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_semantic::names::Callee;
 use uphold_syntax::ast;
 use uphold_syntax::ast::{assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
@@ -14,7 +15,7 @@ use super::{Frame, Run};
 use crate::testing::model::Guard;
 use crate::testing::model::claim::anything;
 use crate::testing::model::discover::body_of;
-use crate::testing::model::names::Called;
+use crate::testing::model::names::{Called, keyed};
 use crate::testing::model::term::{Term, mix};
 
 impl<'a> Run<'_, 'a> {
@@ -75,6 +76,7 @@ impl<'a> Run<'_, 'a> {
         if is_unread && called.is(Role::Catcher) {
             self.guard(start, Guard::Handler(code));
         }
+        self.drop_needless_keywords(code, &mut arguments);
         let handled = self.asserted();
         arguments.insert(0, self.evaluate(ast::Call::of(code).callee()));
         // `.catch(() => {})` hides the failures of the assertions before it.
@@ -108,6 +110,19 @@ impl<'a> Run<'_, 'a> {
             }
         }
         value
+    }
+
+    /// `f(minutes = 60)` is `f(60)` where that is the parameter in its place.
+    fn drop_needless_keywords(&self, code: NodeRef<'a>, arguments: &mut [Term<'a>]) {
+        let has_keywords = code.language().data().declared_namespaces && arguments.iter().any(|it| it.is(Kind::Pair));
+        let Some(Callee::Function(callee)) = has_keywords.then(|| self.view.callee(code)) else { return };
+        let written = call::arguments(code.node).zip(function::parameters(callee.node));
+        for (argument, (written, parameter)) in arguments.iter_mut().zip(written) {
+            let is_in_place = keyed(written).is_some_and(|(key, _)| key == ast::Param::of(parameter).target().text());
+            if let Some(value) = argument.parts.last().filter(|_| is_in_place).cloned() {
+                *argument = value;
+            }
+        }
     }
 
     /// The arguments of a call, after the object if it is a method.

@@ -111,6 +111,11 @@ impl<'a> Run<'_, 'a> {
             title.is(Kind::String)
                 && self.data.disabling_prefixes.iter().any(|it| title.text().starts_with(it.as_str()))
         };
+        for setting in call::arguments(call.node) {
+            if let Some((_, value)) = keyed(setting).filter(|(key, _)| self.data.lists(Role::SkipUnless, key)) {
+                self.skip_when(Some(call.at(value)), false, call.at(setting));
+            }
+        }
         if let Some(title) = call::arguments(call.node).find(is_disabled) {
             self.skip(SkipKind::Skipped, call.at(title), false);
         }

@@ -13,16 +13,33 @@ use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, span};
 use crate::recovery::{first_part, parts};
 use crate::respelling::is_in_word;
-use crate::shapes::{after_setup, block_of, call_of, closure, each_loop, while_loop};
+use crate::shapes::{after_setup, block_of, call_of, closure, each_loop, held_to_the_end, while_loop};
 use crate::{Flags, Kind, Span};
 
 impl Statements for Lowerer<'_> {
     fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
-        self.marked(span(parent), self.sequence(children(parent), Self::local))
+        let statements = self.marked(span(parent), self.sequence(children(parent), Self::local));
+        let guards: Vec<Span> =
+            statements.iter().filter(|it| self.is_guard(it, span(parent))).map(|it| it.span).collect();
+        held_to_the_end(statements, &guards)
     }
 }
 
 impl Lowerer<'_> {
+    /// Whether a local object is made and never named again, so that only its life matters.
+    fn is_guard(&self, local: &Draft, block: Span) -> bool {
+        let (Kind::Let, [_, name, class, value]) = (local.kind, &local.children[..]) else { return false };
+        let is_made =
+            value.flags.contains(Flags::CONSTRUCTS) || (value.kind == Kind::Call && class.kind == Kind::Missing);
+        let rest = self.source.get(local.span.end as usize..block.end as usize).unwrap_or_default();
+        let is_whole = |(at, word): (usize, &str)| {
+            !rest[..at].ends_with(is_in_word) && !rest[at + word.len()..].starts_with(is_in_word)
+        };
+        is_made
+            && name.kind == Kind::Name
+            && !local.flags.contains(Flags::STATIC)
+            && !rest.match_indices(name.text.as_str()).any(is_whole)
+    }
     fn local(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         self.declaration(syntax, Home::Function, into);
     }

@@ -8,28 +8,16 @@ use crate::fields::Fields;
 use crate::lowerer::{Expressions, Statements};
 use crate::lowering::{child_of_kind, children, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
-use crate::shapes::{after_setup, block_of, each_loop, in_turn, while_loop};
+use crate::shapes::{after_setup, block_of, each_loop, held_to_the_end, in_turn, while_loop};
 use crate::{Flags, Kind, Language, Span};
-
-/// Each `using` declaration nests the rest of its block. Further ones are plain variables.
-const MAX_RESOURCES: usize = 64;
 
 impl Statements for Lowerer<'_> {
     fn statements(&self, parent: Syntax<'_>) -> Vec<Draft> {
         let written = children(parent);
         let is_resource = |it: &&Syntax<'_>| it.kind() == "local_declaration_statement" && has_token(**it, "using");
-        let resources: Vec<Span> = written.iter().filter(is_resource).take(MAX_RESOURCES).map(|it| span(*it)).collect();
+        let resources: Vec<Span> = written.iter().filter(is_resource).map(|it| span(*it)).collect();
         let statements = self.sequence(written, Self::statement);
-        let mut statements = self.scope.0.mark(Language::CSharp, self.source, span(parent), statements);
-        for resource in resources.into_iter().rev() {
-            let first = statements.partition_point(|each| each.span.end <= resource.start);
-            let rest = statements.split_off(statements.partition_point(|each| each.span.end <= resource.end));
-            let held = Draft::group(statements.split_off(first.min(statements.len())));
-            let end = rest.last().map_or(resource.end, |last| last.span.end);
-            let body = Draft::new(Kind::Block, Span { start: resource.end, end }, rest);
-            statements.push(Draft::new(Kind::With, Span { end, ..resource }, [held, body]));
-        }
-        statements
+        held_to_the_end(self.scope.0.mark(Language::CSharp, self.source, span(parent), statements), &resources)
     }
 }
 

@@ -21,7 +21,11 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
                 copy.fill(token.start..next.end(), b'x')
             }
             // `@Composable () -> Unit`, where the brackets are no arguments.
-            "@" if next.is_word() && at(index + 2).text == "(" && at(partners[index + 2] + 1).text == "->" => {
+            "@" if next.is_word()
+                && at(index + 2).text == "("
+                && at(index + 2).start > next.end()
+                && !at(index + 2).starts_line =>
+            {
                 copy.blank(token.start..next.end());
             }
             "context" if token.starts_line && next.text == "(" && at(index + 3).text == ":" => {
@@ -42,10 +46,10 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
                     end_statement(copy, token);
                 }
             }
-            // A class body on one line.
+            // A class body whose last member shares a line with its end.
             "}" if !token.starts_line
                 && !matches!(before.text, "{" | ";" | "," | "->")
-                && line_has(&["class", "object", "interface"]) =>
+                && (open.last().is_some_and(|&it| it < lines[0]) || line_has(&["class", "object", "interface"])) =>
             {
                 end_statement(copy, token);
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::headings::{is_keyword, is_primitive, is_qualifier, is_tag};
+use super::headings::{is_attribute, is_keyword, is_primitive, is_qualifier, is_tag};
 use super::{MAX_DEPTH, Place, Speller, is_macro_like};
 use crate::languages::lexer::Class;
 
@@ -24,13 +24,20 @@ impl Speller<'_, '_> {
             "(" if before.is_word() && is_name(before.text) => self.arguments(index),
             "{" if self.opens_statements(index) => self.statements(self.inside(index), Place::Function),
             "(" | "[" | "{" => self.expression(self.inside(index)),
-            "typename" => self.blank(index..index + 1),
+            "typename" if self.is_cpp && next.is_word() => self.blank(index..index + 1),
+            "::" if next.text == "*" => self.blank(index.saturating_sub(1)..index + 1),
+            _ if is_attribute(token.text) => {
+                self.blank(index..self.after_word(index));
+                return self.after_word(index);
+            }
             "decltype" if matches!(self.text(self.after_word(index)), "{" | "(" | "::") => {
                 self.fuse(index..self.after_word(index));
                 return self.after_word(index);
             }
             // A pointer to a member, and an array of pointers.
-            "*" if matches!(before.text, "->" | ".") || (next.text == "[" && self.is_cpp && before.is_word()) => {
+            "*" if (matches!(before.text, "->" | ".") && self.at(index.wrapping_sub(2)).class != Class::Number)
+                || (next.text == "[" && self.is_cpp && before.is_word()) =>
+            {
                 self.blank(index..index + 1)
             }
             // A header in C may use it as a name.
@@ -86,11 +93,15 @@ impl Speller<'_, '_> {
                 self.blank(argument.start - 1..argument.start);
             }
             has_earlier |= !argument.is_empty();
-            if !argument.is_empty() && self.is_type_or_operator(argument.clone()) {
-                self.fuse(argument);
-            } else {
-                self.expression(argument);
-            }
+            self.argument(argument);
+        }
+    }
+
+    pub(super) fn argument(&mut self, argument: Range<usize>) {
+        if !argument.is_empty() && self.is_type_or_operator(argument.clone()) {
+            self.fuse(argument)
+        } else {
+            self.expression(argument)
         }
     }
 

@@ -27,6 +27,10 @@ pub(super) fn is_tag(word: &str) -> bool {
     matches!(word, "struct" | "class" | "union" | "enum")
 }
 
+pub(super) fn is_attribute(word: &str) -> bool {
+    matches!(word, "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "_Pragma")
+}
+
 pub(super) fn is_primitive(word: &str) -> bool {
     matches!(
         word,
@@ -156,7 +160,8 @@ impl Speller<'_, '_> {
         while next < end {
             let (token, after) = (self.at(next), self.after_word(next));
             let has_arguments = after > next + 1;
-            let is_followed = self.at(after).is_word() || self.text(after) == "*";
+            let is_followed = (self.at(after).is_word() && !matches!(self.text(after), "noexcept" | "override"))
+                || self.text(after) == "*";
             let (word_end, is_type) = match token.text {
                 "[" if self.text(next + 1) == "[" => {
                     next = self.after(next);
@@ -174,6 +179,11 @@ impl Speller<'_, '_> {
                     self.blank(next..after);
                     next = after;
                     continue;
+                }
+                // A header in C may use these as names.
+                "template" | "class" | "namespace" | "operator" | "this" if !words.is_empty() && next + 1 == end => {
+                    self.copy.unreserve(token.start);
+                    (next + 1, false)
                 }
                 "operator" if self.is_cpp => (self.after_operator(next), false),
                 "decltype" => (after, true),
@@ -217,7 +227,7 @@ impl Speller<'_, '_> {
     /// Whether a word with arguments only says something about the declaration that it stands in.
     fn is_annotation(&self, word: usize) -> bool {
         let takes_literals = matches!(self.at(word + 2).class, Class::Number | Class::Quoted);
-        matches!(self.text(word), "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" | "_Pragma")
+        is_attribute(self.text(word))
             || (self.at(word).is_word()
                 && !is_keyword(self.text(word))
                 && takes_literals
@@ -227,6 +237,7 @@ impl Speller<'_, '_> {
     /// What follows `struct name`, between which a macro may stand.
     fn after_tag(&mut self, tag: usize) -> usize {
         let mut name = tag + 1 + usize::from(is_tag(self.text(tag + 1)));
+        name += usize::from(self.text(name) == "::");
         while is_macro_like(self.at(name)) {
             let after = self.after_word(name);
             let ends_heading =
@@ -280,6 +291,12 @@ impl Speller<'_, '_> {
                 return next;
             }
         }
+    }
+
+    /// Whether the words of a heading after its first are a constructor's. `rest` follows its parameters.
+    pub(super) fn is_constructor(&self, mut words: Range<usize>, rest: usize) -> bool {
+        let is_alone = words.len() == 1 && (self.text(rest) == ":" || self.text(rest + 1) == "default");
+        is_alone || words.any(|it| matches!(self.text(it), "explicit" | "~"))
     }
 
     pub(super) fn parameters(&mut self, open: usize) {

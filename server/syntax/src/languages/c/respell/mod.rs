@@ -157,7 +157,7 @@ impl<'a> Speller<'_, 'a> {
     fn macro_statement(&mut self, start: usize, place: Place) -> Option<usize> {
         let (name, after) = (self.at(start), self.after_word(start));
         let (next, has_arguments) = (self.at(after), after > start + 1);
-        if !name.is_word() || headings::is_keyword(name.text) {
+        if !name.is_word() || headings::is_keyword(name.text) || headings::is_attribute(name.text) {
             return None;
         }
         let takes_a_statement = match place {
@@ -179,6 +179,9 @@ impl<'a> Speller<'_, 'a> {
             }
             self.statements(self.inside(after), Place::Function);
             return Some(self.after(after));
+        }
+        if has_arguments && place == Place::Function && next.text == ";" && self.statements_as_argument(start) {
+            return Some(after);
         }
         let declares_next = next.is_word() && !headings::is_keyword(next.text) && !is_macro_like(next);
         let is_type = match place {
@@ -203,6 +206,36 @@ impl<'a> Speller<'_, 'a> {
         Some(after)
     }
 
+    /// Spells `each(a, b, statements)` as `if (a, b) { statements }`. False for any other call.
+    fn statements_as_argument(&mut self, name: usize) -> bool {
+        let (arguments, close) = (self.split(name + 1), self.after(name + 1) - 1);
+        let is_statement = |it: &Range<usize>| matches!(self.text(it.start), "if" | "for" | "while" | "switch");
+        let Some(first) = arguments.iter().skip(1).find(|it| is_statement(it)).map(|it| it.start) else { return false };
+        let comma = self.at(first - 1);
+        if self.at(name).text.len() < 2
+            || comma.end() == self.at(first).start
+            || !matches!(self.text(close - 1), ";" | "}")
+        {
+            return false;
+        }
+        self.copy.blank(self.at(name).range());
+        self.copy.write(self.at(name).start, "if");
+        self.copy.write(comma.start, "){");
+        self.copy.write(self.at(close).start, "}");
+        arguments.into_iter().take_while(|it| it.start < first).for_each(|argument| self.argument(argument));
+        self.statements(first..close, Place::Function);
+        true
+    }
+
+    /// Leaves out the arguments of the macros among a class's bases or an enum's members.
+    fn invocations(&mut self, range: Range<usize>, after: &[&str]) {
+        for name in range {
+            if is_macro_like(self.at(name)) && after.contains(&self.text(name - 1)) {
+                self.blank(name + 1..self.after_word(name));
+            }
+        }
+    }
+
     /// Reads a declaration or any other simple statement.
     fn declaration(&mut self, start: usize, end: usize, place: Place) -> usize {
         let heading = self.heading(start, end);
@@ -215,8 +248,14 @@ impl<'a> Speller<'_, 'a> {
             let body = (next..end).find(|&it| matches!(self.text(it), "{" | ";")).unwrap_or(end);
             if self.text(body) == "{" {
                 match self.text(tag) {
-                    "enum" => self.blank(next..body),
-                    _ => self.statements(self.inside(body), Place::Class),
+                    "enum" => {
+                        self.blank(next..body);
+                        self.invocations(self.inside(body), &["{", ","]);
+                    }
+                    _ => {
+                        self.invocations(next..body, &[":", "public", "private", "protected"]);
+                        self.statements(self.inside(body), Place::Class);
+                    }
                 }
                 next = self.after(body);
                 let is_name =
@@ -229,10 +268,38 @@ impl<'a> Speller<'_, 'a> {
             self.parameters(next);
             next = self.annotations(self.after(next), false);
         }
+        if place == Place::Class
+            && is_function
+            && is_macro_like(self.at(start))
+            && self.is_constructor(start + 1..heading.end, next)
+        {
+            self.blank(start..start + 1);
+        }
+        if place == Place::File && (self.text(next), self.text(next + 1)) == ("=", "delete") {
+            self.blank(next..next + 2);
+        }
+        // The grammar takes `T& name(value)` for a prototype, whatever the value.
+        let is_reference = next > start + 2 && matches!(self.text(next - 2), "*" | "&") && self.text(next) == "(";
+        if is_reference
+            && self.is_cpp
+            && place == Place::Function
+            && self.split(next).len() == 1
+            && !self.inside(next).is_empty()
+        {
+            self.copy.write(self.at(next).start, "=");
+            self.blank(self.after(next) - 1..self.after(next));
+        }
         let (rest, mut has_value) = (next, false);
         while next < end && self.text(next) != ";" {
             has_value |= self.text(next) == "=";
             let before = self.at(next.wrapping_sub(1));
+            if !has_value
+                && place != Place::Function
+                && matches!(before.text, ")" | "]")
+                && is_macro_like(self.at(next))
+            {
+                self.blank(next..self.after_word(next));
+            }
             let initializes = self.text(rest) == ":" && (before.is_word() || before.text == ">");
             if is_function && !has_value && self.text(next) == "{" && !initializes {
                 self.expression(rest..next);
