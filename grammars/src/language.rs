@@ -154,6 +154,8 @@ pub struct Words {
     pub heading_keywords: Vec<String>,
     /// The word before the name of the namespace that a file's declarations are in.
     pub namespace_keyword: Option<String>,
+    /// The decorator that gives a function the name by which other languages call it.
+    pub renaming_decorator: Option<String>,
     /// The name of a namespace starts with a capital, as that of a class does.
     pub capitalised_namespaces: bool,
     /// How the statement starts that imports a module into every file of its project.

@@ -69,10 +69,6 @@ pub struct Stack {
     pub bridge_calls: Words,
     /// A file may become a program of its own name.
     pub is_compiled: bool,
-    /// Where it is not parsed: what stands just before a name that is private.
-    pub private_after: Option<String>,
-    /// What stands just before a string that gives a function the name by which others call it.
-    pub renames_after: Option<String>,
 }
 
 #[derive(Deserialize, Default)]

@@ -67,6 +67,7 @@ pub fn items<'a>(view: &View<'a>, root: NodeRef<'a>, reach: Reach) -> Vec<Item<'
     let surface = Surface { reach, exported, listed: listed_names(root) };
     let nodes = root.descendants_until(|node| node.is(Kind::Function) || surface.hides_module(node));
     found.extend(nodes.filter_map(|node| declared(root.at(node))).filter(|item| surface.has(item)));
+    found.retain(|item| reach == Reach::Private || view.prototype(item.code).is_none_or(|it| it.has(Flags::PUBLIC)));
     found
 }
 

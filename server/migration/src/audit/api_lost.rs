@@ -24,7 +24,7 @@ pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
     promised.retain(|item| !offered.take(item));
     let changes_language = |item: &Item<'_>| {
         offered.has_unread_code()
-            || new_roots.iter().any(|root| !root.language().interoperates_with(item.code.language()))
+            || new_roots.iter().any(|root| root.language().folder() != item.code.language().folder())
     };
     promised.retain(|item| !(offered.has(item) || (is_a_namespace(item) && changes_language(item))));
     promised.retain(|item| !is_internal_method(context, item, &new_roots));
@@ -113,7 +113,7 @@ fn is_internal_method(context: &MigrationContext<'_>, item: &Item<'_>, new_roots
     let Some(old_class) = function::class_of(item.code.node) else { return false };
     let is_successor = |root: &&NodeRef<'_>| {
         names::module(root.path) == names::module(item.code.path)
-            && root.language().interoperates_with(item.code.language())
+            && root.language().folder() == item.code.language().folder()
     };
     let Some(root) = new_roots.iter().find(is_successor) else { return false };
     let is_use = |node: &Node<'_>| node.is(Kind::Member) && node.text() == item.name;

@@ -36,7 +36,9 @@ impl<'a> Offered<'a> {
         for item in
             modules(context.diff.new, files).into_iter().flat_map(|root| items(&view, root, reach_of(&view, root)))
         {
-            by_name.entry(folded(item.name)).or_default().push(item);
+            for name in outside_name(item.code).into_iter().chain([item.name]) {
+                by_name.entry(folded(name)).or_default().push(item);
+            }
         }
         Offered { context, by_name, taken: FxHashSet::default(), unread: unread_words(context, files) }
     }
@@ -106,8 +108,17 @@ impl<'a> Offered<'a> {
     }
 }
 
+/// The name that an annotation keeps for callers, as `@JvmName("size")` does.
+fn outside_name(code: NodeRef<'_>) -> Option<&str> {
+    let mark = code.language().data().words.renaming_decorator.as_deref()?;
+    let mut calls = ast::Decorated::cast(code.node)?
+        .decorators()
+        .filter_map(|it| ast::Call::cast(ast::Decorator::of(it).expression()));
+    Some(calls.find(|it| it.callee().text() == mark)?.argument(0)?.text())
+}
+
 fn is_translated(old: &Item<'_>, new: &Item<'_>) -> bool {
-    !old.code.language().interoperates_with(new.code.language())
+    old.code.language().folder() != new.code.language().folder()
 }
 
 /// The names that another language's conventions would give an item.
@@ -138,7 +149,7 @@ fn is_other_overload(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
         && parameter_types(old) != parameter_types(new)
 }
 
-/// The words of new code in a language that Uphold does not parse, outside comments, strings and private declarations.
+/// The words of new code in a language that Uphold does not parse, outside comments and strings.
 fn unread_words(context: &MigrationContext<'_>, files: &BTreeSet<FileId>) -> FxHashSet<String> {
     let (program, view) = (context.diff.new, context.diff.new.view());
     let is_unread = |&&file: &&FileId| {
@@ -146,16 +157,12 @@ fn unread_words(context: &MigrationContext<'_>, files: &BTreeSet<FileId>) -> FxH
     };
     let declared = |&file: &FileId| {
         let (layout, text) = (Layout::of(&view, file), view.text(file).map_or("", |text| text.as_str()));
-        let Some(stack) = stack_of(program.path(file)) else { return Vec::new() };
-        let follows = |at: usize, start: &Option<String>| start.as_ref().is_some_and(|it| text[..at].ends_with(it));
-        // An annotation may keep the name that callers know, as in `@JvmName("size")`.
-        let is_quoted = |at: usize| lies_in(&layout.strings, at) && !follows(at, &stack.renames_after);
-        let in_code = words(text).filter(|(at, _)| !lies_in(&layout.comments, *at) && !is_quoted(*at));
+        let in_code = words(text).filter(|(at, _)| !lies_in(&layout.comments, *at) && !lies_in(&layout.strings, *at));
         let own = in_code.filter(|(at, _)| {
             let before = text[..*at].rsplit('\n').next().unwrap_or_default();
             // A member is a use, unless it is declared as an extension, with no call or value before it on its line.
             let is_use = before.ends_with('.') && (before.contains(['(', '=']) || !before.trim().contains(' '));
-            !is_use && !follows(*at, &stack.private_after)
+            !is_use
         });
         own.map(|(_, word)| folded(word)).collect::<Vec<_>>()
     };

@@ -45,6 +45,14 @@ impl<'a> View<'a> {
         at_top.chain(self.classes_named(part.text())).filter(is_usable).max_by_key(rank)
     }
 
+    /// The prototype, in its class, of a method that is defined outside it. That says who may use the method.
+    pub fn prototype(&self, method: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        let part = function::class_of(method.node).filter(|it| it.has(Flags::EXTENSION))?;
+        let heading = format!("{}(", method.text());
+        let mut members = ast::Class::of(self.whole_class(method.at(part))).members();
+        members.find(|it| it.is(Kind::Other) && it.children().any(|written| written.text().contains(&heading)))
+    }
+
     /// Every declaration that adds to a class, the one that stands for it first.
     pub(crate) fn parts_of(&self, class: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let data = class.language().data();

@@ -196,7 +196,7 @@ impl Lowerer<'_> {
             if (declarator.function.is_some() && arguments.is_none())
                 || (self.says(syntax, "extern") && declarator.value.is_none())
             {
-                into.push(self.announcement(syntax));
+                into.push(self.placed(self.announcement(syntax), syntax, home));
                 continue;
             }
             let is_alone = declarators.len() == 1 && class.is_none_or(|it| it.child_in("body").is_none());

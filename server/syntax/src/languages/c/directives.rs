@@ -20,7 +20,7 @@ impl Lowerer<'_> {
                 let path = rest.trim_start_matches("_next").trim().trim_matches('"');
                 Some(Draft::new(Kind::Import, at, [Draft::missing(), Draft::missing()]).with_text(path))
             }
-            "define" => Some(self.definition(at, rest)?.with_flags(Flags::MACRO | Flags::PUBLIC)),
+            "define" => Some(self.definition(at, rest)?.with_flags(Flags::MACRO)),
             _ => None,
         }
     }
