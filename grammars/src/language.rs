@@ -87,6 +87,8 @@ pub struct LanguageData {
     /// A function anywhere may be called as a method of its first parameter.
     #[serde(default)]
     pub extension_functions: bool,
+    /// The folder of another language, whose libraries this one can call too.
+    pub shares_libraries_of: Option<String>,
     /// What a call does may depend on its type arguments, so that an edit of them is one of the code.
     #[serde(default)]
     pub reified_types: bool,

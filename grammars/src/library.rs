@@ -120,8 +120,8 @@ pub fn name_parts(name: &str) -> impl Iterator<Item = &str> {
 impl LanguageData {
     /// The libraries of this language. The first call reads them all.
     pub fn libraries(&self) -> impl Iterator<Item = &'static Library> + use<> {
-        let folder = self.folder;
-        LIBRARIES.iter().filter(move |library| library.language == folder)
+        let (folder, shared) = (self.folder, self.shares_libraries_of.clone());
+        LIBRARIES.iter().filter(move |library| library.language == folder || Some(&library.language) == shared.as_ref())
     }
 }
 

@@ -67,6 +67,19 @@ pub fn items<'a>(view: &View<'a>, root: NodeRef<'a>, reach: Reach) -> Vec<Item<'
     let surface = Surface { reach, exported, listed: listed_names(root) };
     let nodes = root.descendants_until(|node| node.is(Kind::Function) || surface.hides_module(node));
     found.extend(nodes.filter_map(|node| declared(root.at(node))).filter(|item| surface.has(item)));
+    for class in root.classes().filter(|class| surface.is_open(*class)) {
+        let constructors =
+            ast::Class::of(class).members().filter(|it| it.is(Kind::Function) && it.has(Flags::CONSTRUCTS));
+        let properties = constructors
+            .flat_map(|it| function::parameters(it.node))
+            .filter(|it| it.flags().contains(Flags::FIELD | Flags::PUBLIC));
+        found.extend(properties.map(|it| Item {
+            code: root.at(it),
+            owner: class.node.text(),
+            name: ast::Param::of(it).target().text(),
+            role: Role::Other,
+        }));
+    }
     found.retain(|item| reach == Reach::Private || view.prototype(item.code).is_none_or(|it| it.has(Flags::PUBLIC)));
     found
 }

@@ -97,7 +97,7 @@ impl Expressions for Lowerer<'_> {
                 block.children.extend(last.map(|last| implicit(Kind::Tail, last)));
                 block
             }
-            "cast_expression" => self.field(syntax, "value").cast_to(self.field_type(syntax, "type")),
+            "cast_expression" => self.cast(self.field(syntax, "value"), syntax.child_in("type")),
             // Their operands are not evaluated.
             "sizeof_expression" | "alignof_expression" | "offsetof_expression" => {
                 Draft::leaf(Kind::Other, at, without_whitespace(self.text(syntax)))
@@ -137,13 +137,13 @@ impl Lowerer<'_> {
             ("static_cast" | "dynamic_cast" | "const_cast" | "reinterpret_cast", Some(class))
                 if call.children.len() == 2 =>
             {
-                call.children.swap_remove(1).cast_to(self.type_ref(class))
+                self.cast(call.children.swap_remove(1), Some(class))
             }
             ("make_unique" | "make_shared", Some(class)) => {
                 self.construction(span(syntax), class, call.children.split_off(1))
             }
             ("likely" | "unlikely" | "__builtin_expect", _) if call.children.len() > 1 => call.children.swap_remove(1),
-            _ => call.with_type_arguments(self.type_refs(types)),
+            _ => self.applied_to_types(call, types),
         }
     }
 

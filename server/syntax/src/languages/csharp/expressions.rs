@@ -3,6 +3,7 @@
 use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
+use super::types::argument_list;
 use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::literals::{number, unescape, unquoted};
@@ -10,7 +11,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::{call_of, closure, operation, plain_parameter};
-use crate::{Flags, Kind, Modifiers, Span};
+use crate::{Annotation, Flags, Kind, Modifiers, Span};
 
 /// Each clause of a query nests those before it.
 const MAX_CLAUSES: usize = 64;
@@ -89,11 +90,11 @@ impl Expressions for Lowerer<'_> {
             "lambda_expression" | "anonymous_method_expression" => self.lambda(syntax),
             "query_expression" if syntax.named_child_count() < MAX_CLAUSES => self.query(syntax),
             "typeof_expression" => self.with_fields(Kind::Member, syntax, &["type"]).with_text("class"),
-            "cast_expression" => self.field(syntax, "value").cast_to(self.field_type(syntax, "type")),
-            "as_expression" => self.field(syntax, "left").cast_to(self.field_type(syntax, "right")),
+            "cast_expression" => self.cast(self.field(syntax, "value"), syntax.child_in("type")),
+            "as_expression" => self.cast(self.field(syntax, "left"), syntax.child_in("right")),
+            "postfix_unary_expression" => self.operand(syntax).annotated(Annotation::NonNull),
             "block" => self.block(syntax),
             "parenthesized_expression"
-            | "postfix_unary_expression"
             | "checked_expression"
             | "ref_expression"
             | "generic_name"
@@ -122,7 +123,7 @@ impl Lowerer<'_> {
             {
                 callee.children.swap_remove(0)
             }
-            _ => call.with_type_arguments(self.type_arguments(syntax.child_in("function"))),
+            _ => self.applied_to_types(call, syntax.child_in("function").and_then(argument_list)),
         }
     }
 
@@ -176,7 +177,10 @@ impl Lowerer<'_> {
             let sets_members = list.children.iter().all(|each| each.kind == Kind::Pair);
             arguments.extend(if sets_members { list.children } else { vec![list] });
         }
-        call_of(at, callee, arguments).with_flags(Flags::CONSTRUCTS).with_type_arguments(self.type_arguments(class))
+        self.applied_to_types(
+            call_of(at, callee, arguments).with_flags(Flags::CONSTRUCTS),
+            class.and_then(argument_list),
+        )
     }
 
     fn anonymous_object(&self, syntax: Syntax<'_>) -> Draft {

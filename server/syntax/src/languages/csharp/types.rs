@@ -32,7 +32,7 @@ impl Types for Lowerer<'_> {
             ("predefined_type", "object") | ("identifier", "dynamic") => TypeRef::Unknown,
             ("predefined_type", _) => TypeRef::Primitive,
             ("identifier" | "qualified_name" | "alias_qualified_name" | "generic_name", _) => {
-                self.expression(syntax).as_type().applied_to(self.type_arguments(Some(syntax)))
+                self.expression(syntax).as_type().applied_to(self.type_refs(argument_list(syntax)))
             }
             ("nullable_type" | "pointer_type" | "ref_type" | "scoped_type" | "tuple_element", _) => {
                 self.field_type(syntax, "type")
@@ -48,10 +48,6 @@ impl Lowerer<'_> {
     /// A declared type that is not `var`.
     pub(super) fn explicit_type(&self, syntax: Option<Syntax<'_>>) -> Draft {
         self.declared_type(syntax.filter(|class| class.kind() != "implicit_type"))
-    }
-
-    pub(super) fn type_arguments(&self, name: Option<Syntax<'_>>) -> Box<[TypeRef]> {
-        self.type_refs(name.and_then(argument_list))
     }
 
     pub(super) fn type_parameters(&self, declaration: Syntax<'_>) -> Vec<TypeParameter> {
@@ -70,6 +66,6 @@ impl Lowerer<'_> {
 }
 
 /// The type arguments of the last part of a name.
-fn argument_list(name: Syntax<'_>) -> Option<Syntax<'_>> {
+pub(super) fn argument_list(name: Syntax<'_>) -> Option<Syntax<'_>> {
     child_of_kind(name.child_in("name").unwrap_or(name), "type_argument_list")
 }

@@ -140,7 +140,8 @@ impl Lowerer<'_> {
         let at = list.map(span).into_iter().chain(steps.iter().map(|step| step.span)).reduce(Span::cover)?;
         let written = list.into_iter().flat_map(parts).filter(|it| it.kind() == "class_parameter");
         let parameters = written.map(|each| {
-            let heading = self.heading_of(each, Flags::FIELD);
+            let is_property = child_of_kind(each, "binding_pattern_kind").is_some();
+            let heading = self.heading_of(each, Flags::FIELD | flag_if(is_property, Flags::PUBLIC));
             let default = parts(each).pop().filter(|_| has_token(each, "="));
             self.parameter(each, heading, default)
         });

@@ -12,7 +12,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::{call_of, operation};
-use crate::{Flags, Kind, Span};
+use crate::{Annotation, Flags, Kind, Span};
 
 impl Expressions for Lowerer<'_> {
     fn expression(&self, syntax: Syntax<'_>) -> Draft {
@@ -69,12 +69,13 @@ impl Expressions for Lowerer<'_> {
             }
             "infix_expression" => self.infix(syntax),
             "check_expression" => self.check(syntax),
-            "as_expression" => self.operand(syntax).cast_to(self.optional_type(type_in(syntax))),
+            "as_expression" => self.cast(self.operand(syntax), type_in(syntax)),
             "prefix_expression" | "postfix_expression" => match operator_of(syntax) {
                 "++" => self.step(syntax, "+"),
                 "--" => self.step(syntax, "-"),
                 "!" | "-" | "+" => self.unary(syntax),
-                // `!!`, or an annotation or a label before the operand.
+                "!!" => self.operand(syntax).annotated(Annotation::NonNull),
+                // An annotation or a label before the operand.
                 _ => self.optional(parts(syntax).pop()),
             },
             "jump_expression" => self.leaving(syntax),
@@ -183,8 +184,8 @@ impl Lowerer<'_> {
             arguments.insert(0, std::mem::replace(&mut callee, operator));
         }
         arguments.extend(lambda.map(|lambda| self.lambda(lambda, label)));
-        let types = self.type_arguments(first);
-        callee.followed_by(at, |callee, at| call_of(at, callee, arguments).with_type_arguments(types))
+        let types = child_of_kind(first, "type_arguments");
+        callee.followed_by(at, |callee, at| self.applied_to_types(call_of(at, callee, arguments), types))
     }
 
     /// `a f b` is `a.f(b)`, and `a to b` is a pair.

@@ -32,14 +32,20 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
                 copy.blank(token.start..at(partners[index + 1]).end());
             }
             // A property's explicit backing field.
-            "field" if token.starts_line && next.text == "=" && is_bare_property(&code[lines[1]..index]) => {
-                copy.blank(token.range());
+            "field"
+                if token.starts_line && matches!(next.text, "=" | ":") && is_bare_property(&code[lines[1]..index]) =>
+            {
+                let heading = code[index..]
+                    .iter()
+                    .take_while(|it| it.text != "=" && (it.start == token.start || !it.starts_line));
+                heading.for_each(|it| copy.blank(it.range()));
             }
+            "inner" | "open" | "data" if next.text == "@" && next.start == token.end() => copy.unreserve(token.start),
             // In `class A : B by b {` the braces are no lambda.
             "by" if next.is_word() && at(index + 2).text == "{" && !line_has(&["val", "var"]) && before.text != "." => {
                 copy.blank(token.start..next.end());
             }
-            "(" if token.starts_line && open.last().is_some_and(|&it| at(it).text == "{") => {
+            "(" | "::" if token.starts_line && open.last().is_some_and(|&it| at(it).text == "{") => {
                 let ends_heading =
                     before.text == ")" && matches!(at(usize::wrapping_sub(closed, 1)).text, "if" | "for" | "while");
                 if ends_expression(before) && !ends_heading {
@@ -65,7 +71,10 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
 }
 
 fn is_bare_property(line: &[Token<'_>]) -> bool {
-    line.iter().any(|token| token.text == "val") && !line.iter().any(|token| matches!(token.text, "=" | "{" | ","))
+    let is_parameter = line.last().is_some_and(|last| last.text == ",");
+    line.iter().any(|token| token.text == "val")
+        && !is_parameter
+        && !line.iter().any(|token| matches!(token.text, "=" | "{"))
 }
 
 fn ends_expression(token: Token<'_>) -> bool {

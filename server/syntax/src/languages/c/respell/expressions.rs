@@ -25,7 +25,7 @@ impl Speller<'_, '_> {
             "{" if self.opens_statements(index) => self.statements(self.inside(index), Place::Function),
             "(" | "[" | "{" => self.expression(self.inside(index)),
             "typename" if self.is_cpp && next.is_word() => self.blank(index..index + 1),
-            "::" if next.text == "*" => self.blank(index.saturating_sub(1)..index + 1),
+
             _ if is_attribute(token.text) => {
                 self.blank(index..self.after_word(index));
                 return self.after_word(index);
@@ -98,6 +98,12 @@ impl Speller<'_, '_> {
     }
 
     pub(super) fn argument(&mut self, argument: Range<usize>) {
+        // A declaration with a value becomes an assignment.
+        let equals = argument.clone().skip(2).find(|&it| self.text(it) == "=" && self.at(it - 1).is_word());
+        if let Some(equals) = equals.filter(|&it| self.is_type_or_operator(argument.start..it)) {
+            self.fuse(argument.start..equals);
+            return self.expression(equals..argument.end);
+        }
         if !argument.is_empty() && self.is_type_or_operator(argument.clone()) {
             self.fuse(argument)
         } else {
@@ -109,7 +115,10 @@ impl Speller<'_, '_> {
         let (first, second, last) = (self.at(argument.start), self.at(argument.start + 1), self.at(argument.end - 1));
         let starts_a_type =
             is_primitive(first.text) || is_qualifier(first.text) || (is_tag(first.text) && second.is_word());
-        let is_declaration = argument.len() == 2 && first.is_word() && second.is_word() && !is_keyword(first.text);
+        let is_declaration = argument.len() == 2
+            && first.is_word()
+            && matches!(second.class, Class::Word | Class::Number)
+            && !is_keyword(first.text);
         let has_code = argument.clone().any(|it| matches!(self.text(it), "(" | "{" | ";"));
         !has_code
             && (starts_a_type

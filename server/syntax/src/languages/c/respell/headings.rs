@@ -265,7 +265,9 @@ impl Speller<'_, '_> {
             self.blank(last.tokens.start..end);
             words.pop();
         }
-        words.pop_if(|name| !name.is_type);
+        // The name of a pointer to a function is still to come.
+        let has_name = self.text(end.wrapping_sub(1)) != "*";
+        words.pop_if(|name| !name.is_type && has_name);
         let class =
             words.iter().position(|word| word.is_type).or_else(|| words.iter().rposition(|word| !word.is_macro_like));
         let class = class.unwrap_or(0);

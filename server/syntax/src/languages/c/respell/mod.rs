@@ -36,7 +36,9 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
     let read = Preprocessed::new(Dialect::C, copy.source);
     read.hidden.into_iter().chain(read.directives.iter().map(|it| it.range())).for_each(|range| copy.blank(range));
     let (all, is_cpp) = (0..read.code.len(), copy.grammar == Language::Cpp);
-    Speller { copy, partners: partners(&read.code), code: read.code, is_cpp, depth: 0 }.statements(all, Place::File);
+    let mut speller = Speller { copy, partners: partners(&read.code), code: read.code, is_cpp, depth: 0 };
+    all.clone().for_each(|index| speller.pointer(index));
+    speller.statements(all, Place::File);
 }
 
 /// Whether a name is spelled as macros are.
@@ -90,6 +92,16 @@ impl<'a> Speller<'_, 'a> {
         let end = self.at(next - 1).end();
         if self.copy.source.as_bytes().get(end).is_some_and(u8::is_ascii_whitespace) {
             self.copy.write(end, ";");
+        }
+    }
+
+    /// Makes a plain pointer of `Class::*name` and of `(CONVENTION *name)(`.
+    fn pointer(&mut self, index: usize) {
+        let is_called = || self.text(index + 3) == ")" && self.text(index + 4) == "(";
+        match (self.text(index.wrapping_sub(1)), self.text(index), self.text(index + 1)) {
+            (_, "::", "*") => self.blank(index.saturating_sub(1)..index + 1),
+            ("(", _, "*") if is_macro_like(self.at(index)) && is_called() => self.blank(index..index + 1),
+            _ => {}
         }
     }
 
@@ -188,11 +200,12 @@ impl<'a> Speller<'_, 'a> {
             Place::Function => declares_next && !next.starts_line && has_arguments,
             _ => declares_next && matches!(self.text(after + 1), ";" | "=" | "," | "[" | "("),
         };
+        let has_own_line = place == Place::Function || (place == Place::Class && !declares_next);
         let is_whole = match next.text {
             ";" => place == Place::Class && has_arguments,
             "}" | "" => true,
             "const" | "noexcept" | "override" if !next.starts_line => false,
-            _ => next.is_word() && !is_type && (has_arguments || (next.starts_line && place == Place::Function)),
+            _ => next.is_word() && !is_type && (has_arguments || (next.starts_line && has_own_line)),
         };
         if !is_macro_like(name) || !is_whole {
             return None;
@@ -279,7 +292,10 @@ impl<'a> Speller<'_, 'a> {
             self.blank(next..next + 2);
         }
         // The grammar takes `T& name(value)` for a prototype, whatever the value.
-        let is_reference = next > start + 2 && matches!(self.text(next - 2), "*" | "&") && self.text(next) == "(";
+        let is_reference = next > start + 2
+            && self.at(next - 1).is_word()
+            && matches!(self.text(next - 2), "*" | "&")
+            && self.text(next) == "(";
         if is_reference
             && self.is_cpp
             && place == Place::Function
