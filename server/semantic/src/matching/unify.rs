@@ -19,7 +19,7 @@ use super::statements::{without_any_setup, without_setup};
 use super::typed::has_type;
 use super::written::{asks_for_more, has_all_of, is_its_class, is_written_type};
 use crate::View;
-use crate::names::{Definition, is_receiver};
+use crate::names::{Definition, bound_receiver, is_receiver};
 
 /// How deeply the sums are nested that still count as one string.
 const MAX_JOINED: usize = 8;
@@ -466,6 +466,20 @@ impl<'a> Unifier<'_, 'a> {
         };
         if matches!(rest, [name] if is_root(name)) {
             return true;
+        }
+        // In an extension function, a bare name may be a member of the object that it was called on.
+        if let [object @ .., last] = rest
+            && !object.is_empty()
+            && written.is(Kind::Name)
+            && fits(last, written.text())
+            && written.outline.variable(written.node).is_none()
+            && let Some(receiver) = bound_receiver(written).filter(|it| it.parameter().is_some())
+        {
+            let passed = self.arguments.passed_for(written.at(receiver.declaration).ptr());
+            let is_object = |it: NodeRef<'a>| it != written && self.name(object, it);
+            if matches!(self.arguments, Arguments::Anything) || passed.is_some_and(is_object) {
+                return true;
+            }
         }
         self.view.qualified_names(code).iter().any(|spelling| {
             let ends_alike =

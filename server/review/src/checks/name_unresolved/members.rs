@@ -68,7 +68,8 @@ impl<'a> Search<'_, 'a> {
                 _ => None,
             };
         }
-        let callee = ast::Call::cast(holder).filter(|_| data.named_arguments)?.callee();
+        // Where names need no import, the call may be of an overload that a library has.
+        let callee = ast::Call::cast(holder).filter(|_| data.named_arguments && !self.names.ambient_names)?.callee();
         let class = if let Definition::Class(class) = self.view.resolve(callee) { Some(class) } else { None };
         let Callee::Function(function) = self.view.callee(holder) else { return self.of_class(callee, class?, name) };
         let refuses = |function: &NodeRef<'a>| {
