@@ -214,6 +214,10 @@ pub struct ImplicitCalls {
     pub handed_on: Vec<String>,
     pub enter: Vec<String>,
     pub exit: Vec<String>,
+    /// Decorators that make a resource of a generator: the block runs at its `yield`.
+    pub resource_marks: Vec<String>,
+    /// When a member is read that the object does not have.
+    pub missing_member: Vec<String>,
     pub iterate: Vec<String>,
     pub index: Vec<String>,
     pub store: Vec<String>,
@@ -242,8 +246,8 @@ pub struct Reflection {
 impl ImplicitCalls {
     /// Whether code may run a method of this name without naming it.
     pub fn includes(&self, name: &str) -> bool {
-        let Self { construct, call, handed_on, enter, exit, iterate, index, store, format, .. } = self;
-        let occasions = [construct, call, handed_on, enter, exit, iterate, index, store, format];
+        let Self { construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format, .. } = self;
+        let occasions = [construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format];
         occasions
             .into_iter()
             .chain(self.operators.values())

@@ -117,7 +117,8 @@ impl<'a> Check<'a> {
 
     fn enforce(&self, rules: &[Rule<'a>], unanchored: &[&Spanned<String>], tally: &mut Tally) -> Vec<ContractState> {
         let (diff, mut states) = (self.diff, Vec::new());
-        let enforcers: Vec<_> = rules.iter().map(|rule| Enforcer::new(self, rule)).collect();
+        let prepare = |rule| interruption::postponable(|| (Enforcer::new(self, rule), rule));
+        let (enforcers, rules): (Vec<_>, Vec<_>) = rules.iter().filter_map(prepare).unzip();
         let narrowed: Vec<_> =
             enforcers.iter().filter(|it| it.needs_dependents()).map(|it| (it.scope(), it.is_broad())).collect();
         if !narrowed.is_empty() && !diff.pairing.files.is_empty() {

@@ -179,6 +179,8 @@ impl Search<'_, '_, '_> {
                     (_, Some(target)) => self.visit(target),
                     _ => continue,
                 };
+                // A target that only leads back here, as a decorator does, says nothing of the others.
+                probed = probed.filter(|_| position == usize::MAX);
                 waits_for = waits_for.min(position);
                 if reaches {
                     return (true, waits_for);

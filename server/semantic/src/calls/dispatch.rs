@@ -39,6 +39,17 @@ impl<'a> View<'a> {
         methods
     }
 
+    /// What `super` means in a mixin: the method of the bases that follow it in each class which uses it.
+    pub(crate) fn next_in_line(&self, mixin: NodeRef<'a>, name: &str, at: NodeRef<'a>) -> Vec<Option<NodeRef<'a>>> {
+        let next = |user: NodeRef<'a>| {
+            let bases = self.bases(user);
+            let position = bases.iter().position(|base| *base == mixin)?;
+            Some(bases[position + 1..].iter().find_map(|base| self.method_for(*base, name, at)))
+        };
+        let is_a_mixin = ast::Class::of(mixin).bases().next().is_none();
+        if is_a_mixin { self.subtypes(mixin).into_iter().filter_map(next).collect() } else { Vec::new() }
+    }
+
     /// A method, and each one that a call of it may run in its place.
     pub fn implementations(&self, method: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let (Some(class), Some(name)) = (self.owning_class(method), function::name(method.node)) else {
@@ -56,6 +67,13 @@ impl<'a> View<'a> {
             let mut found: Vec<NodePtr> = subtypes.into_iter().filter(is_concrete).map(NodeRef::ptr).collect();
             if class.has(Flags::INTERFACE) && class.language().data().structural_interfaces {
                 found.extend(self.structural_implementers(class, name));
+            } else if class.language().data().members_by_index && is_abstract(class.node) {
+                found.extend(
+                    self.methods_named(name, class)
+                        .into_iter()
+                        .filter(|it| stands_beside(it.node, class.text()))
+                        .map(NodeRef::ptr),
+                );
             }
             found
         })
@@ -129,6 +147,13 @@ impl<'a> View<'a> {
     pub(super) fn counts_as_product(&self, code: NodeRef<'a>, from: NodeRef<'a>) -> bool {
         !function::is_test_only(code.node) || function::is_test_only(from.node)
     }
+}
+
+/// Whether a method's object literal is wired to a class, as in `{ provide: Class, useValue: { method() {} } }`.
+fn stands_beside(method: Node<'_>, class: &str) -> bool {
+    let mut records = method.ancestors().take_while(|it| !it.is(Kind::Class)).filter(|it| it.is(Kind::Record));
+    let entries = records.nth(1).into_iter().flat_map(Node::children).filter_map(ast::Pair::cast);
+    entries.map(ast::Pair::value).any(|value| value.is(Kind::Name) && value.text() == class)
 }
 
 /// Whether no object is of just this class.

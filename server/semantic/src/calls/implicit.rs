@@ -1,5 +1,7 @@
 //! The calls that the language makes by itself: of properties, resources, iterators, operators and the like.
 
+use std::sync::Arc;
+
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Modifiers, Node};
@@ -43,7 +45,11 @@ impl<'a> View<'a> {
         match code.kind() {
             Kind::Member | Kind::Assign if implicit.properties => found.extend(self.accessors(code, effort)),
             Kind::Name if data.declared_namespaces => found.extend(self.run_by_naming(code)),
-            Kind::Call | Kind::Record | Kind::Throw => found.extend(self.made_with(code)),
+            Kind::Call | Kind::Record | Kind::Throw => found.extend(self.made_with(code, code.child(0))),
+            // A struct with no fields is made by naming it.
+            Kind::Let if data.modules().tree.is_some() => {
+                found.extend(ast::Let::of(code).value().into_iter().flat_map(|value| self.made_with(code, value.node)))
+            }
             _ => {}
         }
         found
@@ -82,10 +88,16 @@ impl<'a> View<'a> {
         for object in Evaluator::new(self, effort).objects(code.at(member.child(0))).iter() {
             let &Value::Object { class, is_exact } = object else { continue };
             let class = self.code(class);
-            if !class.is(Kind::Class) || self.method_for(class, member.text(), code).is_none() {
+            // A subclass may make a property of a plain field. For an interface, that would mean reading all its namesakes.
+            let may_be_added = !is_write && !class.has(Flags::INTERFACE);
+            if !class.is(Kind::Class) || !(may_be_added || self.method_for(class, member.text(), code).is_some()) {
                 continue;
             }
-            for getter in self.dispatch(class, is_exact, member.text(), code) {
+            let getters = self.dispatch(class, is_exact, member.text(), code);
+            if getters.is_empty() && may_be_added {
+                found.extend(self.fallbacks(class, is_exact, code));
+            }
+            for getter in getters {
                 let siblings = self.owning_class(getter).map(|it| self.methods(it, Some(member.text())));
                 let siblings = siblings.unwrap_or_default();
                 let has_getter = siblings.iter().any(|it| it.has(Flags::GETTER));
@@ -99,13 +111,24 @@ impl<'a> View<'a> {
         found
     }
 
+    /// The methods that answer for a member which a class neither declares nor assigns.
+    fn fallbacks(&self, class: NodeRef<'a>, is_exact: bool, member: NodeRef<'a>) -> Vec<NodePtr> {
+        let names = &member.language().data().implicit.missing_member;
+        let methods = Vec::from_iter(names.iter().flat_map(|name| self.dispatch(class, is_exact, name, member)));
+        let has_it = |class: NodeRef<'a>| {
+            self.declared_field(class, member.text()).or_else(|| self.assigned_field(class, member.text())).is_some()
+        };
+        let is_missing = !methods.is_empty() && !self.lineage(class).into_iter().any(has_it);
+        methods.into_iter().filter(|_| is_missing).map(NodeRef::ptr).collect()
+    }
+
     /// What runs, besides a written constructor, because an object is made.
-    fn made_with(&self, code: NodeRef<'a>) -> Vec<NodePtr> {
+    fn made_with(&self, code: NodeRef<'a>, named: Node<'a>) -> Vec<NodePtr> {
         let implicit = &code.language().data().implicit;
-        let named = code.child(0);
+
         let may_be_class = ast::last_name(named).is_some_and(|name| name.starts_with(char::is_uppercase));
         let is_bare_throw = code.is(Kind::Throw) && ast::last_name(named).is_some();
-        if !is_bare_throw && (!may_be_class || (implicit.construct.is_empty() && !implicit.base_constructors)) {
+        if !is_bare_throw && !may_be_class {
             return Vec::new();
         }
         let mut found = Vec::new();
@@ -114,6 +137,7 @@ impl<'a> View<'a> {
             let object = Values::from(Value::Object { class, is_exact: true });
             found.extend(Evaluator::new(self, Effort::LOCAL).methods_among(&object, &implicit.construct, code));
             let class = self.code(class);
+            found.extend(self.initialised_fields(class).iter().filter(|_| code.has(Flags::CONSTRUCTS)));
             if is_bare_throw {
                 found.extend(self.constructor(class, None).map(NodeRef::ptr));
             } else if implicit.base_constructors {
@@ -124,6 +148,20 @@ impl<'a> View<'a> {
             }
         }
         found
+    }
+
+    /// The fields whose first value is worked out by a call, each time that an object is made.
+    fn initialised_fields(&self, class: NodeRef<'a>) -> Arc<Vec<NodePtr>> {
+        self.memo(("initialised fields", class.ptr()), || {
+            let runs_code = |field: &NodeRef<'a>| {
+                let has = |kind| {
+                    ast::Let::of(field.node).value().is_some_and(|it| it.descendants().any(|part| part.is(kind)))
+                };
+                !field.has(Flags::STATIC) && has(Kind::Call) && !has(Kind::Function)
+            };
+            let members = self.lineage(self.code(class.ptr())).into_iter().flat_map(|it| ast::Class::of(it).members());
+            members.filter(|it| it.is(Kind::Let)).filter(runs_code).map(NodeRef::ptr).collect()
+        })
     }
 }
 

@@ -29,7 +29,7 @@ impl<'a> View<'a> {
     }
 
     /// The target of the first `this.name = …` in a constructor, or else in another method.
-    pub(super) fn assigned_field(&self, class: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
+    pub(crate) fn assigned_field(&self, class: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
         let class = self.code(class.ptr());
         let find = || assigned_fields(class).map(|target| (target.text().into(), target.id())).collect();
         class.outline.members(class.id())?.assigned.get_or_init(find).get(name).first().map(|&id| class.at_id(id))

@@ -141,6 +141,12 @@ impl<'a> Resolver<'_, 'a> {
                 Definition::Instance(self.view.whole_class(part))
             }
             Some(extension) if extension.has(Flags::EXTENSION) => {
+                // The bounds that an `impl` gives its parameters say what the fields are, or in a blanket one what `self` is.
+                let has_bounds = extension.type_parameters().iter().any(|it| !it.bounds.is_empty());
+                let bounded = has_bounds.then(|| self.aside(|this| this.instance_of(extension)));
+                if let Some(object) = bounded.filter(|object| object.class().is_some()) {
+                    return object;
+                }
                 match self.unspelled(|this| this.name(extension, extension.text())) {
                     Definition::Class(class) => Definition::Instance(class),
                     _ => Definition::Instance(extension),

@@ -63,7 +63,12 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Object { class, is_exact } => self.member_of_object(view.code(class), is_exact, name, at),
             Value::Class(class) => self.member_of_object(view.code(class), !at.has(Flags::PATH), name, at),
             Value::Base(class) => match view.member(Definition::Inherited(view.code(class)), name, at) {
-                Definition::Unknown => Value::Outside.into(),
+                Definition::Unknown => {
+                    let next = view.next_in_line(view.code(class), name, at).into_iter();
+                    let next: Values =
+                        next.map(|it| it.map_or(Value::Outside, |it| Value::Function(it.ptr())).into()).collect();
+                    if next.is_empty() { Value::Outside.into() } else { next }
+                }
                 inherited => Value::from(inherited).into(),
             },
             Value::Namespace(namespace) => {

@@ -178,11 +178,19 @@ impl Outline {
 
     /// The variable that `name` would refer to if it were written at a node.
     pub fn variable_at<'a>(&self, name: &str, at: Node<'a>) -> Option<Variable<'a>> {
-        let binding = self.names.get(name).first()?.at(at)?;
-        Some(Variable {
-            declaration: at.file().node(binding.writes[binding.first]),
-            scope: at.file().node(binding.scope),
-        })
+        let (file, binding) = (at.file(), self.names.get(name).first()?.at(at)?);
+        let variable =
+            Variable { declaration: file.node(binding.writes[binding.first]), scope: file.node(binding.scope) };
+        // Where modules have names of their own, the `config` of `config::load` is no variable.
+        let starts_a_path =
+            || at.is(Kind::Name) && at.parent().is_some_and(|it| it.is(Kind::Member) && it.has(Flags::PATH));
+        let is_a_value = || {
+            variable.declaration.is(Kind::Name) && !variable.declaration.parent().is_some_and(|it| it.is(Kind::Import))
+        };
+        if file.language().data().modules().tree.is_some() && starts_a_path() && variable.is_local() && is_a_value() {
+            return self.variable_at(name, function::unit_of(at).parent()?);
+        }
+        Some(variable)
     }
 
     /// Every node that gives a variable a value, its declarations included, in source order.

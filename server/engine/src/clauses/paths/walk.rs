@@ -8,7 +8,7 @@ use uphold_db::interruption::leave_if_cancelled;
 use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::calls::{EdgeKind, Edges};
 use uphold_semantic::cfg::{BlockId, Cfg, End, Step};
-use uphold_syntax::ast::{self, call};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
 use super::Walker;
@@ -30,6 +30,8 @@ pub struct Frame<'a> {
     /// Whether a call here may throw: it is in a `try`, in this function or in a caller.
     pub in_try: bool,
     pub breaches: Vec<Breach>,
+    /// The states in which a generator that is a resource lets its caller's block run.
+    suspended: Vec<State>,
 }
 
 type Group = (BlockId, smallvec::SmallVec<[Fact; 1]>, (Heed, Leaving, Value));
@@ -77,6 +79,7 @@ impl<'a> Walker<'_, 'a> {
             roles: self.roles(function.file),
             in_try,
             breaches: Vec::new(),
+            suspended: Vec::new(),
         };
         let (mut worklist, mut outcomes) = (Worklist::default(), Vec::<State>::new());
         worklist.push(0, start);
@@ -122,6 +125,7 @@ impl<'a> Walker<'_, 'a> {
                 }
             }
         }
+        outcomes.append(&mut frame.suspended);
         if !self.summaries.is_in_root() {
             settle_in_helper(&mut outcomes);
         }
@@ -198,6 +202,15 @@ impl<'a> Walker<'_, 'a> {
         match code.kind() {
             Kind::Call => self.call(frame, code, state),
             Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),
+            // What follows the `yield` runs after the block, so it guards nothing in it.
+            Kind::Yield if self.rule.needs_completion() && is_resource(frame.function.node) => {
+                frame.suspended.push(State {
+                    leaving: Leaving::Returned(code.ptr()),
+                    slots: Vec::new(),
+                    ..state.clone()
+                });
+                self.events(frame, code, state)
+            }
             Kind::Propagate => {
                 let operand = state.value(ast::Unary::of(code).operand());
                 state.hold(code.node, operand.derived(operand.truth.payload()));
@@ -241,6 +254,12 @@ impl<'a> Walker<'_, 'a> {
 
 fn is_a_choice(value: Node<'_>) -> bool {
     matches!(value.kind(), Kind::If | Kind::Switch) && !ast::is_statement(value)
+}
+
+fn is_resource(generator: Node<'_>) -> bool {
+    let marks = &generator.file().language().data().implicit.resource_marks;
+    let mut wrappers = function::wrappers(generator).into_iter().filter_map(ast::last_name);
+    wrappers.any(|name| marks.iter().any(|mark| mark == name))
 }
 
 /// What a variable holds that is declared without a value.
