@@ -90,6 +90,14 @@ impl Diff<'_> {
         self.pairing.new_files.contains_key(&new)
     }
 
+    /// Whether it touches a source file, or a manifest that says where imports lead.
+    pub fn touches_code(self) -> bool {
+        let is_code = |side: &Program, file: Option<FileId>| {
+            file.is_some_and(|it| side.language(it).is_some() || side.is_manifest(it))
+        };
+        self.pairing.files.iter().any(|pair| is_code(self.old, pair.old) || is_code(self.new, pair.new))
+    }
+
     pub fn old_file(self, new: FileId) -> Option<FileId> {
         self.pairing.new_files.get(&new).copied().unwrap_or_else(|| self.old.file(self.new.path(new)))
     }

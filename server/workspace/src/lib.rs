@@ -24,7 +24,7 @@ mod text_file;
 mod tree_id;
 mod watch;
 
-pub use agent::{AgentMemory, AgentPlaces, AgentTree};
+pub use agent::{AgentMemory, AgentPlaces, AgentTree, Checkpoint};
 pub use blame::Blame;
 pub use error::{Error, Result};
 pub use history::{Commit, History};

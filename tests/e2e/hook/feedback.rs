@@ -93,3 +93,20 @@ fn a_command_that_failed_is_answered_under_its_own_event() {
     let event = agent.event("PostToolUseFailure", serde_json::json!({"tool_name": "Bash", "error": "Exit code 1"}));
     assert_eq!(agent.send(&event)["hookSpecificOutput"]["hookEventName"], "PostToolUseFailure");
 }
+
+#[test]
+fn late_in_a_large_change_each_step_is_still_checked() {
+    let project = Project::guarded();
+    let agent = Agent::start(&project, "claude");
+    assert_eq!(agent.shell("for n in $(seq 120); do echo \"VALUE = $n\" > app/part$n.py; done"), None);
+    assert_eq!(agent.write("notes.txt", "A note.\n"), None);
+    assert!(agent.shell(BREAK).unwrap().contains("app/run.py"));
+    assert_eq!(agent.write("app/part1.py", "VALUE = 0\n"), None);
+    assert_eq!(agent.shell(MEND), None);
+    assert!(agent.shell(BREAK).unwrap().contains("app/run.py"));
+
+    let damage =
+        "find .git/uphold -path '*.checkpoint/*' -type f | tee list | xargs truncate -s 3; test -s list; rm list";
+    assert_eq!(agent.shell(damage), None);
+    assert!(agent.write("app/part2.py", BAD).unwrap().contains("app/part2.py"));
+}

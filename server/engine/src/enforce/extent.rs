@@ -51,7 +51,11 @@ impl Enforcer<'_> {
         if !self.new.reads_code() || (diff.pairing.files.is_empty() && !self.is_everywhere()) {
             return Vec::new();
         }
-        let wanted = options.wanted_files(diff.new);
+        let wanted = if options.paths.is_empty() { Vec::new() } else { options.wanted_files(diff.new) };
+        if !self.is_everywhere() && !diff.touches_code() && wanted.iter().all(|&file| diff.new.language(file).is_none())
+        {
+            return Vec::new();
+        }
         let outlying = scope.outlying_files(&view);
         let mut files: BTreeSet<FileId> = self.changed_files().filter(|_| self.check.has_baseline).collect();
         let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());

@@ -72,7 +72,7 @@ impl<'a> ResolvedScope<'a> {
         }
         self.key = hash_of((self.key, &self.kept_files));
         let mut kept = BTreeSet::new();
-        if self.is_selective() {
+        if self.is_selective() && diff.touches_code() {
             // A registration can be taken away in another file than the function's own.
             let registered = baseline.indirect(&old);
             let files = diff

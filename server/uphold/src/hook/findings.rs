@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use uphold_contract::is_contract_file;
 use uphold_engine::{Change, ContentId, Finding, Options, Severity};
-use uphold_workspace::AgentTree;
+use uphold_workspace::{AgentTree, Checkpoint, States};
 
 use super::feedback;
 use crate::output::Sources;
@@ -44,10 +44,43 @@ pub struct Examination {
     pub notes: Vec<String>,
     /// The root of each tree that was checked, with a digest of its change.
     pub checked: Vec<(PathBuf, String)>,
+    /// What the last step brought about. The agent may have been told of it before, and have mended it since.
+    pub recent: Vec<Mark>,
+}
+
+/// From this many changed files on, checking the whole change after each tool would hold the agent up.
+const LARGE_CHANGE: usize = 100;
+
+/// The errors and warnings that the step since a checkpoint brings about. With none, the checkpoint moves on.
+pub fn of_last_step(tree: &AgentTree, checkpoint: &Checkpoint<'_>) -> Option<Vec<Mark>> {
+    let States { baseline, new, .. } = checkpoint.step()?;
+    let (baseline, mut marks) = (baseline?, Vec::new());
+    if !baseline.has_same_entries(&new) {
+        let change = ManuallyDrop::new(uphold_review::engine().change(Some(&baseline), &new));
+        let paths = baseline.differences(&new);
+        // Only code and contracts can break something in another file.
+        let reaches_further = change.diff().touches_code() || paths.iter().any(|path| is_contract_file(path));
+        let paths = if reaches_further { &[][..] } else { &paths };
+        let report = change.check(&Options { paths, ..Options::default() }).ok()?;
+        marks.extend(report.findings.iter().filter(|it| is_serious(it)).map(|it| mark(tree, &*change, it)));
+        if marks.is_empty() {
+            checkpoint.move_to(&new);
+        }
+    }
+    Some(marks)
+}
+
+fn is_serious(finding: &Finding) -> bool {
+    finding.new && finding.severity != Severity::Info
 }
 
 /// Checks a tree, unless its change still has the `settled` digest. Nothing is approved, and no command is run.
-pub fn examine(tree: &AgentTree, is_at_root: bool, settled: Option<&str>) -> Result<Examination> {
+pub fn examine(
+    tree: &AgentTree,
+    checkpoint: &Checkpoint<'_>,
+    is_at_root: bool,
+    settled: Option<&str>,
+) -> Result<Examination> {
     let states = tree.states()?;
     // The process is about to end, and freeing all this takes longer than a small check.
     let mut engine = ManuallyDrop::new(uphold_review::engine());
@@ -60,7 +93,7 @@ pub fn examine(tree: &AgentTree, is_at_root: bool, settled: Option<&str>) -> Res
     let found_in = |change: &Change| -> Result<Vec<Found>> {
         let mut report = change.check(&Options::default()).map_err(|_| anyhow!("the check was cancelled"))?;
         tree.blame().findings(states.base_commit.as_deref(), &mut report.findings);
-        let findings = report.findings.into_iter().filter(|it| it.new && it.severity != Severity::Info);
+        let findings = report.findings.into_iter().filter(is_serious);
         let redacted = Redacted::new(change);
         let found = |mut finding| {
             let mark = mark(tree, change, &finding);
@@ -80,7 +113,11 @@ pub fn examine(tree: &AgentTree, is_at_root: bool, settled: Option<&str>) -> Res
             }
         }
     }
-    Ok(Examination { found, notes, checked: vec![(tree.root().to_owned(), state)] })
+    match change.has_baseline() && change.diff().pairing.files.len() >= LARGE_CHANGE {
+        true => checkpoint.move_to(&states.new),
+        false => checkpoint.remove(),
+    }
+    Ok(Examination { found, notes, checked: vec![(tree.root().to_owned(), state)], recent: Vec::new() })
 }
 
 /// Taken from the engine's snapshots, which also have the ignored files that the change imports.

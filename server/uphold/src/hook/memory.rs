@@ -130,6 +130,10 @@ impl Memory {
         }
     }
 
+    pub fn forget(&mut self, marks: &[Mark]) {
+        self.told.values_mut().for_each(|told| told.retain(|mark| !marks.contains(mark)));
+    }
+
     pub fn settled(&self, root: &Path) -> Option<&str> {
         self.settled.get(&*root.to_string_lossy()).map(String::as_str)
     }

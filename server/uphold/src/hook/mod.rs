@@ -116,6 +116,7 @@ pub fn project_folder() -> Option<PathBuf> {
 /// What the agent has not been told yet.
 fn news(memory: &mut Memory, examination: &Examination) -> Option<String> {
     let has_forgotten = memory.take_forgetting();
+    memory.forget(&examination.recent);
     let untold = if has_forgotten { examination.found.iter().collect() } else { memory.untold(&examination.found) };
     let message = if has_forgotten { feedback::reminder(&untold) } else { feedback::context(&untold) };
     memory.remember_told(examination, &untold[message.shown..]);
@@ -139,13 +140,19 @@ fn add_trees(trees: &mut Vec<AgentTree>, folder: &Path, event: &Event, reply: &m
     }
 }
 
-/// What the agent answers for, errors first. Trees that are as a `memory` last saw them are passed over.
+/// What the agent answers for, errors first. Trees that are as a `memory` last saw them are passed over, and
+/// so are large changes whose last step was harmless.
 fn examine(trees: &[AgentTree], event: &Event, memory: Option<&Memory>, reply: &mut Reply) -> Examination {
     let mut all = Examination::default();
     for tree in trees {
         let is_at_root = matches!(&event.folders[..], [folder] if uphold_workspace::real_path(folder) == tree.root());
         let settled = memory.and_then(|memory| memory.settled(tree.root()));
-        let own = attempt(reply, || findings::examine(tree, is_at_root, settled)).unwrap_or_default();
+        let checkpoint = tree.checkpoint(event.subagent.as_deref());
+        match settled.and_then(|_| findings::of_last_step(tree, &checkpoint)) {
+            Some(marks) if marks.is_empty() => continue,
+            marks => all.recent.extend(marks.into_iter().flatten()),
+        }
+        let own = attempt(reply, || findings::examine(tree, &checkpoint, is_at_root, settled)).unwrap_or_default();
         all.found.extend(own.found);
         all.notes.extend(own.notes);
         all.checked.extend(own.checked);

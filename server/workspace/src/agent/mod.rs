@@ -1,5 +1,6 @@
 //! What is kept between the events of a coding agent: the work tree as it was when the agent began, and a memory.
 
+mod checkpoint;
 mod places;
 mod record;
 mod store;
@@ -7,6 +8,7 @@ mod store;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub use checkpoint::Checkpoint;
 pub use places::AgentPlaces;
 use record::Record;
 use sha2::{Digest, Sha256};

@@ -40,6 +40,11 @@ impl AgentStore {
         AgentStore { root: state.join("uphold/agents"), is_in_git: false }
     }
 
+    /// For copies that no other record shares.
+    pub fn at(root: PathBuf) -> AgentStore {
+        AgentStore { root, is_in_git: false }
+    }
+
     pub fn folder_of(&self, agent: &str) -> PathBuf {
         self.root.join("records").join(agent)
     }
@@ -92,6 +97,12 @@ impl AgentStore {
             Ok(_) => Err(io::Error::other("its copy from when the agent began is damaged")),
             Err(_) => Err(io::Error::other("there is no copy of it from when the agent began")),
         }
+    }
+
+    /// Removes the copies that a record does not name.
+    pub fn keep_only(&self, record: &Record) {
+        let needed: HashSet<PathBuf> = record.files.values().flatten().map(|id| self.copies().join(id)).collect();
+        entries(&self.copies()).filter(|copy| !needed.contains(copy)).for_each(|copy| _ = fs::remove_file(copy));
     }
 
     /// Forgets agents that have long been silent, and whatever only they needed. What fails is tried again next time.
