@@ -69,7 +69,9 @@ impl<'a> Evaluator<'_, 'a> {
         let whole = match declarer.kind() {
             Kind::Import => return self.imported(declarer),
             Kind::Param if declarer.has(Flags::RECEIVER) => return Value::from(self.view.written(write)).into(),
-            Kind::Param => Value::Parameter(declarer.ptr()).into(),
+            Kind::Param => {
+                [Value::Parameter(declarer.ptr()).into(), self.visited_functions(declarer)].into_iter().collect()
+            }
             Kind::Assign if !declarer.text().is_empty() => Value::Unknown.into(),
             Kind::Let | Kind::Assign => self.assigned(declarer),
             Kind::Fits => self.evaluate(declarer.at(declarer.child(1))),

@@ -1,8 +1,8 @@
 //! What a parameter holds: something of its type, its default, or what its callers pass.
 
 use uphold_db::{FileId, NodeRef};
-use uphold_syntax::ast::{call, function};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::{Effort, Evaluator, Value, Values};
 use crate::names::is_handed_on;
@@ -30,6 +30,12 @@ impl<'a> Evaluator<'_, 'a> {
 
     pub(super) fn default_of(&mut self, parameter: NodeRef<'a>) -> Values {
         self.evaluate(parameter.at(parameter.child(3)))
+    }
+
+    /// The functions that a callback is given one by one and calls, as in `hooks.forEach(hook => hook())`.
+    pub(super) fn visited_functions(&mut self, parameter: NodeRef<'a>) -> Values {
+        let Some(list) = visited_list(parameter) else { return Values::default() };
+        self.items(list).functions().map(|function| Value::Function(function).into()).collect()
     }
 
     /// What one call passes for a parameter.
@@ -132,6 +138,22 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn files_to_search(&self, name: &str, from: NodeRef<'a>) -> Option<Vec<FileId>> {
         Some(self.view.peers_mentioning(name, from)).filter(|files| files.len() <= MAX_FILES)
     }
+}
+
+/// The list whose items a callback gets in a parameter, if it calls them.
+fn visited_list(parameter: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let callback =
+        function::enclosing(parameter.node).filter(|it| function::parameters(*it).next() == Some(parameter.node))?;
+    let (Meaning::Iterates | Meaning::Maps, mut list) = call::known(call::taking(callback)?)? else { return None };
+    while let Some((Meaning::Sequence, inner)) = call::known(list) {
+        list = inner;
+    }
+    let invokes = &parameter.language().data().implicit.call;
+    let is_called = |name: Node<'_>| {
+        let invoker = name.parent().filter(|it| it.is(Kind::Member) && invokes.iter().any(|each| each == it.text()));
+        call::of_callee(invoker.unwrap_or(name)).is_some()
+    };
+    parameter.outline.uses(ast::Param::of(parameter.node).target()).any(is_called).then(|| parameter.at(list))
 }
 
 /// The function that a name is the decorator of, as `route` is in `@route` and in `@route("/")`.
