@@ -23,8 +23,41 @@ pub struct Library {
     /// The type that a parameter of some name has by the library's custom, where the code declares none.
     #[serde(default)]
     pub parameters: HashMap<String, String>,
-    #[serde(rename = "row")]
+    #[serde(default, rename = "row")]
     pub rows: Vec<Row>,
+    #[serde(default)]
+    pub queries: Queries,
+    #[serde(default, rename = "transaction")]
+    pub transactions: Vec<Transaction>,
+}
+
+/// The methods that build a query. They go by their names alone, as their object's type is seldom written.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Queries {
+    /// Their arguments limit the rows, and count together.
+    pub narrows: Vec<String>,
+    /// Other methods whose result is still the query.
+    pub steps: Vec<String>,
+    /// Methods that run it.
+    pub ends: Vec<String>,
+    /// Methods that ask for all its rows.
+    pub takes_all: Vec<String>,
+}
+
+/// Methods of a client that open a transaction. The handle is their callback's parameter, or else their result.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Transaction {
+    pub opens: Vec<String>,
+    /// Words in the types of a handle.
+    pub types: Vec<String>,
+    /// Only the work on the handle is inside.
+    pub only_on_handle: bool,
+    /// That holds only in a repository that has this word, where other libraries have such methods too.
+    pub word: Option<String>,
+    /// A query on the handle is sent only when it is awaited.
+    pub is_lazy: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -32,6 +65,9 @@ pub struct Library {
 pub struct Row {
     pub names: Vec<NamePattern>,
     pub does: Effect,
+    /// The call does nothing until it is awaited.
+    #[serde(default)]
+    pub is_lazy: bool,
 }
 
 /// What a library's call or object does. Arguments are counted from 0, without the receiver.
@@ -73,8 +109,10 @@ pub enum Effect {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Timing {
-    /// Before the call returns.
+    /// Before the call returns, any number of times.
     Now,
+    /// Exactly once, before the call returns.
+    Once,
     /// Perhaps after the calling function has ended.
     Later,
     Never,
@@ -94,6 +132,11 @@ impl From<String> for NamePattern {
 impl NamePattern {
     pub fn matches(&self, name: &[&str]) -> bool {
         fits(&self.0, name)
+    }
+
+    /// Its last part, unless that is a star.
+    pub fn last(&self) -> Option<&str> {
+        self.0.last().map(String::as_str).filter(|part| !part.contains('*'))
     }
 
     /// Whether a name matches when its package is left out. One word alone says too little.

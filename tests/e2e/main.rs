@@ -25,6 +25,7 @@ mod pre_commit;
 mod proofs;
 mod query;
 mod review;
+mod routes;
 mod secrets;
 mod snapshots;
 mod suggest;

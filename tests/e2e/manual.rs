@@ -55,6 +55,11 @@ fn the_examples_of_the_reference_hold() {
 }
 
 #[test]
+fn the_example_about_routes_holds() {
+    assert!(run_examples("docs/routes.md") >= 1);
+}
+
+#[test]
 fn the_recipes_of_the_cookbook_hold() {
     assert!(run_examples("docs/cookbook.md") >= 20);
 }

@@ -18,14 +18,14 @@ const MAX_STEPS: u32 = 64;
 /// What outside code is called, from its package down. A call's result and a type's object go by the name of the
 /// function or the type.
 #[derive(Clone)]
-struct OutsideName {
-    parts: Vec<SmolStr>,
+pub(crate) struct OutsideName {
+    pub parts: Vec<SmolStr>,
     /// Whether it starts with a package. A name that nothing declares comes from a prelude or a wildcard import.
-    is_qualified: bool,
+    pub is_qualified: bool,
 }
 
 impl OutsideName {
-    fn qualified(name: &str) -> OutsideName {
+    pub fn qualified(name: &str) -> OutsideName {
         OutsideName { parts: name_parts(name).map(SmolStr::from).collect(), is_qualified: true }
     }
 
@@ -33,7 +33,7 @@ impl OutsideName {
         OutsideName::qualified(&import.language().module_parts(import.text()).join("."))
     }
 
-    fn matches(&self, pattern: &NamePattern) -> bool {
+    pub fn matches(&self, pattern: &NamePattern) -> bool {
         let parts: Vec<&str> = self.parts.iter().map(SmolStr::as_str).collect();
         if self.is_qualified { pattern.matches(&parts) } else { pattern.matches_unqualified(&parts) }
     }
@@ -45,10 +45,15 @@ impl<'a> View<'a> {
         *self.memo(("library row", code.ptr()), || {
             let code = self.code(code.ptr());
             let named = if code.is(Kind::Call) { code.at(call::callee(code.node)) } else { code };
-            let names = Namer { view: self, steps: 0 }.names(named);
+            let names = self.outside_names(named);
             let mut rows = code.language().data().libraries().flat_map(|library| &library.rows);
             rows.find(|row| row.names.iter().any(|pattern| names.iter().any(|name| name.matches(pattern))))
         })
+    }
+
+    /// What the outside code is called that an expression names or comes from.
+    pub(crate) fn outside_names(&self, code: NodeRef<'a>) -> Vec<OutsideName> {
+        Namer { view: self, steps: 0 }.names(code)
     }
 }
 
@@ -149,7 +154,7 @@ impl<'a> Namer<'_, 'a> {
     }
 }
 
-fn with_member(mut names: Vec<OutsideName>, member: &str) -> Vec<OutsideName> {
+pub(crate) fn with_member(mut names: Vec<OutsideName>, member: &str) -> Vec<OutsideName> {
     names.iter_mut().for_each(|name| name.parts.push(member.into()));
     names
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, suggest, test, verify,
+    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, routes, suggest, test, verify,
 };
 use crate::terminal;
 
@@ -40,6 +40,8 @@ enum Command {
     Lsp(lsp::Arguments),
     /// Print contracts that the code already keeps
     Suggest(suggest::Arguments),
+    /// List the routes, each with its handler and what runs before it
+    Routes(routes::Arguments),
     /// Say what a contract or a rule means
     Explain(explain::Arguments),
     /// List the code that a pattern matches, or the nearest misses
@@ -75,6 +77,7 @@ impl Cli {
             Command::Review(arguments) => review::run(arguments),
             Command::Drift(arguments) => drift::run(arguments),
             Command::Lsp(_) => lsp::run(),
+            Command::Routes(arguments) => routes::run(arguments),
             Command::Suggest(arguments) => suggest::run(arguments),
             Command::Explain(arguments) => explain::run(arguments),
             Command::Query(arguments) => query::run(arguments),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use uphold_db::{FileId, NodePtr};
+use uphold_semantic::routes::RouteDoubt;
 
 /// The calls that lead from a function to some code, and then that code.
 pub type Chain = Vec<NodePtr>;
@@ -19,11 +20,13 @@ pub struct Breach {
     pub trail: Vec<NodePtr>,
     /// Set when this is no violation, but the place where the analysis had to give up.
     pub doubt: Option<Doubt>,
+    /// The route that it is on, by its position among those of the scope.
+    pub route: Option<usize>,
 }
 
 impl Breach {
     pub fn at(chain: Chain) -> Breach {
-        Breach { chain, exit: None, hint: None, trail: Vec::new(), doubt: None }
+        Breach { chain, exit: None, hint: None, trail: Vec::new(), doubt: None, route: None }
     }
 
     pub fn doubtful(chain: Chain, doubt: Doubt) -> Breach {
@@ -91,6 +94,8 @@ pub enum Doubt {
     Generated(NodePtr),
     /// The answer depends on whether a call runs the one method that has its name.
     Unresolved,
+    /// Not all is known of a route.
+    Route(RouteDoubt),
 }
 
 impl Doubt {

@@ -4,12 +4,12 @@ use uphold_contract::Selector;
 use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
-use uphold_syntax::ast::{assignment, function, peel};
+use uphold_syntax::ast::{self, assignment, function, peel};
 use uphold_syntax::{Kind, Node};
 
 use super::evaluator::Evaluator;
 use super::violation::Violation;
-use super::wording;
+use super::{composed, wording};
 
 pub(super) fn violations<'a>(
     evaluator: &Evaluator<'a>,
@@ -52,12 +52,15 @@ pub(super) fn violations<'a>(
     let is_readable = |each: &NodeRef<'a>| each.is(Kind::Class) || !each.is_broken();
     let lacking = selected.into_iter().filter(|each| is_readable(each) && !inherits(view, patterns, *each));
     lacking
-        .map(|each| {
+        .flat_map(|each| {
+            if let Some(by_route) = evaluator.undeclared_routes(view, index, each, patterns) {
+                return by_route;
+            }
             let message = format!("{} does not declare {patterns}", wording::named(each));
             let finding =
                 evaluator.finding(Some(clause), each.name_location(), message, format!("add {patterns} to it"));
             let fingerprint = if each.is(Kind::Class) { uphold_db::hash_of(each.text()) } else { 0 };
-            Violation { fingerprint, ..Violation::new(Some(index), finding, each, each) }
+            vec![Violation { fingerprint, ..Violation::new(Some(index), finding, each, each) }]
         })
         .collect()
 }
@@ -72,7 +75,7 @@ fn inherits<'a>(view: &View<'a>, patterns: &Matcher, declaration: NodeRef<'a>) -
 
 fn declares<'a>(view: &View<'a>, patterns: &Matcher, declaration: NodeRef<'a>) -> bool {
     let is_marked = |node: Node<'a>| {
-        function::wrappers(node).into_iter().any(|mark| patterns.matches_decorator(view, declaration.at(mark)))
+        function::wrappers(node).into_iter().any(|mark| composed::is_mark(view, patterns, declaration.at(mark)))
     };
     let fits = |part: Node<'a>| {
         let decorators =
@@ -81,7 +84,10 @@ fn declares<'a>(view: &View<'a>, patterns: &Matcher, declaration: NodeRef<'a>) -
         let value = if part.is(Kind::Param) { Some(part.child(3)) } else { assignment(part).map(|(_, value)| value) };
         let name = if part.is(Kind::Param) { Some(part.child(1)) } else { assignment(part).map(|(target, _)| target) };
         [Some(peel(part)), value, name].into_iter().flatten().any(|each| patterns.matches(view, declaration.at(each)))
-            || decorators.into_iter().any(|mark| patterns.matches_decorator(view, declaration.at(mark.child(0))))
+            || decorators.into_iter().any(|mark| composed::is_mark(view, patterns, declaration.at(mark.child(0))))
+            || ast::Param::cast(declaration.at(part))
+                .and_then(ast::Param::declared_type)
+                .is_some_and(|it| composed::is_in_alias(view, patterns, it))
     };
     if declaration.is(Kind::Function) {
         let class = function::class_of(declaration.node);

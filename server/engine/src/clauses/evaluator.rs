@@ -200,6 +200,9 @@ impl<'a> Evaluator<'a> {
         for (index, analysis) in self.analyses.iter().enumerate() {
             result.violations.extend(self.undecided(view, index, module, &roots));
             result.violations.extend(self.opaque_calls(view, index, &roots));
+            let (on_routes, routes) = self.unhandled_routes(view, index, file);
+            result.violations.extend(on_routes);
+            result.sites += if analysis.subject().is_some() { 0 } else { routes };
             let matches = analysis.subject().map(|subject| subject.find_in(view, module)).unwrap_or_default();
             let covered: Vec<NodeRef<'a>> = matches.into_iter().filter(|code| self.scope.covers(view, *code)).collect();
             // The matches of a selected function may all lie in its helpers.
@@ -282,7 +285,7 @@ impl<'a> Evaluator<'a> {
         if let Some(assumed) = guesses.assumed() {
             let guessed = run(&assumed);
             let is_same = |(_, left): &(NodeRef<'a>, Breach), (_, right): &(NodeRef<'a>, Breach)| {
-                (left.chain.last(), left.exit) == (right.chain.last(), right.exit)
+                (left.chain.last(), left.exit, left.route) == (right.chain.last(), right.exit, right.route)
             };
             let is_extra = |each: &&(NodeRef<'a>, Breach)| !found.iter().any(|sure| is_same(sure, each));
             let mut extra = Vec::from_iter(guessed.iter().filter(is_extra).cloned());

@@ -3,7 +3,8 @@
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::matching::{Arguments, Match, Matcher, passed_to};
-use uphold_syntax::Kind;
+use uphold_semantic::queries::{Passed, link_of};
+use uphold_syntax::{Kind, Node};
 
 pub struct Excuse<'e, 'a> {
     pub view: &'e View<'a>,
@@ -15,7 +16,15 @@ impl<'a> Excuse<'_, 'a> {
     /// Whether a match is excused on the way to it that a chain of calls takes.
     pub fn covers(&self, code: NodeRef<'a>, chain: &[NodePtr]) -> bool {
         self.fits(code, Arguments::Unknown)
+            || self.fits_later(code)
             || (!chain.is_empty() && self.may_fit(code) && self.fits_below(code, chain, &mut Vec::new(), true))
+    }
+
+    /// Whether a match is a query that always goes on to a call which excuses it.
+    fn fits_later(&self, query: NodeRef<'a>) -> bool {
+        let is_link = |root: Node<'_>| link_of(root).is_some();
+        let excuses = |later: NodeRef<'a>, passed: &Passed<'a>| self.fits_at(query, later, Arguments::Passed(passed));
+        self.unless.roots(self.view, query.language()).any(is_link) && self.view.query_always_gets(query, &excuses)
     }
 
     /// Whether some arguments would excuse a match.
@@ -50,6 +59,10 @@ impl<'a> Excuse<'_, 'a> {
 
     /// The excuse must match with the same code for the variables that it shares with the subject.
     fn fits(&self, code: NodeRef<'a>, arguments: Arguments<'_, 'a>) -> bool {
+        self.fits_at(code, code, arguments)
+    }
+
+    fn fits_at(&self, code: NodeRef<'a>, excused: NodeRef<'a>, arguments: Arguments<'_, 'a>) -> bool {
         let subjects = self.subject.solve(self.view, code);
         let agrees = |excuse: &Match<'a>, subject: &Match<'a>| {
             let is_same = |(name, own): &(_, NodeRef<'a>)| {
@@ -59,7 +72,7 @@ impl<'a> Excuse<'_, 'a> {
             };
             excuse.variables.iter().all(is_same)
         };
-        let excuses = self.unless.solve_with(self.view, code, arguments);
+        let excuses = self.unless.solve_with(self.view, excused, arguments);
         excuses.iter().any(|excuse| subjects.iter().any(|subject| agrees(excuse, subject)))
     }
 }

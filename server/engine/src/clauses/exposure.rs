@@ -38,7 +38,7 @@ impl<'a> Evaluator<'a> {
             return known;
         }
         let (breaches, reads) = view.tracked(|| {
-            let mut breaches = self.analyses[index].breaches(context, view.code(root.ptr()), follows_calls);
+            let mut breaches = self.breaches_by_route(context, index, view.code(root.ptr()), follows_calls);
             breaches.retain(|breach| {
                 !breach
                     .chain

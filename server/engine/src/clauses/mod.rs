@@ -3,6 +3,7 @@
 mod analysis;
 mod breach;
 mod candidates;
+mod composed;
 mod context;
 mod cycles;
 mod declared;
@@ -24,6 +25,7 @@ mod places;
 mod reach;
 mod region;
 mod rewrite;
+mod routes;
 pub(crate) mod stability;
 mod unexamined;
 mod violation;

@@ -54,7 +54,7 @@ impl<'a> Evaluator<'a> {
             && match breach.doubt {
                 Some(Doubt::TooDeep | Doubt::Missing(_) | Doubt::Reflection | Doubt::Generated(_)) => false,
                 Some(Doubt::Unparsed(_) | Doubt::TooComplex) => true,
-                Some(Doubt::Unresolved) | None => self.analyses[index].defers_to_callers(),
+                Some(Doubt::Unresolved | Doubt::Route(_)) | None => self.analyses[index].defers_to_callers(),
             };
         let is_in_scope = |(position, link): (usize, NodeRef<'a>)| match is_shown_in_helper {
             true => self.scope.covers(view, link),
@@ -93,12 +93,13 @@ impl<'a> Evaluator<'a> {
             .filter(|first| root.contains(first.node) && exit.is_none())
             .or(exit.filter(|exit| root.contains(exit.node)))
             .unwrap_or(root);
-        Violation {
+        let violation = Violation {
             is_exit: exit.is_some(),
             doubt: breach.doubt,
             obstacle,
             stations: stations.into_iter().map(|(function, location)| (function.ptr(), location)).collect(),
             ..Violation::new(Some(index), finding, at_fault, exit.or(links.last().copied()).unwrap_or(root))
-        }
+        };
+        self.on_route(view, index, violation, breach)
     }
 }

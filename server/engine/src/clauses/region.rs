@@ -29,6 +29,28 @@ impl Region<'_> {
         (is_inside || !is_cut_short.get()).then_some(is_inside)
     }
 
+    /// Whether code is in a callback that runs after every block around it has ended.
+    pub fn is_put_off<'a>(self, context: Context<'_, 'a>, function: NodeRef<'a>, code: NodeRef<'a>) -> bool {
+        self.deferring(context, function, code).is_some() && self.contains(context, function, code) != Some(true)
+    }
+
+    /// The innermost such callback.
+    fn deferring<'a>(self, context: Context<'_, 'a>, function: NodeRef<'a>, code: NodeRef<'a>) -> Option<Node<'a>> {
+        let is_function = |part: &Node<'a>| {
+            let is_bound =
+                || *part != code.node && call::meaning(*part) == Some(Meaning::Binds) && !code.is(Kind::Call);
+            let is_anonymous_class = || part.is(Kind::Call) && part.children().any(|it| it.is(Kind::Class));
+            part.is(Kind::Function)
+                || is_anonymous_class()
+                || is_bound()
+                || (*part == code.node && ast::last_name(*part).is_some())
+        };
+        let mut callbacks = code.lineage().take_while(|each| *each != function.node).filter(is_function);
+        callbacks.find(|it| {
+            matches!(self, Region::OpenedBy(_)) && context.view.is_deferred(code.at(*it)) && !is_waited_for(*it)
+        })
+    }
+
     /// Equal for the same region.
     pub fn key(self) -> Option<u64> {
         if let Region::OpenedBy(opener) = self { Some(opener.key()) } else { None }
@@ -61,7 +83,8 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn contains(self, function: NodeRef<'a>, code: NodeRef<'a>) -> bool {
-        let mut lineage = code.lineage().take_while(|each| *each != function.node);
+        let deferring = self.region.deferring(self.context, function, code);
+        let mut lineage = code.lineage().take_while(|each| *each != function.node && Some(*each) != deferring);
         let is_enclosed = |child: Node<'a>| {
             let is_anonymous_class = child.is(Kind::Call) && child.children().any(|part| part.is(Kind::Class));
             let is_callback = child.is(Kind::Function)
@@ -70,7 +93,9 @@ impl<'a> Search<'_, 'a> {
             child.parent().is_some_and(|parent| self.encloses(code.at(parent), child))
                 || (is_callback && self.is_called_inside(code.at(child)))
         };
-        lineage.any(is_enclosed) || self.is_wrapped(function) || self.uses_temporary_guard(code)
+        lineage.any(is_enclosed)
+            || (deferring.is_none() && self.is_wrapped(function))
+            || self.uses_temporary_guard(code)
     }
 
     fn encloses(self, parent: NodeRef<'a>, child: Node<'a>) -> bool {
@@ -230,4 +255,15 @@ impl<'a> Search<'_, 'a> {
         code.language().data().scoped_guards
             && receivers.any(|receiver| peel(receiver).is(Kind::Call) && self.opens(code.at(receiver)))
     }
+}
+
+/// Whether the call that starts a callback keeps what it gives, by which the block may wait for that callback.
+fn is_waited_for(callback: Node<'_>) -> bool {
+    call::taking(callback).is_some_and(|start| {
+        let is_joined = |it: Node<'_>| it.is(Kind::Await) || call::meaning(it) == Some(Meaning::Joins);
+        let is_in_promise = start.ancestors().filter_map(call::taking).any(|outer| outer.has(Flags::CONSTRUCTS));
+        is_in_promise
+            || start.parent().is_some_and(is_joined)
+            || call::chained(start).is_some_and(|it| !ast::is_statement(it) || is_joined(it))
+    })
 }

@@ -57,7 +57,10 @@ impl Violation {
 
     /// Whether it is an `unknown` because of a syntax error or a limit.
     pub fn is_unreadable(&self) -> bool {
-        self.is_unknown() && !self.doubt.is_some_and(|doubt| doubt == Doubt::Unresolved || doubt.is_opaque_call())
+        self.is_unknown()
+            && !self
+                .doubt
+                .is_some_and(|doubt| matches!(doubt, Doubt::Unresolved | Doubt::Route(_)) || doubt.is_opaque_call())
     }
 
     /// Whether it is an `unknown` about a call whose code is nowhere to be read.

@@ -167,6 +167,7 @@ pub fn describe_doubt(view: &View<'_>, clause: &Clause, holder: NodeRef<'_>, dou
             format!("the procedural macro `{}` may write code that the clause is about", view.code(definition).text()),
             "write that code out, or move it into a function that the macro's users call".to_owned(),
         ),
+        Doubt::Route(doubt) => (doubt.to_string(), "write the route out, or have a person check it".to_owned()),
         Doubt::Unresolved => (
             "that depends on a method whose object has no known type".to_owned(),
             "declare the object's type".to_owned(),

@@ -24,7 +24,11 @@ impl Enforcer<'_> {
             is_blind || preserves_alike([&self.old, &self.new], splice)
         };
         let decide = || {
-            let is_worth_asking = !self.rule.is_new && self.new.reads_code() && self.new.depends_on_helpers();
+            // Any statement may mount a route, or hand a request on.
+            let is_worth_asking = !self.rule.is_new
+                && !self.new.scope.has_routes()
+                && self.new.reads_code()
+                && self.new.depends_on_helpers();
             is_worth_asking && self.check.splices().is_some_and(|splices| splices.iter().all(is_blind_to))
         };
         *self.is_undisturbed.get_or_init(|| interruption::postponable(decide).unwrap_or_default())

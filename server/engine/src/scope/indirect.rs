@@ -1,5 +1,6 @@
 //! The functions that `on` selects under another name: handlers, overrides, and what a name is bound to.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use uphold_contract::{NamePattern, Selector};
@@ -46,7 +47,12 @@ impl ResolvedScope<'_> {
                     }
                     Selector::Function(pattern) => (self.bound_to(view, &pattern.name), Vec::new()),
                     Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, is_public_method)),
-                    Selector::Marked(_) | Selector::ClassExtends(_) | Selector::Route(_) => continue,
+                    Selector::Route(pattern) => {
+                        let routes = self.routes_named(view, pattern);
+                        let handlers = BTreeSet::from_iter(routes.iter().filter_map(|route| route.handler));
+                        (Vec::new(), Vec::from_iter(handlers))
+                    }
+                    Selector::Marked(_) | Selector::ClassExtends(_) => continue,
                 };
                 found.extend(overrides.into_iter().map(|function| Indirect {
                     selector,

@@ -3,6 +3,7 @@
 mod indirect;
 mod interfaces;
 mod places;
+mod routes;
 mod selection;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
 use uphold_diff::Diff;
 use uphold_semantic::calls::Reference;
 use uphold_semantic::matching::Matcher;
+use uphold_semantic::routes::Route;
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, Language, Node, embedded};
@@ -31,6 +33,7 @@ pub struct ResolvedScope<'a> {
     /// What was covered in the baseline, and has moved or been renamed out of the contract's words.
     kept_files: BTreeSet<FileId>,
     kept_functions: BTreeSet<NodePtr>,
+    kept_routes: Vec<Route>,
     key: u64,
     listed: OnceLock<Arc<Listed>>,
 }
@@ -54,6 +57,7 @@ impl<'a> ResolvedScope<'a> {
             matchers: matchers.collect(),
             kept_files: BTreeSet::new(),
             kept_functions: BTreeSet::new(),
+            kept_routes: Vec::new(),
             key: hash_of((scope, roles)),
             listed: OnceLock::new(),
         }
@@ -71,6 +75,10 @@ impl<'a> ResolvedScope<'a> {
             }
         }
         self.key = hash_of((self.key, &self.kept_files));
+        if self.has_routes() {
+            self.kept_routes = self.moved_routes(baseline, diff);
+            self.key = hash_of((self.key, &self.kept_routes));
+        }
         let mut kept = BTreeSet::new();
         if self.is_selective() && diff.touches_code() {
             // A registration can be taken away in another file than the function's own.
@@ -84,6 +92,7 @@ impl<'a> ResolvedScope<'a> {
             let roots = files.collect::<BTreeSet<_>>().into_iter().flat_map(|file| baseline.roots(&old, file).to_vec());
             kept.extend(
                 roots
+                    .filter(|root| !baseline.has_routes() || baseline.selects_without_route(&old, *root))
                     .filter_map(|root| diff.new_function(root))
                     .filter(|root| !self.roots(&new, root.file).contains(root)),
             );
@@ -207,7 +216,8 @@ impl<'a> ResolvedScope<'a> {
     /// The files outside the scope that have a covered function all the same.
     pub fn outlying_files(&self, view: &View<'_>) -> Vec<FileId> {
         let registered = self.indirect(view);
-        self.kept_functions().chain(registered.iter().map(|each| each.function)).map(|function| function.file).collect()
+        let functions = self.kept_functions().chain(registered.iter().map(|each| each.function));
+        functions.map(|function| function.file).chain(self.route_files(view).iter().copied()).collect()
     }
 
     /// Whether some code is left out, so that it breaks no clause even as a helper.
@@ -239,6 +249,9 @@ impl<'a> ResolvedScope<'a> {
                 let units = module.functions().filter(|each| function::is_unit(each.node));
                 roots.extend(units.chain([module]).filter(|root| !self.excepts(*root)).map(NodeRef::ptr));
             }
+            let handlers = self.kept_routes.iter().filter_map(|route| route.handler);
+            roots.retain(|root| self.kept_functions.contains(root) || !self.excepts_handler(view, *root));
+            roots.extend(handlers.filter(|handler| handler.file == file));
             roots.into_iter().collect()
         })
     }
@@ -249,7 +262,8 @@ impl<'a> ResolvedScope<'a> {
             let roots = self.roots(view, code.file);
             return code.lineage().any(|each| roots.binary_search(&code.at(each).ptr()).is_ok());
         }
-        (self.has_file(code.file) && !self.excepts(code)) || self.kept_functions.contains(&code.unit().ptr())
+        (self.has_file(code.file) && !self.excepts(code) && !self.excepts_handler(view, code.unit().ptr()))
+            || self.kept_functions.contains(&code.unit().ptr())
     }
 
     /// Those of some source files in which a matcher could match: they mention its key words, or aliases of them.

@@ -13,6 +13,7 @@ impl ResolvedScope<'_> {
     pub fn may_select(&self, view: &View<'_>, selector: usize, file: FileId) -> bool {
         let word = match &self.written.on[selector].value {
             Selector::Function(name) | Selector::Class(name) => Some(&name.name).filter(|name| !name.contains('*')),
+            Selector::Route(_) => return self.route_files(view).contains(&file),
             _ => None,
         };
         self.program.language(file).is_some()
@@ -68,7 +69,10 @@ impl ResolvedScope<'_> {
                 }
             }
         });
-        let direct: Vec<_> = functions.chain(classes.iter().copied()).filter(|each| !self.excepts(*each)).collect();
+        let direct: Vec<_> = functions
+            .chain(classes.iter().copied())
+            .filter(|each| !self.excepts(*each) && !self.excepts_handler(view, each.ptr()))
+            .collect();
         selected.retain(|each| !direct.contains(each));
         [direct, selected].concat()
     }

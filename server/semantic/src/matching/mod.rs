@@ -6,6 +6,7 @@ mod fields;
 mod function_values;
 mod lists;
 mod misses;
+mod queries;
 mod search;
 mod sources;
 mod statements;
@@ -182,7 +183,16 @@ impl Matcher {
 
     /// Whether a decorator's expression matches, with or without its `@` and its parentheses.
     pub fn matches_decorator<'a>(&self, view: &View<'a>, expression: NodeRef<'a>) -> bool {
-        let unifier = self.unifier(view, Arguments::Unknown);
+        self.matches_decorator_with(view, expression, Arguments::Unknown)
+    }
+
+    pub fn matches_decorator_with<'a>(
+        &self,
+        view: &View<'a>,
+        expression: NodeRef<'a>,
+        arguments: Arguments<'_, 'a>,
+    ) -> bool {
+        let unifier = self.unifier(view, arguments);
         self.patterns(view, expression.language()).any(|pattern| {
             let root = self.root(pattern).0;
             !unifier

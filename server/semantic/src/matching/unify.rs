@@ -128,7 +128,10 @@ impl<'a> Unifier<'_, 'a> {
             return self.junction(pattern, code, found);
         }
         let is_tail_return = pattern.is(Kind::Return) && code.is(Kind::Tail);
-        if peel(code.node) != code.node && !is_tail_return { Vec::new() } else { self.literally(pattern, code, found) }
+        if peel(code.node) != code.node && !is_tail_return {
+            return Vec::new();
+        }
+        self.as_query(pattern, code, self.literally(pattern, code, found.clone()), found)
     }
 
     /// Of a run of `and` or `or`, the shortest part that holds the pattern's operands is the match.
@@ -432,7 +435,7 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// A dotted name matches the end of a longer one. A bare name matches only what goes by that name alone.
-    fn name(&self, path: &[&str], code: NodeRef<'a>) -> bool {
+    pub(super) fn name(&self, path: &[&str], code: NodeRef<'a>) -> bool {
         if code.is(Kind::Name) && code.has(Flags::BINDS) {
             return matches!(path, [name] if fits(name, code.text()));
         }
@@ -464,7 +467,7 @@ impl<'a> Unifier<'_, 'a> {
             (written.is(Kind::Name) && fits(name, written.text()))
                 || (matches!(name, "self" | "this") && is_receiver(written))
         };
-        if matches!(rest, [name] if is_root(name)) {
+        if matches!(rest, [name] if is_root(name)) || (rest.len() < path.len() && self.is_handle_of(rest, written)) {
             return true;
         }
         // In an extension function, a bare name may be a member of the object that it was called on.

@@ -14,6 +14,7 @@ mod pre_commit;
 pub mod prove;
 pub mod query;
 pub mod review;
+pub mod routes;
 mod shared;
 pub mod suggest;
 pub mod test;

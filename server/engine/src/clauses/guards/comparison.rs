@@ -40,8 +40,14 @@ impl<'a> Reliance<'_, 'a> {
             let earlier = old.summary(before.ptr(), &adjust(old_focus.clone()))?;
             let later = new.summary(after.ptr(), &adjust(new_focus.clone()))?;
             weakening::loss(
-                Version { summary: &earlier, fails_at: &|at| fails_at(&old, self.old, at) },
-                Version { summary: &later, fails_at: &|at| fails_at(&new, self.new, at) },
+                Version {
+                    summary: &earlier,
+                    fails_at: &|at| fails_at(&old, self.old, at) || self.ends_request(&old, at),
+                },
+                Version {
+                    summary: &later,
+                    fails_at: &|at| fails_at(&new, self.new, at) || self.ends_request(&new, at),
+                },
                 duty,
                 &|name| self.is_renamed(name),
             )

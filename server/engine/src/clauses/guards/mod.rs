@@ -4,6 +4,7 @@
 
 mod comparison;
 mod declared;
+mod mounted;
 mod rebound;
 mod sites;
 mod weakened;
@@ -73,6 +74,7 @@ impl<'c, 'a> Reliance<'c, 'a> {
         }
         let sites = if only_adds_calls { Vec::new() } else { self.sites(affected, is_whole) };
         let mut findings = self.weakened(&sites);
+        findings.extend(self.weakened_middleware());
         findings.extend(self.shadowed(&sites));
         findings.extend(self.patched());
         findings

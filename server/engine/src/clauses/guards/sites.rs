@@ -43,6 +43,9 @@ impl<'a> Reliance<'_, 'a> {
             |function: &NodePtr| context.reaches(Interest { matchers: &matchers, kind: Sought::Either }, *function);
         let reached = view.memo(("guard sites", self.evaluator.key, self.new.guard.key(), file), || {
             let mut pending: Vec<NodePtr> = self.evaluator.scope.roots(view, file).to_vec();
+            let routes = self.evaluator.scope.routes(view);
+            let own = routes.iter().filter(|route| route.site().file == file);
+            pending.extend(BTreeSet::from_iter(own.flat_map(|route| &route.before).filter_map(|it| it.function)));
             let (mut seen, mut calls) = (BTreeSet::from_iter(pending.iter().copied()), Vec::new());
             while let Some(function) = pending.pop() {
                 let matches = self.new.guard.find_in(view, view.code(function));

@@ -28,6 +28,10 @@ impl<'a> Walker<'_, 'a> {
 
     fn begin(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, mut state: State) -> Vec<State> {
         let event = self.event(frame, call);
+        if event.is_guard() && self.context.view.is_never_sent(call) {
+            state.hint = Some((call.ptr(), Hint::NotAwaited));
+            return vec![state];
+        }
         self.start(frame, call, &event, &state);
         self.make_way_for_result(call, &mut state);
         // A promise is always true, but a test of it shows nothing, so neither branch is ruled out.
@@ -79,7 +83,7 @@ impl<'a> Walker<'_, 'a> {
                         state
                     })
                     .collect(),
-                None => self.outside(frame, call, state),
+                None => self.run_sure_callback(frame, call, &state).unwrap_or_else(|| self.outside(frame, call, state)),
             },
         };
         if event.is_nothing() {
@@ -93,6 +97,18 @@ impl<'a> Walker<'_, 'a> {
             vec![state]
         });
         completed.collect()
+    }
+
+    /// The callback of a library's call that always runs it, if that matters here.
+    fn sure_callback(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        let callback = call::callback(call.node).filter(|it| it.is(Kind::Function) && self.matters(call.at(*it)));
+        let is_followed = !(self.rule.needs_completion() && self.rule.subject.matches(self.context.view, call));
+        callback.and_then(|_| self.context.view.sure_callback(call)).filter(|_| is_followed)
+    }
+
+    fn run_sure_callback(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, state: &State) -> Option<Vec<State>> {
+        let callback = self.sure_callback(call)?;
+        self.invoke_callback(frame, call, callback, Value::UNKNOWN, state)
     }
 
     /// A call that is not followed.
@@ -231,6 +247,7 @@ impl<'a> Walker<'_, 'a> {
         let is_followed = taker.filter(|_| !is_one_of_several).is_some_and(|call| {
             is_link(call.node) && call::meaning(call.node) != Some(Meaning::Preserves)
                 || self.takes_callbacks(frame, call)
+                || self.sure_callback(call) == Some(code)
         });
         if is_run_elsewhere || is_followed || (unwrapped == BARE || unwrapped == 0) && !self.matters(function) {
             return vec![state];

@@ -20,8 +20,8 @@ pub(super) type Callable<'a> = (NodeRef<'a>, u8);
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_root(&mut self, root: NodeRef<'a>) -> Arc<Summary> {
-        let mut start = State::default();
-        let function = self.unwrap((root, 0), &mut start);
+        let mut start = State { facts: self.entrance.facts.clone(), ..State::default() };
+        let function = self.unwrap((root, self.entrance.unwrapped), &mut start);
         if let Goal::Require { unchanged, .. } = &self.rule.goal {
             let is_wanted = |name: &Node<'a>| unchanged.iter().any(|wanted| wanted == name.text());
             let position = function::parameters(root.node)

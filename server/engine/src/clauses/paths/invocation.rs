@@ -17,6 +17,7 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn matters(&self, function: NodeRef<'a>) -> bool {
         let reaches = || self.reaches(Sought::Either, function);
         match self.helpers {
+            _ if self.entrance.handover.as_ref().is_some_and(|it| it.is_decided_in(function)) => true,
             _ if function::is_macro(function.node) && function.descendants().any(function::leaves_the_user) => true,
             _ if !function::is_unit(function.node) => reaches(),
             Helpers::All => reaches(),
@@ -51,7 +52,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     /// Whether a path has done all that the clause asks, so that nothing it goes on to call can break it.
-    fn is_safe_from_here(&self, state: &State) -> bool {
+    pub(super) fn is_safe_from_here(&self, state: &State) -> bool {
         !state.facts.is_empty()
             && !state.heed.has_failed()
             && !matches!(self.rule.goal, Goal::After { .. })

@@ -13,6 +13,7 @@ mod evidence;
 mod heeding;
 mod helpers;
 mod invocation;
+mod middleware;
 mod promises;
 mod returns;
 mod state;
@@ -33,6 +34,7 @@ use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::calls::{Edge, EdgeKind};
 use uphold_semantic::matching::Matcher;
 
+use self::middleware::Entrance;
 use self::state::{Leaving, State};
 use self::summaries::{Summaries, Summary};
 use self::value::Truth;
@@ -82,14 +84,17 @@ impl PathRule {
         matches!(self.goal, Goal::OnlyAfter | Goal::OnlyIf(_))
     }
 
-    pub fn breaches<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>) -> Vec<Breach> {
+    fn may_run_subject<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>) -> bool {
         let interest = Interest { matchers: &[&self.subject], kind: Sought::Either };
         let leads_to_it = |edge: &Edge| match edge.kind {
             EdgeKind::Unparsed(file) => context.may_hide(interest, file, None),
             _ => edge.target().is_some_and(|target| context.reaches(interest, target)),
         };
-        let has_subject = || context.holds(interest, root) || context.root_edges(root).iter().any(leads_to_it);
-        if !self.subject.is_empty() && !has_subject() {
+        context.holds(interest, root) || context.root_edges(root).iter().any(leads_to_it)
+    }
+
+    pub fn breaches<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>) -> Vec<Breach> {
+        if !self.subject.is_empty() && !self.may_run_subject(context, root) {
             return Vec::new();
         }
         // Leaving out the helpers that meet their own obligations can only add breaches, and spares nearly all the work.
@@ -133,11 +138,15 @@ impl PathRule {
     }
 
     fn summarise<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Option<Arc<Summary>> {
+        self.walker(context, root, helpers).settle_root(root)
+    }
+
+    fn walker<'w, 'a>(&'w self, context: Context<'w, 'a>, root: NodeRef<'a>, helpers: Helpers) -> Walker<'w, 'a> {
         let (subject, guard) = (
             self.subject.variables(context.view, root.language()),
             self.guard.variables(context.view, root.language()),
         );
-        let mut walker = Walker {
+        Walker {
             context,
             rule: self,
             helpers,
@@ -146,9 +155,9 @@ impl PathRule {
             key: hash_of(("path summary", self.key(), helpers, context.key(), context.route)),
             summaries: Summaries::default(),
             passed: Vec::new(),
+            entrance: Entrance::default(),
             fuel: FUEL,
-        };
-        walker.settle_root(root)
+        }
     }
 
     /// Equal for rules that say the same.
@@ -224,5 +233,6 @@ struct Walker<'w, 'a> {
     summaries: Summaries,
     /// The parameters of the active helpers, with what was passed for them.
     passed: Vec<(NodePtr, NodeRef<'a>)>,
+    entrance: Entrance,
     fuel: usize,
 }

@@ -119,7 +119,9 @@ impl<'a> Walker<'_, 'a> {
         let view = self.context.view;
         let ((summary, is_settled), reads) = view.tracked(|| self.rounds(root));
         let is_final = is_settled && !self.summaries.has_reentered_root;
-        for (entry, summary) in self.summaries.done.iter().filter(|_| !matches!(self.context.route, Route::Along(_))) {
+        // Where middleware hands on is noted beside its summaries, so those serve no other run.
+        let is_shared = !matches!(self.context.route, Route::Along(_)) && self.entrance.handover.is_none();
+        for (entry, summary) in self.summaries.done.iter().filter(|_| is_shared) {
             let Basis { cut_at, is_provisional, is_private, .. } = summary.basis;
             if cut_at.is_none() && !is_private && (is_final || !is_provisional) {
                 let Summary { outcomes, breaches, basis } = &**summary;

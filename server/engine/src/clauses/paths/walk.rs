@@ -199,6 +199,9 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn evaluate(&mut self, frame: &mut Frame<'a>, code: NodeRef<'a>, mut state: State) -> Vec<State> {
+        if let Some(states) = self.hand_on(frame, code, &state) {
+            return states;
+        }
         match code.kind() {
             Kind::Call => self.call(frame, code, state),
             Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),

@@ -3,6 +3,7 @@
 //! Each helper is scanned once, and is told once how far it is from each match. A root only reads its chains off that.
 
 mod distances;
+mod handles;
 mod scan;
 
 use std::cmp::Reverse;
@@ -38,7 +39,7 @@ pub struct Reach<'r, 'a> {
 
 impl<'a> Reach<'_, 'a> {
     pub fn from(&self, root: NodeRef<'a>) -> Vec<Breach> {
-        let root = Visit { function: root.ptr(), is_inside: false };
+        let root = Visit { function: root.ptr(), is_inside: false, handles: 0 };
         let scan = self.scan(root, true);
         let mut breaches = Vec::from_iter(scan.ends.iter().filter_map(|&end| self.breach(Chain::new(), end)));
         // Each call in the root is a place to report.

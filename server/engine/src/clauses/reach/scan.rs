@@ -15,6 +15,8 @@ use crate::clauses::context::{Interest, Sought};
 pub struct Visit {
     pub function: NodePtr,
     pub is_inside: bool,
+    /// Which of its parameters hold a transaction's handle, as bits. The lowest is for its object.
+    pub handles: u32,
 }
 
 /// Where a search ends: at a match, or at something that could hide one.
@@ -47,9 +49,13 @@ impl<'a> Reach<'_, 'a> {
                 || is_followed_strictly && node.ancestors().any(|it| is_never_run(function.at(it), function, &edges));
             self.holder(function, node, &edges) == function.node && !scope.excepts(function.at(node)) && !is_dead()
         };
+        let handle_opener = self.handle_opener(function);
         let is_inside = |code: NodeRef<'a>| match self.place {
             Where::Anywhere => Some(false),
-            _ if visit.is_inside => Some(true),
+            _ if handle_opener.is_some() => self.runs_on_handle(handle_opener?, visit, code),
+            Where::Inside(region) | Where::Outside(region) if visit.is_inside => {
+                Some(!region.is_put_off(self.context, function, code))
+            }
             Where::Inside(region) | Where::Outside(region) => region.contains(self.context, function, code),
         };
         let doubtful = |code: NodeRef<'a>, doubt| End { code: Some(code.ptr()), doubt: Some(doubt) };
@@ -96,16 +102,25 @@ impl<'a> Reach<'_, 'a> {
                 && !is_local
                 && !scope.is_selective()
                 && scope.covers(view, target);
+            let handles = handle_opener.and_then(|opener| self.passed_handles(opener, visit, at, target)).unwrap_or(0);
+            // Inside a block, a helper may still do work that is not on its handle, or put some off.
+            let is_inside = is_inside && handle_opener.is_none();
             let follows = match self.place {
                 Where::Anywhere => true,
                 Where::Inside(_) => is_inside || !is_skipped(),
-                Where::Outside(_) => !is_inside && !is_entry_point,
+                Where::Outside(_) if is_inside => self.may_put_off(target),
+                Where::Outside(_) => !is_entry_point || handles != 0,
             };
             if follows {
-                scan.calls.push((at.ptr(), Visit { function: target.ptr(), is_inside }));
+                scan.calls.push((at.ptr(), Visit { function: target.ptr(), is_inside, handles }));
             }
         }
         scan
+    }
+
+    fn may_put_off(&self, helper: NodeRef<'a>) -> bool {
+        let mut arguments = helper.descendants().filter(|it| it.is(Kind::Function) && *it != helper.node);
+        arguments.any(|callback| self.context.view.is_deferred(helper.at(callback)))
     }
 
     /// What a function hands back is run by its caller, so only a root whose result is handed on answers for it.

@@ -3,6 +3,7 @@
 mod clauses;
 mod guards;
 mod interfaces;
+mod routes;
 mod scope;
 
 use std::ops::Range;
@@ -52,6 +53,7 @@ pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Anchoring {
     anchors.interfaces();
     anchors.exceptions();
     anchors.code();
+    anchors.excepted_routes();
     anchors.patterns();
     Anchoring { findings: anchors.findings, removed_guards: anchors.removed_guards }
 }

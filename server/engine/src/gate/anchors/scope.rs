@@ -83,6 +83,9 @@ impl Anchors<'_, '_> {
 
     pub(super) fn selector(&mut self, index: usize) {
         let (old, new, selector) = (self.diff.old.view(), self.diff.new.view(), &self.contract().scope.on[index]);
+        if let Selector::Route(pattern) = &selector.value {
+            return self.route(pattern, &selector.span);
+        }
         let changed = self.diff.pairing.files.iter().filter_map(|pair| pair.old);
         let survivors: Vec<(NodePtr, NodePtr)> = changed
             .flat_map(|file| self.old.selected_by(&old, index, file))

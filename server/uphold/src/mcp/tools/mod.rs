@@ -10,6 +10,7 @@ mod explain;
 mod probe;
 mod prove;
 mod query;
+mod routes;
 
 use anyhow::{Result, anyhow, bail};
 use rmcp::handler::server::common::schema_for_type;
@@ -49,6 +50,7 @@ pub fn all(may_run: bool) -> Vec<Tool> {
         Tool::of::<explain::Explain>,
         Tool::of::<query::Query>,
         Tool::of::<blast_radius::BlastRadius>,
+        Tool::of::<routes::Routes>,
         Tool::of::<audit::Audit>,
         Tool::of::<probe::Probe>,
         Tool::of::<check_traces::CheckTraces>,

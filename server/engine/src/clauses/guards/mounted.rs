@@ -1,0 +1,41 @@
+//! Guards that a route runs because they are mounted, and that refuse less than they did.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use uphold_db::NodePtr;
+use uphold_semantic::View;
+
+use uphold_diff::weakening::Duty;
+use uphold_semantic::routes::Continues;
+
+use super::Reliance;
+use super::weakened::relied_on_at;
+use crate::Finding;
+
+impl Reliance<'_, '_> {
+    pub(super) fn weakened_middleware(&self) -> Vec<Finding> {
+        let (old, new) = (self.diff.old.view(), self.diff.new.view());
+        let routes = self.evaluator.scope.routes(&new);
+        let steps = routes.iter().flat_map(|route| &route.before);
+        let mounted: BTreeMap<_, _> = steps.filter_map(|step| Some((step.function?, step))).collect();
+        let guards = mounted.into_iter().filter(|(_, step)| step.is_matched_by(&new, self.new.guard));
+        let judged = guards.filter_map(|(guard, step)| {
+            let duty = match step.handover.continues() {
+                Continues::Never => Duty::Wrapper,
+                Continues::OnTrue => Duty::Answer(true),
+                Continues::Always | Continues::OnNothing => Duty::Guard,
+            };
+            let finding = self.judge(old.code(self.diff.old_function(guard)?), new.code(guard), duty)?;
+            Some(relied_on_at(finding, new.code(*step.spellings.last()?)))
+        });
+        judged.collect()
+    }
+
+    /// Whether some code is a refusal because its framework says so, where the contract is about routes.
+    pub(super) fn ends_request(&self, view: &View<'_>, code: NodePtr) -> bool {
+        let refusals = || -> BTreeSet<NodePtr> {
+            view.routes().iter().flat_map(|route| &route.before).flat_map(|it| it.handover.refusals.clone()).collect()
+        };
+        self.evaluator.scope.has_routes() && view.memo("refusals of middleware", refusals).contains(&code)
+    }
+}
