@@ -39,7 +39,7 @@ for (const mode of ["legacy", { pin: "2026-07-28" }]) {
     const { tools } = await client.listTools();
     assert.deepEqual(
       tools.map((tool) => tool.name),
-      ["contracts", "check", "explain", "blast_radius", "routes", "audit", "check_traces", "prove", "drift"],
+      ["contracts", "check", "explain", "query", "blast_radius", "routes", "audit", "check_traces", "prove", "drift"],
     );
     assert.ok(tools.every((tool) => tool.annotations.readOnlyHint === (tool.name !== "prove")));
 

@@ -38,6 +38,9 @@ pub struct DraftScope {
     /// What follows `on`.
     pub on: Vec<String>,
     pub except_on: Vec<String>,
+    /// What follows `on route` and `except on route`.
+    pub routes: Vec<String>,
+    pub except_routes: Vec<String>,
     /// `on` lists the sites by name.
     pub names_sites: bool,
 }
@@ -146,11 +149,12 @@ impl Draft {
 
     /// The block, with these clauses.
     pub fn text<'c>(&self, id: &str, clauses: impl IntoIterator<Item = &'c String>) -> String {
-        let DraftScope { within, except, on, except_on, .. } = &self.scope;
+        let DraftScope { within, except, on, except_on, routes, except_routes, .. } = &self.scope;
         let globs = |globs: &[String]| globs.iter().map(|glob| quoted(glob)).collect::<Vec<_>>();
         let mut text = format!("contract {id} {{\n  why {}\n", quoted(&self.why));
         text.extend([list("in", &globs(within)), list("except", &globs(except))]);
         text.extend([list("on", on), list("except on", except_on)]);
+        text.extend([list("on route", routes), list("except on route", except_routes)]);
         text.extend(clauses.into_iter().map(|clause| format!("  {clause}\n")));
         text + "}\n"
     }

@@ -4,6 +4,7 @@
 //! engine has evaluated its text and found no violation and nothing unknown.
 
 mod draft;
+mod inline_tests;
 mod miners;
 mod names;
 mod precautions;
@@ -43,6 +44,14 @@ pub struct Suggestion {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Habit {
+    /// Routes are behind a guard.
+    Routes,
+    /// A record is touched only once its owner has been compared with the caller.
+    Owner,
+    /// Queries name the owner of their rows.
+    Scoping,
+    /// A password never reaches a log.
+    Secret,
     /// Sibling functions or classes all run or declare the same thing.
     Siblings,
     /// A call runs only behind a check.

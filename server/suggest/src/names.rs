@@ -134,6 +134,61 @@ pub fn worth_of_type(name: &str) -> Option<Worth> {
     }
 }
 
+/// The worth of middleware, by its dotted name. Where it is mounted, a name needs no verb to be a check of the caller.
+pub fn worth_of_middleware(dotted: &str) -> Option<Worth> {
+    let name = dotted.rsplit(['.', ':']).next().unwrap_or(dotted);
+    let has = |list| Vocabulary(list).occurs_in(name);
+    match worth_of(dotted).or_else(|| worth_of_type(name)).filter(|worth| worth.is_access()) {
+        _ if lifts_protection(name) => None,
+        Some(worth) => Some(worth),
+        None if has("admin admins permission permissions role roles staff authority") => {
+            Some(Worth::of(Purpose::Authorisation))
+        }
+        None => has("auth authed authenticator jwt").then(|| Worth::of(Purpose::Authentication)),
+    }
+}
+
+/// Whether a name says that callers need nothing.
+pub fn lifts_protection(name: &str) -> bool {
+    Vocabulary("exempt skip no without unchecked unsafe anonymous public mock optional soft try permit").occurs_in(name)
+}
+
+const OWNERS: Vocabulary = Vocabulary(
+    "user member owner author tenant project org organization organisation team workspace household customer",
+);
+
+/// Whether some code is about whom a record belongs to.
+pub fn is_owner(text: &str) -> bool {
+    OWNERS.occurs_in(text)
+        && !Vocabulary("name email password type role status count").ends(text.trim_end_matches("()"))
+}
+
+/// Whether a field is an owner, or the id of one.
+pub fn is_owner_key(key: &str) -> bool {
+    matches!(Vec::from_iter(words(key))[..], [owner] | [owner, "id" | "Id" | "ID"] if OWNERS.has(&owner.to_lowercase()))
+}
+
+/// Whether some code gives who is calling.
+pub fn is_caller(text: &str) -> bool {
+    Vocabulary("request req current ctx context session auth principal claims caller actor").occurs_in(text)
+        || (Vocabulary("user member").starts(text) && text.contains('.'))
+}
+
+/// Whether an object is a database's session or connection.
+pub fn is_session(dotted: &str) -> bool {
+    Vocabulary("session db tx").has(dotted.rsplit('.').next().unwrap_or(dotted)) && !dotted.contains("req")
+}
+
+/// Whether a file draws a page. Its checks hide controls, and protect nothing.
+pub fn is_screen(path: &str) -> bool {
+    Vocabulary("tsx jsx vue svelte html").has(path.rsplit('.').next().unwrap_or_default())
+}
+
+/// Whether a name belongs to monitoring, which has transactions of its own.
+pub fn is_monitoring(name: &str) -> bool {
+    Vocabulary("sentry apm newrelic tracer tracing telemetry opentelemetry span").occurs_in(name)
+}
+
 /// Whether an `on` line can spell a name.
 pub fn is_plain(name: &str) -> bool {
     !name.is_empty()

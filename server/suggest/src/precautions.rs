@@ -164,8 +164,13 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
 
     fn held(&mut self, resource: NodeRef<'a>) {
         let code = resource.at(peel(assignment(resource.node).map_or(resource.node, |(_, value)| value)));
+        let is_monitoring = || {
+            let spellings = self.view.qualified_names(code.at(named(code.node)));
+            spellings.iter().flat_map(|it| &it.parts).any(|part| names::is_monitoring(part))
+        };
         if let Some(worth) =
             worth_at(code).filter(|worth| matches!(worth.purpose, Purpose::Lock | Purpose::Transaction))
+            && !is_monitoring()
         {
             self.add(code, Manner::Inside, worth);
         }

@@ -7,9 +7,10 @@ use uphold_engine::report::Location;
 use uphold_engine::{Change, Position};
 use uphold_semantic::View;
 use uphold_syntax::Kind;
-use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::ast::{self, call, excerpt, function};
 
 use crate::draft::{Claim, Draft, DraftScope, Site};
+use crate::inline_tests::{self, InlineTest};
 use crate::miners::{guards, sequels, traits};
 use crate::survey::{Survey, can_be_written};
 use crate::{Habit, Suggestion, names, spelling, trial};
@@ -29,7 +30,11 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
     let (site, label) = (Site::of(function), function::label(function.node));
     let mut seen = BTreeSet::new();
     let wordings = clauses(&view, function).into_iter().filter(|wordings| seen.insert(wordings.clone()));
-    let wordings = wordings.take(MOST_CLAUSES).chain([vec!["preserve signature".to_owned()]]);
+    let tests = inline_tests::of(&view, function);
+    let of_tests: Vec<Vec<String>> = tests.iter().map(|test| keeping_test(&view, test)).collect();
+    let wordings: Vec<Vec<String>> = wordings.take(MOST_CLAUSES).collect();
+    let others = of_tests.iter().filter(|it| !it.is_empty() && seen.insert(it.to_vec())).cloned();
+    let wordings = wordings.into_iter().chain(others).chain([vec!["preserve signature".to_owned()]]);
     let why = format!("Callers rely on what {label} does today.");
     let mut draft = Draft {
         claims: wordings.map(|wordings| Claim { wordings, sites: vec![site.clone()] }).collect(),
@@ -39,7 +44,33 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
     draft.scope =
         DraftScope { within: vec![path.to_owned()], on: vec![label], names_sites: true, ..DraftScope::default() };
     survey.drop_known_claims(&mut draft);
-    survey.publish(trial::holding(&survey, vec![draft])).pop()
+    let on_trial: Vec<Vec<String>> = draft.claims.iter().map(|claim| claim.wordings.clone()).collect();
+    let held = trial::holding(&survey, vec![draft]).pop()?;
+    let is_left_out = |wordings: &Vec<String>| {
+        let holds = held.claims.iter().any(|claim| wordings.contains(&claim.wordings[0]));
+        wordings.is_empty() || (on_trial.contains(wordings) && !holds)
+    };
+    let left_out =
+        tests.iter().zip(&of_tests).filter(|(test, wordings)| !test.behind.is_empty() && is_left_out(wordings));
+    let notes: String =
+        left_out.map(|(test, _)| format!("  # Not covered: the test `{}`\n", excerpt(test.condition.node))).collect();
+    let mut suggestion = survey.publish(vec![held]).pop()?;
+    suggestion.contract.insert_str(suggestion.contract.rfind('}')?, &notes);
+    Some(suggestion)
+}
+
+/// Clauses that keep a test before what stands behind it, strongest first.
+fn keeping_test<'a>(view: &View<'a>, test: &InlineTest<'a>) -> Vec<String> {
+    const MOST_SUBJECTS: usize = 4;
+    let Some(pattern) = test.pattern() else { return Vec::new() };
+    let (writes, calls) = (test.writes(view), test.calls());
+    let clause = |subjects: &[String]| {
+        format!("allow {} only if {}`{pattern}`", spelling::any_of(subjects), if test.must_be { "" } else { "not " })
+    };
+    // A callee that is also called before the test cannot be said to come only after it.
+    let together = (writes.len() > 1).then(|| clause(&writes[..writes.len().min(MOST_SUBJECTS)]));
+    let alone = if writes.is_empty() { &calls } else { &writes };
+    together.into_iter().chain(alone.chunks(1).take(MOST_SUBJECTS).map(clause)).collect()
 }
 
 fn function_at<'a>(view: &View<'a>, path: &str, position: Position) -> Option<NodeRef<'a>> {

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, routes, suggest, test, verify,
+    audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, routes, suggest, test,
+    verify,
 };
 use crate::terminal;
 

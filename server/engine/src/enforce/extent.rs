@@ -90,6 +90,9 @@ impl Enforcer<'_> {
                 files.extend(self.new.files_that_defer(&view));
             }
             files.extend(outlying.iter().filter(|_| is_whole));
+            if is_whole && !everywhere {
+                files.extend(self.files_starting_queries(&view));
+            }
         }
         let may_have_roots = |file: FileId| match scope.is_selective() {
             true => {

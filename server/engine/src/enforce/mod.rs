@@ -4,6 +4,7 @@ mod extent;
 mod identity;
 mod interfaces;
 mod protection;
+mod queries;
 mod unexamined;
 pub(crate) mod unreadable;
 mod unsupported;

@@ -7,8 +7,8 @@ use uphold_contract::{RoutePattern, Selector};
 use uphold_db::{FileId, NodePtr};
 use uphold_diff::Diff;
 use uphold_semantic::View;
-use uphold_semantic::matching::Matcher;
-use uphold_semantic::routes::{Certainty, Route, Selection};
+
+use uphold_semantic::routes::{Route, Selection};
 
 use super::ResolvedScope;
 
@@ -81,13 +81,6 @@ impl ResolvedScope<'_> {
         let mut others = self.written.on.iter().enumerate().filter(|(_, it)| !matches!(it.value, Selector::Route(_)));
         self.kept_functions.contains(&function)
             || others.any(|(index, _)| self.selected_by(view, index, function.file).contains(&function))
-    }
-
-    /// Whether some selected route runs a guard because that is mounted, and not because it is called.
-    pub fn mounts(&self, view: &View<'_>, guard: &Matcher) -> bool {
-        let routes = self.routes(view);
-        let mut steps = routes.iter().flat_map(|route| &route.before);
-        steps.any(|step| step.certainty != Certainty::Conditional && step.is_matched_by(view, guard))
     }
 
     /// The new routes of the handlers that a change takes out of the contract's words.

@@ -100,9 +100,28 @@ impl<'a> Bench<'_, 'a> {
         modules.flat_map(in_module).collect()
     }
 
+    /// Adds to the matches of a guard the expressions by which the selected routes mount it.
+    fn with_mounted(&self, guard: &Matcher, mut matches: Vec<NodeRef<'a>>) -> Vec<NodeRef<'a>> {
+        let (view, routes) = (self.view, self.evaluator.scope.routes(self.view));
+        for step in routes.iter().flat_map(|route| &route.before).filter(|step| step.is_matched_by(view, guard)) {
+            let written = || {
+                step.spellings
+                    .iter()
+                    .map(|&it| view.code(it))
+                    .filter(|it| !matches!(it.kind(), Kind::Function | Kind::Class))
+            };
+            let mounted = written().find(|it| guard.matches_decorator(view, *it)).or_else(|| written().next_back());
+            let is_apart =
+                |new: &NodeRef<'a>| matches.iter().all(|it| !it.contains(new.node) && !new.contains(it.node));
+            let mounted = mounted.filter(is_apart);
+            matches.extend(mounted);
+        }
+        matches
+    }
+
     /// Takes a guard away: first near each site, and then everywhere.
     fn without(&self, guard: &Matcher, sites: Vec<NodeRef<'a>>, is_a_test: bool) -> Vec<Trial> {
-        let (all, mut trials) = (self.guards(guard), Vec::new());
+        let (all, mut trials) = (self.with_mounted(guard, self.guards(guard)), Vec::new());
         let has_routes = self.evaluator.scope.written.on.iter().any(|it| matches!(it.value, Selector::Route(_)));
         for site in sites.into_iter().filter(|site| !site.is(Kind::Module) || is_a_test || !all.is_empty()) {
             let near = self.near(site, &all);

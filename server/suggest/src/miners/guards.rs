@@ -66,7 +66,8 @@ pub fn effect<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(String, bool)> 
 }
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    let found = survey.gather(guarded_calls);
+    let found = survey
+        .gather(|view, module| if names::is_screen(module.path) { Vec::new() } else { guarded_calls(view, module) });
     let by_guard = grouped(found.iter().map(|each| (&each.precaution.pattern, each)));
     let pools = grouped(by_guard.into_iter().flat_map(|(guard, uses)| {
         let is_alone = uses.len() >= FEWEST_USES_ALONE;

@@ -7,6 +7,10 @@ mod fields;
 pub mod guards;
 mod layers;
 mod schemas;
+mod owners;
+mod routes;
+mod scoping;
+mod secrets;
 pub mod sequels;
 mod siblings;
 mod steps;
@@ -23,6 +27,10 @@ use crate::survey::Survey;
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let miners = [
+        routes::mine,
+        owners::mine,
+        scoping::mine,
+        secrets::mine,
         siblings::mine,
         guards::mine,
         sequels::mine,

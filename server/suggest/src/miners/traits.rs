@@ -48,7 +48,6 @@ impl Trait {
 
 /// The worth of a function, or of a type that is built from a request, that checks who its caller is.
 fn access_within<'a>(view: &View<'a>, named: NodeRef<'a>) -> Option<Worth> {
-    const MOST_NODES: u32 = 600;
     let definitions = match (view.callable(named), view.resolve(named)) {
         (_, Definition::Class(class)) if named.parent()?.is(Kind::Type) => {
             let mut methods = view.methods(class, None);
@@ -63,15 +62,17 @@ fn access_within<'a>(view: &View<'a>, named: NodeRef<'a>) -> Option<Worth> {
         (Callee::Function(function), _) => vec![function],
         _ => return None,
     };
-    let bodies =
-        definitions.iter().filter_map(|each| function::body(each.node)).filter(|body| body.size() <= MOST_NODES);
-    bodies.into_iter().find_map(|body| {
-        let calls = body.descendants().filter(|node| node.is(Kind::Call));
-        let mut checks = calls.filter_map(|node| worth_of(&call::dotted(call::callee(node))));
-        let mut refusals =
-            body.descendants().filter_map(ast::If::cast).filter_map(|branch| refused(branch.then_branch()));
-        checks.find(|worth| worth.is_access()).or_else(|| refusals.next())
-    })
+    definitions.into_iter().find_map(access_in)
+}
+
+/// The worth of a function whose own code checks who its caller is.
+pub fn access_in(definition: NodeRef<'_>) -> Option<Worth> {
+    const MOST_NODES: u32 = 600;
+    let body = function::body(definition.node).filter(|body| body.size() <= MOST_NODES)?;
+    let calls = body.descendants().filter(|node| node.is(Kind::Call));
+    let mut checks = calls.filter_map(|node| worth_of(&call::dotted(call::callee(node))));
+    let mut refusals = body.descendants().filter_map(ast::If::cast).filter_map(|branch| refused(branch.then_branch()));
+    checks.find(|worth| worth.is_access()).or_else(|| refusals.next())
 }
 
 /// The decorators, parameters and unconditional calls of a function, or the decorators of a class.

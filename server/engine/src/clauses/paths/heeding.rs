@@ -19,7 +19,7 @@ pub struct Heed {
     /// `None` before the required code runs, and once its failure is known to be dealt with.
     has_passed: Option<bool>,
     /// Whether it is known which way round the result is. Some functions return their complaints.
-    is_oriented: bool,
+    pub is_oriented: bool,
     pub is_tested: bool,
     /// The last call, assignment or choice of a value since that test.
     pub work: Option<NodePtr>,

@@ -7,6 +7,7 @@ use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::routes::{Certainty, Continues, Handover, Middleware, Route};
 use uphold_syntax::Kind;
 
+use super::heeding::Heed;
 use super::state::{Fact, Leaving, State};
 use super::value::{BARE, Truth};
 use super::walk::Frame;
@@ -26,7 +27,27 @@ pub(super) struct Entrance {
     /// For middleware, where it lets the request go on.
     pub handover: Option<Arc<Handover>>,
     /// The ways in which it has, so far.
-    handed_on: Vec<Facts>,
+    handed_on: Vec<(Facts, Heed)>,
+}
+
+impl Entrance {
+    fn hand_on(&mut self, state: &State) {
+        let way = (state.facts.clone(), state.heed);
+        if !self.handed_on.contains(&way) {
+            self.handed_on.push(way);
+        }
+    }
+
+    /// A result that must be checked has not been, if the request also goes on where it has failed.
+    fn onward(&self) -> Vec<Facts> {
+        let goes_on_when_passed = self.handed_on.iter().any(|(facts, heed)| !facts.is_empty() && !heed.has_failed());
+        let mut onward = Vec::new();
+        for (facts, heed) in &self.handed_on {
+            let is_unheeded = heed.has_failed() && (goes_on_when_passed || heed.is_oriented);
+            add(&mut onward, &if is_unheeded { Facts::new() } else { facts.clone() });
+        }
+        onward
+    }
 }
 
 /// What becomes of a request in some middleware.
@@ -82,7 +103,7 @@ impl PathRule {
         walker.entrance =
             Entrance { facts, unwrapped: if route.lists_wrappers { BARE } else { 0 }, ..Entrance::default() };
         match walker.settle_root(handler) {
-            Some(summary) => self.conclude(&summary),
+            Some(summary) => self.conclude(&summary, Helpers::All),
             None => vec![Breach::doubtful(Vec::new(), Doubt::TooComplex)],
         }
     }
@@ -109,10 +130,11 @@ impl PathRule {
                 let doubt = if function.is_broken() { Doubt::Unparsed(function.file) } else { Doubt::TooComplex };
                 return Passage { onward: Vec::new(), breaches: vec![Breach::doubtful(vec![function.ptr()], doubt)] };
             };
-            let mut onward = walker.entrance.handed_on;
+
             for outcome in summary.outcomes.iter().filter(|outcome| goes_on(&middleware.handover, outcome)) {
-                add(&mut onward, &outcome.facts);
+                walker.entrance.hand_on(outcome);
             }
+            let onward = walker.entrance.onward();
             // Middleware that is nowhere seen to let a request through vouches for none.
             let onward = if onward.is_empty() && summary.breaches.is_empty() { unchanged().onward } else { onward };
             Passage { onward, breaches: summary.breaches.clone() }
@@ -149,19 +171,24 @@ fn add(ways: &mut Vec<Facts>, facts: &Facts) {
 
 impl<'a> Walker<'_, 'a> {
     /// The states after code by which middleware hands a request on or ends it. `None` for any other code.
-    pub(super) fn hand_on(&mut self, frame: &mut Frame<'a>, code: NodeRef<'a>, state: &State) -> Option<Vec<State>> {
+    pub(super) fn at_handover(
+        &mut self,
+        frame: &mut Frame<'a>,
+        code: NodeRef<'a>,
+        state: &State,
+    ) -> Option<Vec<State>> {
         let handover = self.entrance.handover.clone()?;
         let place = code.ptr();
         // The helpers of a path that has done what the clause asks are not entered, though they may hand on.
         if handover.sites.contains(&place) || (code.is(Kind::Call) && self.is_safe_from_here(state)) {
-            add(&mut self.entrance.handed_on, &state.facts);
+            self.entrance.hand_on(state);
         }
         if handover.sites.contains(&place) || (code.is(Kind::Call) && handover.refusals.contains(&place)) {
             return Some(Vec::new());
         }
         let states = handover.delegations.contains(&place).then(|| self.call(frame, code, state.clone()))?;
         for after in states.iter().filter(|after| after.leaving == state.leaving) {
-            add(&mut self.entrance.handed_on, &after.facts);
+            self.entrance.hand_on(after);
         }
         Some(states)
     }

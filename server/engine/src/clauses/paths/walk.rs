@@ -199,7 +199,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn evaluate(&mut self, frame: &mut Frame<'a>, code: NodeRef<'a>, mut state: State) -> Vec<State> {
-        if let Some(states) = self.hand_on(frame, code, &state) {
+        if let Some(states) = self.at_handover(frame, code, &state) {
             return states;
         }
         match code.kind() {

@@ -1,0 +1,162 @@
+//! Middleware, guards and dependencies that decide who may call some routes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use uphold_contract::quoted;
+use uphold_db::{NodePtr, NodeRef};
+use uphold_semantic::View;
+use uphold_semantic::matching::Matcher;
+use uphold_semantic::purpose::Purpose;
+use uphold_semantic::routes::{Certainty, Middleware, Route};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Kind, Node};
+
+use super::{grouped, traits};
+use crate::draft::{Claim, Draft, DraftScope, Site};
+use crate::names::{self, Worth};
+use crate::survey::Survey;
+use crate::{Habit, spelling};
+
+const MOST_PATTERNS: usize = 40;
+const MOST_EXCEPTIONS: usize = 4;
+/// A prefix with fewer routes says nothing of the next one that is added below it.
+const FEWEST_BELOW_A_PREFIX: usize = 3;
+
+pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
+    let view = survey.program.view();
+    let all = view.routes();
+    let routes: Vec<&Route> = all.iter().filter(|it| !it.path.contains('…')).collect();
+    let steps = routes.iter().flat_map(|it| &it.before).filter(|it| it.certainty == Certainty::Sure);
+    let distinct: BTreeMap<&Vec<NodePtr>, &Middleware> = steps.map(|it| (&it.spellings, it)).collect();
+ let guards = grouped(distinct.values().filter_map(|it| guard(&view, it)));
+    let draft = |(pattern, worth): (String, Vec<Worth>)| {
+        let matcher = Matcher::new([&pattern]).surely();
+                let matching = distinct.values().filter(|it| it.is_matched_by(&view, &matcher));
+        let matching: BTreeSet<Vec<NodePtr>> = matching.map(|it| it.spellings.clone()).collect();
+        let keeps = |route: &Route| {
+            let is_own = survey.files.binary_search(&route.site().file).is_ok();
+            is_own && route.before.iter().any(|it| it.certainty == Certainty::Sure && matching.contains(&it.spellings))
+        };
+        let judged: Vec<(&Route, bool)> = routes.iter().map(|&it| (it, keeps(it))).collect();
+let mut covers = Vec::new();
+        cover("", &judged, &mut covers);
+        covers.sort_by_key(|it| std::cmp::Reverse(it.kept.len()));
+        covers.truncate(MOST_PATTERNS);
+        heading(&view, &pattern, worth[0], &covers)
+    };
+    guards.into_iter().map(draft).filter(|it| it.sites().len() >= 2).collect()
+}
+
+/// A pattern for some middleware, if that checks who the caller is.
+fn guard(view: &View<'_>, middleware: &Middleware) -> Option<(String, Worth)> {
+    let spellings = || middleware.spellings.iter().map(|it| view.code(*it));
+    let is_declared =
+        |it: &NodeRef<'_>| it.is(Kind::Class) || (function::is_unit(it.node) && !function::is_method(it.node));
+    let declared = spellings()
+        .find(is_declared)
+        .and_then(|it| Some(format!("{}(...)", function::name(it.node).or(Some(it.node.text()))?)));
+    let by_name = |pattern: &String| names::worth_of_middleware(spelling::title(pattern));
+    let written =
+        spellings().filter(|it| matches!(it.kind(), Kind::Call | Kind::Name | Kind::Member)).filter_map(pattern_of);
+    let patterns: Vec<String> =
+        declared.into_iter().chain(written).filter(|it| !it.starts_with("$_") || by_name(it).is_some()).collect();
+    let named = patterns.iter().find_map(|it| Some((it.clone(), by_name(it)?)));
+    let by_body = || {
+        let own = middleware.function.map(|it| view.code(it))?;
+        let is_made_here = |it: &&String| {
+            own.lineage().any(|outer| outer.is(Kind::Function) && outer.text() == spelling::last_word(it))
+        };
+        Some((patterns.iter().find(is_made_here).or(patterns.first())?.clone(), traits::access_in(own)?.times(0.95)))
+    };
+    let (pattern, worth) = named.or_else(by_body)?;
+    (!names::lifts_protection(spelling::last_word(&pattern))).then_some((pattern, worth))
+}
+
+/// A mounted expression as a call. Arguments that are plain strings are kept, as they say which right is needed.
+fn pattern_of(written: NodeRef<'_>) -> Option<String> {
+    let name = spelling::name(written.at(spelling::named(written.node)))?;
+    let arguments: Vec<Node<'_>> = ast::Call::cast(written.node).into_iter().flat_map(ast::Call::arguments).collect();
+    let is_plain =
+        |it: &Node<'_>| it.is(Kind::String) && it.source().len() < 40 && !it.source().contains(['`', '$', '\n']);
+    let is_chained = written.is(Kind::Call) && call::receiver(written.node).is_some_and(|it| it.is(Kind::Call));
+    let name = if is_chained { name.trim_start_matches("$_.") } else { &name };
+    Some(match &arguments[..] {
+        [only] if is_plain(only) => format!("{name}({})", only.source()),
+        _ => format!("{name}(...)"),
+    })
+}
+
+/// One entry of an `on route` line.
+struct Cover<'r> {
+    pattern: String,
+    kept: Vec<&'r Route>,
+    exceptions: Vec<&'r Route>,
+}
+
+/// Finds the fewest patterns for those routes below a prefix that have the guard.
+fn cover<'r>(prefix: &str, routes: &[(&'r Route, bool)], covers: &mut Vec<Cover<'r>>) {
+    let side =
+        |wanted: bool| routes.iter().filter(|(_, keeps)| *keeps == wanted).map(|(it, _)| *it).collect::<Vec<_>>();
+    let (kept, exceptions) = (side(true), side(false));
+    if kept.len() >= FEWEST_BELOW_A_PREFIX && exceptions.len() <= MOST_EXCEPTIONS && exceptions.len() * 4 <= kept.len()
+    {
+        return covers.push(Cover { pattern: format!("{prefix}/**"), kept, exceptions });
+    }
+    let depth = prefix.matches('/').count();
+    let next =
+        |route: &Route| wildcarded(route).split('/').nth(depth + 1).filter(|it| !it.is_empty()).map(str::to_owned);
+    for (segment, own) in grouped(routes.iter().map(|it| (next(it.0), *it))).into_iter().filter(|_| !kept.is_empty()) {
+        match segment {
+            Some(segment) => cover(&format!("{prefix}/{segment}"), &own, covers),
+            None => {
+                let guarded = own.iter().filter(|(_, keeps)| *keeps);
+                covers.extend(guarded.map(|(it, _)| Cover {
+                    pattern: spelled(it),
+                    kept: vec![*it],
+                    exceptions: Vec::new(),
+                }));
+            }
+        }
+    }
+}
+
+/// A route's path, with `{id}` for each parameter. Unlike `*`, that stands for no literal segment.
+fn wildcarded(route: &Route) -> String {
+    route.shape().replace("{*}", "{rest}").replace("{}", "{id}")
+}
+
+fn spelled(route: &Route) -> String {
+    let path = if route.path.contains('*') { route.path.clone() } else { wildcarded(route) };
+    route.method.map_or(path.clone(), |method| format!("{method} {path}"))
+}
+
+fn heading(view: &View<'_>, pattern: &str, worth: Worth, covers: &[Cover<'_>]) -> Draft {
+    let site = |route: &&Route| Site::of(view.code(route.site()));
+    let name = spelling::last_word(pattern);
+    let why = match worth.purpose {
+        Purpose::Authorisation => {
+            format!("Without {name}, these routes would serve callers who have no right to them.")
+        }
+        Purpose::Signature => format!("Without {name}, these routes would act on forged requests."),
+        _ => format!("Without {name}, these routes would be open to anyone."),
+    };
+    let exceptions: Vec<&Route> = covers.iter().flat_map(|it| &it.exceptions).copied().collect();
+    let mut patterns: Vec<String> = covers.iter().map(|it| quoted(&it.pattern)).collect();
+    patterns.sort();
+    let scope = DraftScope {
+        routes: patterns,
+        except_routes: exceptions.iter().map(|it| quoted(&spelled(it))).collect(),
+        ..DraftScope::default()
+    };
+    Draft {
+        scope,
+        claims: vec![Claim::new(
+            format!("require `{pattern}`"),
+            covers.iter().flat_map(|it| &it.kept).map(site).collect(),
+        )],
+        exceptions: exceptions.iter().map(site).collect(),
+        topic: name.to_owned(),
+        noun: "routes",
+        ..Draft::new(Habit::Routes, &format!("{name} on routes"), why, worth.weight * 1.25)
+    }
+}
