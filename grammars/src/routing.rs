@@ -37,6 +37,8 @@ pub struct Framework {
     pub aliases: Vec<String>,
     /// The methods by which an object serves a request.
     pub handler_methods: Vec<String>,
+    /// The methods of a router that a handler has too.
+    pub handler_layers: Vec<String>,
     /// The kind of middleware that a handler's parameters ask for.
     pub injects: Option<String>,
     #[serde(rename = "row")]
@@ -129,6 +131,8 @@ pub struct Row {
 
     /// The result is this operand, as middleware of `kind` if there is one.
     pub adapts: Vec<Operand>,
+    /// What is adapted runs only for some requests.
+    pub is_conditional: bool,
     /// The callback that is adapted works on the router that it is registered with, and not on a group of it.
     pub unscoped: bool,
     /// The result is a decorator that changes nothing.

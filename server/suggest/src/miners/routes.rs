@@ -28,17 +28,17 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let routes: Vec<&Route> = all.iter().filter(|it| !it.path.contains('…')).collect();
     let steps = routes.iter().flat_map(|it| &it.before).filter(|it| it.certainty == Certainty::Sure);
     let distinct: BTreeMap<&Vec<NodePtr>, &Middleware> = steps.map(|it| (&it.spellings, it)).collect();
- let guards = grouped(distinct.values().filter_map(|it| guard(&view, it)));
+    let guards = grouped(distinct.values().filter_map(|it| guard(&view, it)));
     let draft = |(pattern, worth): (String, Vec<Worth>)| {
         let matcher = Matcher::new([&pattern]).surely();
-                let matching = distinct.values().filter(|it| it.is_matched_by(&view, &matcher));
+        let matching = distinct.values().filter(|it| it.is_matched_by(&view, &matcher));
         let matching: BTreeSet<Vec<NodePtr>> = matching.map(|it| it.spellings.clone()).collect();
         let keeps = |route: &Route| {
             let is_own = survey.files.binary_search(&route.site().file).is_ok();
             is_own && route.before.iter().any(|it| it.certainty == Certainty::Sure && matching.contains(&it.spellings))
         };
         let judged: Vec<(&Route, bool)> = routes.iter().map(|&it| (it, keeps(it))).collect();
-let mut covers = Vec::new();
+        let mut covers = Vec::new();
         cover("", &judged, &mut covers);
         covers.sort_by_key(|it| std::cmp::Reverse(it.kept.len()));
         covers.truncate(MOST_PATTERNS);

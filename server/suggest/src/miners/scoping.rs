@@ -115,9 +115,7 @@ fn criterion(code: NodeRef<'_>) -> Option<(String, Site)> {
         Vocabulary("by equal").occurs_in(name) && Vocabulary("id").occurs_in(name) && names::is_owner(name);
     let is_of_caller = || {
         let arguments = call::arguments(code.node).map(|it| followed(code.at(it)));
-        arguments
-            .into_iter()
-            .any(|it| !it.is(Kind::Name) && names::is_caller(it.source()) )
+        arguments.into_iter().any(|it| !it.is(Kind::Name) && names::is_caller(it.source()))
     };
     let unit = function::unit_of(code.node);
     (is_criterion && unit.is(Kind::Function) && is_of_caller())

@@ -157,7 +157,7 @@ fn goes_on(handover: &Handover, outcome: &State) -> bool {
     let by_result = match handover.continues() {
         Continues::Never => false,
         Continues::Always => truth != Truth::Err,
-        Continues::OnTrue => truth.is_true() != Some(false),
+        Continues::OnTrue => truth.is_true() != Some(false) && !matches!(truth, Truth::Err | Truth::Ok(Some(false))),
         Continues::OnNothing => handover.passes.contains(&exit) || truth.is_null() != Some(false),
     };
     by_result && !handover.refusals.contains(&exit)

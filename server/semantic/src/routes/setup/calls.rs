@@ -116,8 +116,8 @@ impl<'a> Interpreter<'_, 'a> {
                 let results: Vec<Value> = all.iter().map(|each| self.invoke(each, arguments.clone(), at)).collect();
                 Value::either(results)
             }
-            // A loop that wraps a handler in each of some middleware.
-            Shape::Each(list) => {
+            // A loop that wraps a handler in each of some middleware. Where `f[T](x)` is a call, so is `list[i](x)`.
+            Shape::Each(list) | Shape::List(list) => {
                 let items = self.lists[*list].clone();
                 let start = arguments.positional.first().cloned().unwrap_or_default();
                 items.iter().rev().fold(start, |inner, item| {

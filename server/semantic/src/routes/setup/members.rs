@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use uphold_db::{NodePtr, NodeRef};
+use uphold_grammars::routing::{Framework, Makes};
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind};
 
@@ -35,6 +36,14 @@ impl<'a> Interpreter<'_, 'a> {
                 return Value::outside(Outside { names, ..Outside::default() });
             }
             Shape::Text(_) | Shape::List(_) | Shape::Nothing => return Value::default(),
+            Shape::Function(_) => {
+                let has_method = |it: &&Framework| it.handler_layers.iter().any(|method| method == name);
+                if let Some(framework) = self.frameworks().into_iter().find(has_method) {
+                    let router = self.new_router(framework, Makes::Router, at.ptr());
+                    self.add(router, self.endpoint(object.clone(), at.ptr()));
+                    return Shape::Method(router, name.into()).into();
+                }
+            }
             _ => {}
         }
         if let Some(member) = self.own_member(object, name) {

@@ -179,6 +179,7 @@ impl<'a> Interpreter<'_, 'a> {
             (1, _) | (_, 2..) => values.remove(0),
             _ => self.list(values),
         };
+        let inner = if row.is_conditional { Value::either([inner, Shape::Flag(false).into()]) } else { inner };
         let kind = row.kind.as_deref().map(|name| framework.kind(Some(name)));
         let is_plain = kind.is_none() && !row.unscoped;
         Some(if is_plain {

@@ -204,6 +204,10 @@ impl<'a> Table<'_, 'a> {
         framework: &'static Framework,
     ) -> Vec<Step> {
         let Unwrapped { mut steps, core, .. } = unwrapped;
+        // A function that outside code makes a wrapper of may be called by it, or not.
+        if kind.wraps && !steps.is_empty() {
+            return steps;
+        }
         let function = function_of(&core).map(|it| self.setup.view.code(*it));
         let function = function.and_then(|it| self.with_body(it)).filter(|_| !kind.wraps);
         if let Some(function) = function.filter(|_| {
@@ -352,14 +356,17 @@ impl<'a> Table<'_, 'a> {
             })
         };
         let mut spellings = value.spellings.iter().rev().chain(&function).map(|it| self.setup.view.code(*it));
-        // A wrapper goes by what was called to make it, and not by the variables that it has been in since.
-        let wraps = |it: &NodeRef<'a>| {
-            let is_own = function_of(value).is_some_and(|made| self.setup.view.code(*made).unit() == it.unit());
-            it.is(Kind::Call) && !is_own && !it.ancestors().any(|it| it.is(Kind::Decorator))
-        };
-        let mut makers = value.spellings.iter().map(|it| self.setup.view.code(*it)).filter(|_| is_wrapper);
-        if let Some(maker) = makers.find(wraps) {
-            return ast::excerpt(call::callee(maker.node));
+        // A wrapper goes by what has made it, and not by the variables that it has been in since.
+        let written = || value.spellings.iter().map(|it| self.setup.view.code(*it)).filter(|_| is_wrapper);
+        if let Some(decorator) = written().find(|it| it.parent().is_some_and(|it| it.is(Kind::Decorator))) {
+            return ast::excerpt(decorator.node);
+        }
+        let maker = function.map(|it| self.setup.view.code(it).unit()).filter(|it| is_wrapper && it.is(Kind::Function));
+        if let Some(maker) = maker {
+            return function::label(maker.node);
+        }
+        if let Some(made) = written().find(|it| it.is(Kind::Call)) {
+            return ast::excerpt(call::callee(made.node));
         }
         match spellings.find(|it| !is_local(it) && !it.is(Kind::Index)) {
             Some(named) if named.is(Kind::Function) && function::name(named.node).is_none() => "a closure".to_owned(),
