@@ -218,3 +218,38 @@ fn it_works_without_git_and_without_code() {
     project.write("routes.py", routes().read("web/routes.py"));
     assert_eq!(suggestions(&project, "").len(), 1);
 }
+
+#[test]
+fn middleware_on_a_router_is_required_of_its_routes() {
+    let code = format!(
+        "import express from 'express';\nimport {{ requireAdmin }} from 'sso';\nconst app = express();\n\
+         const admin = express.Router();\nadmin.use(requireAdmin);\n{}app.use('/admin', admin);\n{}",
+        each("users keys bills", "admin.get('/NAME', (req, res) => res.json('NAME'));\n"),
+        each("home help", "app.get('/NAME', (req, res) => res.json('NAME'));\n"),
+    );
+    let project = Project::with(&[("app.js", &code)]);
+    let suggestion = adopt(&project, &["on route \"/admin/**\"", "require `requireAdmin(...)`"]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &suggestion, "app.js", "admin.use(requireAdmin);\n", "");
+}
+
+#[test]
+fn an_owner_is_still_compared_and_still_named_in_queries() {
+    let removal = "def remove_NAME(request, pk):\n    row = find(pk)\n    if row.owner_id != request.user.id:\n        \
+                   raise Http404()\n    row.delete()\n\n";
+    let listing = "def list_NAME(request):\n    return Note.objects.filter(team=request.team, kind='NAME')\n\n";
+    let project = Project::with(&[("views.py", &(each("a b", removal) + &each("a b", listing)))]);
+    let scoped = suggestions(&project, "").into_iter().find(|each| each["kind"] == "scoping").unwrap();
+    let owned = adopt(&project, &["allow `$_.delete(...)` only if `row.owner_id == request.user.id`"]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &owned, "views.py", "raise Http404()", "pass");
+    expect_caught(&project, &scoped, "views.py", "team=request.team, ", "");
+}
+
+#[test]
+fn a_password_stays_out_of_logs() {
+    let code = each("login join", "def NAME(form):\n    logger.info('NAME')\n    accounts.NAME(form.password)\n\n");
+    let project = Project::with(&[("auth.py", &code)]);
+    let suggestion = adopt(&project, &["forbid flow `$_.password` to `logger.$_(...)`"]);
+    expect_caught(&project, &suggestion, "auth.py", "info('join')", "info(form.password)");
+}

@@ -31,7 +31,8 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
     let mut seen = BTreeSet::new();
     let wordings = clauses(&view, function).into_iter().filter(|wordings| seen.insert(wordings.clone()));
     let tests = inline_tests::of(&view, function);
-    let of_tests: Vec<Vec<String>> = tests.iter().map(|test| keeping_test(&view, test)).collect();
+    let guarded = guards::guarded_calls(&view, function);
+    let of_tests: Vec<Vec<String>> = tests.iter().map(|test| keeping_test(&view, test, &guarded)).collect();
     let wordings: Vec<Vec<String>> = wordings.take(MOST_CLAUSES).collect();
     let others = of_tests.iter().filter(|it| !it.is_empty() && seen.insert(it.to_vec())).cloned();
     let wordings = wordings.into_iter().chain(others).chain([vec!["preserve signature".to_owned()]]);
@@ -60,8 +61,13 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
 }
 
 /// Clauses that keep a test before what stands behind it, strongest first.
-fn keeping_test<'a>(view: &View<'a>, test: &InlineTest<'a>) -> Vec<String> {
+fn keeping_test<'a>(view: &View<'a>, test: &InlineTest<'a>, guarded: &[guards::Guarded]) -> Vec<String> {
     const MOST_SUBJECTS: usize = 4;
+    let called = test.condition.at(ast::peel(test.condition.node));
+    let named = called.is(Kind::Call).then(|| spelling::call(called)).flatten();
+    if let Some(known) = guarded.iter().find(|it| named.as_ref() == Some(&it.precaution.pattern)) {
+        return known.precaution.manner.wordings(&known.subject, &spelling::any_of([&known.precaution.pattern]));
+    }
     let Some(pattern) = test.pattern() else { return Vec::new() };
     let (writes, calls) = (test.writes(view), test.calls());
     let clause = |subjects: &[String]| {

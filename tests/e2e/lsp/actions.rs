@@ -172,6 +172,33 @@ contract protect-remove {
 }
 
 #[test]
+fn protecting_covers_the_tests_that_a_function_makes_by_itself() {
+    let code = "\
+def change(session, user, item, body):
+    if not user.is_superuser and (item.owner_id != user.id):
+        raise Forbidden()
+    verified, _ = compare(body.password, user.hash)
+    if not verified:
+        raise Refused()
+    if body.note == \"`\":
+        raise Refused()
+    session.delete(item)
+";
+    let project = Project::with(&[("rules.contract", NO_EVAL), ("items.py", code)]);
+    let mut client = Client::start(&project);
+    client.open("rules.contract");
+    client.open("items.py");
+    let protect = titled(&actions(&mut client, "items.py", 1, Value::Null), "Protect");
+    apply(&mut client, "rules.contract", &protect);
+    let text = client.text("rules.contract");
+    assert!(text.contains("only if not `not user.is_superuser and (item.owner_id != user.id)`"), "{text}");
+    assert!(text.contains("only if `verified`") && text.contains("# Not covered: the test `body.note"), "{text}");
+    client.expect(&[]);
+    client.replace("items.py", "    if not verified:\n        raise Refused()\n", "");
+    client.wait("the violation", |client| client.shown().iter().any(|it| it.starts_with("protect-change items.py")));
+}
+
+#[test]
 fn protecting_is_offered_at_the_name_and_worked_out_only_when_chosen() {
     let project = Project::with(&[("orders.py", REMOVAL)]);
     let capabilities = json!({
