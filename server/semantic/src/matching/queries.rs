@@ -52,7 +52,7 @@ impl<'a> Unifier<'_, 'a> {
         if !written.is_empty() {
             return written;
         }
-        self.chain(&wanted, code, &[], &found)
+        self.back_along(&wanted, code, &[], &found)
     }
 
     /// Whether some code is the handle of a transaction on the client that a dotted name stands for.
@@ -66,11 +66,11 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// Goes back along a chain to where it starts. `later` are the calls that have been passed, the last first.
-    fn chain(&self, wanted: &Wanted<'_>, code: NodeRef<'a>, later: &[NodeRef<'a>], found: &Match<'a>) -> Solutions<'a> {
+    fn back_along(&self, wanted: &Wanted<'_>, code: NodeRef<'a>, later: &[NodeRef<'a>], found: &Match<'a>) -> Solutions<'a> {
         let code = code.at(peel(code.node));
         let is_link = link_of(code.node).is_some_and(|link| link.continues || later.is_empty());
         let earlier = match call::receiver(code.node).filter(|_| is_link && later.len() < MAX_LINKS) {
-            Some(receiver) => self.chain(wanted, code.at(receiver), &[later, &[code]].concat(), found),
+            Some(receiver) => self.back_along(wanted, code.at(receiver), &[later, &[code]].concat(), found),
             None => self.chain_of_sources(wanted, code, later, found),
         };
         if !earlier.is_empty() || later.is_empty() {
@@ -112,7 +112,7 @@ impl<'a> Unifier<'_, 'a> {
             values = vec![last];
         }
         let each = |inner: &Unifier<'_, 'a>| {
-            inner.of_alternatives(values.iter().map(|&value| inner.chain(wanted, value, later, found)))
+            inner.of_alternatives(values.iter().map(|&value| inner.back_along(wanted, value, later, found)))
         };
         self.within(code, &passed, each).unwrap_or_default()
     }
