@@ -66,7 +66,13 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// Goes back along a chain to where it starts. `later` are the calls that have been passed, the last first.
-    fn back_along(&self, wanted: &Wanted<'_>, code: NodeRef<'a>, later: &[NodeRef<'a>], found: &Match<'a>) -> Solutions<'a> {
+    fn back_along(
+        &self,
+        wanted: &Wanted<'_>,
+        code: NodeRef<'a>,
+        later: &[NodeRef<'a>],
+        found: &Match<'a>,
+    ) -> Solutions<'a> {
         let code = code.at(peel(code.node));
         let is_link = link_of(code.node).is_some_and(|link| link.continues || later.is_empty());
         let earlier = match call::receiver(code.node).filter(|_| is_link && later.len() < MAX_LINKS) {
