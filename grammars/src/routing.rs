@@ -37,6 +37,8 @@ pub struct Framework {
     pub aliases: Vec<String>,
     /// The methods by which an object serves a request.
     pub handler_methods: Vec<String>,
+    /// The methods by which a guard reads what a route's annotations have set under a key.
+    pub reads_metadata: Vec<String>,
     /// The methods of a router that a handler has too.
     pub handler_layers: Vec<String>,
     /// The kind of middleware that a handler's parameters ask for.
@@ -157,6 +159,8 @@ pub struct Row {
     pub includes: Vec<Operand>,
     /// The routes are loaded while the program runs.
     pub is_dynamic: bool,
+    /// The annotation sets this key.
+    pub sets_metadata: Vec<Operand>,
     /// The annotation makes a route of a function.
     pub is_route: bool,
     /// The annotation makes the application serve a class's routes.

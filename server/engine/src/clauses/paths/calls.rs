@@ -102,8 +102,8 @@ impl<'a> Walker<'_, 'a> {
     /// The callback of a library's call that always runs it, if that matters here.
     fn sure_callback(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let callback = call::callback(call.node).filter(|it| it.is(Kind::Function) && self.matters(call.at(*it)));
-        let is_followed = !(self.rule.needs_completion() && self.rule.subject.matches(self.context.view, call));
-        callback.and_then(|_| self.context.view.sure_callback(call)).filter(|_| is_followed)
+        let is_subject = || self.rule.needs_completion() && self.rule.subject.matches(self.context.view, call);
+        callback.and_then(|_| self.context.view.sure_callback(call)).filter(|_| !is_subject())
     }
 
     fn run_sure_callback(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, state: &State) -> Option<Vec<State>> {

@@ -50,7 +50,9 @@ impl<'a> Table<'_, 'a> {
             }
         }
         let drafts = self.below_modules(drafts, framework);
-        self.hosted(drafts, framework)
+        let mut drafts = self.hosted(drafts, framework);
+        drafts.iter_mut().for_each(|draft| self.apply_metadata(draft, framework));
+        drafts
     }
 
     /// Applies the rows about object literals, wherever those stand.
@@ -117,7 +119,21 @@ impl<'a> Table<'_, 'a> {
         }
         let placed =
             drafts.into_iter().flat_map(|it| it.after(&steps).below_each(prefixes.as_deref().unwrap_or_default()));
-        placed.map(|draft| Draft { controller: Some(class.ptr()), ..draft }).collect()
+        let keys = self.keys_of(&marks.concat());
+        placed
+            .map(|draft| Draft {
+                controller: Some(class.ptr()),
+                metadata: [&draft.metadata[..], &keys[..]].concat(),
+                ..draft
+            })
+            .collect()
+    }
+
+    fn keys_of(&self, marks: &[Mark]) -> Vec<String> {
+        let set = marks.iter().flat_map(|it| {
+            self.setup.operands(&it.row.sets_metadata, &it.outside.arguments.clone().unwrap_or_default())
+        });
+        set.filter_map(|key| key.word().map(str::to_owned)).collect()
     }
 
     /// A class that is middleware of the application only by its base and its annotation.
@@ -153,7 +169,8 @@ impl<'a> Table<'_, 'a> {
             let own = self.handled_by(handler, mark.at, framework).into_iter().map(|it| it.after(&steps).below(""));
             drafts.extend(own.flat_map(|it| it.below_each(&paths)).flat_map(|it| it.for_methods(&methods)));
         }
-        drafts
+        let metadata = self.keys_of(marks);
+        drafts.into_iter().map(|draft| Draft { metadata: metadata.clone(), ..draft }).collect()
     }
 
     fn paths_of(&self, mark: &Mark) -> Vec<String> {

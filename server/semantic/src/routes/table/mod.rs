@@ -4,6 +4,7 @@ mod annotations;
 mod classes;
 mod conventions;
 mod endpoints;
+mod metadata;
 mod middleware;
 mod modules;
 mod reach;
@@ -48,6 +49,8 @@ struct Draft {
     declaration: NodePtr,
     handler: Option<NodePtr>,
     controller: Option<NodePtr>,
+    /// The keys that its annotations set.
+    metadata: Vec<String>,
     steps: Vec<Step>,
     branches: Branches,
     lists_wrappers: bool,
@@ -200,6 +203,7 @@ impl Draft {
             declaration,
             handler: None,
             controller: None,
+            metadata: Vec::new(),
             steps: Vec::new(),
             branches: Vec::new(),
             lists_wrappers: true,
