@@ -38,7 +38,7 @@ impl Region<'_> {
     fn deferring<'a>(self, context: Context<'_, 'a>, function: NodeRef<'a>, code: NodeRef<'a>) -> Option<Node<'a>> {
         let is_function = |part: &Node<'a>| {
             let is_bound =
-                || *part != code.node && call::meaning(*part) == Some(Meaning::Binds) && !code.is(Kind::Call);
+                || call::meaning(*part) == Some(Meaning::Binds) && (*part == code.node || !code.is(Kind::Call));
             let is_anonymous_class = || part.is(Kind::Call) && part.children().any(|it| it.is(Kind::Class));
             part.is(Kind::Function)
                 || is_anonymous_class()
