@@ -9,9 +9,11 @@ mod model;
 mod openapi;
 mod outcome;
 mod protobuf;
+mod routes;
 mod schemas;
 mod source;
 
 pub use classes::{compare_classes, is_serialised, name_of, successor, types_in};
 pub use outcome::{Age, Breaking, Doubt, Outcome};
+pub use routes::compare_routes;
 pub use schemas::{Format, compare_schemas, format_of};

@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a> {
     pub fn enumeration(&mut self, scope: &Scope<'a>) -> Type {
         let (serializer, reader) = (scope.serializer, self.reader(scope));
         let (own_marks, declarations) = (reader.marks(), Vec::from_iter(reader.declarations()));
-        let is_valued = serializer.valued_by_default
+        let is_valued = (serializer.valued_by_default && !serializer.unvalued.is_in(&own_marks))
             || serializer.valued.is_in(&own_marks)
             || declarations.iter().any(|each| serializer.valued.is_in(&marks::of(&self.view, *each)));
         let is_variant = |each: &NodeRef<'a>| match scope.at.has_modifier(Modifiers::ENUM) {

@@ -75,7 +75,7 @@ impl<'a> Lowerer<'a> {
             || may_be_absent
             || (has_default && serializer.value_is_default)
             || serializer.optional.is_in(&property.marks);
-        if meaning == Some(Meaning::Demanded) || serializer.required.is_in(&property.marks) {
+        if property.is_required || meaning == Some(Meaning::Demanded) || serializer.required.is_in(&property.marks) {
             Presence::Required
         } else if is_optional {
             Presence::Optional

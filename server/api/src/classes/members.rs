@@ -82,7 +82,7 @@ impl<'a> ClassReader<'_, 'a> {
 
     pub fn members(&self, class_marks: &[Mark]) -> Vec<Member> {
         let serializer = self.serializer;
-        let is_exposing = serializer.exposing.is_in(class_marks) || self.class.has_modifier(Modifiers::RECORD);
+        let is_exposing = serializer.exposing.is_in(class_marks);
         let functions = self.declarations().filter(|each| each.is(Kind::Function) && !each.has(Flags::STATIC));
         let constructors = Vec::from_iter(self.declarations().filter_map(ast::Function::cast));
         let parameters = constructors.iter().filter(|it| it.has(Flags::CONSTRUCTS)).flat_map(|it| it.parameters());
@@ -112,7 +112,9 @@ impl<'a> ClassReader<'_, 'a> {
         let (target, written, text) = (declaration.target(), declaration.declared_type(), field.node.file().text());
         let name = target.text().trim_start_matches("r#");
         let heading = text.slice(Span { end: target.span().start, ..field.span() });
-        let is_hidden = heading.split_whitespace().any(|word| serializer.hiding_keywords.iter().any(|it| it == word));
+        let has_keyword =
+            |keywords: &[String]| heading.split_whitespace().any(|word| keywords.iter().any(|it| it == word));
+        let is_hidden = has_keyword(&serializer.hiding_keywords);
         if field.has(Flags::STATIC) || is_hidden || serializer.settings.iter().any(|each| each == name) {
             return None;
         }
@@ -120,6 +122,7 @@ impl<'a> ClassReader<'_, 'a> {
         member.property.marks = marks::of(self.view, field);
         let after_name = text.slice(Span { start: target.span().end, ..field.span() });
         member.property.is_optional = after_name.starts_with('?');
+        member.property.is_required = has_keyword(&serializer.required_keywords);
         if let Some(value) = declaration.value() {
             let callee = ast::Call::cast(value).and_then(|call| last_name(call.callee().node));
             if callee.is_some_and(|callee| serializer.declarers.iter().any(|each| each == callee)) {
@@ -130,7 +133,9 @@ impl<'a> ClassReader<'_, 'a> {
         }
         let is_private = field.has_modifier(Modifiers::PRIVATE) || field.has_modifier(Modifiers::PROTECTED);
         let needs_exposing = (serializer.hides_private && is_private)
-            || (serializer.accessors.is_some() && !field.has(Flags::PUBLIC))
+            || ((serializer.accessors.is_some() || serializer.needs_public)
+                && field.is(Kind::Let)
+                && !field.has(Flags::PUBLIC))
             || serializer.hidden_prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix));
         let is_visible = !needs_exposing || is_exposing || serializer.exposing.is_in(&member.property.marks);
         Some(Candidate { member, is_visible, is_field: true, has_getter: false })
@@ -139,7 +144,10 @@ impl<'a> ClassReader<'_, 'a> {
     fn method(&self, method: NodeRef<'a>, candidates: &mut Vec<Candidate>) {
         let (serializer, function) = (self.serializer, ast::Function::of(method));
         let own_marks = marks::of(self.view, method);
-        let is_marked = serializer.exposing.is_in(&own_marks) || serializer.transparent.is_in(&own_marks);
+        let is_property = method.has(Flags::GETTER) || method.has_modifier(Modifiers::SETTER);
+        let is_marked = serializer.exposing.is_in(&own_marks)
+            || serializer.transparent.is_in(&own_marks)
+            || (serializer.writes_properties && is_property && method.has(Flags::PUBLIC));
         let (flow, written) = match &Vec::from_iter(function.parameters().filter(|it| !it.has(Flags::RECEIVER)))[..] {
             [] => (Flow::Output, function.result_type()),
             [only] => (Flow::Input, ast::Param::of(*only).declared_type()),

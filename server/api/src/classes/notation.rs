@@ -43,13 +43,22 @@ pub struct Property {
     pub place: Place,
     pub marks: Vec<Mark>,
     pub is_optional: bool,
+    pub is_required: bool,
     /// Its fields stand in its place, unless it is given a name.
     pub is_embedded: bool,
 }
 
 impl Property {
     pub fn new(name: &str, ty: Option<Notation>, place: Place) -> Property {
-        Property { name: name.into(), ty, place, marks: Vec::new(), is_optional: false, is_embedded: false }
+        Property {
+            name: name.into(),
+            ty,
+            place,
+            marks: Vec::new(),
+            is_optional: false,
+            is_required: false,
+            is_embedded: false,
+        }
     }
 }
 

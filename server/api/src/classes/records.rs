@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
             let is_flattened =
                 serializer.flatten.is_in(marks) || (*is_embedded && serializer.rename.valued(marks).is_none());
             match ty {
-                _ if serializer.skip.is_in(marks) => {}
+                _ if serializer.skip.is_in(marks) && !serializer.unskip.is_in(marks) => {}
                 Some(ty) if self.meaning(ty, scope) == Some(Meaning::Hidden) => {}
                 Some(ty) if ty.is_function() => {}
                 Some(ty) if is_flattened => {

@@ -38,6 +38,9 @@ pub struct Serializer {
     // Which members are fields.
     pub hides_lower_case: bool,
     pub hides_private: bool,
+    pub needs_public: bool,
+    /// A public property that has code is a field too.
+    pub writes_properties: bool,
     /// It hides a field, unless the class is exposing.
     pub hidden_prefix: Option<String>,
     pub hiding_keywords: Vec<String>,
@@ -47,6 +50,8 @@ pub struct Serializer {
     /// A base class from a library may bring fields with it.
     pub inherits_from_outside: bool,
     pub skip: Wanted,
+    /// It takes `skip` back.
+    pub unskip: Wanted,
     /// On a class: its values are fields to skip.
     pub skip_names: Wanted,
     pub input_only: Wanted,
@@ -73,6 +78,7 @@ pub struct Serializer {
     pub optional: Wanted,
     pub all_optional: Wanted,
     pub required: Wanted,
+    pub required_keywords: Vec<String>,
     pub default: Wanted,
     /// Its value names a function that gives the default.
     pub default_function: Wanted,
@@ -98,6 +104,7 @@ pub struct Serializer {
     /// A variant is written as its value, and not as its name.
     pub valued: Wanted,
     pub valued_by_default: bool,
+    pub unvalued: Wanted,
     pub tag: Wanted,
     pub tag_values: Wanted,
     pub content: Wanted,

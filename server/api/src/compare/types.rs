@@ -11,7 +11,9 @@ impl<'a> Comparer<'a> {
     pub(super) fn types(&mut self, at: StepId, pair: Pair, written: Pair) -> bool {
         let (old, new, flow): (&'a Type, &'a Type, Flow) = (&self.old[pair.old], &self.new[pair.new], pair.flow);
         if !self.is_same_sort(old, new, flow) {
-            let places = [self.places(pair), self.places(written)].concat();
+            // A field that names another type is at fault, and not that type.
+            let field = self.steps[at.0].new.filter(|_| old.name != new.name).map(|field| (Side::New, field.place));
+            let places = field.into_iter().chain(self.places(pair)).chain(self.places(written));
             self.report(at, Fault::Type(written.old, written.new, flow), places);
             return true;
         }

@@ -85,7 +85,7 @@ impl Parse for File {
         if tree.root_node().has_error() {
             return Err(first_error(tree.root_node()));
         }
-        let mut reader = Reader { source: text.as_str(), file: File { package_line: 1, ..File::default() } };
+        let mut reader = Reader { source: text.as_str(), depth: 0, file: File { package_line: 1, ..File::default() } };
         for item in children(tree.root_node()) {
             reader.item(item)?;
         }
@@ -125,6 +125,7 @@ pub fn qualified(scope: &str, name: &str) -> SmolStr {
 struct Reader<'s> {
     source: &'s str,
     file: File,
+    depth: usize,
 }
 
 impl<'s> Reader<'s> {
@@ -190,16 +191,18 @@ impl<'s> Reader<'s> {
             "extend" => ("full_ident", "message_body"),
             _ => return Ok(()),
         };
-        if scope.matches('.').count() > MAX_DEPTH {
+        if self.depth == MAX_DEPTH {
             return Err(Malformed::too_deep(line(node)));
         }
         let (own_name, is_extension) = (self.name(node, name), node.kind() == "extend");
         let name = if is_extension { scope.into() } else { qualified(scope, &own_name) };
         let mut declaration =
             Declaration { name, line: line(node), is_enum: node.kind() == "enum", ..Default::default() };
+        self.depth += 1;
         for part in child(node, body).map(children).unwrap_or_default() {
             self.part(part, None, &mut declaration)?;
         }
+        self.depth -= 1;
         if is_extension {
             self.file.extensions.push((own_name, declaration));
         } else {

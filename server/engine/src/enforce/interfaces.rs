@@ -56,9 +56,10 @@ impl Enforcer<'_> {
         classes.sort_by_key(|class| class.ptr());
         classes.dedup();
         let mut outcome = uphold_api::compare_classes(diff, &classes);
+        outcome.extend(uphold_api::compare_routes(diff, &old.routes(&before)));
         if is_everywhere {
             let selected: Vec<NodeRef<'_>> = (0..new.written.on.len()).flat_map(|it| new.types(&after, it)).collect();
-            outcome.sites = outcome.sites.max(selected.len());
+            outcome.sites = outcome.sites.max(selected.len() + new.routes(&after).len());
         }
         outcome
     }

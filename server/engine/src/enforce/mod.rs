@@ -7,7 +7,6 @@ mod protection;
 mod queries;
 mod unexamined;
 pub(crate) mod unreadable;
-mod unsupported;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -95,7 +94,7 @@ impl<'a> Enforcer<'a> {
         let mut tally = Tally::default();
         let mut status = self.settle(&old, &new, &mut tally);
         let failed = files.iter().zip(&results).filter_map(|(&file, result)| Some((file, result.clone().err()?)));
-        for finding in self.unexamined(failed.collect()).into_iter().chain(self.unsupported()) {
+        for finding in self.unexamined(failed.collect()) {
             status = status.max(Status::Unknown);
             tally.findings.push(finding);
         }

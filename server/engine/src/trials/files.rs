@@ -3,9 +3,10 @@
 use uphold_contract::{Clause, Unit};
 use uphold_db::FileId;
 use uphold_semantic::names::dependencies;
+use uphold_semantic::routes::Route;
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::additions::{first_statement, statements};
 use super::{Bench, STAND_IN, Trial, insert, replace};
@@ -58,9 +59,7 @@ impl Bench<'_, '_> {
                 let edges = scope.files().take(MAX_SEARCHED).filter_map(elsewhere).take(MAX_FILES);
                 ("a circle is closed", edges.flat_map(|(file, target)| self.imports_of(file, target)).collect())
             }
-            Clause::PreserveSignature | Clause::PreserveApi
-                if scope.is_selective() || *clause == Clause::PreserveSignature =>
-            {
+            Clause::PreserveSignature => {
                 let is_offered = |root: &uphold_db::NodeRef<'_>| {
                     let whole = function::holder(root.node).unwrap_or(root.node);
                     root.is(Kind::Function) && (scope.is_selective() || whole.has(Flags::PUBLIC))
@@ -69,10 +68,19 @@ impl Bench<'_, '_> {
                 let whole = |it: uphold_db::NodeRef<'_>| function::holder(it.node).unwrap_or(it.node).span();
                 ("a function is deleted", functions.map(|it| vec![replace(it, whole(it), "")]).collect())
             }
-            Clause::PreserveApi => (
-                "a file is emptied",
-                covered().take(MAX_SEARCHED).filter_map(|it| self.emptied(it)).take(MAX_FILES * 4).collect(),
-            ),
+            Clause::PreserveApi if scope.has_routes() => {
+                let routes = scope.routes(self.view);
+                ("a route is moved", routes.iter().take(MAX_FILES).filter_map(|it| self.moved(it)).collect())
+            }
+            Clause::PreserveApi if scope.is_selective() => {
+                let types = (0..scope.written.on.len()).flat_map(|selector| scope.types(self.view, selector));
+                ("a type is deleted", types.take(MAX_FILES).map(|it| vec![replace(it, it.span(), "")]).collect())
+            }
+            Clause::PreserveApi => {
+                let schemas =
+                    scope.schema_files().into_iter().filter(|&it| uphold_api::format_of(program, it).is_some());
+                ("a schema is emptied", schemas.take(MAX_SEARCHED).filter_map(|it| self.emptied(it)).collect())
+            }
             Clause::Freeze(_) if scope.is_selective() => {
                 let bodies = self.roots().into_iter().filter_map(|it| first_statement(it.at(function::body(it.node)?)));
                 (
@@ -125,6 +133,18 @@ impl Bench<'_, '_> {
         let text = self.view.text(file).ok().filter(|text| !text.as_str().trim().is_empty())?;
         let location = Location::new(self.view.program.path(file), text, (0..text.as_str().len()).into());
         Some(vec![Edit { location, text: String::new() }])
+    }
+
+    /// Gives a route another path. One whose declaration spells none loses its file.
+    fn moved(&self, route: &Route) -> Option<Vec<Edit>> {
+        let declaration = self.view.code(route.declaration);
+        let is_path = |it: &Node<'_>| {
+            it.is(Kind::String) && !it.text().is_empty() && route.path.contains(it.text().trim_matches('/'))
+        };
+        match declaration.descendants().find(is_path) {
+            Some(path) => Some(vec![replace(declaration, path.span(), format!("\"/{STAND_IN}\""))]),
+            None => self.emptied(declaration.file),
+        }
     }
 
     fn swapped(&self, file: FileId, entry: &entries::Entry) -> Option<Vec<Edit>> {

@@ -96,6 +96,12 @@ pub fn calm(mut findings: Vec<Finding>, buffers: &Buffers, change: &Change) -> V
 
 fn broken_code(path: &str, change: &Change, fresh: &[Finding]) -> Vec<Span> {
     let program = change.diff().new;
+    // A schema has no functions, so all of it waits until it can be read again.
+    let is_unread =
+        |finding: &Finding| finding.new && finding.kind == Finding::UNKNOWN && finding.location.path == path;
+    if uphold_api::Format::of_path(path).is_some() && fresh.iter().any(is_unread) {
+        return Vec::from_iter(change.new_text(path).map(|text| Span::from(0..text.as_str().len())));
+    }
     let undecided = program.file(path).filter(|_| fresh.iter().any(|finding| finding.kind == Finding::UNKNOWN));
     let file = undecided.and_then(|file| program.view().module(file).ok()).map(|module| module.node.file());
     let Some(file) = file.filter(|file| !file.errors().is_empty()) else { return Vec::new() };

@@ -18,7 +18,7 @@ pub(super) fn lost(context: &Context<'_>) -> Vec<Behaviour> {
         notable: false,
         removed: breaking.removed,
     };
-    let breaks = [schemas(context), classes(context)].into_iter().flat_map(|outcome| outcome.breaks);
+    let breaks = [schemas(context), routes(context), classes(context)].into_iter().flat_map(|outcome| outcome.breaks);
     breaks.filter(|breaking| context.review.wants(&breaking.location.path)).map(line).collect()
 }
 
@@ -42,6 +42,11 @@ fn schemas(context: &Context<'_>) -> Outcome {
         near.into_iter().collect()
     };
     uphold_api::compare_schemas(diff, [&files(diff.old), &files(diff.new)], false)
+}
+
+fn routes(context: &Context<'_>) -> Outcome {
+    let touches_product = context.files.iter().any(|file| !file.is_test && file.old_module().is_some());
+    if touches_product { uphold_api::compare_routes(context.diff, &context.old.routes()) } else { Outcome::default() }
 }
 
 /// Those of the changed files that say that they are serialised. One that is deleted is taken to be unused.

@@ -21,6 +21,7 @@ use uphold_syntax::pattern::Hole;
 use uphold_syntax::{Kind, Node};
 
 pub use self::handover::{Continues, Handover};
+pub use self::path::{COMPUTED, has_rest, may_match, method_in};
 pub use self::shapes::path_of;
 use crate::View;
 use crate::matching::Matcher;

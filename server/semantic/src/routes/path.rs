@@ -54,12 +54,32 @@ pub fn has_rest(path: &str) -> bool {
 }
 
 pub fn shape(path: &str) -> String {
-    let nameless = |segment| match segment {
-        _ if is_rest(segment) => "{*}",
-        _ if is_parameter(segment) => "{}",
-        _ => segment,
-    };
+    let nameless = |segment| if is_rest(segment) { "{*}".to_owned() } else { without_parameters(segment) };
     format!("/{}", segments(path).map(nameless).collect::<Vec<_>>().join("/"))
+}
+
+/// A segment with `{}` for each of its parameters, and with the text around them, as in `{}.json` or `{}:cancel`.
+fn without_parameters(segment: &str) -> String {
+    let (mut kept, mut depth, mut is_in_name) = (String::new(), 0usize, false);
+    for character in segment.chars() {
+        match character {
+            '{' | '<' | '[' | '(' => {
+                kept.push_str(if depth == 0 && !is_in_name { "{}" } else { "" });
+                depth += 1;
+            }
+            '}' | '>' | ']' | ')' => depth = depth.saturating_sub(1),
+            _ if depth > 0 || (is_in_name && (character.is_alphanumeric() || "_?".contains(character))) => {}
+            ':' if kept.is_empty() || kept.ends_with(['-', '.', '@']) => {
+                kept.push_str("{}");
+                is_in_name = true;
+            }
+            _ => {
+                kept.push(character);
+                is_in_name = false;
+            }
+        }
+    }
+    kept
 }
 
 /// The path that limits some middleware, with `**` for any number of segments.
@@ -166,5 +186,6 @@ mod tests {
     fn groups_of_a_regex_are_parameters() {
         assert_eq!(from_regex(r"^users/(?P<id>(\d|-)+)/feed\.xml/?$"), "users/<id>/feed.xml/");
         assert_eq!(shape("/users/<id>/{rest...}"), "/users/{}/{*}");
+        assert_eq!(shape(r"/{id:[0-9]{2}}:cancel/:from-:to/:id(\d+)/v{n}.json"), "/{}:cancel/{}-{}/{}/v{}.json");
     }
 }

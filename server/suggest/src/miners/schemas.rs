@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use uphold_api::{Format, format_of};
 use uphold_db::parallel;
 use uphold_engine::scope::ResolvedScope;
-use uphold_syntax::languages::{file_name, folder_of};
+use uphold_syntax::languages::folder_of;
 
 use crate::Habit;
 use crate::draft::{Claim, Draft, Site};
@@ -39,10 +39,13 @@ fn draft(format: Format, paths: &[&str]) -> Draft {
     let folder = common_folder(paths.iter().copied());
     let glob = |path: &&str| format!("{folder}/**/*.{}", path.rsplit('.').next().unwrap_or_default());
     let why = format!("Clients that were built from this {} schema must go on working.", format.name());
-    let name = if folder.is_empty() { format.name().to_lowercase() } else { file_name(folder).to_owned() };
-    let id = if name == "api" { "public-api".to_owned() } else { format!("{name}-api") };
+    let id = match format {
+        Format::OpenApi => "rest-api",
+        Format::Protobuf => "protobuf-api",
+        Format::GraphQl => "graphql-api",
+    };
     // A schema is a promise by itself, so one file is as much evidence as many.
-    let mut draft = Draft::new(Habit::Interface, &id, why, 1.0 + 1.0 / paths.len() as f64);
+    let mut draft = Draft::new(Habit::Interface, id, why, 1.0 + 1.0 / paths.len() as f64);
     draft.scope.within = match paths {
         [only] if format != Format::Protobuf || folder.is_empty() => vec![(*only).to_owned()],
         _ if folder.is_empty() => paths.iter().map(|&path| path.to_owned()).collect(),
