@@ -26,7 +26,8 @@ pub const CHECK: Check = Check {
     what: "A function or a class is removed, renamed, moved, made private or no longer exported, or a function is \
         given parameters that its old calls do not fit, stops being static or becomes asynchronous, or a record gains \
         or loses a component, and a caller in the repository still uses the old form. \
-        The finding is at that call or import. It also finds a request, by a literal path, for a route that is gone.\n\n\
+        The finding is at that call or import. It also finds a request, by a literal path, for a route that \
+        is gone.\n\n\
         It stays quiet when every caller was updated, when the old name lives on as an alias or an overload, and \
         when the call cannot be resolved with certainty.",
     why: "An edit that sees only some files leaves the others behind, and in a dynamic language nothing complains \

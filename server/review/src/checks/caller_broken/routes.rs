@@ -21,10 +21,12 @@ pub(super) fn stale_requests(context: &Context<'_>) -> Vec<Finding> {
         return Vec::new();
     }
     let (before, after) = (context.old.routes(), context.new.routes());
-    let is_kept = |old: &Route| {
-        after.iter().any(|new| new.shape() == old.shape() && (new.method.is_none() || new.method == old.method))
-    };
+    let kept: BTreeSet<_> = after.iter().map(|route| (route.shape(), route.method)).collect();
+    let is_kept = |old: &Route| kept.contains(&(old.shape(), old.method)) || kept.contains(&(old.shape(), None));
     let gone = Vec::from_iter(before.iter().filter(|old| old.doubt.is_none() && !has_rest(&old.path) && !is_kept(old)));
+    if gone.is_empty() {
+        return Vec::new();
+    }
     let declarations: BTreeSet<u64> = before.iter().map(|it| context.old.code(it.declaration).fingerprint()).collect();
     let words: BTreeSet<&str> = gone.iter().filter_map(|route| last_word(&route.path)).collect();
     let mut files = BTreeSet::from_iter(words.iter().flat_map(|word| context.new.mentioning(word).to_vec()));
