@@ -81,6 +81,12 @@ impl<'a> Lowering<'a> {
         if self.text(syntax) == "_" { self.name(syntax) } else { self.binding(syntax) }
     }
 
+    /// [`Self::reusable`] with a preprocessor, where what a directive means depends on the ones outside `span`.
+    pub fn reusable_without_directives(&self, span: Span, context: u64, lower: impl FnOnce() -> Draft) -> Draft {
+        let has_directive = self.source.get(span.range()).is_some_and(|code| code.contains('#'));
+        if has_directive { lower() } else { self.reusable(span, context, lower) }
+    }
+
     /// Copies the code at `span` from the file's previous version if it is there, and else calls `lower`.
     ///
     /// Wrap each function in this, with its decorators, so that a keystroke lowers one function and not the file.

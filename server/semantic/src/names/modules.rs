@@ -261,9 +261,11 @@ impl<'a> Resolver<'_, 'a> {
         let imports = at.imports();
         let wildcards =
             imports.filter(|import| import.has(Flags::WILDCARD) && (!passed_on || import.has(Flags::PUBLIC)));
+        let lacking = self.view.namespaces_without(at, name);
         wildcards.into_iter().find_map(|import| {
-            let found = self.module_member(at.file, import.text(), name);
-            let is_outside = matches!(found, Some(Definition::Module { certain: false, .. }));
+            let lacks_it = lacking.contains(&import.ptr());
+            let found = if lacks_it { None } else { self.module_member(at.file, import.text(), name) };
+            let is_outside = lacks_it || matches!(found, Some(Definition::Module { certain: false, .. }));
             // The name may come from any outside module that is imported whole.
             if (is_outside && !import.has(Flags::INERT)) || (found.is_some() && !is_outside) {
                 self.spell_import(at.file, import.text(), Some(name));

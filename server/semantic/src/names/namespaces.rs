@@ -164,6 +164,22 @@ impl<'a> View<'a> {
         })
     }
 
+    /// A file's imports of whole namespaces in which the repository does not declare a name. This spares a search for each.
+    pub(super) fn namespaces_without(&self, code: NodeRef<'a>, name: &str) -> Vec<NodePtr> {
+        if !code.language().data().declared_namespaces {
+            return Vec::new();
+        }
+        let file = code.file;
+        let imported = self.memo(("imported namespaces", file), || {
+            let imports = self.module(file).ok().into_iter().flat_map(NodeRef::imports);
+            let whole = imports.filter(|it| it.has(Flags::WILDCARD) && self.import(file, it.text()).files.is_empty());
+            whole.map(|it| (it.ptr(), dotted(it.text()))).collect::<Vec<_>>()
+        });
+        let declared = self.declared_as(name, code.language());
+        let has_it = |namespace: &str| declared.iter().any(|it| it.namespace.ends_with(namespace));
+        imported.iter().filter(|(_, namespace)| !has_it(namespace)).map(|(at, _)| *at).collect()
+    }
+
     /// The nearest manifest of its language above some code.
     pub(super) fn project_of(&self, code: NodeRef<'a>) -> Option<FileId> {
         let language = code.language();

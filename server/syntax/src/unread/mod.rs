@@ -165,7 +165,7 @@ mod tests {
     #[test]
     fn comments_and_layout_are_not_code() {
         assert_eq!(code("a.rb", "# why\nrun( 'a', ) # how\n  \"#{b} # c\""), "2: run ( \"a\" ) 3: \"#{b} # c\" ");
-        assert_eq!(code("a.kt", "f(\"a\\\" // b\") /* c */ g() /* d"), "1: f ( \"a\\\" // b\" ) g ( ) / * d ");
+        assert_eq!(code("a.swift", "f(\"a\\\" // b\") /* c */ g() /* d"), "1: f ( \"a\\\" // b\" ) g ( ) / * d ");
         assert_eq!(code("run", "#!/usr/bin/env -S python3.12 -u\nif a:\n b"), "2: if a : 3:   b ");
     }
 

@@ -125,7 +125,8 @@ impl Lowerer<'_> {
             Home::File { is_private } => is_private.into(),
             Home::Function => 2,
         };
-        let function = self.reusable(span(syntax), context, || self.function(syntax, &declarator, home));
+        let function =
+            self.reusable_without_directives(span(syntax), context, || self.function(syntax, &declarator, home));
         match owner {
             Some(owner) => extension(owner, function),
             None => function,

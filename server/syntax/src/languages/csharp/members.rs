@@ -38,7 +38,8 @@ impl Lowerer<'_> {
             | "operator_declaration"
             | "conversion_operator_declaration"
             | "local_function_statement" => {
-                into.push(self.reusable(span(syntax), implied.bits().into(), || self.method(syntax, implied)));
+                let lower = || self.method(syntax, implied);
+                into.push(self.reusable_without_directives(span(syntax), implied.bits().into(), lower));
             }
             "extension_declaration" => self.extension(syntax, into),
             "enum_member_declaration" => {

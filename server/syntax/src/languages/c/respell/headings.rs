@@ -266,7 +266,7 @@ impl Speller<'_, '_> {
             words.pop();
         }
         // The name of a pointer to a function is still to come.
-        let has_name = self.text(end.wrapping_sub(1)) != "*";
+        let has_name = self.text(end.wrapping_sub(1)) != "*" || self.text(end.wrapping_sub(2)) == "operator";
         words.pop_if(|name| !name.is_type && has_name);
         let class =
             words.iter().position(|word| word.is_type).or_else(|| words.iter().rposition(|word| !word.is_macro_like));
