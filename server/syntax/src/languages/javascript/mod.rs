@@ -63,12 +63,13 @@ impl Frontend for JavaScript {
     }
 
     fn respell(&self, copy: &mut Respelling<'_>) {
-        respell::respell(copy);
+        if is_xml(copy.source) { copy.blank(0..copy.source.len()) } else { respell::respell(copy) }
     }
 
     /// Flow's `f<T>(a)` is valid JavaScript too, but there it is no call.
     fn declares_dialect(&self, language: Language, source: &str) -> bool {
-        language == Language::JavaScript && source[..source.floor_char_boundary(HEADER_BYTES)].contains("@flow")
+        let header = &source[..source.floor_char_boundary(HEADER_BYTES)];
+        (language == Language::JavaScript && header.contains("@flow")) || is_xml(source)
     }
 
     fn respelling_hides_types(&self) -> bool {
@@ -101,4 +102,9 @@ impl Frontend for JavaScript {
             pattern.into()
         }
     }
+}
+
+/// Qt keeps its translations in `.ts` files. No script can start so, and such a file holds no code.
+fn is_xml(source: &str) -> bool {
+    source.starts_with("<?xml ")
 }
