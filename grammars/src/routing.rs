@@ -48,6 +48,7 @@ pub struct Framework {
     /// The kinds of middleware, by name. A row that names none has `default`.
     pub middleware: BTreeMap<String, MiddlewareKind>,
     pub classes: Option<ClassViews>,
+    pub actions: Option<Actions>,
     #[serde(rename = "file")]
     pub files: Vec<FileRoutes>,
     /// The folders of a package in which those may lie, besides its own.
@@ -235,6 +236,8 @@ pub struct MiddlewareKind {
     pub last_runs_first: bool,
     /// It runs for a service's streaming methods, and other kinds for the rest.
     pub streams: bool,
+    /// A route that has it is rid of the other middleware of its phase.
+    pub exempts: bool,
     /// It is called with the next handler, and returns the one that serves.
     pub wraps: bool,
     /// The method that runs, where it is a class or an object.
@@ -274,6 +277,22 @@ pub enum Continues {
     Always,
     OnTrue,
     OnNothing,
+}
+
+/// Controllers whose annotations give paths and HTTP methods apart, and are inherited.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Actions {
+    /// A class whose name ends in it is a controller too.
+    pub class_suffix: String,
+    pub method_suffix: String,
+    /// These stand in a path for the names of the class and of the method, without their suffixes.
+    pub class_token: String,
+    pub method_token: String,
+    /// A method's path that starts with one of these goes without its class's.
+    pub roots: Vec<String>,
+    /// The path where neither the class nor the method gives one.
+    pub default_path: String,
 }
 
 /// Classes whose methods are handlers.

@@ -135,7 +135,9 @@ impl<'a> Namer<'_, 'a> {
     fn of_foreign_name(&mut self, name: NodeRef<'a>) -> Vec<OutsideName> {
         let Some(variable) = name.outline.variable(name.node) else {
             let wildcards = name.imports().filter(|import| import.has(Flags::WILDCARD) && !import.has(Flags::INERT));
-            let globals = name.language().data().globals.iter().map(|global| OutsideName::qualified(global));
+            let shared = self.view.global_imports(name);
+            let globals = name.language().data().globals.iter().map(String::as_str);
+            let globals = globals.chain(shared.iter().map(SmolStr::as_str)).map(OutsideName::qualified);
             let mut names = with_member(wildcards.map(OutsideName::imported).chain(globals).collect(), name.text());
             names.push(OutsideName { parts: vec![name.text().into()], is_qualified: false });
             return names;

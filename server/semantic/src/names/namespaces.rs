@@ -192,7 +192,7 @@ impl<'a> View<'a> {
     }
 
     /// The modules that a project imports into each of its files.
-    pub(super) fn global_imports(&self, code: NodeRef<'a>) -> Arc<Vec<SmolStr>> {
+    pub(crate) fn global_imports(&self, code: NodeRef<'a>) -> Arc<Vec<SmolStr>> {
         let language = code.language();
         let Some(opening) = &language.data().words.global_import else { return Arc::default() };
         let project = self.project_of(code);

@@ -4,7 +4,7 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::{Arguments, Closure, Frame, Interpreter, Object, Outside, Shape, Value};
+use super::{Arguments, Closure, Frame, GLOBALS, Interpreter, Object, Outside, RouterId, Shape, Value};
 use crate::names::is_receiver;
 use crate::steps::callee_name;
 
@@ -21,7 +21,8 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let mut arguments = self.arguments(ast::Call::of(code).arguments(), frame);
         let first_type = code.node.type_arguments().first().and_then(|it| it.name());
-        if let Some(class) = first_type.filter(|_| arguments.positional.len() <= 1 && callee.has(Flags::PATH)) {
+        let takes_types = callee.has(Flags::PATH) || code.language().data().reified_types;
+        if let Some(class) = first_type.filter(|_| arguments.positional.len() <= 1 && takes_types) {
             let class = self.view.classes_named(class).first().map(|it| Value::from(Shape::Class(it.ptr())));
             arguments.named.extend(class.map(|class| ("type".into(), class)));
         }
@@ -29,6 +30,13 @@ impl<'a> Interpreter<'_, 'a> {
             let this = self.this_of(frame);
             self.construct_base(&this, arguments, code);
             return Value::default();
+        }
+        if let Some((extension, router)) = self.extension_of_router(code, &object) {
+            arguments.positional.insert(0, Shape::Router(router).into());
+            self.current.push(router);
+            let result = self.invoke(&Self::closure(extension, GLOBALS), arguments, code);
+            self.current.pop();
+            return result;
         }
         let is_own = matches!(function.shape, Shape::Method(..)) || self.is_method(&function);
         if !is_own && let Some(result) = self.standard_call(code, &object, &arguments) {
@@ -62,6 +70,18 @@ impl<'a> Interpreter<'_, 'a> {
             result = result.spelled_as(&function);
         }
         result
+    }
+
+    /// The repository's extension function that a call runs on a router, and that router.
+    fn extension_of_router(&self, code: NodeRef<'a>, object: &Value) -> Option<(NodeRef<'a>, RouterId)> {
+        let is_implied =
+            |it: &RouterId| call::receiver(code.node).is_none() && self.routers[it.0].framework.implicit_router;
+        let router = object.router().or(self.current.last().copied().filter(is_implied))?;
+        if !code.language().data().extension_functions || self.project.is_verb(code.node) {
+            return None;
+        }
+        let mut targets = self.view.wired_targets(code).functions.into_iter().map(|it| self.view.code(it));
+        Some((targets.find(|it| it.has(Flags::EXTENSION))?, router))
     }
 
     fn is_method(&self, function: &Value) -> bool {

@@ -17,12 +17,12 @@ const MAX_COMPOSED: usize = 4;
 
 /// An annotation that a row describes.
 #[derive(Clone)]
-struct Mark {
-    row: &'static Row,
-    outside: Rc<Outside>,
+pub(super) struct Mark {
+    pub row: &'static Row,
+    pub outside: Rc<Outside>,
     value: Value,
     /// The annotation on the declaration itself.
-    at: NodePtr,
+    pub at: NodePtr,
 }
 
 impl<'a> Table<'_, 'a> {
@@ -46,7 +46,10 @@ impl<'a> Table<'_, 'a> {
         for module in modules {
             self.add_literals(module, framework);
             for class in module.classes().filter(|it| !function::is_test_only(it.node)) {
-                drafts.extend(self.controller(class, framework));
+                drafts.extend(match &framework.actions {
+                    Some(rules) => self.actions(class, rules, framework),
+                    None => self.controller(class, framework),
+                });
             }
         }
         let drafts = self.below_modules(drafts, framework);
@@ -173,11 +176,11 @@ impl<'a> Table<'_, 'a> {
         drafts.into_iter().map(|draft| Draft { metadata: metadata.clone(), ..draft }).collect()
     }
 
-    fn paths_of(&self, mark: &Mark) -> Vec<String> {
+    pub(super) fn paths_of(&self, mark: &Mark) -> Vec<String> {
         self.setup.paths(mark.row, &mark.outside.arguments.clone().unwrap_or_default())
     }
 
-    fn marked_steps(&mut self, marks: &[Mark], framework: &'static Framework) -> Vec<Step> {
+    pub(super) fn marked_steps(&mut self, marks: &[Mark], framework: &'static Framework) -> Vec<Step> {
         let mut steps = Vec::new();
         for Mark { row, outside, value, .. } in marks {
             let mut given = self.setup.flat_operands(&row.middleware, &outside.arguments.clone().unwrap_or_default());
@@ -194,7 +197,7 @@ impl<'a> Table<'_, 'a> {
     }
 
     /// The framework's annotations on a declaration, also those inside ones that compose others.
-    fn marks(&mut self, declaration: NodeRef<'a>, framework: &'static Framework) -> Vec<Mark> {
+    pub(super) fn marks(&mut self, declaration: NodeRef<'a>, framework: &'static Framework) -> Vec<Mark> {
         let mut marks = Vec::new();
         let holder = function::holder(declaration.node).filter(|it| it.is(Kind::Let)).map(|it| declaration.at(it));
         for decorator in holder

@@ -172,7 +172,7 @@ impl<'a> Table<'_, 'a> {
             _ => vec![self.step(value, None, Handover::default(), 0)],
         };
         for step in &mut steps {
-            (step.phase, step.streams) = (kind.phase, kind.streams);
+            (step.phase, step.streams, step.exempts) = (kind.phase, kind.streams, kind.exempts);
         }
         steps
     }
@@ -344,7 +344,7 @@ impl<'a> Table<'_, 'a> {
             handover: Arc::new(handover),
             certainty: Certainty::Sure,
         };
-        Step { middleware, phase, streams: false, branches: Vec::new() }
+        Step { middleware, phase, streams: false, exempts: false, branches: Vec::new() }
     }
 
     /// How middleware is spelled where it is mounted, unless that is only a parameter's name.

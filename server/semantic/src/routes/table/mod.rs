@@ -1,5 +1,6 @@
 //! Reads the routes off the routers that the set-up code has built.
 
+mod actions;
 mod annotations;
 mod classes;
 mod conventions;
@@ -66,6 +67,7 @@ struct Step {
     middleware: Middleware,
     phase: i8,
     streams: bool,
+    exempts: bool,
     branches: Branches,
 }
 
@@ -237,6 +239,8 @@ impl Draft {
 
     fn finish(mut self) -> Route {
         self.steps.sort_by_key(|step| step.phase);
+        let exempted: Vec<i8> = self.steps.iter().filter(|step| step.exempts).map(|step| step.phase).collect();
+        self.steps.retain(|step| step.exempts || !exempted.contains(&step.phase));
         self.steps.retain(|step| self.streams.is_none_or(|streams| streams == step.streams));
         let settle = |Step { mut middleware, branches, .. }: Step| {
             if !branches.iter().all(|branch| self.branches.contains(branch)) {
