@@ -257,7 +257,14 @@ impl<'a> Table<'_, 'a> {
                 .filter(|(_, it)| it.role == role && std::ptr::eq(it.framework, framework));
             routers.map(|(index, _)| RouterId(index)).collect::<Vec<_>>()
         };
-        let (applications, mut extensions) = (with_role(Makes::Application), with_role(Makes::Extension));
+        let (all, mut extensions) = (with_role(Makes::Application), with_role(Makes::Extension));
+        // One that is left bare beside one that is set up serves nothing: it is made to read settings from.
+        let router = |id: &RouterId| &self.setup.routers[id.0];
+        let is_bare = |id: &RouterId| router(id).items.is_empty() && router(id).prefixes.iter().all(String::is_empty);
+        let is_outdone = |id: &RouterId| {
+            is_bare(id) && all.iter().any(|it| router(it).at.file == router(id).at.file && !is_bare(it))
+        };
+        let applications: Vec<RouterId> = all.iter().copied().filter(|it| !is_outdone(it)).collect();
         // Settings for some paths come before those for the rest.
         extensions.sort_by_key(|it| self.setup.routers[it.0].reach.only.is_empty());
         let mut installed = Vec::new();
