@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use uphold_engine::report::Status;
 use uphold_engine::{Finding, Language, Options, Snapshot};
+use uphold_syntax::ast::function;
 
-use crate::draft::{Claim, Draft};
+use crate::draft::{Claim, Draft, Site};
 use crate::survey::{Survey, can_be_written};
 use crate::{Habit, names};
 
@@ -29,7 +30,7 @@ struct Ruling {
 pub fn holding(survey: &Survey<'_>, mut drafts: Vec<Draft>) -> Vec<Draft> {
     // A schema is compared with the baseline's, so there is nothing that one state could break.
     let mut held = Vec::from_iter(drafts.extract_if(.., |draft| draft.habit == Habit::Interface));
-    for _ in 0..ROUNDS {
+    for round in 1..=ROUNDS {
         let mut outcomes = try_claims(survey, &drafts).into_iter();
         for mut draft in std::mem::take(&mut drafts) {
             let (mut kept, mut findings) = (Vec::new(), Vec::new());
@@ -37,7 +38,10 @@ pub fn holding(survey: &Survey<'_>, mut drafts: Vec<Draft>) -> Vec<Draft> {
                 kept.extend(outcome.wording.map(|wording| Claim::new(wording, claim.sites.clone())));
                 findings.extend(outcome.findings);
             }
-            if kept.is_empty() {
+            let may_retry = kept.len() < draft.claims.len() && round < ROUNDS;
+            if let Some(narrower) = may_retry.then(|| without_functions(survey, &draft, &findings)).flatten() {
+                drafts.push(narrower);
+            } else if kept.is_empty() {
                 drafts.extend(narrowed(draft, &findings));
             } else {
                 draft.claims = kept;
@@ -62,6 +66,31 @@ fn try_claims(survey: &Survey<'_>, drafts: &[Draft]) -> Vec<Ruling> {
         slots.into_iter().zip(evaluate(survey, &trials)).for_each(|(slot, outcome)| *slot = outcome);
     }
     outcomes
+}
+
+/// A draft about a list of functions, without the few in which its clauses do not hold.
+fn without_functions(survey: &Survey<'_>, draft: &Draft, findings: &[Finding]) -> Option<Draft> {
+    let view = survey.program.view();
+    let holder = |finding: &Finding| {
+        let module = view.module(survey.program.file(&finding.location.path)?).ok()?;
+        let mut units = module.functions().filter(|it| function::is_unit(it.node)).map(Site::of);
+        units.find(|site| site.holds(&finding.location))?.name
+    };
+    let breaking: BTreeSet<String> =
+        findings.iter().filter_map(holder).filter(|it| draft.scope.on.contains(it)).collect();
+    let is_list = matches!(draft.habit, Habit::Owner | Habit::Scoping);
+    if !is_list || breaking.is_empty() || breaking.len() * 3 > draft.scope.on.len() {
+        return None;
+    }
+    let mut draft = draft.clone();
+    draft.scope.on.retain(|name| !breaking.contains(name));
+    for claim in &mut draft.claims {
+        claim.sites.retain(|site| site.name.as_ref().is_none_or(|name| !breaking.contains(name)));
+    }
+    draft.claims.retain(|claim| !claim.sites.is_empty());
+    let paths: BTreeSet<String> = draft.sites().iter().map(|site| site.path.to_string()).collect();
+    draft.scope.within.retain(|path| paths.contains(path));
+    (!draft.claims.is_empty()).then_some(draft)
 }
 
 /// A draft without the code that stopped it from holding, if it is still worth having.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use uphold_contract::quoted;
+use uphold_contract::{RoutePattern, quoted};
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::purpose::Purpose;
-use uphold_semantic::routes::{Certainty, Middleware, Route};
+use uphold_semantic::routes::{Certainty, Middleware, Route, Selection};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
@@ -42,6 +42,14 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         cover("", &judged, &mut covers);
         covers.sort_by_key(|it| std::cmp::Reverse(it.kept.len()));
         covers.truncate(MOST_PATTERNS);
+        // A route whose path is computed might lie below any prefix, so it is left out by name.
+        let patterns: Vec<RoutePattern> =
+            covers.iter().filter_map(|it| RoutePattern::parse(&it.pattern).ok()).collect();
+        let may_be_selected = |route: &Route| patterns.iter().any(|it| route.is_selected_by(it) != Selection::No);
+        let computed: Vec<&Route> = all.iter().filter(|it| it.path.contains('…') && may_be_selected(it)).collect();
+        if let Some(first) = covers.first_mut().filter(|_| computed.len() <= MOST_EXCEPTIONS) {
+            first.exceptions.extend(computed);
+        }
         heading(&view, &pattern, worth[0], &covers)
     };
     guards.into_iter().map(draft).filter(|it| it.sites().len() >= 2).collect()
@@ -56,8 +64,14 @@ fn guard(view: &View<'_>, middleware: &Middleware) -> Option<(String, Worth)> {
         .find(is_declared)
         .and_then(|it| Some(format!("{}(...)", function::name(it.node).or(Some(it.node.text()))?)));
     let by_name = |pattern: &String| names::worth_of_middleware(spelling::title(pattern));
-    let written =
-        spellings().filter(|it| matches!(it.kind(), Kind::Call | Kind::Name | Kind::Member)).filter_map(pattern_of);
+    // `UseGuards(x)` and `Depends(x)` only carry what decides.
+    let is_carrier = |outer: &NodeRef<'_>| {
+        let mut arguments = ast::Call::cast(outer.node).into_iter().flat_map(ast::Call::arguments);
+        arguments.any(|argument| argument.descendants().any(|it| middleware.spellings.contains(&outer.at(it).ptr())))
+    };
+    let written = spellings()
+        .filter(|it| matches!(it.kind(), Kind::Call | Kind::Name | Kind::Member) && !is_carrier(it))
+        .filter_map(pattern_of);
     let patterns: Vec<String> =
         declared.into_iter().chain(written).filter(|it| !it.starts_with("$_") || by_name(it).is_some()).collect();
     let named = patterns.iter().find_map(|it| Some((it.clone(), by_name(it)?)));
@@ -66,7 +80,7 @@ fn guard(view: &View<'_>, middleware: &Middleware) -> Option<(String, Worth)> {
         let is_made_here = |it: &&String| {
             own.lineage().any(|outer| outer.is(Kind::Function) && outer.text() == spelling::last_word(it))
         };
-        Some((patterns.iter().find(is_made_here).or(patterns.first())?.clone(), traits::access_in(own)?.times(0.95)))
+        Some((patterns.iter().find(is_made_here).or(patterns.first())?.clone(), traits::refusal_in(own)?.times(0.95)))
     };
     let (pattern, worth) = named.or_else(by_body)?;
     (!names::lifts_protection(spelling::last_word(&pattern))).then_some((pattern, worth))
@@ -126,7 +140,7 @@ fn wildcarded(route: &Route) -> String {
 }
 
 fn spelled(route: &Route) -> String {
-    let path = if route.path.contains('*') { route.path.clone() } else { wildcarded(route) };
+    let path = if route.path.contains(['*', '…']) { route.path.clone() } else { wildcarded(route) };
     route.method.map_or(path.clone(), |method| format!("{method} {path}"))
 }
 

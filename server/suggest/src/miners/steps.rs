@@ -25,7 +25,8 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
                 _ => false,
             };
             let unit = function::unit_of(code.node);
-            let is_step = matters && unit.is(Kind::Function) && !code.parent()?.is(Kind::Decorator);
+            // What a decorator declares can move to the class, and protect as much.
+            let is_step = matters && unit.is(Kind::Function) && !code.lineage().any(|it| it.is(Kind::Decorator));
             Some((spelling::call(code).filter(|_| is_step)?, (worth, Site::of(code.at(unit)))))
         });
         steps.collect()

@@ -66,13 +66,18 @@ fn access_within<'a>(view: &View<'a>, named: NodeRef<'a>) -> Option<Worth> {
 }
 
 /// The worth of a function whose own code checks who its caller is.
-pub fn access_in(definition: NodeRef<'_>) -> Option<Worth> {
+fn access_in(definition: NodeRef<'_>) -> Option<Worth> {
     const MOST_NODES: u32 = 600;
     let body = function::body(definition.node).filter(|body| body.size() <= MOST_NODES)?;
     let calls = body.descendants().filter(|node| node.is(Kind::Call));
     let mut checks = calls.filter_map(|node| worth_of(&call::dotted(call::callee(node))));
-    let mut refusals = body.descendants().filter_map(ast::If::cast).filter_map(|branch| refused(branch.then_branch()));
-    checks.find(|worth| worth.is_access()).or_else(|| refusals.next())
+    checks.find(|worth| worth.is_access()).or_else(|| refusal_in(definition))
+}
+
+/// The worth of a function that turns some callers away as unknown, or as not allowed.
+pub fn refusal_in(definition: NodeRef<'_>) -> Option<Worth> {
+    let branches = function::body(definition.node)?.descendants().filter_map(ast::If::cast);
+    branches.into_iter().find_map(|branch| refused(branch.then_branch()))
 }
 
 /// The decorators, parameters and unconditional calls of a function, or the decorators of a class.
