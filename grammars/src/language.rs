@@ -95,6 +95,22 @@ pub struct LanguageData {
     /// A number or a truth value that a call returns may say that it failed.
     #[serde(default)]
     pub return_codes: bool,
+    /// A `!` or a `?` at the end of a name is a part of it, and marks no macro.
+    #[serde(default)]
+    pub marks_in_names: bool,
+    /// A name alone is a call, unless it is a variable.
+    #[serde(default)]
+    pub optional_parentheses: bool,
+    /// Keyword arguments that no parameter is named for arrive together in the next positional one.
+    #[serde(default)]
+    pub keywords_fill_a_table: bool,
+    /// Zero, and an empty string or collection, are true.
+    #[serde(default)]
+    pub empty_is_true: bool,
+    /// Set where a class can be used by its full name, with no import that says where it is.
+    pub autoload: Option<Autoload>,
+    #[serde(default)]
+    pub filters: Filters,
     /// Where a type's methods can be declared, other than inside it.
     pub extensions: Extensions,
     /// Exception types that catch everything a call can throw.
@@ -142,6 +158,40 @@ pub struct Served {
     pub exports: Vec<String>,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Autoload {
+    /// All that stands before the name of a function on its line, if it is declared outside any class.
+    pub function_starts: Vec<String>,
+    /// Any file may add to a class, and classes are the only namespaces.
+    #[serde(default)]
+    pub open_classes: bool,
+}
+
+/// The calls in a controller's body that say what runs before its actions.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Filters {
+    pub append: Vec<String>,
+    pub prepend: Vec<String>,
+    pub skip: Vec<String>,
+    /// How the name of a controller ends.
+    pub class_suffix: String,
+    /// How the names of those end that have no actions, and are only there to be extended.
+    pub shared_classes: Vec<String>,
+    /// Words of which a module that is made for controllers has one.
+    pub concern_marks: Vec<String>,
+    /// The calls that answer a request. After a filter has made one, the action does not run. `*` is any text.
+    pub responses: Vec<String>,
+}
+
+impl Filters {
+    /// Whether a call of this name declares or skips a filter.
+    pub fn includes(&self, name: &str) -> bool {
+        [&self.append, &self.prepend, &self.skip].into_iter().flatten().any(|each| each == name)
+    }
+}
+
 /// Names that mean something by the language's definition, or by a custom that all of its code keeps.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -184,6 +234,10 @@ pub struct Words {
     pub setters: Vec<String>,
     /// Calls that copy the fields of their other arguments into the first.
     pub mergers: Vec<String>,
+    /// Calls among those that assert, which fail when their first argument is true.
+    pub inverted_assertions: Vec<String>,
+    /// Marks that are lowered to a call, each with the name that is called although the text lacks it.
+    pub implied: HashMap<String, String>,
     /// Calls that make a stand-in for tests.
     pub mocks: Vec<String>,
     /// Exception types that nearly all others extend.
@@ -202,6 +256,8 @@ pub struct Words {
 pub struct ImplicitCalls {
     /// Reading or assigning a member may run a method.
     pub properties: bool,
+    /// What follows a member's name in that of the method which an assignment to it runs.
+    pub setter_suffix: String,
     /// A constructor runs its bases' that take no argument.
     pub base_constructors: bool,
     /// The member of a class that stands for its constructor, as a value.
@@ -397,7 +453,9 @@ languages!(
     JAVA = "java",
     CSHARP = "csharp",
     KOTLIN = "kotlin",
-    C = "c"
+    C = "c",
+    PHP = "php",
+    RUBY = "ruby"
 );
 
 #[cfg(test)]

@@ -43,6 +43,8 @@ pub enum Role {
     ExpectFailure,
     /// A mark that demands an exception.
     ExpectRaise,
+    /// A call in a test, or on its declaration, after which the test must throw what it describes.
+    AnnouncesRaise,
     /// A mark that runs its test and no other.
     Focus,
 
@@ -122,6 +124,10 @@ pub enum Role {
     ThrownType,
     /// Starts a chain that names a call which a mock must have had.
     Verify,
+    /// A word of a chain whose argument is the matcher, as in `to(eq(1))`.
+    Applies,
+    /// A word of a chain whose argument is the subject of the matchers after it.
+    NextSubject,
     /// Inverts the matchers after it.
     Negation,
     /// Makes the matchers after it apply to an exception.

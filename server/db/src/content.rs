@@ -97,6 +97,11 @@ impl Content {
         *self.script.get_or_init(|| embedded::language_of_script(&snapshot.read(path).ok()?))
     }
 
+    fn language(&self, snapshot: &Snapshot, path: &str) -> Option<Language> {
+        Language::of_file(path)
+            .or_else(|| embedded::may_be_script(path).then(|| self.script_language(snapshot, path))?)
+    }
+
     pub fn is_parsed(&self) -> bool {
         self.parsed.get().is_some()
     }
@@ -106,7 +111,7 @@ impl Content {
     }
 
     pub fn words(&self, snapshot: &Snapshot, path: &str) -> &Words {
-        let words = |text: &Text| Words::of(&embedded::searchable(path, text.as_str()));
+        let words = |text: &Text| Words::of(&embedded::searchable(path, self.language(snapshot, path), text.as_str()));
         // Most files are only ever searched, so their text is not kept.
         self.words.get_or_init(|| match self.text.get() {
             Some(text) => text.as_ref().map(|text| words(text)).unwrap_or_default(),
@@ -118,6 +123,7 @@ impl Content {
     pub fn words_after(&self, old: &Content, snapshot: &Snapshot, path: &str) -> &Words {
         if let (Some(words), Some(Ok(before))) = (old.words.get(), old.text.get())
             && !Container::of_path(path).is_some_and(Container::escapes_code)
+            && self.language(snapshot, path).is_none_or(|language| language.data().words.implied.is_empty())
             && let Ok(after) = self.text(snapshot, path)
         {
             self.words.get_or_init(|| words.edited(before.as_str(), after.as_str()));
@@ -128,8 +134,7 @@ impl Content {
     pub fn parsed(&self, snapshot: &Snapshot, path: &str) -> Result<&Parsed, &Unexamined> {
         let parse = || {
             let container = Container::of_path(path);
-            let script = || embedded::may_be_script(path).then(|| self.script_language(snapshot, path))?;
-            let language = Language::of_file(path).or_else(script).ok_or(Unexamined::NotSource)?;
+            let language = self.language(snapshot, path).ok_or(Unexamined::NotSource)?;
             let text = self.text(snapshot, path).map_err(Clone::clone)?.clone();
             let previous = self.take_previous().filter(|_| container.is_none());
             let previous = previous.as_ref().and_then(|old| old.parsed.get()?.as_ref().ok());

@@ -194,7 +194,7 @@ bitflags::bitflags! {
         const CONSTANT = 1 << 23;
         /// `Function`, `Class` or `Namespace` that exists only for tests, inside a file of any kind.
         const TEST = 1 << 24;
-        /// `Return`, `Tail` or `Defer` that the source does not spell out.
+        /// `Return`, `Tail`, `Defer` or other node that the source does not spell out.
         const IMPLICIT = 1 << 25;
         /// `Function` that runs when its name is read, as a property does.
         const GETTER = 1 << 26;
@@ -202,6 +202,8 @@ bitflags::bitflags! {
         const MACRO = 1 << 27;
         /// `Class` that other declarations of the same name add to.
         const PARTIAL = 1 << 28;
+        /// An argument that is a call's block, or the `Param` that takes it, wherever they stand among the others.
+        const TRAILING = 1 << 29;
         /// `Loop` whose target takes each key or position, and only after that the item.
         const OVER_KEYS = 1 << 31;
     }

@@ -47,6 +47,23 @@ impl Draft {
         Draft { span: at, ..self }
     }
 
+    /// A statement such as `a or return` as the `If` that it is. `fails` tells the calls that never return.
+    pub fn into_branch(self, fails: impl Fn(&Draft) -> bool) -> Self {
+        fn leaves(code: &Draft) -> bool {
+            let ends_by_leaving = code.kind == Kind::Block && code.children.last().is_some_and(leaves);
+            ends_by_leaving || matches!(code.kind, Kind::Return | Kind::Throw | Kind::Break | Kind::Continue)
+        }
+        let is_choice = matches!(self.kind, Kind::And | Kind::Or) && self.text.is_empty();
+        if !is_choice || !self.children.last().is_some_and(|right| leaves(right) || fails(right)) {
+            return self;
+        }
+        let mut operands = self.children.into_iter();
+        let (left, right) = (Draft::from(operands.next()), Draft::from(operands.next()));
+        let condition = if self.kind == Kind::Or { left.inside(Kind::Not) } else { left };
+        let then = if right.kind == Kind::Block { right } else { right.inside(Kind::Block) };
+        Draft::new(Kind::If, self.span, [condition, then, Draft::missing()])
+    }
+
     /// A `Let` with no decorators and no type.
     pub fn plain_let(at: Span, target: Draft, value: Draft) -> Self {
         variable(Kind::Let, at, target, Draft::missing(), value)

@@ -37,6 +37,8 @@ fn sample(language: Language) -> String {
         Language::Kotlin => include_str!("samples/kotlin.txt").into(),
         Language::C => include_str!("samples/c.txt").into(),
         Language::Cpp => [include_str!("samples/c.txt"), include_str!("samples/cpp.txt")].concat(),
+        Language::Php => include_str!("samples/php.txt").into(),
+        Language::Ruby => include_str!("samples/ruby.txt").into(),
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use uphold_syntax::{Kind, Language, SourceFile, Text};
 
 /// Each language's samples, and some code that calls `last`.
-const SAMPLES: [(Language, &str, &str); 10] = [
+const SAMPLES: [(Language, &str, &str); 12] = [
     (Language::C, include_str!("valid/c.txt"), "void g(void) { last(); }"),
     (Language::Cpp, include_str!("valid/cpp.txt"), "void g() { last(); }"),
     (Language::CSharp, include_str!("valid/csharp.txt"), "class Z { void G() { last(); } }"),
@@ -15,6 +15,8 @@ const SAMPLES: [(Language, &str, &str); 10] = [
     (Language::Go, include_str!("valid/go.txt"), "func g() { last() }"),
     (Language::Java, include_str!("valid/java.txt"), "class Z { void g() { last(); } }"),
     (Language::JavaScript, include_str!("valid/javascript.txt"), "last()"),
+    (Language::Php, include_str!("valid/php.txt"), "last();"),
+    (Language::Ruby, include_str!("valid/ruby.txt"), "last()"),
     (Language::Python, include_str!("valid/python.txt"), "last()"),
     (Language::Rust, include_str!("valid/rust.txt"), "fn g() { last() }"),
     (Language::TypeScript, include_str!("valid/typescript.txt"), "last()"),

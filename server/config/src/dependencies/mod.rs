@@ -53,6 +53,7 @@ fn reader(path: &str) -> Option<(Ecosystem, Reader)> {
         "pubspec.yaml" => (Ecosystem::Exact, Reader::Tree(|tree| keys(tree, &["dependencies", "dev_dependencies"]))),
         "vcpkg.json" => (Ecosystem::Exact, Reader::Tree(vcpkg)),
         "Gemfile" => (Ecosystem::Exact, Reader::Text(gems)),
+        _ if name.ends_with(".gemspec") => (Ecosystem::Exact, Reader::Text(gems)),
         "Cargo.toml" => (Ecosystem::Cargo, Reader::Tree(cargo)),
         "go.mod" => (Ecosystem::Go, Reader::Text(go)),
         "pyproject.toml" => (Ecosystem::Python, Reader::Tree(python::project)),
@@ -138,7 +139,10 @@ fn pipfile(text: &Text) -> Result<Found, String> {
 
 fn gems(text: &Text) -> Result<Found, String> {
     let gem = |(number, line): (u32, &str)| {
-        Some((line.trim_start().strip_prefix("gem ")?.split(['"', '\'']).nth(1)?.to_owned(), number))
+        let (call, arguments) = line.trim_start().split_once(['"', '\''])?;
+        let call = call.trim_end_matches([' ', '(']);
+        let declares = call == "gem" || (call.ends_with("_dependency") && !call.starts_with('#'));
+        Some((arguments.split(['"', '\'']).next().filter(|_| declares)?.to_owned(), number))
     };
     Ok((1..).zip(text.as_str().lines()).filter_map(gem).collect())
 }

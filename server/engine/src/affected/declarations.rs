@@ -38,7 +38,9 @@ impl Altered {
         let mut altered: Vec<Altered> = names.map(|each| Altered { name: name(each), function }).collect();
         // The language calls some methods without their name, wherever their class is used.
         let implicit = &declaration.language().data().implicit;
-        if function::name(declaration.node).is_some_and(|name| implicit.includes(name)) {
+        if function::name(declaration.node).is_some_and(|name| implicit.includes(name))
+            || function::is_filter(declaration.node)
+        {
             altered.extend(function::owner(declaration.node).map(Altered::name));
         }
         // Methods use their class's bases, and the fields that its constructors assign, without naming either.
@@ -60,6 +62,10 @@ pub fn declared_names(node: Node<'_>) -> Vec<&str> {
         Kind::Function if node.has(Flags::CONSTRUCTS) => function::owner(node).into_iter().collect(),
         Kind::Function => function::name(node).into_iter().collect(),
         Kind::Class | Kind::Export => vec![node.text()],
+        // It says which of the actions of other classes run a filter.
+        Kind::Call if node.file().language().data().filters.includes(ast::call::callee(node).text()) => {
+            node.ancestors().find(|each| each.is(Kind::Class)).map(Node::text).into_iter().collect()
+        }
         // A macro may declare any name that it is given.
         Kind::Call if ast::call::is_item_macro(node) => {
             let outside_items = node.descendants_until(|each| matches!(each.kind(), Kind::Function | Kind::Class));

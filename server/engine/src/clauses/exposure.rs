@@ -114,7 +114,16 @@ impl<'a> Evaluator<'a> {
             return breaches.iter().map(|breach| (root, breach.clone())).collect();
         }
         // A helper answers for its matches, but cannot know that its caller relies on what was not examined.
-        let own = breaches.iter().filter(|breach| self.ends_a_path(index, breach) || deeper_roots(breach).is_empty());
+        // Nor does it answer for a match in a callback that it only runs.
+        let is_in_callback = |breach: &Breach| {
+            let last = breach.chain.last().map(|&link| view.code(link));
+            last.is_some_and(|last| {
+                last.unit() == root && function::enclosing(last.node).is_some_and(|it| it != root.node)
+            })
+        };
+        let own = breaches.iter().filter(|breach| {
+            self.ends_a_path(index, breach) || is_in_callback(breach) || deeper_roots(breach).is_empty()
+        });
         own.flat_map(|breach| self.exposures(context, index, root, breach)).collect()
     }
 

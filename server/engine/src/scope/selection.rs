@@ -55,7 +55,10 @@ impl ResolvedScope<'_> {
             })
             .collect();
         let functions = module.functions().filter(|each| {
-            let owner = || function::owner(each.node).filter(|_| is_public_method(*each));
+            let owner = || {
+                function::owner(each.node)
+                    .filter(|_| is_public_method(*each) && !each.has(uphold_syntax::Flags::IMPLICIT))
+            };
             match entry {
                 Selector::Function(name) => is_named(each.node, name),
                 Selector::Class(name) => {

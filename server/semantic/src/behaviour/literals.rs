@@ -97,7 +97,7 @@ pub fn constant_truth(condition: Node<'_>) -> Option<bool> {
         |outcome: bool| condition.children().any(|part| constant_truth(part) == Some(outcome)).then_some(outcome);
     match condition.kind() {
         Kind::Bool => Some(condition.text() == "true"),
-        Kind::Number => Some(condition.text() != "0"),
+        Kind::Number => Some(condition.text() != "0" || condition.file().language().data().empty_is_true),
         Kind::Not => constant_truth(ast::Unary::of(condition).operand()).map(|truth| !truth),
         Kind::And => decides(false),
         Kind::Or => decides(true),

@@ -15,7 +15,9 @@ impl<'a> View<'a> {
         let holders = code.ancestors().take_while(|each| !each.is(Kind::Function));
         let invocations = holders.filter_map(|each| ast::Call::cast(code.at(each)));
         invocations.filter(|invocation| !invocation.callee().contains(code.node)).any(|invocation| {
-            let Some(name) = ast::last_name(invocation.callee().node).filter(|name| name.ends_with('!')) else {
+            let Some(name) =
+                ast::last_name(invocation.callee().node).filter(|_| ast::is_macro_name(invocation.callee().node))
+            else {
                 return false;
             };
             match self.macro_rule(invocation.callee()) {

@@ -45,6 +45,7 @@ impl<'a> View<'a> {
             let mut files = self.files_that_may_use(function);
             files.retain(|&file| counts(file));
             let names = self.mentions_of(function, &files).into_iter();
+            let names = names.filter(|name| !self.is_in_unused_filter(*name));
             names.filter_map(|name| self.reference(name, function)).collect()
         })
     }

@@ -130,8 +130,9 @@ impl<'a> View<'a> {
     /// Whether a name occurs in a file other than as a method that is called.
     pub(crate) fn may_declare(&self, file: FileId, name: &str) -> bool {
         let Ok(text) = self.text(file).map(|text| text.as_str()) else { return false };
-        whole_words(text, name)
-            .any(|(before, after)| !before.ends_with('.') && !before.ends_with("::") || after.starts_with(" ="))
+        whole_words(text, name).any(|(before, after)| {
+            ![".", "::", "->"].iter().any(|mark| before.ends_with(mark)) || after.starts_with(" =")
+        })
     }
 
     /// The files that mention a name and could work with `from`. Test doubles are no part of the product.

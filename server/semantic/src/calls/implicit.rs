@@ -45,6 +45,7 @@ impl<'a> View<'a> {
         match code.kind() {
             Kind::Member | Kind::Assign if implicit.properties => found.extend(self.accessors(code, effort)),
             Kind::Name if data.declared_namespaces => found.extend(self.run_by_naming(code)),
+            Kind::Other if function::is_place_of_filters(code.node) => found.extend(self.inherited_filters(code)),
             Kind::Call | Kind::Record | Kind::Throw => found.extend(self.made_with(code, code.child(0))),
             // A struct with no fields is made by naming it.
             Kind::Let if data.modules().tree.is_some() => {
@@ -83,6 +84,13 @@ impl<'a> View<'a> {
         let is_target = !is_write && member.parent().and_then(assignment).is_some_and(|(target, _)| target == member);
         if !member.is(Kind::Member) || is_target || call::of_callee(member).is_some() {
             return Vec::new();
+        }
+        let suffix = &code.language().data().implicit.setter_suffix;
+        // Where a setter has a name of its own, a getter is called like any other method.
+        if !suffix.is_empty() {
+            let mut evaluator = Evaluator::new(self, effort);
+            let objects = if is_write { evaluator.objects(code.at(member.child(0))) } else { Values::default() };
+            return evaluator.methods_among(&objects, &[format!("{}{suffix}", member.text())], code);
         }
         let mut found = Vec::new();
         for object in Evaluator::new(self, effort).objects(code.at(member.child(0))).iter() {

@@ -4,6 +4,7 @@ mod callers;
 mod dispatch;
 mod edges;
 mod escape;
+mod filters;
 mod hierarchy;
 mod implicit;
 mod opaque;

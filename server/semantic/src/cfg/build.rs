@@ -238,6 +238,7 @@ impl<'a> Builder<'a> {
             }
             Kind::Bool => self.goto(if node.text() == "true" { yes } else { no }),
             Kind::Null => self.goto(no),
+            Kind::Number if node.file().language().data().empty_is_true => self.goto(yes),
             Kind::Number => self.goto(if node.text() == "0" { no } else { yes }),
             _ => {
                 self.expression(node);

@@ -74,12 +74,8 @@ impl<'a> Unifier<'_, 'a> {
         let (keyed, positional): (Vec<Node<'_>>, Vec<Node<'_>>) =
             wanted.iter().partition(|entry| entry.is(Kind::Pair) && Hole::of(**entry).is_none());
         if keyed.is_empty() {
-            return self.sequence(
-                &positional,
-                &Vec::from_iter(code.children().skip(1).map(|it| code.at(it))),
-                false,
-                found,
-            );
+            let given = code.children().skip(1).filter(|it| super::parentheses::is_asked_for(*it, wanted));
+            return self.sequence(&positional, &Vec::from_iter(given.map(|it| code.at(it))), false, found);
         }
         let each = self.entry_lists(code).into_iter().map(|mut left| {
             let mut solutions = vec![found.clone()];
@@ -93,6 +89,7 @@ impl<'a> Unifier<'_, 'a> {
                 left.retain(|entry| entry.key() != Some(name));
             }
             let left = Vec::from_iter(left.into_iter().filter_map(Entry::written));
+            let left = Vec::from_iter(left.into_iter().filter(|it| super::parentheses::is_asked_for(it.node, wanted)));
             solutions.into_iter().flat_map(|found| self.sequence(&positional, &left, false, found)).collect()
         });
         self.of_alternatives(each)

@@ -6,6 +6,7 @@ mod fields;
 mod function_values;
 mod lists;
 mod misses;
+mod parentheses;
 mod queries;
 mod search;
 mod sources;

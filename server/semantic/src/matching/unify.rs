@@ -182,7 +182,8 @@ impl<'a> Unifier<'_, 'a> {
         if !solutions.is_empty() || takes_any_code() || sought_within(pattern).is_some() {
             return solutions;
         }
-        if matches!(self.arguments, Arguments::Anything) && untouched_parameter(code).is_some() {
+        let is_anything = matches!(self.arguments, Arguments::Anything) && untouched_parameter(code).is_some();
+        if is_anything || super::parentheses::names_without_calling(pattern, code) {
             return vec![found];
         }
         self.through_sources(pattern, code, found)

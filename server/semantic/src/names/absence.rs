@@ -117,7 +117,7 @@ impl<'a> View<'a> {
     /// The classes whose members an object of a class may have: its bases, and without a checker its subclasses' too.
     pub fn family(&self, class: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let parts = class.classes().filter(|other| other.text() == class.text());
-        let is_dynamic = class.language().data().functions_are_objects;
+        let is_dynamic = class.language().data().functions_are_objects || class.language().data().autoload.is_some();
         let subtypes = if is_dynamic { self.subtypes(class) } else { Vec::new() };
         parts.chain(subtypes).flat_map(|each| self.lineage(each)).collect()
     }
@@ -129,7 +129,7 @@ impl<'a> View<'a> {
         let may_add = |node: Node<'a>| match node.kind() {
             Kind::Function | Kind::Name | Kind::Member if fallbacks.iter().any(|it| it == node.text()) => true,
             Kind::Member if node.text() == "__dict__" || data.words.mergers.contains(&call::dotted(node)) => true,
-            Kind::String => node.text() == name && data.functions_are_objects,
+            Kind::String => node.text() == name && (data.functions_are_objects || data.autoload.is_some()),
             Kind::Call => call::is_item_macro(node),
             Kind::Name if node.text().starts_with('$') && data.modules().macros.is_some() => true,
             _ => {

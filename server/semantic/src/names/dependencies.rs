@@ -48,6 +48,10 @@ pub fn dependencies(view: &View<'_>, file: FileId) -> Arc<Vec<Dependency>> {
         if language.data().declared_namespaces && language.data().headers.is_empty() {
             add_uses(view, module, &mut found);
         }
+        if language.data().autoload.is_some() {
+            found.extend(view.autoloaded_dependencies(module));
+            return found;
+        }
         found.extend(module.descendants().filter_map(|node| qualified_path(view, module.at(node))));
         found.extend(
             module.descendants().filter(|node| node.is(Kind::Type)).flat_map(|it| type_arguments(view, module.at(it))),

@@ -12,7 +12,7 @@ use crate::View;
 impl<'a> View<'a> {
     /// The rule that runs where a name such as `crate::check!` is invoked.
     pub(crate) fn macro_rule(&self, code: NodeRef<'a>) -> Option<NodeRef<'a>> {
-        let name = ast::last_name(code.node).filter(|name| name.ends_with('!'))?;
+        let name = ast::last_name(code.node).filter(|_| ast::is_macro_name(code.node))?;
         let rules = self.rules_in_scope(code, name).or_else(|| self.rules_elsewhere(code, name))?;
         let invocation = code.parent()?.source();
         let fits = |rule: &&NodeRef<'a>| {

@@ -4,6 +4,7 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, ClassMember, NameTable, assignment, function};
 use uphold_syntax::{Flags, Kind, Node};
 
+use super::autoload::has_open_classes;
 use super::resolve::is_receiver;
 use crate::View;
 
@@ -46,7 +47,7 @@ fn declared_fields(class: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 fn assigned_fields(class: NodeRef<'_>) -> impl Iterator<Item = Node<'_>> {
     let methods = class.node.child(2).children().filter(|member| member.is(Kind::Function));
-    let declares_its_fields = class.language().data().implicit_receiver;
+    let declares_its_fields = class.language().data().implicit_receiver && !has_open_classes(class.language());
     let others = methods.clone().filter(move |method| !method.has(Flags::CONSTRUCTS) && !declares_its_fields);
     let code = methods.filter(|method| method.has(Flags::CONSTRUCTS)).chain(others).flat_map(Node::descendants);
     let targets = code.filter_map(assignment).filter(|(_, value)| !value.is(Kind::Null)).map(|(target, _)| target);

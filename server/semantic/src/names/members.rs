@@ -5,6 +5,7 @@ use uphold_syntax::ast::{self, ClassMember, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Extensions, Flags, Kind, Modifiers, Node};
 
+use super::autoload::is_on_a_class;
 use super::member_table::own_methods;
 use super::resolve::{Definition, Resolver};
 use super::types::Substitution;
@@ -34,6 +35,16 @@ impl<'a> View<'a> {
                 Some(name) => methods.extend(self.members_named(part, name).filter_map(method)),
                 None => methods.extend(own_methods(part.node).map(|each| part.at(each))),
             }
+        }
+        if let Some(name) = name
+            .filter(|name| methods.is_empty() && !name.starts_with(|first: char| first == '@' || first.is_uppercase()))
+        {
+            let others = self.reopenings(class, name).into_iter();
+            methods.extend(
+                others.flat_map(|other| {
+                    own_methods(other.node).filter(|it| it.text() == name).map(move |it| other.at(it))
+                }),
+            );
         }
         if class.language().data().extensions != Extensions::Nowhere && (name.is_none() || methods.is_empty()) {
             let detached = self
@@ -180,6 +191,7 @@ impl<'a> Resolver<'_, 'a> {
         };
         own.or_else(|| self.view.macro_item(class.file, Some(class.text()), name).map(|item| self.written(item)))
             .or_else(|| self.generated_member(class, name))
+            .or_else(|| self.autoloaded_member(class, name))
             .or_else(|| self.inherited(class, name))
     }
 
@@ -208,6 +220,7 @@ impl<'a> Resolver<'_, 'a> {
             });
             (
                 function::body(method.node).is_some(),
+                is_on_a_class(call) == Some(method.has(Flags::STATIC)),
                 call::fits(call.node, method.node),
                 same_types.count(),
                 !method.contains(call.node),
@@ -222,9 +235,21 @@ impl<'a> Resolver<'_, 'a> {
         let parts =
             if class.has(Flags::PARTIAL) { self.view.parts_of(class) } else { vec![self.view.whole_class(class)] };
         let declared = parts.into_iter().chain(extensions).flat_map(|each| ast::Class::of(each).bases());
-        let resolved =
-            declared.filter(|base| base.is(Kind::Type)).map(|base| self.unspelled(|this| this.instance_of(base)));
-        resolved.filter_map(|base| base.class()).filter(|base| *base != class).collect()
+        let resolved = declared
+            .filter(|base| base.is(Kind::Type))
+            .map(|base| self.unspelled(|this| this.base(class, base)));
+        resolved.flatten().filter(|base| *base != class).collect()
+    }
+
+    fn base(&mut self, class: NodeRef<'a>, written: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        match self.instance_of(written).class()? {
+            // A class in a module may extend the one of the same name outside it.
+            itself if itself == class => match self.autoloaded(class, class.text())? {
+                Definition::Class(outer) => Some(outer),
+                _ => None,
+            },
+            base => Some(base),
+        }
     }
 
     fn inherited(&mut self, class: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {

@@ -2,6 +2,7 @@
 
 mod absence;
 mod aliases;
+mod autoload;
 mod calls;
 mod dependencies;
 mod expressions;

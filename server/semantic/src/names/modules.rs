@@ -17,7 +17,9 @@ impl View<'_> {
     pub fn import(&self, from: FileId, spelled: &str) -> Arc<Imported> {
         let data = self.program.language(from).map(Language::data);
         let Some((data, tree)) = data.and_then(|data| Some((data, data.modules().tree.as_ref()?))) else {
-            return self.import_by_path_or_namespace(from, spelled);
+            let imported = self.import_by_path_or_namespace(from, spelled);
+            let may_be_name = imported.files.is_empty() && data.is_some_and(|data| data.autoload.is_some());
+            return may_be_name.then(|| self.import_by_name(from, spelled)).flatten().unwrap_or(imported);
         };
         let imported =
             self.memo(("import", from, spelled), || self.import_in_tree(from, spelled, tree, &data.module_separator));
@@ -223,6 +225,7 @@ impl<'a> Resolver<'_, 'a> {
     pub fn undeclared(&mut self, at: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
         let view = self.view;
         let declared = view.macro_item(at.file, None, name).map(|item| self.written(item));
+        let declared = declared.or_else(|| self.autoloaded(at, name));
         let imported = declared.or_else(|| self.through_wildcards(at, name, false));
         imported.or_else(|| self.in_namespaces(at, name)).or_else(|| self.auto_imported(at, name)).or_else(|| {
             let host = view.host(at.file).filter(|host| host.includes && !self.out_of_steps())?;

@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, Variable, call, function};
 use uphold_syntax::types::TypeData;
 use uphold_syntax::{Flags, Kind, Node};
 
+use super::autoload::is_declared_by_path;
 use super::parts::bound_receiver;
 use super::types::{Inferred, Substitution};
 use crate::View;
@@ -225,7 +226,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
     pub fn name(&mut self, at: NodeRef<'a>, name: &str) -> Definition<'a> {
         self.spell(true, || SmallVec::from_iter([name.into()]));
         let data = at.language().data();
-        let variable = at.outline.variable_at(name, at.node);
+        let variable = at.outline.variable_at(name, at.node).filter(|it| !is_declared_by_path(at.at(it.declaration)));
         if variable.is_none() && data.receivers.iter().any(|receiver| receiver == name) {
             return self.receiver(at, name == "super");
         }

@@ -2,7 +2,7 @@
 
 use smol_str::format_smolstr;
 
-use super::{function, is_statement, last_name, member, peel};
+use super::{function, is_macro_name, is_statement, last_name, member, peel};
 use crate::{Flags, Kind, Meaning, Node};
 
 pub fn callee(call: Node<'_>) -> Node<'_> {
@@ -30,7 +30,7 @@ pub fn receiver(call: Node<'_>) -> Option<Node<'_>> {
 /// Whether a node invokes a macro among the items of a file or a type, where it can only declare things.
 pub fn is_item_macro(node: Node<'_>) -> bool {
     let is_item = || node.parent().is_some_and(|parent| parent.is(Kind::Module)) || function::class_of(node).is_some();
-    node.is(Kind::Call) && callee(node).text().ends_with('!') && is_item()
+    node.is(Kind::Call) && is_macro_name(callee(node)) && is_item()
 }
 
 /// The call that takes a node as an argument.
@@ -138,11 +138,18 @@ pub fn bind_to<'a, 'b>(
     let rest = |named: bool| {
         parameters.iter().copied().find(|each| each.has(Flags::REST) && each.has(Flags::NAMED_ONLY) == named)
     };
-    let mut positional =
-        parameters.iter().copied().filter(|each| !each.flags().intersects(Flags::REST | Flags::NAMED_ONLY));
+    let is_positional = |each: &Node<'b>| !each.flags().intersects(Flags::REST | Flags::NAMED_ONLY | Flags::TRAILING);
+    let mut positional = parameters.iter().copied().filter(is_positional);
     let mut pairs = Vec::new();
     for argument in arguments {
         let parameter = match argument.kind() {
+            _ if argument.has(Flags::TRAILING) => parameters.iter().copied().find(|each| each.has(Flags::TRAILING)),
+            Kind::Pair
+                if argument.file().language().data().keywords_fill_a_table
+                    && !parameters.iter().any(|each| each.has(Flags::NAMED_ONLY)) =>
+            {
+                positional.clone().next().or_else(|| rest(false))
+            }
             Kind::Pair => parameters
                 .iter()
                 .copied()
@@ -185,6 +192,7 @@ pub fn fits(call: Node<'_>, function: Node<'_>) -> bool {
     let is_given =
         |parameter: Node<'_>| function::is_optional(parameter) || pairs.iter().any(|(_, bound)| *bound == parameter);
     let object = extended_object(call, function);
-    let passed = arguments(call).count() + usize::from(object.flatten().is_some());
-    pairs.len() == passed && function::parameters(function).skip(usize::from(object.is_some())).all(is_given)
+    // Any method may be given a block.
+    let is_bound = |argument: Node<'_>| argument.has(Flags::TRAILING) || pairs.iter().any(|(it, _)| *it == argument);
+    arguments(call).all(is_bound) && function::parameters(function).skip(usize::from(object.is_some())).all(is_given)
 }

@@ -1,6 +1,6 @@
 //! The parts of a function, and the names that it goes by.
 
-use super::{assignment, call, last_name, member};
+use super::{assignment, call, is_macro_name, last_name, member};
 use crate::{Flags, Kind, Meaning, Node, Span};
 
 /// The nearest function above a node.
@@ -15,7 +15,22 @@ pub fn is_unit(function: Node<'_>) -> bool {
 
 /// Whether a function is a rule of a macro.
 pub fn is_macro(function: Node<'_>) -> bool {
-    function.is(Kind::Function) && (function.has(Flags::MACRO) || function.text().ends_with('!'))
+    function.is(Kind::Function) && (function.has(Flags::MACRO) || is_macro_name(function))
+}
+
+/// The text of the `Other` at the start of an action, where the filters that it inherits run.
+pub(crate) const PLACE_OF_FILTERS: &str = "filters";
+
+pub fn is_place_of_filters(node: Node<'_>) -> bool {
+    node.is(Kind::Other) && node.has(Flags::IMPLICIT) && node.text() == PLACE_OF_FILTERS
+}
+
+/// Whether a function stands for the declaration of a filter, and runs it for the classes that inherit it.
+pub fn is_filter(function: Node<'_>) -> bool {
+    let starts_as_one = |word: &String| function.text().starts_with(word.as_str());
+    function.is(Kind::Function)
+        && function.has(Flags::IMPLICIT)
+        && function.file().language().data().filters.append.first().is_some_and(starts_as_one)
 }
 
 /// Whether a node is a macro's `return` or `?`, which leaves the function that uses the macro.

@@ -54,6 +54,11 @@ pub fn last_name(node: Node<'_>) -> Option<&str> {
     if node.is(Kind::Name) { Some(node.text()) } else { member(node).map(|(_, name)| name) }
 }
 
+/// Whether the text of a name, a member or a function is that of a macro.
+pub fn is_macro_name(node: Node<'_>) -> bool {
+    node.text().ends_with('!') && !node.file().language().data().marks_in_names
+}
+
 /// `a` in `a.b[i].c`.
 pub fn root_of(mut node: Node<'_>) -> Node<'_> {
     while matches!(node.kind(), Kind::Member | Kind::Index) {

@@ -84,7 +84,13 @@ pub fn may_hold_code(path: &str) -> bool {
 }
 
 /// A text that has every word of a file's code.
-pub fn searchable<'t>(path: &str, text: &'t str) -> Cow<'t, str> {
+pub fn searchable<'t>(path: &str, language: Option<Language>, text: &'t str) -> Cow<'t, str> {
+    let implied = language.into_iter().flat_map(|language| &language.data().words.implied);
+    let names: Vec<&str> =
+        implied.filter(|(mark, _)| text.contains(mark.as_str())).map(|(_, name)| name.as_str()).collect();
+    if !names.is_empty() {
+        return format!("{text}\n{}", names.join(" ")).into();
+    }
     let container = Container::of_path(path).filter(|container| container.escapes_code());
     let embedding = container.and_then(|container| container.code_in(text).ok());
     embedding.map_or(text.into(), |embedding| embedding.text.as_str().to_owned().into())

@@ -21,6 +21,8 @@ pub fn language_of_script(content: &[u8]) -> Option<Language> {
         "python" | "pypy" | "uv" | "pipx" => Language::Python,
         "node" | "nodejs" | "zx" => Language::JavaScript,
         "deno" | "bun" | "tsx" | "ts-node" => Language::TypeScript,
+        "php" => Language::Php,
+        "ruby" | "jruby" => Language::Ruby,
         _ => return None,
     })
 }

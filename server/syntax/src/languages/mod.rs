@@ -7,8 +7,10 @@ mod java;
 mod javascript;
 mod kotlin;
 mod lexer;
+mod php;
 mod preprocessor;
 mod python;
+mod ruby;
 mod rust;
 mod settings;
 
@@ -42,6 +44,8 @@ pub enum Language {
     Kotlin,
     C,
     Cpp,
+    Php,
+    Ruby,
 }
 
 /// The repository, as far as the resolution of imports needs it. Paths start at its root and use `/`; the root
@@ -176,7 +180,7 @@ struct Tables {
 }
 
 impl Language {
-    pub const ALL: [Language; 11] = [
+    pub const ALL: [Language; 13] = [
         Language::Python,
         Language::JavaScript,
         Language::TypeScript,
@@ -188,6 +192,8 @@ impl Language {
         Language::Kotlin,
         Language::C,
         Language::Cpp,
+        Language::Php,
+        Language::Ruby,
     ];
 
     pub fn of_path(path: &str) -> Option<Language> {
@@ -204,6 +210,9 @@ impl Language {
             "c" => Language::C,
             // The two share their tables and call each other, so one reading of a header serves includers in both.
             "cc" | "cpp" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx" | "ipp" => Language::Cpp,
+            // A Blade template has its code between marks of its own.
+            "php" | "phtml" if !path.ends_with(".blade.php") => Language::Php,
+            "rb" | "rake" | "ru" | "jbuilder" => Language::Ruby,
             _ => return None,
         })
     }
@@ -226,6 +235,8 @@ impl Language {
             Language::Kotlin => "Kotlin",
             Language::C => "C",
             Language::Cpp => "C++",
+            Language::Php => "PHP",
+            Language::Ruby => "Ruby",
         }
     }
 
@@ -242,6 +253,8 @@ impl Language {
             Language::Kotlin => tree_sitter_kotlin_sg::LANGUAGE,
             Language::C => tree_sitter_c::LANGUAGE,
             Language::Cpp => tree_sitter_cpp::LANGUAGE,
+            Language::Php => tree_sitter_php::LANGUAGE_PHP,
+            Language::Ruby => tree_sitter_ruby::LANGUAGE,
         }
         .into()
     }
@@ -257,6 +270,8 @@ impl Language {
             Language::Kotlin => &kotlin::Kotlin,
             Language::C => &c::Family(Language::C),
             Language::Cpp => &c::Family(Language::Cpp),
+            Language::Php => &php::Php,
+            Language::Ruby => &ruby::Ruby,
         }
     }
 
@@ -280,6 +295,8 @@ impl Language {
             Language::CSharp => &data::CSHARP,
             Language::Kotlin => &data::KOTLIN,
             Language::C | Language::Cpp => &data::C,
+            Language::Php => &data::PHP,
+            Language::Ruby => &data::RUBY,
         }
     }
 
@@ -447,7 +464,7 @@ pub fn folders_upwards(folder: &str) -> impl Iterator<Item = &str> {
 }
 
 /// How many leading parts two paths share.
-fn shared_depth(left: &str, right: &str) -> usize {
+pub fn shared_depth(left: &str, right: &str) -> usize {
     left.split('/').zip(right.split('/')).take_while(|(left, right)| left == right).count()
 }
 

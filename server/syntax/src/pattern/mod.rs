@@ -129,7 +129,7 @@ impl Pattern {
         let roots: Vec<_> = roots.into_iter().map(Node::id).collect();
         // In `a) + (b` the brackets pair with the context's, which makes a file but not a pattern.
         let depth = file.tokens(own).iter().try_fold(0_u32, |depth, token| match token.text {
-            "(" | "[" | "{" | "${" => Some(depth + 1),
+            "(" | "[" | "{" | "${" | "#{" | "#[" | "%w[" | "%i[" | "%w(" | "%i(" => Some(depth + 1),
             ")" | "]" | "}" => depth.checked_sub(1),
             _ => Some(depth),
         });
@@ -278,7 +278,7 @@ pub fn module_fits(wanted: &str, module: &str) -> bool {
 }
 
 /// Whether `name` fits `glob`, in which each `wildcard` stands for any text.
-fn fits_with_wildcard(glob: &str, wildcard: &str, name: &str) -> bool {
+pub(crate) fn fits_with_wildcard(glob: &str, wildcard: &str, name: &str) -> bool {
     let Some((head, tail)) = glob.split_once(wildcard) else { return glob == name };
     let (middle, last) = tail.rsplit_once(wildcard).unwrap_or(("", tail));
     let rest = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));

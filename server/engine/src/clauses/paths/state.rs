@@ -163,6 +163,9 @@ impl State {
             Kind::Name => variable_slot(code).and_then(|slot| self.get(slot)).unwrap_or_default(),
             Kind::Bool => Truth::from(Some(code.text() == "true")).into(),
             Kind::Null => Truth::Null.into(),
+            Kind::String | Kind::Number | Kind::List | Kind::Record if code.language().data().empty_is_true => {
+                Truth::Truthy.into()
+            }
             Kind::String if code.text().is_empty() => Truth::Empty.into(),
             Kind::Number if code.text().parse::<f64>().is_ok_and(|number| number == 0.0) => Truth::Empty.into(),
             Kind::String if code.text() == "0" => Truth::NotNull.into(),

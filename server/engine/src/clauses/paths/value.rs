@@ -140,6 +140,7 @@ impl Truth {
     pub fn equals(self, literal: Node<'_>) -> Option<bool> {
         let is_empty = matches!((literal.kind(), literal.text()), (Kind::Number, "0") | (Kind::String, ""))
             || (literal.is(Kind::List) && literal.size() == 1);
+        let is_empty = is_empty && !literal.file().language().data().empty_is_true;
         match (literal.kind(), self) {
             (Kind::Null, _) => self.is_null(),
             (Kind::Bool, Truth::True | Truth::Yes) => Some(literal.text() == "true"),

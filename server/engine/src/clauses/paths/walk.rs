@@ -238,7 +238,7 @@ impl<'a> Walker<'_, 'a> {
         let edges = frame.edges.clone();
         let implicit =
             edges.at(code.node).filter_map(|kind| if let EdgeKind::Implicit(it) = kind { Some(it) } else { None });
-        let is_sure = implicit.clone().count() == 1;
+        let is_sure = implicit.clone().count() == 1 || ast::function::is_place_of_filters(code.node);
         let each = |states: Vec<State>, run: &mut dyn FnMut(State) -> Vec<State>| -> Vec<State> {
             states
                 .into_iter()

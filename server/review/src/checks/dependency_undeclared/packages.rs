@@ -69,6 +69,8 @@ impl Packages {
 
     /// The part of a module's name that names a package outside the standard library.
     pub fn in_module(&self, module: &str, separator: &str) -> Option<String> {
+        // A path leads into the package that it starts with.
+        let module = if self.naming == Naming::Resembling { module.split('/').next()? } else { module };
         let length = match self.naming {
             Naming::Prefix => usize::MAX,
             Naming::Words => 4,

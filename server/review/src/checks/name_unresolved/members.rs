@@ -41,7 +41,16 @@ impl<'a> Search<'_, 'a> {
                 self.names.plain_bases.matches(path.text()) || matches!(self.view.resolve(path), Definition::Class(_))
             })
         };
-        ast::Class::of(class).bases().all(is_known) && self.has_plain_decorators(class.node)
+        let data = class.language().data();
+        let is_patch = self.names.patches.matches(class.path)
+            || (data.autoload.is_some()
+                && (data.types().builtins.contains(class.text()) || data.types().primitives.contains(class.text())));
+        // A trait's methods use those of whichever class takes it.
+        let is_mixin = data.autoload.is_some()
+            && class.has(Flags::INTERFACE)
+            && self.view.subtypes(class).is_empty()
+            && !data.implicit_receiver;
+        !is_patch && !is_mixin && ast::Class::of(class).bases().all(is_known) && self.has_plain_decorators(class.node)
     }
 
     fn has_plain_decorators(&self, declaration: Node<'_>) -> bool {

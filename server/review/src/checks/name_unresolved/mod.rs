@@ -2,6 +2,7 @@
 
 mod excuses;
 mod members;
+mod namespaces;
 mod search;
 
 use std::sync::LazyLock;
@@ -50,6 +51,7 @@ struct Names {
     probes: Patterns,
     generated: Patterns,
     generators: Patterns,
+    patches: Patterns,
     ambient_types: bool,
     ambient_names: bool,
 }

@@ -34,9 +34,12 @@ impl<'a> Search<'_, 'a> {
             Kind::Pair => self.of_key(code),
             _ => None,
         };
+        let absence = absence.or_else(|| self.of_autoloaded_class(code));
         let is_macro = |node: Node<'_>| {
             let name = ast::last_name(ast::Call::cast(node).map_or(node, ast::Call::callee)).unwrap_or_default();
-            name.ends_with('!') && !(node.is(Kind::Call) && self.names.plain_macros.matches(name))
+            name.ends_with('!')
+                && !node.file().language().data().marks_in_names
+                && !(node.is(Kind::Call) && self.names.plain_macros.matches(name))
         };
         let is_attribute = |it: Node<'_>| it.is(Kind::Decorator) && !it.file().language().data().functions_are_objects;
         let is_unread =

@@ -142,6 +142,12 @@ fn setting(node: Node<'_>) -> Option<(&str, Node<'_>)> {
         Kind::Param => Some((ast::Param::of(node).target().text(), ast::Param::of(node).default()?)),
         Kind::Function => Some((node.text(), node)),
         Kind::Call => match Vec::from_iter(call::arguments(node))[..] {
+            [value, option] if value.is(Kind::String) && option.is(Kind::Pair) => {
+                Some((call::callee(node).text(), value))
+            }
+            [_, key, value] if key.is(Kind::Name) && !key.text().contains(char::is_lowercase) => {
+                Some((key.text(), value))
+            }
             [key, value] if matches!(key.kind(), Kind::String | Kind::Member) => Some((key.text(), value)),
             [value] => Some((call::callee(node).text(), value)),
             [] => Some((call::callee(node).text(), call::callee(call::chained(node)?))),

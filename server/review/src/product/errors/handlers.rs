@@ -171,7 +171,7 @@ impl<'a> Handler<'a> {
                     response.is_logged = true;
                     continue;
                 }
-                (Kind::Continue | Kind::Break, _) => continue,
+                (Kind::Continue | Kind::Break | Kind::Null | Kind::Bool | Kind::List, _) => continue,
                 (_, Some((target, value))) if target.text() == "_" && value.is(Kind::Name) => continue,
                 (Kind::Unary, _) if ast::Unary::of(step).operand().is(Kind::Name) => continue,
                 // A flag records the failure for later.

@@ -199,6 +199,7 @@ impl<'a> Finder<'a> {
         let is_example = example_output(self.module.at(function)).is_some();
         function::body(function).is_some()
             && !self.data.hiding_modifiers.iter().any(|word| has_modifier(function, word))
+            && (self.data.hiding_modifiers.is_empty() || !function.has_modifier(Modifiers::PRIVATE))
             && (has(Role::Test)
                 || is_example
                 || (is_named && !has(Role::Fixture) && !self.data.lists(Role::NotTest, name)))
@@ -223,6 +224,12 @@ impl<'a> Finder<'a> {
     }
 
     fn declared_by(&self, call: Node<'a>) -> Option<Role> {
+        // In `it("a", body)->skip("why")`, the first call is the declaration.
+        if call::receiver(call).is_some_and(|inner| inner.is(Kind::Call) && body_of(inner).is_some())
+            && body_of(call).is_none()
+        {
+            return None;
+        }
         let has_title = first_argument(call).is_some_and(|it| matches!(it.kind(), Kind::String | Kind::Template));
         if !has_title && body_of(call).is_none() {
             return None;

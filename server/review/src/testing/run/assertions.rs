@@ -129,7 +129,7 @@ impl<'a> Run<'_, 'a> {
         let is_statement = ast::peel(ast::statement_of(code.node)) == code.node;
         let is_named = LEXICON.tests.asserting.starts(&name)
             || (called.object.is_none() && self.data.roles.contains_key(&Role::Verify) && name.starts_with("verify"))
-            || (name.ends_with('!') && (compares || self.is_asserting_macro(code)));
+            || (ast::is_macro_name(call::callee(code.node)) && (compares || self.is_asserting_macro(code)));
         let is_on_asserter = called.qualifier.is_some_and(|qualifier| self.data.lists(Role::PureAsserter, qualifier));
         if !is_statement || !(is_named || is_on_asserter) {
             return false;

@@ -36,7 +36,7 @@ impl<'a> Run<'_, 'a> {
         let Callee::Function(helper) = is_free.then(|| self.view.callee(code))? else { return None };
         let is_wrapped = is_decorated(helper.node) && function::class_of(helper.node).is_none();
         let is_generator = || helper.descendants().any(|each| each.is(Kind::Yield));
-        let is_plain = !helper.has(Flags::CONSTRUCTS) && !is_wrapped && !helper.text().ends_with('!');
+        let is_plain = !helper.has(Flags::CONSTRUCTS) && !is_wrapped && !function::is_macro(helper.node);
         (is_plain && self.is_test_code(helper) && function::body(helper.node).is_some() && !is_generator())
             .then_some(helper)
     }

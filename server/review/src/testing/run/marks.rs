@@ -2,11 +2,12 @@
 
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
-use uphold_syntax::ast::{self, call};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use super::Run;
 use crate::code::variable_of;
+use crate::product::callee_name;
 use crate::testing::model::discover::build_tag;
 use crate::testing::model::names::{Called, Link, chain, declaring_chain, decorators, keyed};
 use crate::testing::model::term::Term;
@@ -119,7 +120,13 @@ impl<'a> Run<'_, 'a> {
         if let Some(title) = call::arguments(call.node).find(is_disabled) {
             self.skip(SkipKind::Skipped, call.at(title), false);
         }
-        let options = call::arguments(call.node).filter(|each| each.is(Kind::Record)).flat_map(Node::children);
+        let records = call::arguments(call.node).filter(|each| each.is(Kind::Record)).flat_map(Node::children);
+        let options = records.chain(call::arguments(call.node).filter(|each| each.is(Kind::Pair)));
+        // A tag after the title is an option that is true.
+        let tags = call::arguments(call.node).skip(1).filter(|each| each.is(Kind::String));
+        for tag in tags.filter(|_| self.data.roles.contains_key(&Role::Applies)) {
+            self.read_mark(Link { name: tag.text(), word: tag, call: None }, call, true);
+        }
         for (option, (key, value)) in options.filter_map(|option| Some((call.at(option), keyed(option)?))) {
             let has = |role| self.data.lists(role, key);
             if !(has(Role::Focus) || has(Role::Skip) || has(Role::ExpectFailure)) {
@@ -173,14 +180,23 @@ impl<'a> Run<'_, 'a> {
     /// The mark by which a whole test must throw, and what it says of the exception.
     pub(super) fn demanded_exception(&mut self, function: NodeRef<'a>) -> Option<(NodeRef<'a>, Vec<Term<'a>>)> {
         let demands = |name| self.data.lists(Role::ExpectRaise, name);
-        let (mark, details) = decorators(function.node).find_map(|link| {
+        let marked = decorators(function.node).find_map(|link| {
             let mut arguments = link.call.into_iter().flat_map(call::arguments);
             let details: Vec<_> = match demands(link.name) {
                 true => arguments.collect(),
                 false => vec![arguments.find_map(|each| keyed(each).filter(|(key, _)| demands(key)))?.1],
             };
             Some((function.at(link.call.unwrap_or(link.word)), details))
-        })?;
+        });
+        let announced = || {
+            let statements = function::body(function.node).into_iter().flat_map(Node::children);
+            let around = function.ancestors().take_while(|each| matches!(each.kind(), Kind::Call | Kind::Member));
+            let announces =
+                |it: &Node<'a>| it.is(Kind::Call) && self.data.lists(Role::AnnouncesRaise, callee_name(*it));
+            let calls = Vec::from_iter(statements.chain(around).filter(announces));
+            Some((function.at(*calls.first()?), calls.into_iter().flat_map(call::arguments).collect()))
+        };
+        let (mark, details) = marked.or_else(announced)?;
         Some((mark, details.into_iter().map(|detail| self.evaluate(function.at(detail))).collect()))
     }
 }

@@ -99,7 +99,13 @@ impl<'a> Run<'_, 'a> {
 
     fn read_link(&mut self, chain: &mut Chain<'a>, link: Link<'a>, is_last: bool) {
         let has = |role| self.data.lists(role, link.name);
-        if has(Role::Negation) {
+        let argument = link.call.and_then(first_argument).map(|argument| chain.code.at(argument));
+        if let Some(matcher) = argument.filter(|_| has(Role::Applies)) {
+            chain.negated ^= has(Role::Negation);
+            self.apply_matcher_chain(chain, matcher);
+        } else if let Some(subject) = argument.filter(|_| has(Role::NextSubject)) {
+            (chain.subject, chain.negated) = (self.evaluate(subject), false);
+        } else if has(Role::Negation) {
             chain.negated = !chain.negated;
         } else if has(Role::Rejects) {
             self.throw(chain, &[]);
@@ -108,6 +114,34 @@ impl<'a> Run<'_, 'a> {
             let arguments = call.map(|call| [type_arguments(call), self.arguments(call)].concat()).unwrap_or_default();
             self.apply_matcher(chain, link.name, arguments);
         }
+    }
+
+    /// Applies a matcher that further words may refine, as in `be_within(1).of(9)` or `receive(:save).with(1)`.
+    fn apply_matcher_chain(&mut self, state: &mut Chain<'a>, matcher: NodeRef<'a>) {
+        let links = chain(matcher.node);
+        let Some(first) = links.first().filter(|first| first.call.is_some()) else {
+            let matcher = self.evaluate(matcher);
+            return self.apply_matcher_object(state, &matcher);
+        };
+        let mut arguments: Vec<Term<'a>> = Vec::new();
+        for call in links.iter().filter_map(|link| link.call) {
+            arguments.extend(self.arguments(matcher.at(call)));
+        }
+        let form = self.data.matchers.get(first.name).map(|usage| usage.form);
+        match (form, &arguments[..]) {
+            (Some(Form::Near), _) => arguments.reverse(),
+            (Some(Form::Equal), []) => {
+                return self.assert(
+                    Claim::of_form(Form::Truthy, state.negated, std::slice::from_ref(&state.subject), state.code),
+                    state.code,
+                );
+            }
+            (Some(_), [pair, ..]) if pair.is(Kind::Pair) => {
+                arguments = vec![Term::new(Kind::Record, "", arguments, matcher)]
+            }
+            _ => {}
+        }
+        self.apply_matcher(state, first.name, arguments);
     }
 
     /// Applies a matcher that is passed as a value, as in `assertThat(x, is(not(empty())))`.

@@ -128,7 +128,8 @@ impl<'a> Resolver<'_, 'a> {
         let is_hidden = at.outline.variable_at(root, at.node).is_some_and(is_local_value);
         let first = self.spelled();
         let mut owner = self.name(if is_hidden { at.root() } else { at }, root);
-        let may_be_in_full = root != path && (data.implicit_receiver || data.extensions == Extensions::Anywhere);
+        let may_be_in_full = root != path
+            && (data.implicit_receiver || data.autoload.is_some() || data.extensions == Extensions::Anywhere);
         if owner == Definition::Unknown && may_be_in_full {
             self.unspell_since(first);
             if data.implicit_receiver {

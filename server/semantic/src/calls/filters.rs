@@ -1,0 +1,66 @@
+//! The filters that an action inherits, from the bases of its controller and the modules that it includes.
+//!
+//! Those of its own class are statements of the action. For the others, each declaration has a function of its own,
+//! which runs where the action has a mark for that.
+
+use uphold_db::{NodePtr, NodeRef};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Kind, Node};
+
+use crate::View;
+
+impl<'a> View<'a> {
+    pub(super) fn inherited_filters(&self, mark: NodeRef<'a>) -> Vec<NodePtr> {
+        function::enclosing(mark.node).map(|action| self.filters_of(mark.at(action), false)).unwrap_or_default()
+    }
+
+    /// The functions of an action's filters, in the order in which they run. `with_own` adds those of its own class.
+    pub(crate) fn filters_of(&self, action: NodeRef<'a>, with_own: bool) -> Vec<NodePtr> {
+        let Some(own) = function::class_of(action.node).map(|class| action.at(class)) else { return Vec::new() };
+        let words = &action.language().data().filters;
+        let mut chain: Vec<(Option<&str>, NodePtr)> = Vec::new();
+        for class in self.lineage(own).into_iter().rev() {
+            let body = ast::Class::of(class.node).body();
+            let is_method = |node: Node<'_>| node.is(Kind::Function) && !node.text().is_empty();
+            for declaration in body.descendants_until(is_method).filter(|node| node.is(Kind::Call)) {
+                let is_one_of = |names: &[String]| names.iter().any(|name| name == call::callee(declaration).text());
+                let (skips, prepends) = (is_one_of(&words.skip), is_one_of(&words.prepend));
+                if !skips && !prepends && !is_one_of(&words.append) {
+                    continue;
+                }
+                let applies = may_apply(declaration, action.text());
+                for filter in call::arguments(declaration).filter(|argument| !argument.is(Kind::Pair)) {
+                    let name = filter.is(Kind::String).then(|| filter.text());
+                    // To declare a filter again replaces it.
+                    chain.retain(|(earlier, _)| name.is_none() || *earlier != name || (skips && !applies));
+                    let mut functions = body.children().filter(|member| function::is_filter(*member));
+                    let runs = applies && !skips && (with_own || class != own);
+                    if let Some(function) = functions.find(|it| runs && filter.span().contains(it.span())) {
+                        chain.insert(if prepends { 0 } else { chain.len() }, (name, class.at(function).ptr()));
+                    }
+                }
+            }
+        }
+        chain.into_iter().map(|(_, function)| function).collect()
+    }
+
+    /// Whether some code is in the function of a filter that no class inherits, so that it never runs.
+    pub(super) fn is_in_unused_filter(&self, code: NodeRef<'a>) -> bool {
+        let unit = function::unit_of(code.node);
+        function::is_filter(unit) && function::class_of(unit).is_some_and(|it| self.subtypes(code.at(it)).is_empty())
+    }
+}
+
+/// Whether a declaration's `only:` and `except:` let an action in. A list that is computed may.
+fn may_apply(declaration: Node<'_>, action: &str) -> bool {
+    call::arguments(declaration).filter_map(ast::Pair::cast).all(|option| {
+        let value = option.value();
+        let is_plain = value.descendants().all(|it| matches!(it.kind(), Kind::List | Kind::String));
+        let is_listed = value.descendants().any(|it| it.text() == action);
+        match option.key().text() {
+            "only" if is_plain => is_listed,
+            "except" if is_plain => !is_listed,
+            _ => true,
+        }
+    })
+}
