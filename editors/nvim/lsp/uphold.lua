@@ -26,10 +26,12 @@ return {
   cmd = { "uphold", "lsp" },
   filetypes = {
     "astro",
+    "blade",
     "c",
     "contract",
     "cpp",
     "cs",
+    "eruby",
     "go",
     "html",
     "java",

@@ -235,9 +235,8 @@ impl<'a> Resolver<'_, 'a> {
         let parts =
             if class.has(Flags::PARTIAL) { self.view.parts_of(class) } else { vec![self.view.whole_class(class)] };
         let declared = parts.into_iter().chain(extensions).flat_map(|each| ast::Class::of(each).bases());
-        let resolved = declared
-            .filter(|base| base.is(Kind::Type))
-            .map(|base| self.unspelled(|this| this.base(class, base)));
+        let resolved =
+            declared.filter(|base| base.is(Kind::Type)).map(|base| self.unspelled(|this| this.base(class, base)));
         resolved.flatten().filter(|base| *base != class).collect()
     }
 

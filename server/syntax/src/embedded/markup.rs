@@ -77,7 +77,7 @@ impl<'t> Iterator for Markup<'t> {
 
     fn next(&mut self) -> Option<Part<'t>> {
         loop {
-            self.skip(self.rest().find(['<', '{']));
+            self.advance(self.rest().find(['<', '{']));
             if self.rest().is_empty() {
                 return None;
             }
@@ -99,7 +99,7 @@ impl<'t> Markup<'t> {
     }
 
     /// Moves on by a length, or else to the end.
-    pub fn skip(&mut self, length: Option<usize>) -> Range<usize> {
+    pub fn advance(&mut self, length: Option<usize>) -> Range<usize> {
         let start = self.at;
         self.at = length.map_or(self.text.len(), |length| start + length);
         start..self.at
@@ -107,7 +107,7 @@ impl<'t> Markup<'t> {
 
     /// Moves past the next `end`, and gives what lies before it.
     pub fn until(&mut self, end: &str) -> Range<usize> {
-        let range = self.skip(self.rest().find(end));
+        let range = self.advance(self.rest().find(end));
         self.eat(end);
         range
     }
@@ -119,11 +119,11 @@ impl<'t> Markup<'t> {
     }
 
     pub fn skip_space(&mut self) {
-        self.skip(self.rest().find(|each: char| !each.is_whitespace()));
+        self.advance(self.rest().find(|each: char| !each.is_whitespace()));
     }
 
     pub fn skip_one(&mut self) {
-        self.skip(self.rest().chars().next().map(char::len_utf8));
+        self.advance(self.rest().chars().next().map(char::len_utf8));
     }
 
     /// Moves to the end tag of an element that holds no markup, and gives what it holds.
@@ -131,7 +131,7 @@ impl<'t> Markup<'t> {
         let rest = self.rest();
         let is_its_end =
             |at: &usize| rest.get(at + 2..at + 2 + name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
-        let body = self.skip(rest.match_indices("</").map(|(at, _)| at).find(is_its_end));
+        let body = self.advance(rest.match_indices("</").map(|(at, _)| at).find(is_its_end));
         self.until(">");
         body
     }
@@ -163,7 +163,7 @@ impl<'t> Markup<'t> {
         let ends_at_brace = self.has_single_braces();
         let is_past =
             |each: char| each.is_whitespace() || matches!(each, '>' | '=' | '/') || (ends_at_brace && each == '{');
-        self.skip(self.rest().find(is_past))
+        self.advance(self.rest().find(is_past))
     }
 
     fn tag(&mut self) -> Tag<'t> {
@@ -210,7 +210,7 @@ impl<'t> Markup<'t> {
         let start = self.at;
         match quote {
             Some(quote) if self.braces == Braces::Single => loop {
-                let text = self.skip(self.rest().find(|each| each == '{' || quote.starts_with(each)));
+                let text = self.advance(self.rest().find(|each| each == '{' || quote.starts_with(each)));
                 if !self.eat("{") {
                     self.eat(quote);
                     return start..text.end;
@@ -224,7 +224,7 @@ impl<'t> Markup<'t> {
                 self.skip_template(&mut markup);
                 expressions.push(Expression { range: start..self.at, markup });
             }
-            None => _ = self.skip(self.rest().find(|each: char| each.is_whitespace() || each == '>')),
+            None => _ = self.advance(self.rest().find(|each: char| each.is_whitespace() || each == '>')),
         }
         start..self.at
     }

@@ -1,10 +1,12 @@
-//! Code inside other files: components, pages and notebooks.
+//! Code inside other files: components, pages, templates and notebooks.
 //!
 //! The code is copied out into a text of its own, which is parsed and lowered like any file. Each span is then moved
 //! back to where that code stands in the file as it is saved.
 
 mod astro;
+mod blade;
 mod code;
+mod erb;
 mod markup;
 mod notebook;
 mod page;
@@ -28,6 +30,8 @@ pub enum Container {
     Svelte,
     Astro,
     Page,
+    Blade,
+    Erb,
     Notebook,
 }
 
@@ -38,6 +42,8 @@ impl Container {
             "svelte" => Container::Svelte,
             "astro" => Container::Astro,
             "html" | "htm" => Container::Page,
+            "php" if path.ends_with(".blade.php") => Container::Blade,
+            "erb" => Container::Erb,
             "ipynb" => Container::Notebook,
             _ => return None,
         })
@@ -48,6 +54,8 @@ impl Container {
         match self {
             Container::Vue | Container::Svelte | Container::Astro => Language::TypeScript,
             Container::Page => Language::JavaScript,
+            Container::Blade => Language::Php,
+            Container::Erb => Language::Ruby,
             Container::Notebook => Language::Python,
         }
     }
@@ -73,6 +81,8 @@ impl Container {
             Container::Svelte => svelte::code_in(text),
             Container::Astro => astro::code_in(text),
             Container::Page => page::code_in(text),
+            Container::Blade => blade::code_in(text),
+            Container::Erb => erb::code_in(text),
             Container::Notebook => notebook::code_in(text),
         }
     }

@@ -33,7 +33,7 @@ impl Markup<'_> {
         let (mut open, mut expects_operand) = (0, true);
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            self.skip(None);
+            self.advance(None);
         }
         while let Some(next) = self.rest().chars().next().filter(|next| *next != '}' || open > 0) {
             if self.eat("//") {
@@ -43,7 +43,7 @@ impl Markup<'_> {
             } else if next.is_whitespace() {
                 self.skip_space();
             } else if next.is_alphanumeric() || next == '_' {
-                let word = self.skip(self.rest().find(|each: char| !each.is_alphanumeric() && each != '_'));
+                let word = self.advance(self.rest().find(|each: char| !each.is_alphanumeric() && each != '_'));
                 expects_operand = &self.text[word] == "return";
             } else if expects_operand && self.braces == Braces::Nesting && self.is_at_markup() {
                 runs.push(self.elements());

@@ -103,3 +103,12 @@ fn a_script_names_its_language() {
     assert_eq!(language_of_script(b"#!/usr/bin/env -S A=1 python3.12 -u\r\n"), Some(Language::Python));
     assert_eq!(language_of_script(b"#!/bin/sh python"), None);
 }
+
+#[test]
+fn blade_and_erb_are_read_without_their_text() {
+    let blade =
+        "{{-- {{ no() }} --}} a@no.org @if (a(')')) {!! b() !!} @else @can('x') <x-c :d=\"c()\"/> @endcan @endif";
+    assert_eq!(calls(Container::Blade, blade).matches("1:").count(), 5);
+    let erb = "<%# no() %><% if a(1) -%>no()\n<%= b(2) do |c| %><%= c %><% end %><% end %>";
+    assert_eq!(calls(Container::Erb, erb).matches(':').count(), 2);
+}

@@ -10,10 +10,52 @@ use crate::respelling::Respelling;
 use crate::{SourceFile, Span, Text};
 
 /// The kinds of node, in all grammars, whose children are statements or members that stand by themselves.
-const SEQUENCES: [&str; 21] = ["block", "body_statement", "case_statement", "class_body", "compilation_unit", "compound_statement", "constructor_body", "declaration_list", "field_declaration_list", "module", "program", "source_file", "statement_block", "statement_list", "statements", "switch_block_statement_group", "switch_case", "switch_default", "switch_section", "then", "translation_unit"];
+const SEQUENCES: [&str; 21] = [
+    "block",
+    "body_statement",
+    "case_statement",
+    "class_body",
+    "compilation_unit",
+    "compound_statement",
+    "constructor_body",
+    "declaration_list",
+    "field_declaration_list",
+    "module",
+    "program",
+    "source_file",
+    "statement_block",
+    "statement_list",
+    "statements",
+    "switch_block_statement_group",
+    "switch_case",
+    "switch_default",
+    "switch_section",
+    "then",
+    "translation_unit",
+];
 
 /// The kinds of node whose children stand between delimiters, so that no operator reaches into them.
-const DELIMITING: [&str; 19] = ["argument", "argument_list", "arguments", "array", "array_expression", "array_initializer", "elif_clause", "field_initializer", "if_expression", "if_statement", "jsx_expression", "keyword_argument", "list", "literal_element", "match_arm", "pair", "parenthesized_expression", "set", "tuple"];
+const DELIMITING: [&str; 19] = [
+    "argument",
+    "argument_list",
+    "arguments",
+    "array",
+    "array_expression",
+    "array_initializer",
+    "elif_clause",
+    "field_initializer",
+    "if_expression",
+    "if_statement",
+    "jsx_expression",
+    "keyword_argument",
+    "list",
+    "literal_element",
+    "match_arm",
+    "pair",
+    "parenthesized_expression",
+    "set",
+    "tuple",
+];
 
 /// Each match in a statement parses it again. Of a longer one, such as a table, only one element is taken.
 const LONG_STATEMENT: usize = 1 << 10;

@@ -9,7 +9,46 @@ use crate::lowering::span;
 use crate::{SourceFile, Span};
 
 /// The kinds of node, in all grammars, that join an operator to operands.
-const OPERATIONS: [&str; 38] = ["additive_expression", "as_expression", "await", "binary", "binary_expression", "binary_operator", "boolean_operator", "cast_expression", "check_expression", "comparison_expression", "comparison_operator", "conditional", "conditional_expression", "conjunction_expression", "disjunction_expression", "elvis_expression", "equality_expression", "infix_expression", "instanceof_expression", "is_expression", "is_pattern_expression", "multiplicative_expression", "not_operator", "pointer_expression", "prefix_expression", "prefix_unary_expression", "range", "range_expression", "reference_expression", "satisfies_expression", "ternary_expression", "type_assertion", "type_cast_expression", "unary", "unary_expression", "unary_op_expression", "unary_operator", "update_expression"];
+const OPERATIONS: [&str; 38] = [
+    "additive_expression",
+    "as_expression",
+    "await",
+    "binary",
+    "binary_expression",
+    "binary_operator",
+    "boolean_operator",
+    "cast_expression",
+    "check_expression",
+    "comparison_expression",
+    "comparison_operator",
+    "conditional",
+    "conditional_expression",
+    "conjunction_expression",
+    "disjunction_expression",
+    "elvis_expression",
+    "equality_expression",
+    "infix_expression",
+    "instanceof_expression",
+    "is_expression",
+    "is_pattern_expression",
+    "multiplicative_expression",
+    "not_operator",
+    "pointer_expression",
+    "prefix_expression",
+    "prefix_unary_expression",
+    "range",
+    "range_expression",
+    "reference_expression",
+    "satisfies_expression",
+    "ternary_expression",
+    "type_assertion",
+    "type_cast_expression",
+    "unary",
+    "unary_expression",
+    "unary_op_expression",
+    "unary_operator",
+    "update_expression",
+];
 
 /// Those that take as much as they can of what follows.
 const OPEN_ENDED: [&str; 10] = [

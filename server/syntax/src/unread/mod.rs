@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn comments_and_layout_are_not_code() {
-        assert_eq!(code("a.rb", "# why\nrun( 'a', ) # how\n  \"#{b} # c\""), "2: run ( \"a\" ) 3: \"#{b} # c\" ");
+        assert_eq!(code("a.cr", "# why\nrun( 'a', ) # how\n  \"#{b} # c\""), "2: run ( \"a\" ) 3: \"#{b} # c\" ");
         assert_eq!(code("a.swift", "f(\"a\\\" // b\") /* c */ g() /* d"), "1: f ( \"a\\\" // b\" ) g ( ) / * d ");
         assert_eq!(code("run", "#!/usr/bin/env -S python3.12 -u\nif a:\n b"), "2: if a : 3:   b ");
     }
@@ -207,7 +207,7 @@ mod tests {
     fn text_that_is_cut_off_anywhere_is_split_all_the_same() {
         let text = "---\né\n---<a b='é' @c=é d={é}><script é>'é\\é /*é*/</script><style>é</style><!--é-->{é}";
         for (end, _) in text.char_indices() {
-            ["a.vue", "a.html", "a.rb", "a.ipynb", "a.mdx", "a.Rmd"]
+            ["a.vue", "a.html", "a.cr", "a.ipynb", "a.mdx", "a.Rmd"]
                 .iter()
                 .for_each(|path| _ = code(path, &text[..end]));
         }

@@ -12,7 +12,7 @@ use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::recovery::first_part;
-use crate::shapes::variable;
+use crate::shapes::{closure, plain_parameter};
 use crate::{Flags, Kind, Span};
 
 // No variable of the code can have these names.
@@ -60,7 +60,7 @@ impl Lowerer<'_> {
             Some(symbol) if let Some(name) = self.symbol(symbol) => {
                 let item = Draft::leaf(Kind::Name, at, "it");
                 let body = item.clone().inside(Kind::Member).with_text(name).inside(Kind::Call).returned();
-                function(at, vec![plain_parameter(item)], body)
+                closure(at, vec![parameter_named(item)], body)
             }
             Some(value) => self.expression(value),
             None => self.own_block(at),
@@ -135,10 +135,10 @@ impl<'a> Lowerer<'a> {
         }
         if let Some(block) = &inner.scope.block {
             let unwritten = block.unwritten_parameter.get().map(|name| Draft::leaf(Kind::Name, Span::default(), name));
-            parameters.extend(unwritten.map(plain_parameter));
+            parameters.extend(unwritten.map(parameter_named));
             self.scope.has_returning_block.update(|has| has || block.has_return.get());
         }
-        function(span(syntax), parameters, body)
+        closure(span(syntax), parameters, body)
     }
 
     /// Whether a name is the `it` or `_1` of a block that lists no parameters.
@@ -153,12 +153,8 @@ pub(super) fn drop_final_return(body: &mut Draft) {
     body.children.pop_if(|last| last.kind == Kind::If && last.flags.contains(Flags::IMPLICIT));
 }
 
-pub(super) fn function(at: Span, parameters: Vec<Draft>, body: Draft) -> Draft {
-    Draft::new(Kind::Function, at, [Draft::group([]), Draft::group(parameters), Draft::missing(), body])
-}
-
-pub(super) fn plain_parameter(name: Draft) -> Draft {
-    variable(Kind::Param, name.span, name.with_flags(Flags::BINDS), Draft::missing(), Draft::missing())
+pub(super) fn parameter_named(name: Draft) -> Draft {
+    plain_parameter(name.with_flags(Flags::BINDS))
 }
 
 fn assign(name: &str, at: Span, value: Draft) -> Draft {

@@ -8,7 +8,7 @@ use crate::fields::Fields;
 use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, span};
 use crate::pattern::Hole;
-use crate::shapes::operation;
+use crate::shapes::{call_of, operation};
 use crate::{Flags, Kind, Span};
 
 impl Lowerer<'_> {
@@ -43,7 +43,7 @@ impl Lowerer<'_> {
             }
             "try" | "try!" if arguments.first().is_some_and(|first| first.kind == Kind::String) => {
                 let method = arguments.remove(0);
-                call(
+                call_of(
                     at,
                     Draft::new(Kind::Member, callee_span.cover(method.span), [object]).with_text(method.text),
                     arguments,
@@ -52,7 +52,7 @@ impl Lowerer<'_> {
             "nil?" if arguments.is_empty() => {
                 operation("==", at, [object, Draft::new(Kind::Null, span(method.unwrap_or(syntax)), [])])
             }
-            _ => call(at, Draft::new(Kind::Member, callee_span, [object]).with_text(name), arguments),
+            _ => call_of(at, Draft::new(Kind::Member, callee_span, [object]).with_text(name), arguments),
         }
     }
 
@@ -96,8 +96,8 @@ impl Lowerer<'_> {
             ("method", [name]) if name.kind == Kind::String => {
                 Draft::leaf(Kind::Name, at, "self").inside(Kind::Member).with_text(name.text.clone())
             }
-            (name, []) => self.spec_word(name, at).unwrap_or_else(|| call(at, callee, arguments)),
-            _ => call(at, callee, arguments),
+            (name, []) => self.spec_word(name, at).unwrap_or_else(|| call_of(at, callee, arguments)),
+            _ => call_of(at, callee, arguments),
         }
     }
 
@@ -111,22 +111,18 @@ impl Lowerer<'_> {
             arguments.iter_mut().for_each(|argument| move_to(argument, span(keyword)));
         }
         arguments.extend(whole.into_iter().flat_map(|whole| self.arguments(whole, "")));
-        call(span(whole.unwrap_or(keyword)), callee, arguments)
+        call_of(span(whole.unwrap_or(keyword)), callee, arguments)
     }
 
     /// `yield`.
     pub(super) fn call_of_block(&self, syntax: Syntax<'_>) -> Draft {
         let arguments = child_of_kind(syntax, "argument_list").map(|list| self.expressions(list));
-        call(span(syntax), self.own_block(span(syntax.child(0).unwrap_or(syntax))), arguments.unwrap_or_default())
+        call_of(span(syntax), self.own_block(span(syntax.child(0).unwrap_or(syntax))), arguments.unwrap_or_default())
     }
 }
 
-pub(super) fn call(at: Span, callee: Draft, arguments: Vec<Draft>) -> Draft {
-    Draft::new(Kind::Call, at, std::iter::once(callee).chain(arguments))
-}
-
 fn construction(at: Span, class: Draft, arguments: Vec<Draft>) -> Draft {
-    call(at, class, arguments).with_flags(Flags::CONSTRUCTS)
+    call_of(at, class, arguments).with_flags(Flags::CONSTRUCTS)
 }
 
 /// What `raise` makes of its arguments: `raise Error, "text"` is `raise Error.new("text")`.

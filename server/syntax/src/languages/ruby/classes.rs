@@ -2,8 +2,7 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::blocks::{function, plain_parameter};
-use super::calls::call;
+use super::blocks::parameter_named;
 use super::filters::Filters;
 use super::methods::Place;
 use super::{Lowerer, Scope};
@@ -11,6 +10,7 @@ use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::lowering::{children, span};
 use crate::recovery::{first_part, parts};
+use crate::shapes::{call_of, closure};
 use crate::{Flags, Kind, Modifiers, Span, TypeRef};
 
 /// What is known while a class's body is read from top to bottom.
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
                 && syntax.child_in("block").is_none() =>
             {
                 let register = |(callback, at): (&str, Span)| {
-                    call(
+                    call_of(
                         span(syntax),
                         Draft::leaf(Kind::Name, span(syntax), name),
                         vec![Draft::leaf(Kind::String, at, callback)],
@@ -178,7 +178,7 @@ fn own_member(at: Span, name: &str) -> Draft {
 
 /// A method that the source only asks for.
 fn generated(at: Span, name: &str, parameters: Vec<Draft>, body: Draft) -> Draft {
-    function(at, parameters, body).with_text(name).with_flags(Flags::PUBLIC | Flags::IMPLICIT)
+    closure(at, parameters, body).with_text(name).with_flags(Flags::PUBLIC | Flags::IMPLICIT)
 }
 
 fn reader(at: Span, field: &str) -> Draft {
@@ -188,13 +188,13 @@ fn reader(at: Span, field: &str) -> Draft {
 fn writer(at: Span, field: &str) -> Draft {
     let value = Draft::leaf(Kind::Name, at, "value");
     let store = Draft::new(Kind::Assign, at, [own_member(at, &format!("@{field}")), value.clone()]);
-    generated(at, &format!("{field}="), vec![plain_parameter(value)], store.inside(Kind::Block))
+    generated(at, &format!("{field}="), vec![parameter_named(value)], store.inside(Kind::Block))
         .with_modifiers(Modifiers::SETTER)
 }
 
 /// A method that hands its arguments to another.
 fn forwarder(at: Span, name: &str, callee: Draft) -> Draft {
     let all = Draft::leaf(Kind::Name, at, "...");
-    let body = call(at, callee, vec![all.clone().inside(Kind::Spread)]).returned();
-    generated(at, name, vec![plain_parameter(all).with_flags(Flags::REST)], body)
+    let body = call_of(at, callee, vec![all.clone().inside(Kind::Spread)]).returned();
+    generated(at, name, vec![parameter_named(all).with_flags(Flags::REST)], body)
 }

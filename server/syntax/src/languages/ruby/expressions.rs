@@ -11,7 +11,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::pattern::Hole;
 use crate::recovery::first_part;
-use crate::shapes::operation;
+use crate::shapes::{call_of, operation};
 use crate::{Flags, Kind};
 
 impl Expressions for Lowerer<'_> {
@@ -133,9 +133,7 @@ impl Lowerer<'_> {
                 Draft::new(Kind::Call, at, [method, right])
             }
             // The space before an argument, which is respelled.
-            " " if left.kind == Kind::Call => {
-                super::calls::call(at, left.children.into_iter().next().into(), vec![right])
-            }
+            " " if left.kind == Kind::Call => call_of(at, left.children.into_iter().next().into(), vec![right]),
             // It asks whether a value belongs to a class, a range or a pattern.
             "===" => Draft::new(Kind::Binary, at, [left, right]).with_text("==="),
             "!~" => operation("=~", at, [left, right]).inside(Kind::Not),

@@ -4,7 +4,6 @@
 use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
-use super::calls::call;
 use super::methods::{Place, Role};
 use crate::ast::function::PLACE_OF_FILTERS;
 use crate::draft::Draft;
@@ -13,6 +12,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::span;
 use crate::pattern::fits_with_wildcard;
 use crate::recovery::parts;
+use crate::shapes::{call_of, closure};
 use crate::{Flags, Kind, Language, Span};
 
 pub(super) struct Filters<'a, 't> {
@@ -108,9 +108,7 @@ impl Lowerer<'_> {
             let at = span(declaration.filter);
             let body = Draft::new(Kind::Block, at, self.run_before(None, declaration, filters));
             let name = format!("{word} {}", declaration.name.unwrap_or_default());
-            super::blocks::function(at, Vec::new(), body)
-                .with_text(name.trim_end())
-                .with_flags(Flags::PUBLIC | Flags::IMPLICIT)
+            closure(at, Vec::new(), body).with_text(name.trim_end()).with_flags(Flags::PUBLIC | Flags::IMPLICIT)
         };
         filters.declared.iter().map(function).collect()
     }
@@ -176,7 +174,7 @@ impl Lowerer<'_> {
                 // Where it may be left early, it stays a function that is called on the spot.
                 if leaves(&body) {
                     halt_after_responses(&mut body);
-                    body = call(at, super::blocks::function(at, Vec::new(), body), Vec::new()).inside(Kind::Block);
+                    body = call_of(at, closure(at, Vec::new(), body), Vec::new()).inside(Kind::Block);
                 }
                 body
             }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxBuildHasher;
 use tree_sitter::Node as Syntax;
 
-use super::blocks::{BLOCK, drop_final_return, function, plain_parameter};
+use super::blocks::{BLOCK, drop_final_return, parameter_named};
 use super::filters::halt_after_responses;
 use super::results::mark_result;
 use super::{Lowerer, Method, Scope};
@@ -14,7 +14,7 @@ use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::lowering::span;
 use crate::recovery::parts;
-use crate::shapes::variable;
+use crate::shapes::{closure, variable};
 use crate::{Flags, Kind, Modifiers, Span};
 
 /// What a method takes from the class around it.
@@ -70,11 +70,11 @@ impl Lowerer<'_> {
         }
         body.children.splice(0..0, place.filters.iter().cloned());
         if method.block.get() == Some(BLOCK) {
-            let block = plain_parameter(Draft::leaf(Kind::Name, Span::default(), BLOCK));
+            let block = parameter_named(Draft::leaf(Kind::Name, Span::default(), BLOCK));
             parameters.push(block.with_flags(Flags::TRAILING | Flags::OPTIONAL));
         }
         let visibility = if syntax.kind() == "method" { place.visibility } else { Modifiers::empty() };
-        function(span(syntax), parameters, body)
+        closure(span(syntax), parameters, body)
             .with_text(name)
             .flagged_if(visibility.is_empty(), Flags::PUBLIC)
             .flagged_if(is_static, Flags::STATIC)

@@ -3,11 +3,12 @@
 use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
-use super::calls::{call, move_to};
+use super::calls::move_to;
 use super::statements::valued;
 use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::lowering::span;
+use crate::shapes::call_of;
 use crate::{Flags, Kind, Language, Span};
 use uphold_grammars::testing::Role;
 
@@ -84,7 +85,7 @@ impl Lowerer<'_> {
         let group = self.scope.spec.as_ref()?;
         let name = |text: &str| Draft::leaf(Kind::Name, at, text);
         match word {
-            "is_expected" => Some(call(at, name("expect"), vec![name(SUBJECT)])),
+            "is_expected" => Some(call_of(at, name("expect"), vec![name(SUBJECT)])),
             "described_class" => group.described.clone().map(|mut class| {
                 move_to(&mut class, at);
                 class
@@ -100,6 +101,6 @@ impl Lowerer<'_> {
             return operation;
         }
         let name = Draft::leaf(Kind::Name, operation.children[0].span, format!("be {}", operation.text));
-        call(operation.span, name, operation.children.split_off(1))
+        call_of(operation.span, name, operation.children.split_off(1))
     }
 }
