@@ -33,10 +33,10 @@ fn each_route_is_listed_with_what_runs_before_it() {
 
 #[test]
 fn routers_that_are_mounted_in_each_other_end() {
-    let code =
-        "import { Hono } from 'hono';\nconst a = new Hono();\na.get('/x', (c) => c.text(''));\na.route('/a', a);\n";
+    let code = "import { Hono } from 'hono';\nconst a = new Hono();\na.get('/x', (c) => c.text(''));\n\
+                a.route('/b', a);\nconst app = new Hono();\napp.route('/a', a);\n";
     let project = Project::with(&[("app.ts", code)]);
-    assert_eq!(each(&project.uphold("routes --format json").expect(0).json()["routes"], "route"), json!(["/x"]));
+    assert_eq!(each(&project.uphold("routes --format json").expect(0).json()["routes"], "route"), json!(["/a/x"]));
 }
 
 #[test]
