@@ -67,7 +67,7 @@ impl<'a> Retired<'a> {
             gone.iter().copied().any(has_name) && !others().any(has_name)
         };
         let tools = TABLE.tools.iter().filter(|(name, _)| is_lost(name)).flat_map(|(_, tools)| tools.iter()).collect();
-        let is_in = |stack: &Stack, path: &RepoPath| stack.extensions.has(extension(path));
+        let is_in = |stack: &Stack, path: &RepoPath| stack.extensions.matches(extension(path));
         let stacks: Vec<&Stack> = TABLE.stack.iter().filter(|it| gone.iter().any(|path| is_in(it, path))).collect();
         let is_product = |path: &RepoPath| !context.new.roles.is_test(path) && !context.new.leaves_out(path);
         let unstarted = Vec::from_iter(stacks.iter().copied().filter(|it| !started(context, it)));
@@ -99,23 +99,23 @@ impl<'a> Retired<'a> {
             if !is_task && (self.programs.contains(&program) || is_tool) {
                 return Some(format!("`{program}`"));
             }
-            if TABLE.wrappers.has(program) {
+            if TABLE.wrappers.matches(program) {
                 let rest = words[index + 1..].iter().flat_map(|word| word.split_whitespace());
-                let rest = Vec::from_iter(rest.filter(|word| !TABLE.wrappers.has(word)).map(str::to_owned));
+                let rest = Vec::from_iter(rest.filter(|word| !TABLE.wrappers.matches(word)).map(str::to_owned));
                 let mut starts = (0..rest.len()).filter(|&at| self.file(&rest[at], folder).is_none());
                 return starts.find_map(|at| self.run_by(&rest[at..], folder, evidence));
             }
-            if let Some(stack) = TABLE.stack.iter().find(|stack| stack.interpreters.has(program)) {
+            if let Some(stack) = TABLE.stack.iter().find(|stack| stack.interpreters.matches(program)) {
                 return self.interpreted(stack, program, &words[index + 1..], folder, evidence);
             }
-            if !(TABLE.launchers.has(word)
-                || TABLE.launchers.has(program)
+            if !(TABLE.launchers.matches(word)
+                || TABLE.launchers.matches(program)
                 || word.starts_with('-')
                 || word.contains('='))
             {
                 let compiled = || self.compiled(word).filter(|_| evidence == Evidence::Programs);
                 // A script's path may be put together from its parts, or be read from git's history.
-                let is_shell = index > 0 && TABLE.shells.has(file_name(&words[index - 1]));
+                let is_shell = index > 0 && TABLE.shells.matches(file_name(&words[index - 1]));
                 let mut later = words[index + 1..].iter().filter_map(|word| match program {
                     "git" => word.split_once(':').map(|(_, path)| path),
                     _ => is_shell.then_some(word.as_str()),
@@ -198,7 +198,7 @@ impl<'a> Retired<'a> {
     /// Whether a retired file's path is now that of a compiled module, as it is named by TypeScript.
     pub fn is_compiled_to(&self, path: &str) -> bool {
         let new = self.context.diff.new;
-        let transpilers = TABLE.checker.iter().filter(|it| it.compiles_to.has(extension(path)));
+        let transpilers = TABLE.checker.iter().filter(|it| it.compiles_to.matches(extension(path)));
         let mut sources =
             transpilers.flat_map(|it| it.extensions.iter()).map(|it| format!("{}.{it}", without_extension(path)));
         new.file(path).is_none() && sources.any(|source| new.file(&source).is_some() && !self.has_file(&source))
@@ -230,7 +230,8 @@ impl<'a> Retired<'a> {
         };
         let answers = |path: &&RepoPath| {
             let own = without_extension(path);
-            let own = if TABLE.folder_entries.has(file_name(own)) && own.contains('/') { folder_of(own) } else { own };
+            let own =
+                if TABLE.folder_entries.matches(file_name(own)) && own.contains('/') { folder_of(own) } else { own };
             own.strip_suffix(&wanted).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
         // Tests load small modules of their own by name, which they may as well write as they run.
@@ -245,9 +246,9 @@ fn started(context: &MigrationContext<'_>, stack: &Stack) -> bool {
     let view = context.diff.old.view();
     context.retired_files.iter().filter(|&&file| !context.old.roles.is_test(context.diff.old.path(file))).any(|&file| {
         let Ok(text) = view.text(file) else { return false };
-        let is_program = |string: &str| stack.interpreters.has(string.trim_matches(['"', '\'']));
+        let is_program = |string: &str| stack.interpreters.matches(string.trim_matches(['"', '\'']));
         let names_its_own = view.module(file).is_ok_and(|root| {
-            root.descendants().any(|node| node.is(Kind::Member) && stack.own_interpreter.has(&call::dotted(node)))
+            root.descendants().any(|node| node.is(Kind::Member) && stack.own_interpreter.matches(&call::dotted(node)))
         });
         names_its_own || Layout::of(&view, file).strings.iter().any(|span| is_program(text.slice(*span)))
     })

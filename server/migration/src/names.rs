@@ -25,7 +25,7 @@ pub fn stem(path: &str) -> &str {
 /// The folded name of the module that a file is. Some files stand for their folder.
 pub fn module(path: &str) -> String {
     let own = stem(path);
-    folded(if TABLE.folder_modules.has(own) { file_name(folder_of(path)) } else { own })
+    folded(if TABLE.folder_modules.matches(own) { file_name(folder_of(path)) } else { own })
 }
 
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use uphold_contract::wildcard;
+use uphold_semantic::words::Patterns;
 
 use crate::names::extension;
 
@@ -15,40 +15,40 @@ pub static TABLE: LazyLock<Table> =
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Table {
     /// Words that may stand before the program in a command.
-    pub launchers: Words,
+    pub launchers: Patterns,
     /// Programs that run another, which may be any later word.
-    pub wrappers: Words,
+    pub wrappers: Patterns,
     /// Launchers that run a script.
-    pub shells: Words,
+    pub shells: Patterns,
     /// Calls that start a program.
-    pub spawns: Words,
+    pub spawns: Patterns,
     /// The same, in a language that Uphold does not parse.
-    pub foreign_spawns: Words,
+    pub foreign_spawns: Patterns,
     /// Types whose values describe a process, and those of their fields that hold its command, in order.
-    pub process_types: Words,
-    pub command_fields: Words,
+    pub process_types: Patterns,
+    pub command_fields: Patterns,
     /// Calls that load or compile code which they are given the name of.
-    pub loads: Words,
+    pub loads: Patterns,
     /// Calls that run a string.
-    pub evaluates: Words,
+    pub evaluates: Patterns,
     /// Calls that read or decode data.
-    pub reads: Words,
+    pub reads: Patterns,
     /// Calls whose first argument only names a setting.
-    pub looks_up: Words,
+    pub looks_up: Patterns,
     /// Calls that give back the function that they are given, in another form.
-    pub adapts: Words,
+    pub adapts: Patterns,
     /// Calls that make an empty value, or convert the one that they are given.
-    pub makes: Words,
+    pub makes: Patterns,
     /// Calls that put a message together.
-    pub formats: Words,
+    pub formats: Patterns,
     /// The stems of files that stand for their folder.
-    pub folder_modules: Words,
+    pub folder_modules: Patterns,
     /// The stems of files that are loaded or run by their folder's name.
-    pub folder_entries: Words,
+    pub folder_entries: Patterns,
     /// The programs that a file of some name is written for.
-    pub tools: BTreeMap<String, Words>,
+    pub tools: BTreeMap<String, Patterns>,
     /// The programs of packages that do not go by the package's name.
-    pub programs: BTreeMap<String, Words>,
+    pub programs: BTreeMap<String, Patterns>,
     pub stack: Vec<Stack>,
     pub checker: Vec<Checker>,
 }
@@ -57,16 +57,16 @@ pub struct Table {
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Stack {
     pub name: String,
-    pub extensions: Words,
+    pub extensions: Patterns,
     /// Programs that run its source.
-    pub interpreters: Words,
+    pub interpreters: Patterns,
     /// How its own code names the interpreter that runs it.
-    pub own_interpreter: Words,
+    pub own_interpreter: Patterns,
     /// Modules whose only purpose is to run it inside another language.
-    pub embedders: Words,
+    pub embedders: Patterns,
     /// Modules that also let it call another language, and those of their calls that run it.
-    pub bridges: Words,
-    pub bridge_calls: Words,
+    pub bridges: Patterns,
+    pub bridge_calls: Patterns,
     /// A file may become a program of its own name.
     pub is_compiled: bool,
 }
@@ -75,30 +75,30 @@ pub struct Stack {
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Checker {
     pub name: String,
-    pub extensions: Words,
+    pub extensions: Patterns,
     /// The extensions of the files that it compiles to, if those are source too.
-    pub compiles_to: Words,
+    pub compiles_to: Patterns,
     /// The names of files that only declare types.
-    pub declarations: Words,
+    pub declarations: Patterns,
     /// The command that runs it.
-    pub programs: Words,
+    pub programs: Patterns,
     /// The names of its configuration files, and the sections in them.
-    pub files: Words,
-    pub sections: Words,
+    pub files: Patterns,
+    pub sections: Patterns,
     /// Settings that `strict` turns on.
-    pub strict: Words,
+    pub strict: Patterns,
     /// Checks that `strict` leaves to the project.
-    pub optional: Words,
+    pub optional: Patterns,
     /// Settings that turn it off.
-    pub off: Words,
+    pub off: Patterns,
     /// The top-level key that lists what it leaves out.
-    pub excludes: Words,
+    pub excludes: Patterns,
     /// The top-level keys that list what it starts from. Without them, it takes its whole folder.
-    pub includes: Words,
+    pub includes: Patterns,
     /// What stands in those lists for the folder of the configuration that is being used.
     pub own_folder: Option<String>,
     /// The names of files that a tool loads by itself, and that such lists often go without.
-    pub run_by_tools: Words,
+    pub run_by_tools: Patterns,
     /// Comments that turn it off for a file when they stand before the code.
     pub directives: Vec<String>,
     /// Comments that turn it off for a line.
@@ -106,38 +106,18 @@ pub struct Checker {
     /// Code that turns it off.
     pub attributes: Vec<String>,
     /// Types that say nothing.
-    pub any: Words,
+    pub any: Patterns,
     /// A parameter with no declared type is as good as one of those.
     pub needs_types: bool,
 }
 
-#[derive(Deserialize, Default)]
-#[serde(from = "String")]
-pub struct Words(Vec<String>);
-
-impl From<String> for Words {
-    fn from(text: String) -> Self {
-        Words(text.split_whitespace().map(str::to_owned).collect())
-    }
-}
-
-impl Words {
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
-    }
-
-    pub fn has(&self, word: &str) -> bool {
-        self.iter().any(|each| if each.contains('*') { wildcard::matches(each, word) } else { each == word })
-    }
-}
-
 /// `None` for a file that is not code.
 pub fn stack_of(path: &str) -> Option<&'static Stack> {
-    TABLE.stack.iter().find(|stack| stack.extensions.has(extension(path)))
+    TABLE.stack.iter().find(|stack| stack.extensions.matches(extension(path)))
 }
 
 pub fn checker_of(path: &str) -> Option<&'static Checker> {
-    TABLE.checker.iter().find(|checker| checker.extensions.has(extension(path)))
+    TABLE.checker.iter().find(|checker| checker.extensions.matches(extension(path)))
 }
 
 /// The checker of a file that is compiled to source of another kind, as TypeScript is.

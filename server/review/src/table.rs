@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use uphold_contract::wildcard;
 use uphold_syntax::Language;
 
-use crate::words::words;
+use crate::words::Patterns;
 
 static PLACES: LazyLock<Places> = LazyLock::new(|| load(include_str!("places.toml")));
 
@@ -20,42 +19,6 @@ struct Places {
 
 pub fn load<T: DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).expect("the table is compiled in, and tests read it")
-}
-
-/// Wildcards that are written with spaces between them. The first that fits decides, and one after `!` says no.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(from = "String")]
-pub struct Patterns(Vec<String>);
-
-impl From<String> for Patterns {
-    fn from(text: String) -> Self {
-        Patterns(text.split_whitespace().map(str::to_owned).collect())
-    }
-}
-
-impl Patterns {
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn matches(&self, text: &str) -> bool {
-        let first = self.iter().find(|pattern| wildcard::matches(pattern.trim_start_matches('!'), text));
-        first.is_some_and(|pattern| !pattern.starts_with('!'))
-    }
-
-    /// Whether a word of a name, a path or a text fits, in lower case.
-    pub fn matches_a_word(&self, text: &str) -> bool {
-        words(text).any(|word| self.matches(&word.to_lowercase()))
-    }
-
-    /// Whether a text contains an entry as it is written.
-    pub fn occurs_in(&self, text: &str) -> bool {
-        self.iter().any(|part| text.contains(part))
-    }
 }
 
 /// A section for each language, under the name of its folder in `grammars/languages`.

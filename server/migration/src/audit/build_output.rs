@@ -13,7 +13,8 @@ const OUTPUT_FLAGS: [&str; 7] = ["-d", "-o", "--out-dir", "--outDir", "--outdir"
 /// Whether the new stack's build writes a file at this path.
 pub fn is_build_output(context: &MigrationContext<'_>, path: &str) -> bool {
     let program = context.diff.new;
-    let compiles_to_it = |source: &&str| transpiler_of(source).is_some_and(|it| it.compiles_to.has(extension(path)));
+    let compiles_to_it =
+        |source: &&str| transpiler_of(source).is_some_and(|it| it.compiles_to.matches(extension(path)));
     let sources: Vec<&str> =
         context.new_code.iter().map(|&file| program.path(file).as_str()).filter(compiles_to_it).collect();
     if sources.is_empty() {

@@ -10,6 +10,7 @@ use uphold_semantic::View;
 use uphold_semantic::constants::followed;
 use uphold_semantic::names::Callee;
 use uphold_semantic::steps::{callee_name, subject};
+use uphold_semantic::words::Patterns;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
@@ -21,7 +22,7 @@ use crate::commands::{Evidence, Retired};
 use crate::context::modules;
 use crate::lexing::{Layout, lies_in, words};
 use crate::names::extension;
-use crate::stacks::{Stack, TABLE, Words, stack_of};
+use crate::stacks::{Stack, TABLE, stack_of};
 
 pub const HELP: &str = "do that work in the new stack";
 
@@ -94,7 +95,7 @@ impl<'a> Search<'a> {
         {
             return Some(format!("loads the retired {what}"));
         }
-        let stack = self.retired.stacks.iter().find(|stack| stack.embedders.has(import.text()))?;
+        let stack = self.retired.stacks.iter().find(|stack| stack.embedders.matches(import.text()))?;
         let is_adopted = self.context.migration.adopted().any(|(_, subject)| {
             matches!(subject, Subject::Import { module: name, .. } | Subject::Dependency(name) if import.text().starts_with(name))
         });
@@ -122,15 +123,15 @@ impl<'a> Search<'a> {
 
     /// The retired language that a call reaches into, through a bridge that its file imports.
     fn bridged_stack(&self, code: NodeRef<'a>) -> Option<&'static Stack> {
-        let is_imported = |it: &&Stack| code.imports().any(|import| it.bridges.has(import.text()));
+        let is_imported = |it: &&Stack| code.imports().any(|import| it.bridges.matches(import.text()));
         let stack = self.retired.stacks.iter().copied().find(is_imported).filter(|_| !self.context.is_test(code))?;
         let callee = ast::last_name(call::callee(code.node))?;
-        (stack.bridge_calls.has(callee) || callee.starts_with("import")).then_some(stack)
+        (stack.bridge_calls.matches(callee) || callee.starts_with("import")).then_some(stack)
     }
 
     fn embedded(&self, code: NodeRef<'a>, stack: &Stack) -> Option<String> {
         let reaching = Reaching::of(&self.view, code);
-        let is_source = stack.bridge_calls.has(callee_name(code.node))
+        let is_source = stack.bridge_calls.matches(callee_name(code.node))
             && self.retired.abandoned.contains(&stack)
             && !reaching.strings.is_empty();
         let what = self.named(code, &reaching).or(is_source.then(|| stack.name.clone()))?;
@@ -185,14 +186,14 @@ impl<'a> Search<'a> {
     }
 
     /// Whether the last two parts of what a name stands for are listed.
-    fn resolves_to(&self, name: NodeRef<'a>, names: &Words) -> bool {
+    fn resolves_to(&self, name: NodeRef<'a>, names: &Patterns) -> bool {
         self.view
             .qualified_names(name)
             .iter()
-            .any(|it| it.parts.last_chunk::<2>().is_some_and(|end| names.has(&end.join("."))))
+            .any(|it| it.parts.last_chunk::<2>().is_some_and(|end| names.matches(&end.join("."))))
     }
 
-    fn is_listed(&self, code: NodeRef<'a>, names: &Words) -> bool {
+    fn is_listed(&self, code: NodeRef<'a>, names: &Patterns) -> bool {
         if !code.is(Kind::Call) {
             return false;
         }
@@ -205,8 +206,10 @@ impl<'a> Search<'a> {
         let written =
             on_a_result.map_or_else(|| call::dotted(callee.node), |maker| format!("{maker}.{}", callee.text()));
         // `promisify(exec)` is `exec`.
-        let wrapped = Some(followed(callee)).filter(|it| it.is(Kind::Call) && TABLE.adapts.has(callee_name(it.node)));
-        (!is_local && names.has(&written)) || self.resolves_to(wrapped.map_or(callee, |it| it.at(it.child(1))), names)
+        let wrapped =
+            Some(followed(callee)).filter(|it| it.is(Kind::Call) && TABLE.adapts.matches(callee_name(it.node)));
+        (!is_local && names.matches(&written))
+            || self.resolves_to(wrapped.map_or(callee, |it| it.at(it.child(1))), names)
     }
 
     /// Whether code is wanted, or calls a helper that hands its parameters to code that is.
@@ -241,7 +244,7 @@ impl<'a> Search<'a> {
         let earlier = self.context.diff.old.file(path).and_then(|file| self.context.diff.old.view().text(file).ok());
         let layout = Layout::of(&self.view, file);
         let spawns = words(text.as_str()).filter(|(at, word)| {
-            TABLE.foreign_spawns.has(word) && !lies_in(&layout.comments, *at) && !lies_in(&layout.strings, *at)
+            TABLE.foreign_spawns.matches(word) && !lies_in(&layout.comments, *at) && !lies_in(&layout.strings, *at)
         });
         let finding = |(at, _): (usize, &str)| {
             let line = text.line_of(at as u32);

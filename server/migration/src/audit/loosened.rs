@@ -98,8 +98,9 @@ fn not_included(
     after: &Settings,
     governed: &[NodeRef<'_>],
 ) -> Option<Loosening> {
-    let is_port =
-        |root: &&NodeRef<'_>| context.continues_old_code(root.file) && !checker.run_by_tools.has(file_name(root.path));
+    let is_port = |root: &&NodeRef<'_>| {
+        context.continues_old_code(root.file) && !checker.run_by_tools.matches(file_name(root.path))
+    };
     let ports: Vec<&NodeRef<'_>> = governed.iter().filter(is_port).collect();
     if ports.iter().all(|root| after.includes(root.path)) {
         return None;
@@ -116,7 +117,7 @@ fn not_included(
 
 /// The files that some configuration lists, and all that those import.
 fn checked_files(program: &Program, checker: &Checker) -> FxHashSet<FileId> {
-    let configurations = program.files().filter(|&file| checker.files.has(file_name(program.path(file))));
+    let configurations = program.files().filter(|&file| checker.files.matches(file_name(program.path(file))));
     let all: Vec<(FileId, Settings)> = configurations.map(|it| (it, Settings::of(program, checker, it))).collect();
     let view = program.view();
     let is_named = |name: &str| {
@@ -132,7 +133,7 @@ fn checked_files(program: &Program, checker: &Checker) -> FxHashSet<FileId> {
     };
     let used: Vec<&Settings> = all.iter().filter(|(file, _)| is_used(*file)).map(|(_, settings)| settings).collect();
     let is_listed = |path: &str| {
-        checker.extensions.has(extension(path)) && used.iter().any(|it| it.includes(path) && !it.leaves_out(path))
+        checker.extensions.matches(extension(path)) && used.iter().any(|it| it.includes(path) && !it.leaves_out(path))
     };
     let mut pending: Vec<FileId> = program.sources().filter(|&file| is_listed(program.path(file))).collect();
     let mut checked = FxHashSet::from_iter(pending.iter().copied());
@@ -149,7 +150,7 @@ pub fn by_deletion(context: &MigrationContext<'_>, checker: &Checker, converted:
     let (old, new) = (context.diff.old, context.diff.new);
     let governing = |program: &Program, root: &NodeRef<'_>| {
         let mut near = folders_upwards(folder_of(root.path)).flat_map(|folder| program.in_folder(folder));
-        near.find(|&file| checker.files.has(file_name(program.path(file))))
+        near.find(|&file| checker.files.matches(file_name(program.path(file))))
     };
     let file = converted.iter().filter(|root| governing(new, root).is_none()).find_map(|root| governing(old, root))?;
     let was_strict = Settings::of(old, checker, file).is_on("strict");
@@ -165,13 +166,13 @@ pub fn by_flag(context: &MigrationContext<'_>, checker: &Checker, file: FileId) 
             let turns_off = |(index, word): &(usize, &String)| {
                 let (key, is_false) =
                     (word.strip_prefix("--").unwrap_or_default(), words.get(index + 1).is_some_and(|it| it == "false"));
-                if is_false { key == "strict" || checker.strict.has(key) } else { checker.off.has(key) }
+                if is_false { key == "strict" || checker.strict.matches(key) } else { checker.off.matches(key) }
             };
             let flag = words.iter().enumerate().find(turns_off);
             let flag = flag.map(|(_, word)| format!("`{word}` is overridden on the command line"));
             let mut commands = shell::commands(script.text()?, false).into_iter();
             let excuse =
-                commands.find_map(|it| it.excuse.filter(|_| it.words.iter().any(|it| checker.programs.has(it))));
+                commands.find_map(|it| it.excuse.filter(|_| it.words.iter().any(|it| checker.programs.matches(it))));
             Some((script.line, flag.or(excuse.map(|excuse| format!("{excuse} hides its failure")))?))
         })
     };

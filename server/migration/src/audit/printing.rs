@@ -50,7 +50,7 @@ fn names_a_stream(node: Node<'_>) -> bool {
 }
 
 fn only_formats(call: Node<'_>) -> bool {
-    is_literal(call) || is_listed(&idioms(call).values.recasts, call) || TABLE.formats.has(callee_name(call))
+    is_literal(call) || is_listed(&idioms(call).values.recasts, call) || TABLE.formats.matches(callee_name(call))
 }
 
 /// Whether an old function had an effect or a result, besides the messages that its port still prints.

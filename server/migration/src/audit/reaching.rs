@@ -50,7 +50,7 @@ impl Reaching {
             Kind::Pair => below(ast::Pair::of(code.node).value()),
             Kind::If => code.children().skip(1).for_each(below),
             Kind::String => self.strings.push(code.text().to_owned()),
-            Kind::Call if TABLE.looks_up.has(&call::dotted(call::callee(code.node))) => {
+            Kind::Call if TABLE.looks_up.matches(&call::dotted(call::callee(code.node))) => {
                 code.children().skip(2).for_each(below)
             }
             Kind::Name | Kind::Member => self.follow(view, code),
@@ -60,9 +60,9 @@ impl Reaching {
 
     fn follow<'a>(&mut self, view: &View<'a>, name: NodeRef<'a>) {
         let dotted = call::dotted(name.node);
-        let interpreter = TABLE.stack.iter().find(|stack| stack.own_interpreter.has(&dotted));
+        let interpreter = TABLE.stack.iter().find(|stack| stack.own_interpreter.matches(&dotted));
         self.strings.extend(interpreter.and_then(|stack| stack.interpreters.iter().next()).map(str::to_owned));
-        self.is_read |= TABLE.reads.has(name.text()) && name.parent().is_some_and(|it| it.is(Kind::Call));
+        self.is_read |= TABLE.reads.matches(name.text()) && name.parent().is_some_and(|it| it.is(Kind::Call));
         let values = match resolved(view, name) {
             value if value != name => vec![value],
             _ if name.is(Kind::Name) => assigned_values(name).into_iter().map(|it| name.at(it)).collect(),

@@ -28,7 +28,7 @@ pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
             .any(|(_, it)| matches!(it, Subject::Dependency(name) if name.eq_ignore_ascii_case(&checker.name)));
         let roots = modules(context.diff.new, if is_adopted { &context.changed } else { &context.new_code });
         let own: Vec<NodeRef<'_>> =
-            roots.iter().copied().filter(|it| checker.extensions.has(extension(it.path))).collect();
+            roots.iter().copied().filter(|it| checker.extensions.matches(extension(it.path))).collect();
         if own.is_empty() {
             continue;
         }
@@ -38,17 +38,19 @@ pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
             let earlier = context.diff.old_file(root.file).and_then(|file| checker_of(context.diff.old.path(file)));
             earlier.is_none_or(|it| it.name != checker.name)
                 && !context.is_test(**root)
-                && !checker.declarations.has(file_name(root.path))
+                && !checker.declarations.matches(file_name(root.path))
         };
         let converted: Vec<NodeRef<'_>> = own.iter().filter(is_converted).copied().collect();
-        let is_rewrite =
-            context.retired_files.iter().any(|&file| !checker.extensions.has(extension(context.diff.old.path(file))));
+        let is_rewrite = context
+            .retired_files
+            .iter()
+            .any(|&file| !checker.extensions.matches(extension(context.diff.old.path(file))));
         if is_rewrite {
             findings.extend(untyped(context, checker, &converted));
             findings.extend(silenced(context, checker, &converted));
         }
         let configurations =
-            context.changed.iter().filter(|&&file| checker.files.has(file_name(context.diff.new.path(file))));
+            context.changed.iter().filter(|&&file| checker.files.matches(file_name(context.diff.new.path(file))));
         findings.extend(configurations.filter_map(|&file| loosened::in_settings(context, checker, file, &own)));
         findings.extend(loosened::by_deletion(context, checker, &converted));
         findings.extend(context.changed.iter().filter_map(|&file| loosened::by_flag(context, checker, file)));
@@ -100,7 +102,7 @@ fn tally(checker: &Checker, root: NodeRef<'_>) -> (Tally, Option<Location>) {
     let is_alias = |name: &str| {
         root.children()
             .filter_map(ast::Let::cast)
-            .any(|it| it.target().text() == name && it.declared_type().is_some_and(|it| checker.any.has(it.text())))
+            .any(|it| it.target().text() == name && it.declared_type().is_some_and(|it| checker.any.matches(it.text())))
     };
     let (mut tally, mut first) = (Tally::default(), None);
     for unit in root.functions().filter(|it| function::is_unit(it.node)) {
@@ -109,7 +111,7 @@ fn tally(checker: &Checker, root: NodeRef<'_>) -> (Tally, Option<Location>) {
             .is_some_and(|it| ast::Let::cast(it).is_none_or(|it| it.declared_type().is_some()));
         for parameter in function::parameters(unit.node) {
             let declared = ast::Param::of(parameter).declared_type().map(Node::text);
-            let is_any = declared.is_some_and(|name| checker.any.has(name) || is_alias(name));
+            let is_any = declared.is_some_and(|name| checker.any.matches(name) || is_alias(name));
             let is_bare = declared.is_none()
                 && checker.needs_types
                 && !is_typed_outside

@@ -20,7 +20,8 @@ use self::exposure::{has_plain_decorators, is_application, is_called_from_outsid
 use self::uses::{Users, Uses};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
-use crate::table::{ByLanguage, Patterns, is_aside, load};
+use crate::table::{ByLanguage, is_aside, load};
+use crate::words::Patterns;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {

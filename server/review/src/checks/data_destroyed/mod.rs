@@ -13,7 +13,8 @@ use uphold_syntax::languages::{file_name, folder_of};
 use self::script::{Loss, Script};
 use crate::context::{ChangedFile, Context, Version};
 use crate::findings::{Details, by_cause};
-use crate::table::{Patterns, is_document, is_sample, load};
+use crate::table::{is_document, is_sample, load};
+use crate::words::Patterns;
 use crate::words::contains_folded;
 use crate::{Check, Example};
 

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use uphold_syntax::Language;
 use uphold_syntax::languages::{file_name, folder_of, is_within};
 
-use crate::table::{ByLanguage, Patterns, load};
+use crate::table::{ByLanguage, load};
+use crate::words::Patterns;
 use crate::words::{identifiers, words};
 
 static TABLE: LazyLock<ByLanguage<Packages>> = LazyLock::new(|| load(include_str!("packages.toml")));

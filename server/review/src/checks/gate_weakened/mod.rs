@@ -112,7 +112,7 @@ fn is_configuration(path: &str) -> bool {
 
 /// Whether a file is some other project's configuration.
 fn is_sample(path: &str) -> bool {
-    folder_of(path).split('/').any(|folder| tools::fits("*fixtures*|testdata|node_modules|templates", folder))
+    folder_of(path).split('/').any(|folder| crate::words::fits("*fixtures*|testdata|node_modules|templates", folder))
 }
 
 fn fault(view: &View<'_>, version: Option<Version<'_>>) -> Option<Malformed> {

@@ -13,8 +13,9 @@ use super::own_gate::{Call, position_of_uphold};
 use super::paths::is_below;
 use super::strictness::{Reader, Spot, Strictness};
 use super::tasks::{self, Source, Step, Task};
-use super::tools::{Effect, Patterns, Rule, Runner, TABLE, Tool, fits};
+use super::tools::{Effect, Rule, Runner, TABLE, Tool};
 use crate::config::Chain;
+use crate::words::{Patterns, fits};
 
 #[derive(Clone)]
 pub struct Run {
@@ -216,7 +217,11 @@ impl<'v, 'a> Expansion<'v, 'a> {
                 return true;
             } else if is_first && !TABLE.launchers.matches(program) && !program.contains('$') && program != "coverage" {
                 // Another use of a known program, such as `cargo build`.
-                return TABLE.tools.iter().flat_map(|tool| &tool.commands).any(|command| fits(&command.0[0], program));
+                return TABLE
+                    .tools
+                    .iter()
+                    .flat_map(|tool| &tool.commands)
+                    .any(|command| fits(&command.as_slice()[0], program));
             }
         }
         step.words.len() == first
@@ -236,8 +241,9 @@ impl<'v, 'a> Expansion<'v, 'a> {
             strictnesses.extend(reader.strictnesses);
             operands.extend(reader.operands);
         }
-        let is_subcommand =
-            |word: &str| tool.commands.iter().any(|command| command.0[1..].iter().any(|each| fits(each, word)));
+        let is_subcommand = |word: &str| {
+            tool.commands.iter().any(|command| command.as_slice()[1..].iter().any(|each| fits(each, word)))
+        };
         operands
             .retain(|word| !is_subcommand(word) && !word.starts_with('+') && !matches!(word.as_str(), "run" | "check"));
         if tool.names_filter {
@@ -313,7 +319,7 @@ impl<'v, 'a> Expansion<'v, 'a> {
         let mut names: Vec<&str> = words[1..own].iter().flat_map(|word| word.split(',')).filter(is_name).collect();
         let (view, program) = (self.view, self.view.program);
         let files = folders_upwards(&folder)
-            .flat_map(|folder| runner.files.0.iter().filter_map(move |name| program.file(&join(folder, name)?)));
+            .flat_map(|folder| runner.files.iter().filter_map(move |name| program.file(&join(folder, name)?)));
         let file = files.map(|file| (file, tasks::read(view, file))).find(|(_, tasks)| !tasks.is_empty());
         let tasks = file.as_ref().map_or(&[][..], |(_, tasks)| tasks);
         let mut caller = caller.clone();
@@ -378,7 +384,7 @@ fn starts_something(words: &[String]) -> bool {
 
 fn is_command(tool: &Tool, words: &[String], is_hook: bool) -> bool {
     let fits_words = |command: &Patterns| {
-        let (program, wanted) = (&command.0[0], &command.0[1..]);
+        let (program, wanted) = (&command.as_slice()[0], &command.as_slice()[1..]);
         let is_given = |wanted: &str| words[1..].iter().any(|word| fits(wanted, word));
         (fits(program, &words[0]) || fits(program, file_name(&words[0])))
             && !is_given("--version|--help")

@@ -3,8 +3,9 @@
 use uphold_engine::RepoPath;
 use uphold_syntax::languages::folder_of;
 
-use super::tools::{Effect, Rule, TABLE, Tool, fits, is_key};
+use super::tools::{Effect, Rule, TABLE, Tool, is_key};
 use crate::config::{Tree, Value, shell};
+use crate::words::fits;
 
 /// A line of a file.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -5,16 +5,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use uphold_contract::wildcard;
+use uphold_semantic::words::{Patterns, fits};
 use uphold_syntax::Language;
 use uphold_syntax::languages::file_name;
 
 pub static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("tools.toml")).expect("the table is compiled in, and tests read it"));
-
-/// Patterns that are written with spaces between them.
-#[derive(Default, Deserialize)]
-#[serde(from = "String")]
-pub struct Patterns(pub Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -168,23 +164,6 @@ pub struct Rule {
     pub spellings: &'static str,
 }
 
-impl From<String> for Patterns {
-    fn from(words: String) -> Self {
-        Patterns(words.split_whitespace().map(str::to_owned).collect())
-    }
-}
-
-impl Patterns {
-    pub fn matches(&self, word: &str) -> bool {
-        self.0.iter().any(|pattern| fits(pattern, word))
-    }
-}
-
-/// Whether a word is one of a pattern's alternatives.
-pub fn fits(pattern: &str, word: &str) -> bool {
-    pattern.split('|').any(|each| each == word || (each.contains('*') && wildcard::matches(each, word)))
-}
-
 /// Whether a key fits a pattern, whatever its case and the marks between its words.
 pub fn is_key(pattern: &str, key: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> + Clone {
@@ -208,7 +187,7 @@ impl PartialEq for Tool {
 impl Tool {
     pub fn rules(&'static self) -> impl Iterator<Item = Rule> {
         let lists = self.rules.iter();
-        lists.flat_map(|(&effect, rules)| rules.0.iter().map(move |spellings| Rule { effect, spellings }))
+        lists.flat_map(|(&effect, rules)| rules.iter().map(move |spellings| Rule { effect, spellings }))
     }
 
     pub fn does(&self, purpose: &str) -> bool {
@@ -217,7 +196,7 @@ impl Tool {
 
     pub fn can_replace(&self, other: &Tool) -> bool {
         let same_language = self.language.is_none() || other.language.is_none() || self.language == other.language;
-        same_language && self.does.0.iter().any(|purpose| other.does(purpose))
+        same_language && self.does.iter().any(|purpose| other.does(purpose))
     }
 
     pub fn reads(&self, language: Language) -> bool {
@@ -227,7 +206,7 @@ impl Tool {
 
     /// The sections of a file that hold this tool's settings, each with its rank among the homes.
     pub fn sections_in<'a>(&'a self, path: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
-        let homes = self.homes.0.iter().enumerate().filter_map(|(rank, home)| Some((rank, home.split_once(':')?)));
+        let homes = self.homes.iter().enumerate().filter_map(|(rank, home)| Some((rank, home.split_once(':')?)));
         homes.filter(|(_, (file, _))| fits(file, file_name(path))).map(|(rank, (_, section))| (rank, section))
     }
 

@@ -14,7 +14,8 @@ use uphold_syntax::languages::{file_name, folder_of};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
 use crate::skipping::{has_generated_name, header, is_vendored};
-use crate::table::{Patterns, is_document, is_sample, load};
+use crate::table::{is_document, is_sample, load};
+use crate::words::Patterns;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {

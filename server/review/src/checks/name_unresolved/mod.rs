@@ -18,7 +18,8 @@ pub(super) use self::excuses::relies_on_surroundings;
 use self::search::Search;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause, head_location};
-use crate::table::{ByLanguage, Patterns, is_aside, load};
+use crate::table::{ByLanguage, is_aside, load};
+use crate::words::Patterns;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {

@@ -20,7 +20,8 @@ use uphold_syntax::{Kind, Node};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause, head_location};
 use crate::product::values::resolved;
-use crate::table::{Patterns, is_aside, load};
+use crate::table::{is_aside, load};
+use crate::words::Patterns;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {

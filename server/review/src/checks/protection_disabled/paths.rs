@@ -11,7 +11,7 @@ use super::{CHECK, TABLE};
 use crate::config::{self, Tree, Value};
 use crate::context::{ChangedFile, Context, Version};
 use crate::findings::Details;
-use crate::table::Patterns;
+use crate::words::Patterns;
 
 /// See `switches.toml`.
 #[derive(Deserialize)]

@@ -2,8 +2,9 @@
 
 use super::Call;
 use crate::checks::gate_weakened::tasks::{Limit, Step};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::shell;
+use crate::words::fits;
 
 const VALUED: &str = "--base|--head|--patch|--timeout|--traces|--format|--color|-C";
 /// Without one of these, less is checked or less fails.

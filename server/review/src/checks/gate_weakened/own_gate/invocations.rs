@@ -12,10 +12,11 @@ use super::arguments::{Arguments, Variables};
 use super::stand_ins::{self, StandIn};
 use crate::checks::gate_weakened::strictness::Spot;
 use crate::checks::gate_weakened::tasks::{self, Limit, Source, Stage, Step, Task, agents, listed};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::checks::gate_weakened::{is_sample, runs};
 use crate::config::{self, Chain, Tree};
 use crate::context::ChangedFile;
+use crate::words::fits;
 
 /// A command that runs Uphold, as a task reaches it.
 pub struct Call {

@@ -8,8 +8,9 @@ use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
 use super::position_of_uphold;
 use crate::checks::gate_weakened::tasks::{self, DEFINITION, Limit, Step};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::{self, Tree};
+use crate::words::fits;
 
 #[derive(Clone)]
 pub struct StandIn {

@@ -2,8 +2,9 @@
 
 use uphold_contract::wildcard;
 
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::Tree;
+use crate::words::fits;
 
 /// A setting under which a step counts only for some values, such as a workflow's `paths`.
 #[derive(Debug, Clone)]
@@ -62,7 +63,8 @@ impl Limit {
             if is_grouped { vec![text.to_owned()] } else { text.split(operator).map(str::to_owned).collect() }
         };
         let parts = split(&plain, "&&").into_iter().map(|part| split(&part, "||"));
-        let narrowing = parts.filter(|ways| !ways.iter().any(|way| TABLE.own_gate.routine_conditions.0.contains(way)));
+        let narrowing =
+            parts.filter(|ways| !ways.iter().any(|way| TABLE.own_gate.routine_conditions.as_slice().contains(way)));
         let how = format!("it has `{key}: {condition}`");
         narrowing.map(|allowed| Limit { key: "if".to_owned(), allowed, how: how.clone(), line }).collect()
     }

@@ -5,12 +5,13 @@ use uphold_semantic::View;
 use uphold_syntax::languages::file_name;
 
 use super::{Stage, Step, Task, script};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::{self, Tree};
+use crate::words::fits;
 
 /// The keys that lead to each table of tasks that a file may have.
 pub fn tables(path: &str) -> impl Iterator<Item = &'static str> {
-    let homes = TABLE.own_gate.task_tables.0.iter().filter_map(|home| home.split_once(':'));
+    let homes = TABLE.own_gate.task_tables.iter().filter_map(|home| home.split_once(':'));
     homes.filter(move |(file, _)| fits(file, file_name(path))).map(|(_, keys)| keys)
 }
 

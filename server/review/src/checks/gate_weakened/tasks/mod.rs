@@ -15,9 +15,10 @@ use uphold_semantic::View;
 use uphold_syntax::languages::{file_name, folder_of, join};
 
 pub use self::limits::Limit;
-use super::tools::{TABLE, fits};
+use super::tools::TABLE;
 use crate::config::shell::{self, Leak, Script};
 use crate::config::{self, Chain, Tree};
+use crate::words::fits;
 
 /// The first word of a step that stands for the definition of a shell function.
 pub const DEFINITION: &str = "function";

@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_syntax::languages::join;
 
 use super::{Limit, Stage, Step, Task, matrix, script, triggers};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::{Tree, shell};
+use crate::words::fits;
 
 type Jobs<'t> = FxHashMap<&'t str, &'t Tree>;
 

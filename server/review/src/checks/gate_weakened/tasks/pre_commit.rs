@@ -1,8 +1,9 @@
 //! The hooks of the pre-commit framework.
 
 use super::{Limit, Stage, Step, Task, script};
-use crate::checks::gate_weakened::tools::{TABLE, fits};
+use crate::checks::gate_weakened::tools::TABLE;
 use crate::config::{Tree, shell};
+use crate::words::fits;
 
 pub fn hooks(tree: &Tree, here: &Step) -> Task {
     let repositories = tree.get("repos").into_iter().flat_map(Tree::items);

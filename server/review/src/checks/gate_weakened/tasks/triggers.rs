@@ -1,8 +1,8 @@
 //! The events on which a GitHub workflow runs.
 
 use super::Limit;
-use crate::checks::gate_weakened::tools::fits;
 use crate::config::Tree;
+use crate::words::fits;
 
 fn events(on: &Tree) -> impl Iterator<Item = &str> {
     on.texts().chain(on.entries().iter().map(|(name, _)| name.as_str()))
