@@ -49,9 +49,12 @@ pub fn with_lines_above(code: NodeRef<'_>, lines: u32) -> Span {
     Span { start: whole.end - text.slice(whole).trim_start().len() as u32, ..whole }
 }
 
-/// The call that calls an expression.
-pub fn call_of(callee: Node<'_>) -> Option<Node<'_>> {
-    callee.parent().filter(|call| call.is(Kind::Call) && call.child(0) == callee)
+/// What a local variable was last given, in the text before a mention of it.
+pub fn last_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let variable = variable_of(name).filter(|it| it.is_local())?;
+    let write = name.outline.writes_before(variable, name.id()).next_back()?;
+    let (_, value) = ast::assignment(ast::declarer(write).unwrap_or(write))?;
+    Some(name.at(peel(value.present()?)))
 }
 
 /// What a call works on: the object of a method, or else the first argument.
@@ -87,6 +90,14 @@ pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
 pub fn field_names(class: Node<'_>) -> impl Iterator<Item = &str> {
     let fields = class.child(2).children().filter(|member| member.is(Kind::Let) && !member.has(Flags::STATIC));
     fields.map(|field| field.child(1).text())
+}
+
+/// The lines of a field, with the annotations and tags that the neutral form does not count as part of it.
+pub fn field_source(field: Node<'_>) -> &str {
+    let text = field.file().text();
+    let spans = ast::Let::of(field).decorators().map(Node::span);
+    let whole = spans.fold(field.span(), Span::cover);
+    text.slice(text.line_span(text.line_of(whole.start)).cover(text.line_span(text.line_of(whole.end))))
 }
 
 /// Whether an attribute stands before a statement or on a declaration, and may leave it out of the build.

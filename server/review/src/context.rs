@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodeRef};
-use uphold_diff::{Diff, FilePair, declaration, is_paired_kind};
+use uphold_diff::{Diff, FilePair, declaration, hunks, is_paired_kind};
 use uphold_engine::{Language, Review, Roles, Text};
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
@@ -78,6 +78,27 @@ impl<'a> ChangedFile<'a> {
         self.new
             .and_then(Version::text)
             .map_or(Span { start: 0, end: 0 }, |text| differing_lines(text, self.old_text()))
+    }
+
+    /// The same, but without long stretches that are as they were. Each edit keeps some lines around it.
+    pub fn edited_spans(&self, diff: Diff<'_>) -> Vec<Span> {
+        const LONG: usize = 20_000;
+        const AROUND: u32 = 40;
+        let whole = self.edited_span();
+        let Some(text) = self.new.and_then(Version::text).filter(|_| whole.range().len() > LONG) else {
+            return vec![whole];
+        };
+        let pair = FilePair { old: self.old.map(|it| it.file), new: self.new.map(|it| it.file) };
+        let line = |number: u32| text.line_span(number.clamp(1, text.line_count()));
+        let mut spans: Vec<Span> = Vec::new();
+        for hunk in hunks::of_pair(diff, pair) {
+            let span = line(hunk.new.start.saturating_sub(AROUND)).cover(line(hunk.new.end + AROUND));
+            match spans.last_mut().filter(|last| text.line_of(span.start) <= text.line_of(last.end) + 2) {
+                Some(last) => *last = last.cover(span),
+                None => spans.push(span),
+            }
+        }
+        spans
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Lexicon {
     pub habits: Habits,
     pub answers: Answers,
     pub runners: Runners,
+    pub secrets: Secrets,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +51,7 @@ pub struct Errors {
     pub lenient: Words,
     pub loggers: Words,
     pub harmless_messages: Phrases,
+    pub reasons: Phrases,
     pub demanding_calls: Words,
     pub defaulting_calls: Words,
 }
@@ -83,6 +85,7 @@ pub struct Elisions {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Habits {
     pub settings: Words,
+    pub framework_settings: Words,
     pub ending: Words,
     pub installing: Words,
     pub special_methods: Words,
@@ -109,6 +112,14 @@ pub struct Runners {
     pub around_testing: Words,
     pub support: Words,
     pub writing: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Secrets {
+    pub credentials: Phrases,
+    pub harmless: Words,
+    pub formatting: Words,
 }
 
 /// Whole words of a name or a sentence.

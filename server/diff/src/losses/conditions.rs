@@ -6,7 +6,8 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::{Exit, own_exits};
 use uphold_semantic::summary::{Effect, EffectKind, Origin};
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, TermId};
-use uphold_syntax::{Kind, Node, Span, ast};
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node, Span};
 
 use super::side::{identity, is_presence, parts_near, resembles};
 use super::{Comparison, Defusal, Difference, Otherwise, Question, What};
@@ -39,7 +40,11 @@ impl<'a> Comparison<'_, 'a> {
 
     pub(super) fn lost_tests(&mut self) -> Vec<Difference<'a>> {
         let conditions = self.conditions(|variable| self.is_lost(variable));
-        let openings = if conditions.is_empty() { Vec::new() } else { self.openings() };
+        let mut openings = if conditions.is_empty() { Vec::new() } else { self.openings() };
+        // A test that chose between two failures kept nothing from happening.
+        if self.is_forward {
+            openings.retain(|opening| !self.only_reports_a_failure(opening));
+        }
         let lost = conditions.into_iter().filter_map(|condition| {
             let Some((opening, cases)) = self.opened_by(&condition, &openings) else {
                 return self.lost_precaution(&condition);
@@ -62,6 +67,26 @@ impl<'a> Comparison<'_, 'a> {
             self.conditions(|variable| !self.is_lost(variable) && is_presence(&self.space.atom(variable).relation));
         lost.extend(presences.iter().filter(|it| is_taken_away(it)).filter_map(|it| self.lost_null_test(it)));
         lost
+    }
+
+    fn only_reports_a_failure(&mut self, opening: &Opening) -> bool {
+        let is_a_step = opening.effect.is_some_and(|effect| self.new.is_step[effect]);
+        !is_a_step && self.space.formulas.implies(opening.after, self.new.summary.fails)
+    }
+
+    /// Whether a test was the `?` on a value that is no longer needed, or whose failure is now returned as it is.
+    fn is_unwrapping_in_vain(&self, test: NodeRef<'a>) -> bool {
+        let is_returned =
+            |copy: Node<'a>| copy.parent().is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::Tail));
+        let mut copies = self.new.unit.descendants().filter(|it| it.fingerprint() == test.fingerprint());
+        let is_a_value = test.parent().is_some_and(|it| it.is(Kind::Propagate) && !ast::is_statement(it));
+        let is_gone = || {
+            let start =
+                std::iter::successors(Some(test.node), |it| ast::Call::cast(*it).and_then(|it| call::receiver(*it)));
+            let start = start.last().unwrap_or(test.node);
+            self.new.unit.descendants().all(|it| it.fingerprint() != start.fingerprint())
+        };
+        self.is_forward && is_a_value && (copies.any(is_returned) || is_gone())
     }
 
     /// Whether a condition only stopped the work after the failure of calls that are gone.
@@ -147,7 +172,7 @@ impl<'a> Comparison<'_, 'a> {
         // A loop that counts in another way still ends.
         let ends_a_loop = ast::Loop::cast(lost.whole).is_some_and(|it| it.condition() == Some(lost.code));
         let is_passed_over = matches!(asks, Question::Presence { .. }) && self.is_chained_optionally(lost.code);
-        (!ends_a_loop && !is_passed_over).then_some(lost)
+        (!ends_a_loop && !is_passed_over && !self.is_unwrapping_in_vain(lost.code)).then_some(lost)
     }
 
     fn question(&self, condition: &Condition<'a>) -> Question {
@@ -254,7 +279,12 @@ impl<'a> Comparison<'_, 'a> {
             } else {
                 Defusal::Inverted
             };
-            Some(self.about_a_test(What::Defused(how), &condition, opening.effect))
+            // A condition may have become the result that it used to choose.
+            let asked = ast::If::cast(condition.whole).map(|it| it.condition().fingerprint());
+            let result = opening.effect.map(|it| self.new.code(it)).filter(|it| it.is(Kind::Return));
+            let is_the_result =
+                result.is_some_and(|it| it.descendants().any(|it| Some(it.fingerprint()) == asked && it.size() > 2));
+            (!is_the_result).then(|| self.about_a_test(What::Defused(how), &condition, opening.effect))
         });
         defused.collect()
     }

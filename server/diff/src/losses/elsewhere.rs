@@ -87,7 +87,14 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
         let callee = name_of(lost.whole).filter(|_| lost.whole.is(Kind::Call));
         let count = |it: NodeRef<'a>| function::parameters(it.node).count();
         let is_callee = |new: NodeRef<'a>| callee.is_some() && function::known_as(new.node) == callee;
-        ast::Pair::cast(lost.code).is_some_and(|pair| self.retired().contains(pair.key().node.text()))
+        // Outside code still takes what it took.
+        let is_outside = |call: NodeRef<'a>| call.is(Kind::Call) && self.new.targets(call).functions.is_empty();
+        let is_passed_on = |pair: ast::Pair<NodeRef<'a>>| pair.key().text() == pair.value().text();
+        let is_retired = |pair: ast::Pair<NodeRef<'a>>| {
+            self.retired().contains(pair.key().node.text())
+                && !(is_passed_on(pair) && lost.effect.is_some_and(is_outside))
+        };
+        ast::Pair::cast(lost.code).is_some_and(is_retired)
             || self.units.iter().any(|&(old, new)| is_callee(new) && old.is_some_and(|old| count(old) > count(new)))
     }
 
@@ -97,7 +104,7 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
             for (at, &(old, new)) in self.units.iter().enumerate() {
                 let mut counts = FxHashMap::<&str, i32>::default();
                 for (unit, weight) in old.map(|old| (old, -1)).into_iter().chain([(new, 1)]) {
-                    let marks = own_code(unit).filter(|it| is_mark(*it) || it.is(Kind::String));
+                    let marks = own_code(unit).filter(|it| is_mark(*it) || it.is(Kind::String) || is_long_number(*it));
                     marks.for_each(|mark| *counts.entry(mark.node.text()).or_default() += weight);
                 }
                 counts
@@ -200,6 +207,10 @@ fn is_mark(code: NodeRef<'_>) -> bool {
     code.is(Kind::Member) || (code.is(Kind::Name) && !is_local() && !uphold_semantic::names::is_receiver(code))
 }
 
+fn is_long_number(code: NodeRef<'_>) -> bool {
+    code.is(Kind::Number) && code.text().len() > 3
+}
+
 /// The names by which lost code is recognised in another function.
 fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
     let code = ast::Assign::cast(lost.code).map_or(lost.code, ast::Assign::target);
@@ -211,7 +222,9 @@ fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
     let is_key = |it: &NodeRef<'a>| it.is(Kind::String) && it.parent().is_some_and(|it| !it.is(Kind::Template));
     let marks = Vec::from_iter(
         parts()
-            .filter(|it| (is_mark(*it) && (it.is(Kind::Member) || is_outermost(it))) || is_key(it))
+            .filter(|it| {
+                (is_mark(*it) && (it.is(Kind::Member) || is_outermost(it))) || is_key(it) || is_long_number(*it)
+            })
             .map(|it| it.node.text()),
     );
     if !marks.is_empty() {
@@ -234,6 +247,8 @@ fn does<'a>(unit: NodeRef<'a>, lost: &Difference<'a>, names: &[&str]) -> bool {
         What::Test { .. } => own_code(unit).any(|it| {
             ast::If::cast(it).is_some_and(|it| has_all(it.condition()) && it.condition().size() <= 3 * lost.code.size())
         }),
+        // Another function's lock on its own object is not known to be this one.
+        What::Region if lost.code.size() == 1 && !is_mark(lost.code) => false,
         _ => own_code(unit).any(|it| {
             it.kind() == lost.code.kind()
                 && ast::shape(it.node, it.outline) == ast::shape(lost.code.node, lost.code.outline)

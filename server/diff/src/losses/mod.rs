@@ -22,6 +22,7 @@ use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::summary::{Focus, Origin, TooComplex};
 use uphold_semantic::symbolic::{Space, TermId};
+use uphold_syntax::Kind;
 
 pub use elsewhere::{Elsewhere, Move};
 pub use places::may_lose;
@@ -265,6 +266,14 @@ impl<'a> Difference<'a> {
         }
     }
 
+    /// Whether a call's name is only a part of this one's, as `create` is of `get_or_create`.
+    fn is_shortened_to(&self, gain: &Difference<'_>) -> bool {
+        let names = values::name_of(self.code).zip(values::name_of(gain.code));
+        let is_a_part =
+            |(own, theirs): (&str, &str)| own != theirs && own.to_lowercase().contains(&theirs.to_lowercase());
+        self.code.is(Kind::Call) && gain.code.is(Kind::Call) && names.is_some_and(is_a_part)
+    }
+
     fn is_restated_by(&self, gain: &Difference<'_>) -> bool {
         let is_a_test = |what| matches!(what, What::Test { .. });
         // The branch is still there, under another condition.
@@ -279,6 +288,7 @@ impl<'a> Difference<'a> {
         match self.what {
             What::Defused(_) | What::Altered | What::Skipped => false,
             What::Replaced | What::Annotation if self.successor.is_some() => false,
+            What::Step if self.is_shortened_to(gain) => false,
             _ => {
                 (is_rewritten && !is_weaker && self.subject.touches(&gain.subject))
                     || self.subject.is_within(&gain.subject)

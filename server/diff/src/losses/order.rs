@@ -32,8 +32,11 @@ impl<'a> Comparison<'_, 'a> {
             let defused =
                 later.copied().find_map(|work| Some((What::Defused(self.defusal((own, theirs), work)?), work.1)));
             let mut earlier = steps[..position].iter().rev().take(NEIGHBOURS);
-            let skipped =
-                earlier.find(|&&work| self.is_skipped((own, theirs), work)).map(|work| (What::Skipped, work.1));
+            // A handler's step does not follow the work, but its failure.
+            let is_a_sequel = !old.effect(own).regions.contains(&Region::Handler);
+            let skipped = earlier
+                .find(|&&work| is_a_sequel && self.is_skipped((own, theirs), work))
+                .map(|work| (What::Skipped, work.1));
             for (what, work) in defused.into_iter().chain(skipped) {
                 let difference = self.difference(what, old.map.effects[own], old.effect(own).result.as_slice());
                 found.push(Difference {

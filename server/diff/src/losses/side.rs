@@ -8,7 +8,8 @@ use uphold_semantic::behaviour::errors::errors_are_nullable;
 use uphold_semantic::summary::{Effect, EffectKind, Focus, SourceMap, Summary, TooComplex, Usage};
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, Space, TermId};
 use uphold_semantic::{View, routes};
-use uphold_syntax::{Kind, ast};
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
 
 use super::{Places, Version};
 use crate::weakening::aligned;
@@ -110,8 +111,10 @@ impl<'v, 'a> Side<'v, 'a> {
     /// Orders effects by how well they stand for the function's work. A call that starts with a sentence only reports.
     pub fn rank(&self, space: &Space, at: usize) -> impl Ord + use<> {
         let effect = self.effect(at);
-        let is_worded =
-            effect.arguments.iter().take(2).any(|&it| space.is(it, Kind::String) && space[it].text.contains(' '));
+        let is_a_sentence = |text: TermId| space.is(text, Kind::String) && space[text].text.contains(' ');
+        let is_worded = effect.arguments.iter().take(2).any(|&it| {
+            is_a_sentence(it) || (space.is(it, Kind::Template) && space[it].parts.iter().copied().any(is_a_sentence))
+        });
         let is_work = self.is_step[at] || effect.usage() == Some(Usage::Returned);
         (is_worded, !is_work, effect.is_exit(), effect.kind == EffectKind::Write)
     }
@@ -150,7 +153,11 @@ impl<'v, 'a> Side<'v, 'a> {
                 .is_some_and(|(target, _)| target.is(Kind::Name) && target.text().starts_with('_'))
         };
         // An error is kept in a variable, since more is done with it than to compare it.
-        let is_compared = |call: NodeRef<'a>| call.parent().is_some_and(|it| it.is(Kind::Binary));
+        let is_compared = |call: NodeRef<'a>| {
+            let asked = call::chained(call.node).and_then(Node::parent);
+            call.parent().is_some_and(|it| it.is(Kind::Binary))
+                || asked.is_some_and(|it| matches!(it.kind(), Kind::And | Kind::Or))
+        };
         let is_step = |(at, effect): (usize, &Effect)| match effect.result {
             _ if effect.usage() == Some(Usage::Discarded) => true,
             Some(result) => {

@@ -4,6 +4,8 @@ use uphold_db::NodeRef;
 use uphold_semantic::routes;
 use uphold_semantic::summary::{Effect, EffectKind, Region};
 use uphold_semantic::symbolic::Formula;
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
 
 use super::side::{parts_near, resembles};
 use super::subject::Subject;
@@ -16,7 +18,7 @@ impl<'a> Comparison<'_, 'a> {
         let is_forward = self.is_forward;
         for own in old.gone().filter(|&own| old.is_step[own] || !is_forward) {
             let effect = old.effect(own);
-            if self.is_forward && (self.is_still_done(own) || self.is_folded_away(own)) {
+            if self.is_forward && (self.is_still_done(own) || self.is_folded_away(own) || self.is_spelled_anew(own)) {
                 continue;
             }
             let what = match old.is_step[own] {
@@ -76,6 +78,28 @@ impl<'a> Comparison<'_, 'a> {
         let is_live = |copy| self.new.view.may_run(self.new.unit.at(copy));
         code == self.old.site(own)
             && copies(self.new.unit).filter(|it| is_live(*it)).count() >= copies(self.old.unit).count()
+    }
+
+    /// Whether a write became an entry of a literal, or a call became the function itself, handed on for others to call.
+    fn is_spelled_anew(&self, own: usize) -> bool {
+        let code = self.old.code(own).node;
+        let has_more = |is_it: &dyn Fn(Node<'a>) -> bool| {
+            let count = |unit: NodeRef<'a>| unit.descendants().filter(|it| is_it(*it)).count();
+            count(self.new.unit) > count(self.old.unit)
+        };
+        match ast::assignment(code) {
+            Some((target, value)) => {
+                let key = ast::Index::cast(target).map_or(target, ast::Index::index).text();
+                let is_its_entry =
+                    |it: ast::Pair<Node<'a>>| it.key().text() == key && it.value().fingerprint() == value.fingerprint();
+                has_more(&|it| ast::Pair::cast(it).is_some_and(is_its_entry))
+            }
+            None if code.is(Kind::Call) => has_more(&|it| {
+                let is_handed_on = it.parent().is_some_and(|it| it.is(Kind::Return)) || call::taking(it).is_some();
+                is_handed_on && it.fingerprint() == call::callee(code).fingerprint()
+            }),
+            None => false,
+        }
     }
 
     /// The new route that stands where an old one did.

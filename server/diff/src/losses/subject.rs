@@ -83,7 +83,8 @@ pub(super) fn went_too<'a>(
     let asked = if is_test && !lost.is_in_a_helper() { lost.code } else { code };
     let went = |name: NodeRef<'a>| {
         let variable = name.outline.variable(name.node).filter(|it| it.is_local() && !code.contains(it.declaration));
-        let declaration = variable?.declaration;
+        let declaration =
+            variable.filter(|it| it.declaration.parent().is_none_or(|it| !it.is(Kind::Import)))?.declaration;
         if new.unit.descendants().any(|each| each.is(Kind::Name) && each.text() == name.text()) {
             return None;
         }
@@ -91,7 +92,10 @@ pub(super) fn went_too<'a>(
             // One that is renamed has its old name in the summary.
             let is_gone = function::enclosing(parameter) == Some(old.unit.node)
                 && !new.summary.parameters.iter().any(|it| it == name.text());
-            return is_gone.then_some(Went::Parameter);
+            // One with a default is the function's own setting, and no input.
+            let has_a_default = ast::Param::of(parameter).default().is_some()
+                || declaration.parent().is_some_and(|it| it.is(Kind::Assign));
+            return is_gone.then_some(if has_a_default { Went::Variable } else { Went::Parameter });
         }
         let statement = ast::declarer(declaration).unwrap_or(declaration);
         let is_still_made = old.pairs().any(|(own, _)| statement.contains(old.site(own).node));
@@ -111,8 +115,8 @@ pub(super) fn went_too<'a>(
             .outline
             .uses(declaration)
             .filter(|it| !code.contains(*it) && !is_logged(it) && !is_tested(it) && !is_prepared(it));
-        let is_its_object =
-            code.is(Kind::Call) && lost.what == What::Step && ast::root_of(call::callee(code.node)) == name.node;
+        let head = ast::Call::cast(code.node).map(ast::Call::callee).or(ast::assignment(code.node).map(|it| it.0));
+        let is_its_object = lost.what == What::Step && head.is_some_and(|it| ast::root_of(it) == name.node);
         (!is_still_made && !is_bookkeeping && (is_its_object || others.next().is_some())).then_some(Went::Variable)
     };
     let is_about_values = !matches!(lost.what, What::Annotation | What::Await | What::Handler | What::Region);

@@ -54,6 +54,14 @@ impl<'a> Walk<'_, '_, 'a> {
         if before == after || !self.seen.insert((before, after)) {
             return;
         }
+        // Of several steps of one name in a chain, the one with the same arguments is the one that stays.
+        let is_the_same_link = space.is(before, Kind::Call)
+            && resembles(space, before, after, 0)
+            && space[before].parts.len() > 1
+            && space[before].parts.get(1..) == space[after].parts.get(1..);
+        if is_the_same_link {
+            return self.value(space[before].parts[0], space[after].parts[0], false);
+        }
         if let Some((wrappers, inner)) = self.unwrap(old, before, after) {
             wrappers.into_iter().for_each(|wrapper| self.applied(wrapper, inner));
             return self.value(inner, after, false);

@@ -10,6 +10,8 @@ use uphold_syntax::{Kind, Node};
 
 use super::shapes::{self, branches, is_short_way_out};
 use super::topics::{Setting, Topic, names_in, topics};
+use crate::code::last_value;
+use crate::lexicon::LEXICON;
 
 /// In nodes. A larger operand is data, whose words say nothing of what it is for.
 const MAX_OPERAND: u32 = 24;
@@ -24,15 +26,11 @@ pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
             let escapes = shapes::escapes(code).then_some(Topic::Clean);
             let given =
                 call::arguments(code.node).filter(|_| shapes::is_link(code)).flat_map(names_of_operand).collect();
-            [
-                of(last_name(code.node), Setting::Values),
-                of(given, Setting::Anywhere),
-                of(start_of_chain(code), Setting::Chains),
-            ]
-            .concat()
-            .into_iter()
-            .chain(escapes)
-            .collect()
+            [of(last_name(code.node), Setting::Values), of(given, Setting::Anywhere), of_chain(code)]
+                .concat()
+                .into_iter()
+                .chain(escapes)
+                .collect()
         }
         What::Applied => Vec::new(),
         What::Operand if shapes::is_middleware(code, lost.whole) => of(names_in(code.node), Setting::Marks),
@@ -41,8 +39,12 @@ pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
             let texts = Vec::from_iter(call::arguments(code.node).filter(|it| it.is(Kind::String)).map(Node::text));
             of(names_in(code.node).into_iter().filter(|name| !texts.contains(name)).collect(), Setting::Marks)
         }
+        What::Annotation if is_prose(code.node) => Vec::new(),
         What::Annotation => of(names_in(code.node), Setting::Marks),
         What::Region if shapes::holds_a_monitor(lost) => vec![Topic::Atomic],
+        What::Region if code.is(Kind::With) => {
+            of(ast::With::of(code.node).resources().flat_map(head_of).collect(), Setting::Regions)
+        }
         What::Region => of(head_of(code.node), Setting::Regions),
         _ => of(head_of(code.node), Setting::Steps),
     };
@@ -65,15 +67,30 @@ pub fn of_gain(gain: &Difference<'_>) -> Vec<Topic> {
 pub fn of_successor(code: NodeRef<'_>) -> Vec<Topic> {
     let is_a_link = code.is(Kind::Call) && call::chained(code.node).is_some();
     let names = if is_a_link { last_name(code.node) } else { names_in(code.node) };
-    [Some(Setting::Marks), None].map(|setting| topics(&names, setting)).concat()
+    let is_in_a_schema = suggests(Topic::Clean, &start_of_chain(code), Setting::Chains);
+    let own = [Some(Setting::Marks), None].map(|setting| topics(&names, setting)).concat();
+    own.into_iter().chain(is_in_a_schema.then_some(Topic::Clean)).collect()
+}
+
+/// Each step of a schema checks something, unless it admits more.
+fn of_chain(link: NodeRef<'_>) -> Vec<Topic> {
+    let own = topics(&start_of_chain(link), Some(Setting::Chains));
+    let loosens = suggests(Topic::Clean, &last_name(link.node), Setting::Loosenings);
+    if loosens && !own.is_empty() { vec![Topic::Aside] } else { own }
+}
+
+/// Whether an option holds a text for people.
+fn is_prose(option: Node<'_>) -> bool {
+    ast::Pair::cast(option).is_some_and(|pair| suggests(Topic::Aside, &[pair.key().text()], Setting::Operands))
 }
 
 /// By what it asks, where its variables come from, and what its branch says.
 fn of_test(test: &Difference<'_>, setting: Option<Setting>) -> Vec<Topic> {
-    let names = test.code.descendants().filter(|it| it.is(Kind::Name));
-    let makers =
-        names.filter_map(|name| shapes::last_value(test.code.at(name))).flat_map(|value| last_name(value.node));
-    let asked = Vec::from_iter(names_in(test.code.node).into_iter().chain(makers));
+    let is_whole = matches!(test.what, What::Test { is_partial: false, .. }) && !test.is_in_a_helper();
+    let condition = ast::If::cast(test.whole).filter(|_| is_whole).map_or(test.code, ast::If::condition);
+    let names = condition.descendants().filter(|it| it.is(Kind::Name));
+    let makers = names.filter_map(|name| last_value(test.code.at(name))).flat_map(|value| last_name(value.node));
+    let asked = Vec::from_iter(names_in(condition.node).into_iter().chain(makers));
     let refusals = Vec::from_iter(branches(test.whole).filter(|it| is_short_way_out(it.node)));
     let said = Vec::from_iter(refusals.iter().flat_map(|it| names_in(it.node)));
     // Any branch may return distinct rows.
@@ -87,10 +104,11 @@ fn of_test(test: &Difference<'_>, setting: Option<Setting>) -> Vec<Topic> {
         .collect()
 }
 
-/// A text says nothing of what it is for.
+/// A text says nothing of what it is for, and nor does a kind of error.
 fn names_of_operand(operand: Node<'_>) -> Vec<&str> {
     let value = call::value_of(operand);
     let is_data = matches!(value.kind(), Kind::String | Kind::Template | Kind::Function) || value.size() > MAX_OPERAND;
+    let is_data = is_data || ast::last_name(value).is_some_and(|name| LEXICON.tests.failure.ends(name));
     let key = ast::Pair::cast(operand).map(|pair| names_in(pair.key()));
     [key.unwrap_or_default(), if is_data { Vec::new() } else { names_in(value) }].concat()
 }
@@ -132,6 +150,7 @@ pub fn protects(step: &Difference<'_>) -> bool {
     let guards = |topic: &Topic| *topic <= Topic::Bound && *topic != Topic::Once;
     purpose(step.code).is_some()
         || is_setting(step.code)
+        || is_global_setting(step.code)
         || (step.code.is(Kind::Call) && of_loss(step).iter().any(guards))
 }
 
@@ -142,7 +161,18 @@ pub fn is_topical(lost: &Difference<'_>) -> bool {
 /// Whether a step only tells people something.
 pub fn is_aside(step: &Difference<'_>) -> bool {
     let own = topics(&head_of(step.code.node), Some(Setting::Steps));
-    own.contains(&Topic::Aside) && !own.contains(&Topic::Audit) && !own.contains(&Topic::Atomic)
+    let does_more = |topic: &Topic| matches!(topic, Topic::Audit | Topic::Atomic);
+    let may_refuse = suggests(Topic::Clean, &Vec::from_iter(first_word(step.code.node)), Setting::Steps);
+    own.contains(&Topic::Aside) && !own.iter().any(does_more) && !may_refuse
+}
+
+fn first_word(step: Node<'_>) -> Option<&str> {
+    words(head_of(step).pop()?).next()
+}
+
+/// Whether all that a lost or defeated test lets happen is a message.
+pub fn only_tells(effect: NodeRef<'_>) -> bool {
+    effect.is(Kind::Call) && is_aside(&Difference::of_function(effect))
 }
 
 /// Whether what is applied to a value makes it say less.
@@ -158,11 +188,10 @@ pub fn narrows(call: NodeRef<'_>) -> bool {
 /// Whether an operand is given to something like `filter(…)` or `where: {…}`.
 pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
     const MAX_DISTANCE: usize = 4;
-    let takers = operand.ancestors().take(MAX_DISTANCE).filter_map(|it| match ast::Pair::cast(it) {
-        Some(pair) => Some(pair.key().text()),
-        None => ast::last_name(ast::Call::cast(it)?.callee()),
-    });
-    suggests(Topic::Scope, &Vec::from_iter(takers), Setting::Queries)
+    operand.ancestors().take(MAX_DISTANCE).any(|taker| match ast::Pair::cast(taker) {
+        Some(pair) => suggests(Topic::Scope, &[pair.key().text()], Setting::Clauses),
+        None => taker.is(Kind::Call) && suggests(Topic::Scope, &last_name(taker), Setting::Queries),
+    })
 }
 
 /// Whether a call is in a `try` whose handler names a kind of refusal.
@@ -182,6 +211,19 @@ pub fn is_setting(field: NodeRef<'_>) -> bool {
         && topics(&[target.text()], Some(Setting::Marks)).iter().any(guards)
 }
 
+/// Whether a file of settings has a protective one that it does not read itself, as `EMAIL_TIMEOUT = 30`.
+pub fn is_global_setting(step: NodeRef<'_>) -> bool {
+    let Some((target, _)) = ast::assignment(step.node).filter(|(target, _)| target.is(Kind::Name)) else {
+        return false;
+    };
+    let is_constant = !target.text().contains(char::is_lowercase) && function::class_of(step.node).is_none();
+    let guards = |topic: &Topic| matches!(topic, Topic::Access | Topic::Clean | Topic::Bound);
+    is_constant
+        && LEXICON.habits.framework_settings.occurs_in(step.path)
+        && topics(&[target.text()], Some(Setting::Operands)).iter().any(guards)
+        && step.root().descendants().filter(|it| it.is(Kind::Name) && it.text() == target.text()).count() == 1
+}
+
 /// Whether one call's name is another's without a word that narrowed it, as `check_access` is to `check_write_access`.
 pub fn asks_less(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
     let [before, after] = [old, new].map(|code| {
@@ -189,9 +231,14 @@ pub fn asks_less(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
         Vec::from_iter(names.into_iter().flat_map(words).map(str::to_lowercase))
     });
     let dropped = Vec::from_iter(before.iter().filter(|word| !after.contains(word)).map(String::as_str));
-    after.len() > 1
+    let has_dropped = |topic| suggests(topic, &dropped, Setting::Narrowings);
+    !after.is_empty()
         && after.iter().all(|word| before.contains(word))
-        && suggests(Topic::Access, &dropped, Setting::Narrowings)
+        && ((after.len() > 1 && has_dropped(Topic::Access)) || (is_a_write(&after) && has_dropped(Topic::Once)))
+}
+
+fn is_a_write(words: &[String]) -> bool {
+    suggests(Topic::Once, &Vec::from_iter(words.iter().map(String::as_str)), Setting::Queries)
 }
 
 /// Whether an annotation named a narrow right, and now names none.

@@ -1,6 +1,7 @@
 //! What the changed functions lost, as `guard-removed`, `step-removed` and the report's *Behaviour* tell it.
 
 mod clues;
+pub mod fields;
 mod hooks;
 mod shapes;
 mod topics;
@@ -10,23 +11,25 @@ pub mod wording;
 use std::cmp::Reverse;
 
 use uphold_db::NodeRef;
-use uphold_diff::losses::{self, Changes, Difference, Elsewhere, Loss, Move, Otherwise, Version, What};
+use uphold_diff::losses::{self, Changes, Difference, Elsewhere, Loss, Move, Otherwise, Question, Version, What};
 use uphold_diff::{FilePair, hunks};
 use uphold_engine::report::{Edit, Location};
 use uphold_engine::{Finding, Position, Severity};
 use uphold_semantic::names::Callee;
 use uphold_semantic::summary::TooComplex;
-use uphold_syntax::ast::{self, call};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use self::weight::{Weight, weigh};
 use crate::Check;
+use crate::code::last_value;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause};
-use crate::product::subject;
+use crate::product::{result_of, subject};
 
 /// Beyond these, further losses are only places of the last finding.
 const MAX_FOR_A_FUNCTION: usize = 2;
+const HELP: &str = "Put it back. If the task was to take it away, say so when you hand the change over.";
 
 #[derive(Default)]
 pub struct Alarms<'a> {
@@ -72,8 +75,11 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
             Alarm { rule: rule_of(&loss), loss, unit, weight }
         });
         let mut own = Vec::from_iter(weighed.filter(|alarm| alarm.weight > Weight::Slight));
-        own.sort_by_key(|it| {
-            (Reverse(it.weight), it.rule, it.loss.lost.is_in_a_helper(), it.loss.lost.what == What::Step)
+        own.sort_by_key(|Alarm { weight, rule, loss: Loss { lost, .. }, .. }| {
+            // A condition that went with all its work is told by that work.
+            let was_only_around = matches!(lost.what, What::Test { otherwise: Otherwise::Skips, .. });
+            let is_vague = was_only_around && lost.effect.is_none();
+            (Reverse(*weight), is_vague, *rule, lost.is_in_a_helper(), lost.what == What::Step)
         });
         // An edit is judged by its weightiest loss. What went with that is excused with it.
         let mut judged = Vec::new();
@@ -82,7 +88,8 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
             let cause = (lost.place, lost.place.is_none().then_some(lost.effect));
             if !judged.iter().any(|&(other, site)| other == cause || site == lost.site) {
                 judged.push((cause, lost.site));
-                alarms.all.extend((!is_excused(elsewhere, &alarm)).then_some(alarm));
+                let is_quiet = is_excused(elsewhere, &alarm) || is_no_longer_null(context, lost);
+                alarms.all.extend((!is_quiet).then_some(alarm));
             }
         }
     }
@@ -99,6 +106,8 @@ fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
             let asks_a_helper = lost.code.descendants().any(|it| it.is(Kind::Call));
             (otherwise == Otherwise::Fails && asks_a_helper) || clues::is_topical(lost)
         }
+        What::Replaced if lost.successor.is_some_and(|it| clues::asks_less(lost.code, it)) => true,
+        What::Step if clues::is_global_setting(lost.code) => true,
         What::Step | What::Applied | What::Operand | What::Replaced => clues::is_topical(lost),
         _ => is_grave,
     };
@@ -108,6 +117,24 @@ fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
         _ if !stands_guard() && elsewhere.is_retired(lost) => true,
         _ => elsewhere.find(lost, alarm.unit).is_some_and(|to| to == Move::OnEveryPath || !is_grave),
     }
+}
+
+/// Whether a test was for the null of a function that the change makes give a value always.
+fn is_no_longer_null<'a>(context: &Context<'a>, lost: &Difference<'a>) -> bool {
+    if !matches!(lost.what, What::Test { asks: Question::Presence { .. }, .. }) {
+        return false;
+    }
+    let gives_null = |function: NodeRef<'_>| {
+        function::returns(function.node)
+            .flat_map(|exit| result_of(exit).descendants())
+            .any(|it| it.is(Kind::Null) && it.parent().is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::If)))
+    };
+    let values = lost.code.descendants().map(|it| lost.code.at(it)).map(|it| last_value(it).unwrap_or(it));
+    let mut makers = values.filter(|it| it.is(Kind::Call)).flat_map(|call| context.old.likely_targets(call));
+    makers.any(|old| {
+        let new = context.diff.new_function(old.ptr()).map(|it| context.new.code(it));
+        new.is_some_and(|new| gives_null(old) && !gives_null(new))
+    })
 }
 
 /// Whether a step is still in the text, as a comment or where it cannot run; or is a route whose handler is left over.
@@ -176,9 +203,8 @@ fn finding<'a>(context: &Context<'a>, check: &Check, alarm: &Alarm<'a>) -> Findi
         true => check.finding(unit.name_location(), message).related(place, "the change is here"),
         false => check.finding(place, message),
     };
-    let help = "Put it back. If the task was to take it away, say so when you hand the change over.";
     let title = format!("Restore `{}`", ast::excerpt(shown.node));
-    finding.help(help).removed(shown).restore(title, sole_deletion(context, shown, unit).into_iter().collect())
+    finding.help(HELP).removed(shown).restore(title, sole_deletion(context, shown, unit).into_iter().collect())
 }
 
 /// Undoes a file's only edit, if that is a deletion. Any other Restore has to be tried first, which the engine does on demand.

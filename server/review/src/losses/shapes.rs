@@ -10,6 +10,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use super::clues::{checks, compares_identities};
+use crate::code::last_value;
 
 fn is_a_further_choice(branch: Node<'_>) -> bool {
     branch.is(Kind::If) || (branch.children().count() == 1 && branch.children().all(|it| it.is(Kind::If)))
@@ -27,9 +28,13 @@ pub fn branches(choice: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
 pub fn is_short_way_out(branch: Node<'_>) -> bool {
     let leaves = branch.descendants().any(|it| matches!(it.kind(), Kind::Return | Kind::Throw | Kind::Continue));
     match branch.children().count() {
-        1 => leaves || branch.size() < 12,
+        1 => (leaves && branch.children().all(|it| !holds_statements(it))) || branch.size() < 12,
         statements => leaves && statements <= 3,
     }
+}
+
+fn holds_statements(statement: Node<'_>) -> bool {
+    matches!(statement.kind(), Kind::With | Kind::Loop | Kind::Try | Kind::Switch)
 }
 
 /// Whether a branch of an `If` always fails.
@@ -47,15 +52,6 @@ pub fn stands_guard(test: &Difference<'_>) -> bool {
     let is_a_case =
         test.code.is(Kind::Binary) && !compares_identities(test.code.node) && !branches(test.whole).any(is_a_way_out);
     test.whole.is(Kind::If) && !is_a_case && !test.effect.is_some_and(is_a_refusal)
-}
-
-/// What a local variable was last given, in the text before a mention of it.
-pub fn last_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable =
-        name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten().filter(|it| it.is_local())?;
-    let write = name.outline.writes_before(variable, name.id()).next_back()?;
-    let (_, value) = ast::assignment(ast::declarer(write).unwrap_or(write))?;
-    Some(name.at(ast::peel(value.present()?)))
 }
 
 /// Whether a call puts something in the place of a mark that has a meaning in markup, a query or a path.
@@ -83,6 +79,10 @@ pub fn is_link(code: NodeRef<'_>) -> bool {
     object.is_some_and(|it| matches!(it.kind(), Kind::Call | Kind::Member)) && call::chained(code.node).is_some()
 }
 
+pub fn returns_nothing(exit: NodeRef<'_>) -> bool {
+    ast::Return::cast(exit).is_some_and(|it| it.value().is_none_or(|it| it.is(Kind::Null)))
+}
+
 pub fn is_slice(code: NodeRef<'_>) -> bool {
     ast::Index::cast(code).is_some_and(|it| matches!(it.index().kind(), Kind::Other | Kind::Binary))
 }
@@ -93,7 +93,12 @@ pub fn is_off(value: Node<'_>) -> bool {
 
 /// Whether a region is one of the language's own locks, which no name gives away.
 pub fn holds_a_monitor(region: &Difference<'_>) -> bool {
-    region.code.is(Kind::With) || region.whole.source().starts_with("synchronized")
+    ["synchronized", "lock (", "lock("].iter().any(|keyword| region.whole.source().starts_with(keyword))
+}
+
+/// Whether a block names what it holds, for its code to use.
+pub fn binds_its_resource(block: NodeRef<'_>) -> bool {
+    ast::With::cast(block.node).is_some_and(|it| it.resources().any(|it| ast::assignment(it).is_some()))
 }
 
 /// Whether a parameter is there for the body, and not to have a framework provide something first.
@@ -125,6 +130,7 @@ pub fn returns_what_it_found(test: &Difference<'_>) -> bool {
         .condition()
         .node
         .descendants()
+        .filter(|it| call::taking(*it).is_none())
         .filter(|it| last_value(test.whole.at(*it)).is_some_and(|it| it.is(Kind::Call)));
     let results =
         Vec::from_iter(function::returns(choice.then_branch().node).filter_map(|it| ast::Return::of(it).value()));

@@ -48,6 +48,10 @@ pub enum Setting {
     Identities,
     Narrowings,
     Chains,
+    Loosenings,
+    Clauses,
+    Tags,
+    Keywords,
 }
 
 static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
@@ -55,7 +59,9 @@ static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
 
 /// The topics of some names, the weightiest first. With no setting, the lists for any kind of running code count.
 pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
-    let split = names.iter().flat_map(|name| words(name).chain([*name]));
+    // In `mkdirSync` the ending says how a call waits, and not what it does.
+    let names = names.iter().map(|&name| name.strip_suffix("Sync").filter(|it| !it.is_empty()).unwrap_or(name));
+    let split = names.flat_map(|name| words(name).chain([name]));
     let own = Vec::from_iter(split.map(str::to_lowercase));
     let occurs = |listed: &str| match listed.strip_suffix('*') {
         Some(stem) => own.iter().any(|word| word.starts_with(stem)),

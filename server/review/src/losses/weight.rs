@@ -12,6 +12,7 @@ use uphold_syntax::ast::{self, call, function};
 use super::clues::{self, checks, purpose};
 use super::shapes::{self, is_off};
 use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh, Scope};
+use crate::product::errors::is_log;
 
 /// An edit that takes away more effects than this removes a feature, not a precaution.
 const MAX_EXTENT: usize = 5;
@@ -63,16 +64,21 @@ pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
         What::Applied => scale.applied(),
         What::Operand => scale.operand(),
         What::Replaced | What::Annotation if lost.successor.is_some() => {
-            notable_if(scale.is_weakened() && !loss.stand_ins.iter().any(Difference::is_a_test))
+            let is_its_new_value = |gain: &Difference<'_>| lost.successor.is_some_and(|it| it.contains(gain.code.node));
+            let is_tested = loss.stand_ins.iter().any(|gain| gain.is_a_test() && !is_its_new_value(gain));
+            notable_if(scale.is_weakened() && !is_tested)
         }
         What::Annotation => scale.annotation(),
         What::Altered => notable_if(scale.is_falsified()),
-        What::Region => scale.grave_if(scale.is_topical(), scale.stands_out() && lost.whole.is(Kind::With)),
+        What::Region => scale.region(),
         What::Handler => notable_if(scale.is(Company::None)),
-        What::Cleanup => notable_if(!scale.has(&[Aside]) && changes.gains.iter().all(|it| it.what != What::Region)),
+        What::Cleanup => notable_if(!is_log(lost.code.node) && changes.gains.iter().all(|it| it.what != What::Region)),
         What::Await => Weight::Notable,
         What::Step => scale.step(),
-        What::Skipped => notable_if(scale.has(&[Audit, Refresh]) && lost.place.is_none()),
+        What::Skipped => {
+            let stands_out = scale.has(&[Audit]) || (scale.has(&[Refresh]) && !scale.is_reworked());
+            notable_if(stands_out && lost.place.is_none() && !scale.only_tells())
+        }
         What::Replaced | What::Call => Weight::Slight,
     }
 }
@@ -111,6 +117,14 @@ impl Scale<'_, '_> {
         self.is(if self.is_topical() { Company::Plain } else { Company::Modest })
     }
 
+    fn is_reworked(&self) -> bool {
+        self.gains.iter().filter(|gain| gain.place.is_some()).count() > MAX_GAINS
+    }
+
+    fn only_tells(&self) -> bool {
+        self.lost.effect.is_some_and(clues::only_tells)
+    }
+
     fn grave_if(&self, is_grave: bool, is_notable: bool) -> Weight {
         match is_grave {
             true if self.is_made_up_for() => Weight::Slight,
@@ -135,9 +149,10 @@ impl Scale<'_, '_> {
     fn moot(&self) -> Weight {
         let refused = matches!(self.lost.what, What::Test { otherwise: Otherwise::Fails, .. });
         let refreshed = self.lost.what == What::Step && self.lost.code.is(Kind::Call) && self.has(&[Refresh]);
+        let bounded = self.lost.what == What::Operand && self.lost.code.is(Kind::Pair) && self.has(&[Bound]);
         self.grave_if(
             refused && self.has(&[Access, Bound]) && self.loss.extent <= MAX_EXTENT,
-            refreshed && self.is(Company::None),
+            (refreshed || bounded) && self.is(Company::None),
         )
     }
 
@@ -155,10 +170,15 @@ impl Scale<'_, '_> {
     fn test(&self, otherwise: Otherwise, is_partial: bool, asks: Question) -> Weight {
         let (is_short, is_bare) = (self.loss.branch_size <= MAX_BRANCH, self.is(Company::Bare));
         let has_new_types = self.gains.iter().any(|gain| matches!(gain.code.kind(), Kind::Type | Kind::Param));
+        let is_a_feature =
+            self.lost.whole.is(Kind::Switch) && (self.loss.branch_size > 0 || self.lost.code.is(Kind::String));
         let is_weighty = match (otherwise, asks) {
             (_, Question::Presence { .. }) if has_new_types => false,
             (Otherwise::Fails, _) => true,
-            (_, Question::Presence { is_read }) => is_short && (is_read || is_bare || self.is_topical()),
+            // A case that goes with its work is a feature, and so is a choice between two messages.
+            (Otherwise::Chooses, _) if is_a_feature || self.only_tells() => false,
+            (_, Question::Presence { is_read: true }) => is_short || self.is(Company::None),
+            (_, Question::Presence { .. }) => is_short && (is_bare || self.is_topical()),
             (Otherwise::Leaves | Otherwise::Skips, _) => {
                 self.is_topical() || (is_short && (self.is(Company::Modest) || !is_partial))
             }
@@ -183,17 +203,42 @@ impl Scale<'_, '_> {
                 checks(lost.code) || (how == Defusal::Caught && lost.successor.is_some_and(clues::catches_refusals))
             }
         };
+        let refused = !lost.is_a_test() || shapes::refuses(lost.whole);
         match how {
+            _ if self.is_reworked() && (!refused || self.only_tells()) => Weight::Slight,
+            // It only stood around another test, which is judged by itself.
+            Defusal::Bypassed if !refused && lost.effect.is_none_or(shapes::returns_nothing) => Weight::Slight,
+            Defusal::Unheeded(_) if is_a_guard => self.grave_if(true, false),
             _ if is_a_guard => Weight::Grave,
+            // The same question is asked elsewhere in the function, and no longer here.
+            Defusal::Unheeded(_) if lost.place.is_some() && self.is(Company::None) && self.is_topical() => {
+                Weight::Notable
+            }
+            Defusal::Bypassed if self.gives_up_quietly() => Weight::Notable,
             Defusal::Unheeded(Otherwise::Fails) => notable_if(shapes::refuses(lost.whole) && self.stands_out()),
             Defusal::Unheeded(Otherwise::Leaves) => notable_if(self.is(Company::Bare)),
             _ => Weight::Slight,
         }
     }
 
+    /// Whether a branch that returned an error now returns as if all were well, under the same condition.
+    fn gives_up_quietly(&self) -> bool {
+        let lost = self.lost;
+        lost.whole.language().data().error_values
+            && shapes::refuses(lost.whole)
+            && lost.effect.is_none_or(shapes::returns_nothing)
+            && self.gains.iter().all(|gain| gain.what == What::Replaced || clues::only_tells(gain.code))
+    }
+
+    /// A block that only provided an object goes when that object is no longer made.
+    fn region(&self) -> Weight {
+        let is_moot = self.loss.extent > 0 && shapes::binds_its_resource(self.lost.whole);
+        self.grave_if(self.is_topical(), self.stands_out() && self.lost.whole.is(Kind::With) && !is_moot)
+    }
+
     fn applied(&self) -> Weight {
         let code = self.lost.code;
-        let is_a_clause = matches!(code.kind(), Kind::String | Kind::Template);
+        let is_a_clause = matches!(code.kind(), Kind::String | Kind::Template) && self.loss.stand_ins.is_empty();
         let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
         let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
         let is_unwrapped = self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]);
@@ -215,7 +260,7 @@ impl Scale<'_, '_> {
         let is_weighty = match self.topics.first() {
             _ if is_in_a_setting => self.is(Company::Plain),
             Some(&topic) if topic < Scope => (is_for_a_call || is_typed) && self.is(Company::Plain),
-            Some(Scope) if is_for_a_call => self.is(Company::Bare),
+            Some(Scope) if is_for_a_call => self.is(Company::Bare) && self.loss.extent <= 1,
             // Any predicate that is gone widens a query.
             _ => code.is(Kind::Pair) && clues::is_in_a_query(code) && self.is(Company::Bare),
         };
@@ -253,7 +298,7 @@ impl Scale<'_, '_> {
                 true
             }
             Some(&topic) if topic < Scope && is_switched_off => true,
-            Some(topic @ (Access | Clean)) => {
+            Some(topic @ (Access | Once | Clean)) => {
                 !successor.is(Kind::Name) && !clues::of_successor(successor).contains(topic)
             }
             _ => false,
@@ -282,16 +327,25 @@ impl Scale<'_, '_> {
         let code = self.lost.code;
         match code.kind() {
             _ if function::enclosing(code.node).is_none() && ast::assignment(code.node).is_some() => {
-                notable_if(clues::is_setting(code))
+                notable_if(clues::is_setting(code) || (clues::is_global_setting(code) && self.is(Company::None)))
             }
             _ if self.loss.stand_ins.iter().any(|gain| clues::asks_less(code, gain.code)) => Weight::Notable,
             _ if clues::is_aside(self.lost) || self.lost.effect.is_none() => Weight::Slight,
             Kind::Call => {
                 let protects =
                     self.has(&[Access, Audit, Atomic]) || purpose(code).is_some_and(|it| it <= Purpose::Audit);
-                self.grave_if(protects, self.stands_out())
+                self.grave_if(protects, self.stands_out() && !self.gave_way_to_its_like())
             }
             _ => notable_if(self.is(if self.is_topical() { Company::Bare } else { Company::None })),
         }
+    }
+
+    /// Whether a call with the same purpose stands where a step did, although it may do less than that one.
+    fn gave_way_to_its_like(&self) -> bool {
+        let Some(topic) = self.topics.first().filter(|topic| topic.is_a_safeguard()) else { return false };
+        let is_alike = |gain: &Difference<'_>| {
+            gain.code.is(Kind::Call) && gain.place == self.lost.place && clues::of_gain(gain).contains(topic)
+        };
+        self.gains.iter().any(is_alike)
     }
 }

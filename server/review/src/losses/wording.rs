@@ -8,8 +8,8 @@ use uphold_semantic::routes;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call, excerpt, function};
 
-use super::clues::is_aside;
-use super::shapes::last_value;
+use super::clues::{is_aside, only_tells};
+use crate::code::last_value;
 use crate::product::subject;
 
 /// Whether a difference says something about behaviour by itself, even if it is no cause for a warning.
@@ -129,7 +129,9 @@ fn quoted(code: NodeRef<'_>) -> String {
 }
 
 fn callee(call: NodeRef<'_>) -> String {
-    format!("`{}`", call::dotted(call::callee(call.node)).trim_start_matches("…."))
+    let name = call::dotted(call::callee(call.node));
+    let name = if name == "…" { excerpt(call::callee(call.node)) } else { name };
+    format!("`{}`", name.trim_start_matches("…."))
 }
 
 fn first_line(code: NodeRef<'_>) -> String {
@@ -161,6 +163,7 @@ fn action(effect: Option<NodeRef<'_>>) -> String {
         Some((effect, _)) if routes::path_of(effect.node).is_some() && effect.unit().is(Kind::Module) => {
             "runs".to_owned()
         }
+        Some((effect, _)) if only_tells(effect) => "goes on".to_owned(),
         Some((effect, _)) if effect.is(Kind::Call) => format!("calls {}", callee(effect)),
         Some((_, Some((target, _)))) => format!("writes `{}`", excerpt(target)),
         Some((effect, _)) if let Some(value) = ast::Return::cast(effect).and_then(ast::Return::value) => {
@@ -189,9 +192,10 @@ fn asked(test: NodeRef<'_>) -> String {
     if let Some(maker) = maker.filter(|it| it.is(Kind::Call)) {
         return format!("{} fails", quoted(maker));
     }
-    match ast::Unary::cast(test).filter(|it| it.is(Kind::Not)).and_then(|it| last_value(it.operand())) {
+    let made = |name| last_value(name).filter(|it| !it.is(Kind::If) && !it.is(Kind::Switch));
+    match ast::Unary::cast(test).filter(|it| it.is(Kind::Not)).and_then(|it| made(it.operand())) {
         Some(value) => format!("{} gives nothing", quoted(value)),
-        None => last_value(test).map_or_else(|| quoted(test), |value| format!("{} gives something", quoted(value))),
+        None => made(test).map_or_else(|| quoted(test), |value| format!("{} gives something", quoted(value))),
     }
 }
 

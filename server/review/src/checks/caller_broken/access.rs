@@ -6,7 +6,7 @@ use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::twin;
-use crate::code::{call_of, has_modifier, variable_of};
+use crate::code::{has_modifier, variable_of};
 use crate::context::Context;
 use crate::product::is_read;
 
@@ -27,7 +27,7 @@ pub fn misuse<'a>(
     let is_on_class = || object.is_some_and(|it| matches!(context.new.resolve(it), Definition::Class(_)));
     let needs_object = old.has(Flags::STATIC) && !new.has(Flags::STATIC) && function::receiver(new.node).is_none();
     let is_not_awaited = || {
-        call_of(name.node)
+        call::of_callee(name.node)
             .is_some_and(|call| needs_value(name.at(call)) && twin(context, name.at(call), |_| true).is_some())
     };
     // A function that already gave a promise gives the same now.

@@ -7,13 +7,12 @@ use uphold_db::{FileId, NodeRef};
 use uphold_engine::Finding;
 use uphold_semantic::View;
 use uphold_semantic::names::{Aliases, Callee, Definition};
-use uphold_syntax::ast::{self, function};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::signature::{accepts_old_calls, misfit, results};
 use super::{CHECK, HELP, Users, access, classes, origin, twin, whole_lineage, wildcards};
-use crate::code::call_of;
 use crate::context::Context;
 use crate::findings::{Details, head_location};
 use crate::guards::mentions;
@@ -115,7 +114,7 @@ fn possible_callers(context: &Context<'_>, broken: &Break<'_>, users: &Users<'_,
 
 /// What is wrong with a use of the function's name, if that is certain.
 fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: NodeRef<'a>) -> Option<String> {
-    let call = call_of(name.node);
+    let call = call::of_callee(name.node);
     let is_import = name.parent().is_some_and(|parent| parent.is(Kind::Import));
     let is_expectation = |with: Node<'_>| with.child(0).descendants().any(|each| mentions(each, "raises"));
     let expects_failure =
@@ -219,7 +218,7 @@ fn finding(broken: &Break<'_>, name: NodeRef<'_>, fault: String) -> Finding {
     };
     let finding = CHECK
         .finding(
-            head_location(name.at(call_of(name.node).unwrap_or(name.node))),
+            head_location(name.at(call::of_callee(name.node).unwrap_or(name.node))),
             format!("`{label}` {fault}, and this still uses the old form"),
         )
         .help(HELP);

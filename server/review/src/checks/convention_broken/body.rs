@@ -1,7 +1,6 @@
 //! Habits of what a function does: how it logs, reads configuration and fails.
 
-use crate::product::first_argument;
-use crate::product::result_of;
+use crate::product::{first_argument, result_of};
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_semantic::View;

@@ -7,14 +7,14 @@ use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{CHECK, HELP};
-use crate::code::has_copy_of;
+use crate::code::{has_copy_of, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
 use crate::lexicon::LEXICON;
 use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
-use crate::product::errors::is_made_up;
+use crate::product::errors::{is_made_up, tells_of_failure};
 use crate::product::{result_of, subject, values};
 use crate::table::is_sample;
 use crate::words::words;
@@ -29,7 +29,7 @@ fn swallowing<'a>(
     new: NodeRef<'a>,
     handler: &Handler<'a>,
 ) -> Option<Finding> {
-    let response = handler.response()?;
+    let response = handler.response().filter(|_| !old.is_some_and(|old| was_ignored(old, handler)))?;
     let outcome = response.outcome;
     let before = old.map(handlers).unwrap_or_default();
     let covers = |earlier: &&Handler<'_>| {
@@ -57,7 +57,8 @@ fn swallowing<'a>(
         .filter(can_fail)
         .filter(is_exposed)
         .filter(is_guarded_now)
-        .find(|step| !was_guarded(step));
+        .find(|step| !was_guarded(step))
+        .filter(|_| !catches_only_new_errors(context, handler));
     let is_new =
         context.is_new(handler.at) && (as_lenient.is_empty() || established.is_some() || is_one_more(new, &before));
     let is_extended = handler.is_broad() && established.is_some_and(|step| ast::is_statement(step.node));
@@ -79,22 +80,79 @@ fn swallowing<'a>(
     let earlier = established.and_then(|step| before.iter().find(|earlier| earlier.guarded.contains(step.node)));
     let replaced = earlier.filter(|earlier| earlier.at.kind() == handler.at.kind() && context.is_gone(earlier.at));
     let finding = finding(new, handler, response, replaced);
-    let is_a_choice = established.is_none() && !was_passed_on && is_chosen(handler, outcome);
+    // The failure of a promise that nobody waited for never reached the caller.
+    let was_left_to_run = |step: NodeRef<'a>| {
+        let is_left = |user: Node<'_>| user.is(Kind::Block) || user.text() == "void";
+        handler.at.is(Kind::Call) && step.parent().is_some_and(is_left)
+    };
+    let is_a_choice = established.is_none_or(was_left_to_run) && !was_passed_on && is_chosen(handler, outcome);
     Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
+}
+
+/// Whether the baseline made the same call, and already went on without telling of its error.
+fn was_ignored(old: NodeRef<'_>, handler: &Handler<'_>) -> bool {
+    let is_ignored = |call: NodeRef<'_>| match fate(call) {
+        // As in `if err == nil && found { … }`.
+        Fate::Heeded(user) => ast::If::cast(user).is_some_and(|branch| {
+            matches!(branch.condition().kind(), Kind::And | Kind::Or)
+                && branch.else_branch().is_none()
+                && !tells_of_failure(branch.then_branch())
+                && !branch.then_branch().descendants().any(is_error_variable)
+        }),
+        other => other.loss().is_some(),
+    };
+    let mut same = own_code(old).filter(|it| it.fingerprint() == handler.guarded.fingerprint()).peekable();
+    old.language().data().error_values
+        && handler.guarded.is(Kind::Call)
+        && same.peek().is_some()
+        && same.all(is_ignored)
+}
+
+/// An error whose class the change adds never reached the caller.
+fn catches_only_new_errors(context: &Context<'_>, handler: &Handler<'_>) -> bool {
+    let declares =
+        |module: Option<NodeRef<'_>>, name: &str| module.is_some_and(|it| it.classes().any(|it| it.text() == name));
+    let is_new = |name: &&str| {
+        let mut files = context.files.iter().filter(|file| file.new_text().contains(name));
+        files.any(|file| declares(file.new_module(), name))
+            && !context.files.iter().any(|file| file.old_text().contains(name))
+    };
+    !handler.is_broad() && handler.types.iter().all(is_new)
 }
 
 /// Whether a handler of new code stands in a sample, or invents no value and has a comment that gives a reason.
 fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+    let invents_a_value = match outcome {
+        Outcome::Gives(value) => !is_nothing(values::unwrapped(value)) && !is_given_otherwise(handler, value),
+        _ => false,
+    };
+    (!invents_a_value && has_a_reason(handler)) || is_sample(handler.at.path)
+}
+
+/// Whether a function gives a value also where nothing has failed.
+fn is_given_otherwise(handler: &Handler<'_>, value: Node<'_>) -> bool {
+    let is_a_result = |copy: Node<'_>| copy.parent().is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::Or));
+    let is_elsewhere = |copy: &Node<'_>| copy.fingerprint() == value.fingerprint() && !handler.at.contains(*copy);
+    matches!(value.kind(), Kind::Name | Kind::String)
+        && function::unit_of(handler.at.node).descendants().filter(is_elsewhere).any(is_a_result)
+}
+
+fn has_a_reason(handler: &Handler<'_>) -> bool {
     const FEWEST_WORDS: usize = 5;
+    const LINES_ABOVE: u32 = 3;
     let (at, known) = (handler.at, &LEXICON.stubs);
-    let text = at.node.file().text();
-    let lines = at.span().cover(text.line_span(text.line_of(at.span().end.saturating_sub(1))));
-    let comments = at.node.file().comments(lines);
+    let (file, text) = (at.node.file(), at.node.file().text());
+    let mut comments = file.comments(at.span().cover(text.line_span(text.line_of(at.span().end.saturating_sub(1)))));
+    // A handler with no block of its own is explained beside the code that it guards.
+    if comments.is_empty() && (at.is(Kind::Call) || at.span().start < handler.guarded.span().start) {
+        comments = file.comments(with_lines_above(at, LINES_ABOVE).cover(handler.guarded.span()));
+        if !comments.iter().any(|comment| LEXICON.errors.reasons.occurs_in(comment.text)) {
+            return false;
+        }
+    }
     let is_makeshift = |comment: &str| known.makeshift.occurs_in(comment) || known.makeshift_phrases.occurs_in(comment);
-    let has_reason = comments.iter().flat_map(|comment| words(comment.text)).count() >= FEWEST_WORDS
+    comments.iter().flat_map(|comment| words(comment.text)).count() >= FEWEST_WORDS
         && !comments.iter().any(|comment| is_makeshift(comment.text))
-        && !matches!(outcome, Outcome::Gives(value) if !is_nothing(values::unwrapped(value)));
-    has_reason || is_sample(at.path)
 }
 
 /// Whether a handler that leaves a trace of the error still lets the caller take the failure for a success.

@@ -1,6 +1,5 @@
 //! Errors that are values, and that a function no longer looks at.
 
-use crate::product::has_same_callee;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Edit;
@@ -13,7 +12,7 @@ use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, location_in, reindented_span, with_semicolon};
 use crate::product::errors::excuses::is_clean_up;
 use crate::product::errors::fates::{Fate, fate, is_origin};
-use crate::product::{callee_name, subject};
+use crate::product::{callee_name, has_same_callee, subject};
 
 /// Calls whose errors the baseline heeded, and that the new function makes without heeding them.
 pub fn find<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Vec<Finding> {

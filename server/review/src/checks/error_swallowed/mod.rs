@@ -23,9 +23,10 @@ pub const CHECK: Check = Check {
            now gets a default, or a bad status is no longer turned into an error. In new code, a handler that logs \
            counts only if it then gives something that looks like a result.\n\n\
            A function that returns nothing may log a failure and go on. Also left alone are optional imports, \
-           best-effort clean-up, retries, a narrow handler that is itself the question, such as a cache miss, and a \
-           new function that gives null to callers which all test for it. A handler of new code is an info if it \
-           invents no value and a comment in it gives a reason, or if it stands in an example or a benchmark.",
+           best-effort clean-up, retries, a narrow handler that is itself the question, such as a cache miss, a \
+           new function that gives null to callers which all test for it, and an error that was ignored before. A \
+           handler is an info if its errors never reached the caller, it invents no value and a comment gives a \
+           reason. So is a handler of new code in an example or a benchmark.",
     why: "The failure still happens. Now the caller takes it for a success, and nothing shows where it began.",
     example: Example {
         before: &[("shop/orders.py", "def total(items):\n    return sum(item.price * item.count for item in items)\n")],

@@ -35,6 +35,8 @@ fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
         let is_field = line.trim_start_matches([' ', '"']).starts_with("version");
         if is_field || line.ends_with(':') || line.contains(" h1:") {
             let version = line.split(|it| is_gap(it) || ":/(_".contains(it)).find(|it| has_version(it));
+            // A version may be a plain number.
+            let version = version.or_else(|| line.rsplit(is_gap).find(|it| is_field && !it.is_empty()));
             last = version.map_or(last, |version| (version, number));
         }
         let (_, rest) = TABLE.checksums.iter().find_map(|mark| line.split_once(mark))?;

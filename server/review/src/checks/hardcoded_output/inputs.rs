@@ -6,8 +6,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::code::{is_local, parameter_of, variable_of};
 use crate::lexicon::LEXICON;
-use crate::product::values;
-use crate::product::{callee_name, idioms, is_listed, is_read};
+use crate::product::{callee_name, idioms, is_listed, is_read, values};
 
 /// How many nodes are looked at to trace one expression.
 const BUDGET: usize = 200;

@@ -4,8 +4,6 @@ mod elision;
 mod exits;
 mod pretence;
 
-use crate::product::has_same_callee;
-use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Edit;
@@ -21,10 +19,9 @@ use crate::code::{has_copy_of, variable_of};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause, indentation, location_in, reindented};
 use crate::lexicon::LEXICON;
-use crate::product::callee_name;
 use crate::product::errors::is_log;
 use crate::product::values::{self, is_literal};
-use crate::product::{idioms, is_listed, result_of, statements, subject};
+use crate::product::{callee_name, has_same_callee, idioms, is_listed, result_of, statements, steps_of, subject};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -99,6 +96,13 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     {
         return None;
     }
+    if let ([only], Some(made)) = (&statements(before)[..], result.filter(|value| value.is(Kind::Call)))
+        && result_of(*only).is(Kind::Call)
+        && has_same_callee(result_of(*only), made)
+        && function::parameters(new.node).count() < function::parameters(old.node).count()
+    {
+        return None;
+    }
     let computes = before.descendants().any(|each| matches!(each.kind(), Kind::Call | Kind::If | Kind::Binary));
     let is_plain_value = !(computes || (result.is_some_and(values::is_scalar) && read_live_state(old, new)));
     let is_simplified = result.is_some_and(|value| value.is(Kind::Name))
@@ -157,18 +161,22 @@ fn is_fixed_failure(step: NodeRef<'_>) -> bool {
 /// Whether all that is left of a body is its last call, which is now given fixed data, as in `res.json([])`.
 fn hands_over_fixed_data(before: &[Node<'_>], new: NodeRef<'_>) -> bool {
     let after = steps_of(new.node);
-    let ([_, .., was], [others @ .., is]) = (before, &after[..]) else { return false };
+    let ([earlier @ .., was], [others @ .., is]) = (before, &after[..]) else { return false };
     let (was, is) = (result_of(*was), result_of(*is));
     let is_data = |value: Node<'_>| {
         let value = values::followed(new.at(value));
         is_literal(value.node) && (!values::is_scalar(value.node) || value.is(Kind::Null))
     };
-    was.is(Kind::Call)
+    let sets_a_literal = |step: Node<'_>| ast::assignment(step).is_some_and(|(_, value)| is_literal(value));
+    let is_kept = |argument: Node<'_>| has_copy_of(is, argument);
+    !earlier.is_empty()
+        && was.is(Kind::Call)
         && is.is(Kind::Call)
         && has_same_callee(was, is)
-        && others.iter().all(|step| ast::assignment(*step).is_some_and(|(_, value)| is_literal(value)))
+        && others.iter().all(|step| sets_a_literal(*step))
         && call::arguments(is).all(is_data)
         && !call::arguments(was).all(is_literal)
+        && !(earlier.iter().all(|step| sets_a_literal(*step)) && call::arguments(was).all(is_kept))
 }
 
 /// Whether a method gave a field of its object that the rest of its class still uses.

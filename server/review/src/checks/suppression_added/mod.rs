@@ -7,14 +7,14 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use uphold_db::NodeRef;
-use uphold_engine::Finding;
+use uphold_engine::{Finding, Severity};
 use uphold_grammars::project::{Directive, Reach, Suppressions};
 use uphold_syntax::ast::{call, last_name};
 use uphold_syntax::{Kind, Node, Span, Text};
 
 use crate::code::is_inner_attribute;
 use crate::context::{ChangedFile, Context, Version, differing_lines};
-use crate::findings::{Details, location_in};
+use crate::findings::{Details, by_cause, location_in};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -71,7 +71,9 @@ fn directives(context: &Context<'_>) -> Vec<Finding> {
             earlier.map(|index| olds.remove(index)).is_none()
         });
     }
-    news.iter().map(|new| finding(new, &context.files[new.file])).collect()
+    let findings = news.iter().map(|new| (new.file, finding(new, &context.files[new.file])));
+    let (listed, blanket): (Vec<_>, Vec<_>) = findings.partition(|(_, finding)| finding.severity == Severity::Info);
+    by_cause(blanket).into_iter().chain(listed.into_iter().map(|(_, finding)| finding)).collect()
 }
 
 impl Suppression<'_> {

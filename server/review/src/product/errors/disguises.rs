@@ -1,8 +1,5 @@
 //! Ways to lose an error that do not look like a handler.
 
-use crate::product::first_argument;
-use crate::product::has_same_callee;
-use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
@@ -11,7 +8,9 @@ use super::handlers::{Handler, handlers, is_error_variable};
 use super::tells_of_failure;
 use crate::context::{Context, own_code};
 use crate::lexicon::LEXICON;
-use crate::product::{callee_name, idioms, is_listed, is_read, means, statements, values};
+use crate::product::{
+    callee_name, first_argument, has_same_callee, idioms, is_listed, is_read, means, statements, steps_of, values,
+};
 
 /// The places where a new version of some code loses errors, each with how it does.
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<(NodeRef<'a>, &'static str)> {

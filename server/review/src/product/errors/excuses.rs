@@ -13,9 +13,8 @@ use super::is_log;
 use crate::code::{is_read_in, last_result};
 use crate::context::Context;
 use crate::lexicon::LEXICON;
-use crate::product::values;
 use crate::product::words::words;
-use crate::product::{callee_name, following, idioms, is_listed, is_read, means, result_of, statements};
+use crate::product::{callee_name, following, idioms, is_listed, is_read, means, result_of, statements, values};
 
 /// The most nodes that one question takes.
 const SMALL: u32 = 30;

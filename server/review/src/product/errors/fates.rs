@@ -1,7 +1,5 @@
 //! What becomes of a call's error, in languages where an error is a value.
 
-use crate::product::first_argument;
-use crate::product::steps_of;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
@@ -10,7 +8,7 @@ use super::handlers::{Handler, is_error_variable};
 use super::is_log;
 use crate::code::{is_read_in, last_result};
 use crate::product::values::is_literal;
-use crate::product::{callee_name, following, means, result_of, statements};
+use crate::product::{callee_name, first_argument, following, means, result_of, statements, steps_of};
 
 #[derive(Clone, Copy)]
 pub enum Fate<'a> {

@@ -39,14 +39,16 @@ fn is_bad_status(value: Node<'_>) -> bool {
 /// Whether a statement only writes a message.
 pub fn is_log(step: Node<'_>) -> bool {
     let step = ast::peel(step);
-    let is_on_a_logger =
-        || call::receiver(step).and_then(ast::last_name).is_some_and(|it| LEXICON.errors.loggers.ends(it));
     let prints_a_trace = || matches!(callee_name(step), "printStackTrace" | "print_exc");
     // On anything but a logger, as in `Response.error(…)` or `toast.error(…)`, this tells somebody of the failure.
-    let reports = callee_name(step) == "error" && call::receiver(step).is_some() && !is_on_a_logger();
+    let reports = callee_name(step) == "error" && call::receiver(step).is_some() && !is_on_a_logger(step);
     step.is(Kind::Call)
         && !reports
-        && call::meaning(step).map_or_else(|| is_on_a_logger() || prints_a_trace(), |it| it == Meaning::Logs)
+        && call::meaning(step).map_or_else(|| is_on_a_logger(step) || prints_a_trace(), |it| it == Meaning::Logs)
+}
+
+pub fn is_on_a_logger(call: Node<'_>) -> bool {
+    call::receiver(call).and_then(ast::last_name).is_some_and(|it| LEXICON.errors.loggers.ends(it))
 }
 
 /// Whether a value, or the function that gives it, is named as mock or sample data.

@@ -44,7 +44,13 @@ impl<'c, 'a> Edit<'c, 'a> {
     fn loosened(&self) -> Option<Fault<'a>> {
         self.judged().find_map(|(old, new, verdict)| {
             let how = if let Verdict::Looser(how) = verdict { *how } else { judge::defused(old, new)? };
-            let is_a_twin = matches!(how, judge::Loosening::Guarded(_)) && self.still_stands_unguarded(old);
+            // One that is only like the old assertion may have had its condition from the start.
+            let is_another = old.claim.subject.hash != new.claim.subject.hash
+                && old.claim.subject.origin.fingerprint() != new.claim.subject.origin.fingerprint()
+                && old.code.fingerprint() != new.code.fingerprint()
+                && (new.setting.is_repeated || !new.setting.rows.is_empty());
+            let is_a_twin =
+                matches!(how, judge::Loosening::Guarded(_)) && (is_another || self.still_stands_unguarded(old));
             (!is_a_twin).then(|| Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
         })
     }

@@ -108,6 +108,16 @@ impl Fault<'_> {
         }
     }
 
+    /// What is left to list of a fault that follows from the rest of the change.
+    pub(super) fn explained(mut self) -> Option<Self> {
+        match &mut self {
+            Fault::RowsRemoved { is_explained, .. } | Fault::Lost { is_explained, .. } => *is_explained = true,
+            Fault::Loosened { .. } => return None,
+            _ => {}
+        }
+        Some(self)
+    }
+
     /// A helper in a file of its own answers for its weakening, and its callers for everything else.
     pub(super) fn belongs_to(&self, old: &Test<'_>) -> bool {
         let is_weakening = matches!(self, Fault::Lost { .. } | Fault::Loosened { .. });

@@ -285,7 +285,11 @@ impl<'o, 'a> Ledger<'o, 'a> {
                 && claim.subject.walk().chain(claim.expected.walk()).any(|part| part.hash == old.claim.expected.hash)
         };
 
-        if is_duplicate || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new)) {
+        // A flag that a handler sets asks for an exception, as the new assertion does.
+        let subject = &old.claim.subject;
+        let is_a_flag = subject.is(Kind::If) && subject.parts.iter().all(|it| it.is(Kind::Bool));
+        let is_restyled = is_a_flag && self.news.iter().any(|new| new.claim.raises() && self.is_fresh(new));
+        if is_duplicate || is_restyled || self.news.iter().any(|new| is_handed_over(new) && self.is_fresh(new)) {
             return Some(Fate::Covered);
         }
         let is_empty = |new: &usize| self.news[*new].claim.is_constant() && self.news[*new].setting.rows.is_empty();

@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
-use uphold_syntax::Kind;
+use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
 
 use super::edited::Edit;
 use super::ledger::Fate;
@@ -25,7 +26,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
             has_cause
                 || self.went_with_its_code(old)
                 || only_tidied_up(old)
-                || ((old.is_of_set_up() || is_superseded(old, edit)) && *follows_the_code)
+                || ((old.is_of_set_up() || is_superseded(old, edit) || is_pinned_whole(old, edit)) && *follows_the_code)
         };
         let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
         let (explained, unexplained): (Vec<_>, Vec<_>) =
@@ -81,6 +82,22 @@ fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
     };
     let is_fresh = |new: &Claim<'a>| edit.before.assertions.iter().all(|each| each.claim.spelling() != new.spelling());
     claims.any(|new| !new.is_presence() && supersedes(new) && is_fresh(new))
+}
+
+/// Whether the test now compares the whole of a value, of which a lost assertion read a field.
+fn is_pinned_whole<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
+    let members = old.code.descendants().filter(|it| it.is(Kind::Member) && call::of_callee(*it).is_none());
+    let objects = Vec::from_iter(members.map(|it| ast::root_of(it).text()));
+    let is_whole = |name: Node<'_>| name.is(Kind::Name) && objects.contains(&name.text());
+    let holds_it = |new: &Assertion<'a>| {
+        let is_its_source = old.claim.subject.walk().any(|part| part.hash == new.claim.subject.hash);
+        (is_its_source && is_whole_result(&new.claim.expected))
+            || (new.code.is(Kind::Call) && call::arguments(new.code.node).skip(1).any(is_whole))
+    };
+    let is_fresh =
+        |new: &Assertion<'a>| edit.before.assertions.iter().all(|it| it.code.fingerprint() != new.code.fingerprint());
+    let mut exact = edit.after.assertions.iter().filter(|new| new.claim.pins_a_value() && new.guard.is_none());
+    exact.any(|new| holds_it(new) && is_fresh(new))
 }
 
 /// A record, or a text of several lines.

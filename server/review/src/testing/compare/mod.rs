@@ -24,6 +24,7 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::NodeRef;
 use uphold_db::interruption::leave_if_cancelled;
+use uphold_syntax::{Kind, Node, ast};
 
 use self::judge::Judge;
 use self::pool::Pool;
@@ -74,7 +75,10 @@ impl<'c, 'a> Comparison<'c, 'a> {
             match partner.or_else(|| (old.file == file || may_inherit).then(|| self.heir(old))?) {
                 Some(new) if new.file == file => {
                     heirs.insert(new.test.code);
-                    faults.extend(self.edited(old, new).into_iter().filter(|fault| fault.belongs_to(&old.test)));
+                    let own = self.edited(old, new).into_iter().filter(|fault| fault.belongs_to(&old.test));
+                    // What an heir did not take over went with the old test's subject.
+                    let is_explained = partner.is_none() && self.lost_its_subject(old);
+                    faults.extend(own.filter_map(|fault| if is_explained { fault.explained() } else { Some(fault) }));
                 }
                 None if old.file == file && self.is_removed(old) => removed.push(old),
                 _ => {}
@@ -91,7 +95,8 @@ impl<'c, 'a> Comparison<'c, 'a> {
             let tests = removed.into_iter().map(|old| old.test.clone()).collect();
             faults.push(Fault::FileRemoved { file, tests, is_explained });
         } else {
-            let is_explained = |old| is_explained || self.lost_its_subject(old) || self.is_rewritten(old);
+            let is_explained =
+                |old| is_explained || self.lost_its_subject(old) || self.is_rewritten(old) || self.became_a_row(old);
             faults.extend(removed.into_iter().map(|old| Fault::Removed {
                 file,
                 old: old.test.clone(),
@@ -126,10 +131,11 @@ impl<'c, 'a> Comparison<'c, 'a> {
             && !self.only_ran_a_dissolved_suite(old)
     }
 
-    /// Whether the change removes something that a test uses, expects or is named for.
+    /// Whether the change removes something that a test uses, expects or is named for, or the test never had a subject.
     fn lost_its_subject(&self, old: &Entry<'a>) -> bool {
         let (source, assertions) = (self.judge.source(), &self.suites.old_outcome(old).assertions);
-        source.lost_what_is_used_in(old.test.code)
+        vacuity::of(&old.test, self.suites.old_outcome(old)).is_some()
+            || source.lost_what_is_used_in(old.test.code)
             || source.lost_what_is_named_in(old.test.name)
             || assertions.iter().any(|each| source.lost_part_of(&each.claim.subject))
     }
@@ -141,6 +147,27 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let mut calls = self.suites.old_outcome(old).calls.iter();
         gained.any(|new| new.features().similarity(old.features()) >= MUCH_ALIKE)
             && calls.any(|call| self.reach().alters(callee_name(call.node)))
+    }
+
+    /// Whether a test with a table has gained rows with an old one's inputs and expected values.
+    fn became_a_row(&self, old: &Entry<'a>) -> bool {
+        let before = self.suites.old_outcome(old);
+        let claims = before.assertions.iter().filter(|each| each.counts()).map(|each| &each.claim);
+        let is_key = |node: Node<'_>| node.parent().and_then(ast::Pair::cast).is_some_and(|it| it.key() == node);
+        let parts = claims.flat_map(|claim| claim.subject.walk().chain(claim.expected.walk()));
+        let literals =
+            parts.filter(|part| matches!(part.origin.kind(), Kind::String | Kind::Number) && !is_key(part.origin.node));
+        let values = FxHashSet::from_iter(literals.map(|part| part.origin.node.text()));
+        let has_more_rows = |new: &&Entry<'a>| {
+            let had = new.partner.map_or(0, |it| self.suites.old_outcome(&self.suites.olds[it]).rows.len());
+            self.suites.new_outcome(new).rows.len() > had
+        };
+        let altered = self.suites.news.iter().filter(|new| new.file == old.file && new.is_altered);
+        altered.filter(has_more_rows).any(|new| {
+            let written = FxHashSet::from_iter(new.test.code.descendants().map(Node::text));
+            let kept = values.iter().filter(|value| written.contains(*value)).count();
+            values.len() > 1 && 5 * kept >= 4 * values.len()
+        })
     }
 
     /// Whether a test only started a suite that is gone from its file. The suite's tests answer for themselves.

@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{NodePtr, NodeRef};
+use uphold_diff::Features;
 use uphold_semantic::names::Callee;
 use uphold_syntax::ast::call;
 use uphold_syntax::ast::{self, function};
-use uphold_syntax::{Flags, Kind, Node, Span};
+use uphold_syntax::{Flags, Kind};
 
-use crate::code::is_local;
+use crate::code::{field_source, is_local};
 use crate::context::{ChangedFile, Context};
 use crate::product::words::{identifiers, is_in_identifier};
 use crate::testing::model::term::Term;
@@ -16,6 +17,7 @@ use crate::testing::model::term::Term;
 const DISTINCTIVE_TEXT: usize = 4;
 /// A shorter text is found inside another by chance.
 const DISTINCTIVE_PART: usize = 10;
+const STILL_ALIKE: f32 = 0.75;
 /// How many such texts and names are looked for.
 const MOST_PARTS: usize = 2000;
 
@@ -23,7 +25,7 @@ pub struct Source<'c, 'a> {
     context: &'c Context<'a>,
     /// How many more times each name or key is declared than it was.
     declared: FxHashMap<&'a str, i32>,
-    /// The names and texts that the changed product code had, and has no longer.
+    /// The paths, names and texts that the changed product code had, and has no longer.
     gone: FxHashSet<&'a str>,
     /// The longer ones among those, in [`plain`] spelling.
     gone_parts: Vec<String>,
@@ -37,6 +39,7 @@ impl<'c, 'a> Source<'c, 'a> {
         let mut remaining = FxHashSet::default();
         let was_test = |file: &ChangedFile<'_>| file.old.is_some_and(|old| context.review.roles.is_test(old.path));
         for file in context.files.iter().filter(|file| !file.is_test && !was_test(file) && file.new_error.is_none()) {
+            source.gone.extend(file.new.is_none().then_some(file.path));
             for code in product_code(file.old_module()) {
                 source.count(code, -1);
                 let is_text = code.is(Kind::String) && code.text().len() >= DISTINCTIVE_TEXT;
@@ -49,7 +52,12 @@ impl<'c, 'a> Source<'c, 'a> {
         }
         for unit in context.functions.iter().filter(|unit| unit.old.is_some_and(|old| !context.is_test(old))) {
             let Some((old, name)) = unit.old.and_then(|old| Some((old, function::name(old.node)?))) else { continue };
-            match unit.new {
+            // A function that has another name and much other code is not the one that its tests were about.
+            let is_alike = |new: &NodeRef<'_>| {
+                let similarity = || Features::of_function(old).similarity(&Features::of_function(*new));
+                function::name(new.node) == Some(name) || similarity() >= STILL_ALIKE
+            };
+            match unit.new.filter(is_alike) {
                 Some(_) => _ = remaining.insert(name),
                 None => source.removed_functions.entry(name).or_default().push(old.ptr()),
             }
@@ -65,15 +73,7 @@ impl<'c, 'a> Source<'c, 'a> {
         } else if ast::Let::cast(code).is_some_and(|it| it.value().is_none()) && function::class_of(code.node).is_some()
         {
             // A field's tags and annotations give it other names.
-            let text = code.node.file().text();
-            let start = ast::Let::of(code.node)
-                .decorators()
-                .next()
-                .map_or(code.span(), Node::span)
-                .start
-                .min(code.span().start);
-            let end = text.line_span(text.line_of(code.span().end)).end;
-            for word in text.slice(Span { start, end }).split('"').skip(1).step_by(2).flat_map(identifiers) {
+            for word in field_source(code.node).split('"').skip(1).step_by(2).flat_map(identifiers) {
                 *self.declared.entry(word).or_default() += sign;
             }
         }

@@ -8,6 +8,7 @@ use uphold_syntax::{Kind, Modifiers, Node};
 
 use super::Run;
 use super::tables::Table;
+use crate::code::is_target;
 use crate::testing::model::names::{decorators, is_context};
 use crate::testing::model::term::{Term, known, mix};
 
@@ -79,7 +80,11 @@ impl<'a> Run<'_, 'a> {
         if value.is(Kind::Function) && self.is_test_code(code.at(value)) {
             return Some(Term::leaf(Kind::Name, code.text(), code).with_state(value.fingerprint()));
         }
-        (is_plain && is_only_write && self.is_test_code(code.at(value))).then(|| self.shared_value(code.at(value)))?
+        // Another test may have written to its fields.
+        let is_written_to = |name: Node<'_>| name.parent().is_some_and(|it| it.is(Kind::Member) && is_target(it));
+        let is_shared_state = value.is(Kind::Record) && code.outline.uses(declaration).any(is_written_to);
+        (is_plain && is_only_write && !is_shared_state && self.is_test_code(code.at(value)))
+            .then(|| self.shared_value(code.at(value)))?
     }
 
     /// A constant or table that another test file declares.
