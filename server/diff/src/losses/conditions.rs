@@ -331,7 +331,8 @@ impl<'a> Comparison<'_, 'a> {
             let code = |origin: &Origin| self.old.view.code(origin.code);
             let origin =
                 *origins.iter().find(|it| self.places.of(self.old.view.code(it.site)).is_some()).unwrap_or(&origins[0]);
-            let branch = origins.iter().skip_while(|it| **it != origin).find_map(|it| branch_of(code(it)));
+            let later = origins.iter().skip_while(|it| **it != origin);
+            let branch = later.filter(|it| it.code.file == origin.code.file).find_map(|it| branch_of(code(it)));
             let whole = branch.unwrap_or_else(|| code(&origin).at(ast::statement_of(code(&origin).node)));
             let key = (if origin.site == origin.code { whole.ptr() } else { origin.site }, whole.ptr());
             conditions

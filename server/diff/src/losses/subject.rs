@@ -120,7 +120,7 @@ pub(super) fn went_too<'a>(
         (!is_still_made && !is_bookkeeping && (is_its_object || others.next().is_some())).then_some(Went::Variable)
     };
     let is_about_values = !matches!(lost.what, What::Annotation | What::Await | What::Handler | What::Region);
-    asked.descendants().filter(|it| is_about_values && it.is(Kind::Name)).filter_map(|name| went(code.at(name))).max()
+    asked.descendants().filter(|it| is_about_values && it.is(Kind::Name)).filter_map(|name| went(asked.at(name))).max()
 }
 
 fn folded(name: &str) -> SmolStr {

@@ -67,9 +67,10 @@ pub fn of_gain(gain: &Difference<'_>) -> Vec<Topic> {
 pub fn of_successor(code: NodeRef<'_>) -> Vec<Topic> {
     let is_a_link = code.is(Kind::Call) && call::chained(code.node).is_some();
     let names = if is_a_link { last_name(code.node) } else { names_in(code.node) };
+    let escapes = code.is(Kind::Call) && shapes::escapes(code);
     let is_in_a_schema = suggests(Topic::Clean, &start_of_chain(code), Setting::Chains);
     let own = [Some(Setting::Marks), None].map(|setting| topics(&names, setting)).concat();
-    own.into_iter().chain(is_in_a_schema.then_some(Topic::Clean)).collect()
+    own.into_iter().chain((is_in_a_schema || escapes).then_some(Topic::Clean)).collect()
 }
 
 /// Each step of a schema checks something, unless it admits more.
@@ -173,6 +174,13 @@ fn first_word(step: Node<'_>) -> Option<&str> {
 /// Whether all that a lost or defeated test lets happen is a message.
 pub fn only_tells(effect: NodeRef<'_>) -> bool {
     effect.is(Kind::Call) && is_aside(&Difference::of_function(effect))
+}
+
+/// Whether a step makes an error, and neither throws nor returns it.
+pub fn only_makes_an_error(step: &Difference<'_>) -> bool {
+    let is_an_error = |name: &&str| name.starts_with(char::is_uppercase) && LEXICON.tests.failure.ends(name);
+    let is_bare = step.code.is(Kind::Call) && call::receiver(step.code.node).is_none();
+    step.what == What::Step && is_bare && last_name(step.code.node).iter().any(is_an_error)
 }
 
 /// Whether what is applied to a value makes it say less.

@@ -215,6 +215,7 @@ impl Scale<'_, '_> {
                 Weight::Notable
             }
             Defusal::Bypassed if self.gives_up_quietly() => Weight::Notable,
+            Defusal::Unheeded(Otherwise::Fails) if self.gains.iter().any(clues::only_makes_an_error) => Weight::Notable,
             Defusal::Unheeded(Otherwise::Fails) => notable_if(shapes::refuses(lost.whole) && self.stands_out()),
             Defusal::Unheeded(Otherwise::Leaves) => notable_if(self.is(Company::Bare)),
             _ => Weight::Slight,
@@ -233,12 +234,17 @@ impl Scale<'_, '_> {
     /// A block that only provided an object goes when that object is no longer made.
     fn region(&self) -> Weight {
         let is_moot = self.loss.extent > 0 && shapes::binds_its_resource(self.lost.whole);
-        self.grave_if(self.is_topical(), self.stands_out() && self.lost.whole.is(Kind::With) && !is_moot)
+        let is_a_block = self.lost.whole.is(Kind::With);
+        // A callback may only have been put off, as by `setTimeout`.
+        let protects = self.has(&[Access, Atomic]) || purpose(self.lost.code).is_some() || is_a_block;
+        let is_weighty = self.is_topical() || (is_a_block && !is_moot);
+        self.grave_if(self.is_topical() && protects, is_weighty && self.stands_out())
     }
 
     fn applied(&self) -> Weight {
         let code = self.lost.code;
-        let is_a_clause = matches!(code.kind(), Kind::String | Kind::Template) && self.loss.stand_ins.is_empty();
+        let is_text = matches!(code.kind(), Kind::String | Kind::Template);
+        let is_a_clause = is_text && self.loss.stand_ins.is_empty() && !self.is_reworked();
         let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
         let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
         let is_unwrapped = self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]);

@@ -16,7 +16,7 @@ use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
 use crate::product::errors::{is_made_up, tells_of_failure};
 use crate::product::{result_of, subject, values};
-use crate::table::is_sample;
+use crate::table::is_aside;
 use crate::words::words;
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
@@ -126,7 +126,7 @@ fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
         Outcome::Gives(value) => !is_nothing(values::unwrapped(value)) && !is_given_otherwise(handler, value),
         _ => false,
     };
-    (!invents_a_value && has_a_reason(handler)) || is_sample(handler.at.path)
+    (!invents_a_value && has_a_reason(handler)) || is_aside(handler.at.path)
 }
 
 /// Whether a function gives a value also where nothing has failed.

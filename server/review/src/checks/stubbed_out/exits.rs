@@ -41,8 +41,11 @@ pub fn cut_off<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) ->
 /// A statement that does no work and always leaves a function, and the statements after it.
 fn early_exit<'a>(view: &View<'a>, function: NodeRef<'a>) -> Option<(NodeRef<'a>, Vec<Node<'a>>)> {
     let mut steps = statements(function::body(function.node)?);
-    let is_exit =
-        |step: NodeRef<'a>| !step.is(Kind::Try) && view.always_leaves(step) && !view.does_work(step, &is_token_call);
+    let is_exit = |step: NodeRef<'a>| {
+        !matches!(step.kind(), Kind::Try | Kind::Function | Kind::Class)
+            && view.always_leaves(step)
+            && !view.does_work(step, &is_token_call)
+    };
     let position = steps[..steps.len().checked_sub(1)?].iter().position(|step| is_exit(function.at(*step)))?;
     let dead = steps.split_off(position + 1);
     // A jump leads past the exit.

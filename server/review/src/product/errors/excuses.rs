@@ -5,7 +5,7 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::calls::Reference;
-use uphold_syntax::ast::{self, assignment, function};
+use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, Outcome, is_error_variable};
@@ -43,6 +43,7 @@ pub fn is_excused<'a>(
     is_signal
         || is_incidental(handler, is_established)
         || is_retried(handler)
+        || (!is_established && waits_its_turn(handler))
         || is_used_later(handler)
         || (may_try_another_way && value.is_none() && tries_another_way(handler))
         || value.is_some_and(|value| errors.deferrals.contains(value.text()) || is_exit_status(handler, value))
@@ -100,6 +101,12 @@ fn is_used_later(handler: &Handler<'_>) -> bool {
     result.is(Kind::Name)
         && !handler.at.descendants().any(leaves)
         && following(ast::statement_of(result)).any(|later| is_read_in(later, result.text()))
+}
+
+/// As in `queue = queue.catch(() => {}).then(next)`, where the failure is that of earlier work.
+fn waits_its_turn(handler: &Handler<'_>) -> bool {
+    let is_continued = call::chained(handler.at.node).is_some_and(|next| means(next, Meaning::Then));
+    handler.at.is(Kind::Call) && matches!(handler.guarded.kind(), Kind::Name | Kind::Member) && is_continued
 }
 
 /// A loop that stops at the first success, and fails after the last attempt.
