@@ -32,11 +32,13 @@ pub fn compare_routes(diff: Diff<'_>, routes: &[Route]) -> Outcome {
         let mut own = entries(&old_view, route);
         let is_kept =
             |Entry { field, .. }: &Entry| field.wider_keys.iter().chain([&field.key]).any(|key| kept.contains(key));
-        if !own.iter().all(is_kept) {
-            if let Some(place) = broken {
-                new.doubt(place, "it does not parse, and may hide routes".to_owned());
-                continue;
-            }
+        let is_missing = !own.iter().all(is_kept);
+        let in_own_file = broken.iter().find(|place| diff.old_file(place.file) == Some(route.declaration.file));
+        if let Some(&place) = in_own_file.or(broken.first().filter(|_| is_missing)) {
+            new.doubt(place, "it does not parse, and may hide routes".to_owned());
+            continue;
+        }
+        if is_missing {
             if let Some(other) = fresh.iter().find(|other| may_be(route, other)) {
                 let doubt = other.doubt.or(route.doubt).unwrap_or(RouteDoubt::ComputedPath);
                 new.doubt(
@@ -84,23 +86,24 @@ fn may_be(old: &Route, new: &Route) -> bool {
     fits_method && (may_match(&old.path, &new.path) || ends_in(old, new) || ends_in(new, old))
 }
 
-/// The first syntax error in a changed file that had none.
-fn newly_broken(diff: Diff<'_>) -> Option<Place> {
+/// The first syntax error of each changed file that had none.
+fn newly_broken(diff: Diff<'_>) -> Vec<Place> {
     let (old, new) = (diff.old.view(), diff.new.view());
     let was_sound = |file: Option<FileId>| file.is_none_or(|file| old.is_sound(file));
     let files = diff.pairing.files.iter().filter(|pair| was_sound(pair.old)).filter_map(|pair| pair.new);
-    let mut sources = files.filter(|&file| diff.new.language(file).is_some() && !diff.new.has_test_path(file));
-    sources.find(|&file| !new.is_sound(file)).map(|file| Place::first_error(&new, file))
+    let sources = files.filter(|&file| diff.new.language(file).is_some() && !diff.new.has_test_path(file));
+    sources.filter(|&file| !new.is_sound(file)).map(|file| Place::first_error(&new, file)).collect()
 }
 
 /// The lines of the changed files that may have made a route's path: those with a part of it, and then those that name
-/// its module, or the code that declares it.
+/// its module, its router or the code that declares it.
 fn causes(diff: Diff<'_>, route: &Route) -> Vec<Place> {
     let view = diff.old.view();
     let declaration = view.code(route.declaration);
     let (path, module) = (format!("{}/", route.path), module_word(declaration.path));
     let holders = declaration.ancestors().filter(|each| matches!(each.kind(), Kind::Function | Kind::Class));
-    let names = Vec::from_iter(holders.map(|each| each.text()).chain([module.as_str()]));
+    let router = declaration.descendants().find(|each| each.is(Kind::Name));
+    let names = Vec::from_iter(holders.chain(router).map(|each| each.text()).chain([module.as_str()]));
     let is_part = |text: &str| !text.is_empty() && path.contains(&format!("/{text}/"));
     let (mut parts, mut uses) = (Vec::new(), Vec::new());
     for root in diff.pairing.files.iter().filter_map(|pair| view.module(pair.old?).ok()) {
@@ -116,5 +119,6 @@ fn causes(diff: Diff<'_>, route: &Route) -> Vec<Place> {
             }
         }
     }
-    [vec![Place::of(declaration)], parts, uses].concat()
+    let handler = route.handler.map(|handler| first_line(view.code(handler)));
+    [vec![Place::of(declaration)], parts, Vec::from_iter(handler), uses].concat()
 }

@@ -35,3 +35,25 @@ pub(super) fn implies(known: &Bound, wanted: &Bound) -> bool {
         _ => known == wanted,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ScalarKind;
+
+    #[test]
+    fn a_format_includes_the_narrower_ones() {
+        let integer = |format: Option<&str>| Scalar { kind: ScalarKind::Integer, format: format.map(Into::into) };
+        assert!(includes(&integer(Some("int64")), &integer(Some("int32"))));
+        assert!(includes(&integer(Some("int64")), &integer(None)));
+        assert!(!includes(&integer(Some("int32")), &integer(None)));
+        assert!(!includes(&integer(Some("int64")), &integer(Some("uint32"))));
+    }
+
+    #[test]
+    fn an_open_bound_is_tighter_than_a_closed_one() {
+        assert!(implies(&Bound::Below(5.0), &Bound::AtMost(5.0)));
+        assert!(!implies(&Bound::AtMost(5.0), &Bound::Below(5.0)));
+        assert!(implies(&Bound::MultipleOf(0.3), &Bound::MultipleOf(0.1)));
+    }
+}

@@ -69,6 +69,12 @@ impl<'d> Parts<'d> {
         key
     }
 
+    /// OpenAPI 3.0 has no type for null, so generators write `{nullable: true}` as a member of a union.
+    fn is_only_nullable(&self) -> bool {
+        let mut keywords = self.nodes.iter().flat_map(|node| node.entries()).map(|(keyword, _)| keyword);
+        self.is_set("nullable") && keywords.all(|it| it == "nullable" || ASSERTIONS.binary_search(&it).is_err())
+    }
+
     /// The names in `type` that all the schemas allow. `None` if none of them has the keyword.
     fn types(&self) -> Option<Vec<&'d str>> {
         let name = |node: Node<'d>| if node.is_null() { Some("null") } else { node.text() };
@@ -87,7 +93,13 @@ impl<'d> Parts<'d> {
         let has = |keywords: &[&'static str]| keywords.iter().any(|keyword| self.all(keyword).next().is_some());
         let is_object =
             has(&["properties", "additionalProperties"]) || self.all("required").any(|it| it.truth().is_none());
-        is_object.then_some("object").or(has(&["items", "prefixItems"]).then_some("array"))
+        let implied = [
+            (is_object, "object"),
+            (has(&["items", "prefixItems", "maxItems", "minItems"]), "array"),
+            (has(&["pattern", "maxLength", "minLength"]), "string"),
+            (has(&["maximum", "minimum", "multipleOf"]), "number"),
+        ];
+        implied.into_iter().find_map(|(is_implied, name)| is_implied.then_some(name))
     }
 }
 
@@ -151,7 +163,12 @@ impl<'d> Lowerer<'d> {
             parts.references.push(reference.place());
             self.gather(target, parts, open)?;
         }
+        let own_name = parts.name;
         schema.items_at("allOf").try_for_each(|each| self.gather(each, parts, open))?;
+        // One of several parts does not name the whole.
+        if schema.items_at("allOf").nth(1).is_some() {
+            parts.name = own_name;
+        }
         open.pop();
         Some(())
     }
@@ -218,6 +235,9 @@ impl<'d> Lowerer<'d> {
             }
             let with_the_rest = |member: Option<Parts<'d>>| {
                 let Some(mut member) = member.filter(|_| self.spend(parts.nodes.len())) else { return TypeId::UNKNOWN };
+                if member.is_only_nullable() {
+                    return TypeId::NULL;
+                }
                 member.nodes.extend(&parts.nodes);
                 self.intern(member)
             };
