@@ -14,6 +14,7 @@ mod git;
 mod hook;
 #[cfg(unix)]
 mod init;
+mod interfaces;
 mod limits;
 mod links;
 mod lsp;

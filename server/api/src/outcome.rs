@@ -13,6 +13,8 @@ use crate::model::{Entry, Field, Interface, Place, Problem};
 
 /// More of the baseline than this is no help beside a finding.
 const MOST_REMOVED_BYTES: usize = 4000;
+/// In one file. The last of them also stands for the rest.
+const MOST_LINES: usize = 50;
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -95,7 +97,15 @@ impl Outcome {
                 self.doubts.push(Doubt { location: locator.location(&spot), message, age: Age::New });
             }
         }
-        self.breaks.extend(lines.into_values());
+        let mut counts = FxHashMap::<(Side, FileId), usize>::default();
+        for ((side, file, _), line) in lines {
+            let count = counts.entry((side, file)).or_default();
+            *count += 1;
+            match self.breaks.last_mut().filter(|_| *count > MOST_LINES) {
+                Some(last) => last.messages.extend(line.messages),
+                None => self.breaks.push(line),
+            }
+        }
     }
 
     fn problems(&mut self, diff: Diff<'_>, old: &Interface, new: &Interface) {

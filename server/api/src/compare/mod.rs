@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::interruption::leave_if_cancelled;
 
 use self::wording::Fault;
-use crate::model::{Entry, Field, Flow, Interface, Place, TypeId};
+use crate::model::{Entry, Field, Flow, Interface, Place, Role, TypeId};
 
 /// Steps of work that any comparison may take, and that it may take for each type and entry.
 const BUDGET: usize = 1_000_000;
@@ -107,6 +107,8 @@ struct Pair {
 struct Step<'a> {
     entry: &'a Entry,
     parent: Option<StepId>,
+    /// The last step before it that is no field of a type.
+    landmark: Option<StepId>,
     /// The name of the type that has the field.
     owner: Option<&'a str>,
     /// The old version. Of a field that is added, the new one.
@@ -180,7 +182,11 @@ impl<'a> Comparer<'a> {
         new: Option<&'a Field>,
     ) -> StepId {
         self.spend(1);
-        self.steps.push(Step { entry, parent, owner, field, new, is_inside: false });
+        let landmark = parent.and_then(|parent| match self.steps[parent.0] {
+            Step { field: Field { role: Role::Field, .. }, landmark, .. } => landmark,
+            _ => Some(parent),
+        });
+        self.steps.push(Step { entry, parent, landmark, owner, field, new, is_inside: false });
         StepId(self.steps.len() - 1)
     }
 
@@ -259,8 +265,10 @@ impl<'a> Comparer<'a> {
         // What is wrong with a shared type is told once, and not for each field that has the type.
         let label = if fault.is_about_a_type() { "" } else { step.field.label.as_str() };
         if self.reported.insert((all[0], discriminant(&fault), label)) {
-            let trail = Vec::from_iter(self.trail(at));
-            self.spend(trail.len() / MOST_SUSPECTS);
+            // The middle of a long way is of no interest.
+            let mut trail = Vec::from_iter(self.trail(at).take(MOST_SUSPECTS));
+            let skipped_to = trail.last().and_then(|last| last.landmark);
+            trail.extend(skipped_to.into_iter().flat_map(|landmark| self.trail(landmark).take(MOST_SUSPECTS)));
             self.breaks.push(Break {
                 message: wording::message(&trail, &fault, [self.old, self.new]),
                 entry: step.entry.field.label.to_string(),
