@@ -42,7 +42,7 @@ pub fn respelling(
     let (mut spans, mut start) = (Vec::new(), 0);
     for piece in pattern.split_inclusive(|each| !is_word(each)) {
         let word = piece.trim_end_matches(|each| !is_word(each));
-        spans.extend((word.len() > 2 && !pattern[..start].ends_with('$')).then_some(start..start + word.len()));
+        spans.extend((word.len() > 1 && !pattern[..start].ends_with('$')).then_some(start..start + word.len()));
         start += piece.len();
     }
     spans.truncate(MAX_WORDS);

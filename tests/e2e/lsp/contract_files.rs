@@ -141,10 +141,10 @@ fn names_are_offered_from_the_files_in_scope() {
     let project = Project::with(&[("pay/refunds.py", REFUNDS), ("mail.py", "def send():\n    pass\n")]);
     let mut client = Client::start(&project);
     for (line, expected) in [
-        ("in \"pay\"\n  on |", &["class", "marked", "passed", "Refunds.issue", "handle_refund", "issue"][..]),
+        ("in \"pay\"\n  on |", &["class", "marked", "passed", "route", "Refunds.issue", "handle_refund", "issue"][..]),
         ("in \"mail.py\"\n  on a, se|", &["class", "marked", "passed", "send"]),
         ("on class extends |", &["Refunds"]),
-        ("in \"pay\"\n  except on |", &["Refunds", "Refunds.issue", "handle_refund", "issue"]),
+        ("in \"pay\"\n  except on |", &["route", "Refunds", "Refunds.issue", "handle_refund", "issue"]),
         ("in \"pay\"\n  require `mail.se|`", &["send"]),
     ] {
         assert_eq!(complete(&mut client, "a.contract", &format!("contract a {{\n  {line}\n}}\n")), expected, "{line}");

@@ -52,10 +52,6 @@ fn not_code(pattern: &Spanned<String>, in_scope: &[Language]) -> Problem {
         in_scope.iter().map(|language| language.name()).collect::<Vec<_>>().join(" or ")
     };
     let count = |marks: [char; 3]| marks.map(|mark| pattern.matches(mark).count());
-    let has_type_before_hole = |group: &str| {
-        let parts = group.split_once(')').and_then(|(inside, _)| inside.split_once(" $"));
-        parts.is_some_and(|(written, _)| written.starts_with(char::is_uppercase) && !written.ends_with(','))
-    };
     let suggestion = match count(['(', '[', '{']) == count([')', ']', '}']) {
         _ if pattern.contains(['“', '”', '‘', '’', '…']) => {
             "type straight quotes, not curly ones, and `...` as three dots"
@@ -64,7 +60,6 @@ fn not_code(pattern: &Spanned<String>, in_scope: &[Language]) -> Problem {
             "it holds a no-break or invisible space; type an ordinary one"
         }
         _ if pattern.contains("<...") && !pattern.contains("...>") => "end a deep expression with `...>`",
-        true if pattern.split('(').skip(1).any(has_type_before_hole) => "write a hole with a type as `($X : TYPE)`",
         true if pattern.trim_start().starts_with(['*', '&']) => {
             "patterns see through pointers and references; name the code around this one"
         }

@@ -12,6 +12,8 @@ use crate::report::Edit;
 
 /// An endless loop around `{}`. Each language parses at least one of them.
 const LOOPS: [&str; 5] = ["while (true) { {}; }", "for { {} }", "loop { {}; }", "while True: {}", "loop do {} end"];
+/// A value of the type `{}`, likewise.
+const CASTS: [&str; 4] = ["(value as {})", "(({}) value)", "value.({})", "{}()"];
 /// In how many places an addition is tried.
 const MAX_PLACES: usize = 3;
 
@@ -72,15 +74,27 @@ impl<'a> Bench<'_, 'a> {
         value: &dyn Fn(NodeRef<'a>) -> Option<Option<String>>,
     ) -> Vec<Trial> {
         let trial = |pattern: &str| {
-            let places: Vec<(NodeRef<'a>, Option<&str>)> = match types_in(pattern).first() {
-                Some(written) => self.typed_places(&pattern[written.clone()]),
-                None => blocks.iter().filter_map(|&block| Some((first_statement(block)?, None))).collect(),
+            let written = types_in(pattern).first().map(|span| &pattern[span.clone()]);
+            let casts = CASTS.map(|cast| written.map(|written| cast.replace("{}", written)));
+            let mut places = Vec::from_iter(blocks.iter().copied().filter_map(first_statement));
+            // Nothing can go before a statement that shares its line with its function's heading.
+            places.sort_by_key(|it| {
+                !it.node
+                    .file()
+                    .text()
+                    .line(it.line())
+                    .trim_start()
+                    .starts_with(it.source().lines().next().unwrap_or_default())
+            });
+            let example = |before: NodeRef<'a>| {
+                let (compiled, value) = (compile(self.view, before.language(), pattern), value(before)?);
+                let pattern = compiled.as_ref().as_ref()?;
+                let mut codes =
+                    Vec::from_iter(casts.iter().filter_map(|it| pattern.example(it.as_deref(), value.as_deref())));
+                codes.dedup();
+                Some(codes.into_iter().map(move |code| (before, code)))
             };
-            let example = |&(before, typed): &(NodeRef<'a>, Option<&str>)| {
-                let compiled = compile(self.view, before.language(), pattern);
-                Some((before, compiled.as_ref().as_ref()?.example(typed, value(before)?.as_deref())?))
-            };
-            let examples = Vec::from_iter(places.iter().filter_map(example).take(MAX_PLACES));
+            let examples = Vec::from_iter(places.into_iter().filter_map(example).take(MAX_PLACES).flatten());
             let framed = |(before, code): &(NodeRef<'a>, String)| {
                 Vec::from_iter(frames.iter().flat_map(|frame| statements(*before, &frame.replace("{}", code))))
             };
@@ -88,14 +102,6 @@ impl<'a> Bench<'_, 'a> {
             Some(Trial { site, description: format!("a match of `{pattern}` is added"), attempts, is_alone: true })
         };
         subject.iter().filter_map(|pattern| trial(pattern)).collect()
-    }
-
-    /// Covered statements that use a variable or field of a type, each with its text.
-    fn typed_places(&self, written: &str) -> Vec<(NodeRef<'a>, Option<&'a str>)> {
-        let matcher = Matcher::new([format!("($_ : {written})")]);
-        let uses = self.roots().into_iter().flat_map(|root| matcher.find_in(self.view, root));
-        let named = uses.filter(|code| ast::last_name(code.node).is_some() && !code.has(Flags::BINDS));
-        named.map(|code| (code.at(ast::statement_of(code.node)), Some(code.node.source()))).collect()
     }
 }
 
@@ -113,7 +119,7 @@ fn block_opened_by(opening: NodeRef<'_>) -> Option<NodeRef<'_>> {
 }
 
 pub(super) fn first_statement(block: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let can_follow = |statement: &Node<'_>| statement.span() != block.span() || block.is(Kind::Module);
+    let can_follow = |statement: &Node<'_>| statement.span() != block.span() || !statement.has(Flags::IMPLICIT);
     block.children().filter(|it| !it.is(Kind::Import)).find(can_follow).map(|statement| block.at(statement))
 }
 

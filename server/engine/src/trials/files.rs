@@ -1,11 +1,11 @@
 //! Breaks of the clauses about files, their imports and their interfaces.
 
 use uphold_contract::{Clause, Unit};
-use uphold_db::FileId;
+use uphold_db::{FileId, NodeRef};
 use uphold_semantic::names::dependencies;
 use uphold_semantic::routes::Route;
 use uphold_syntax::ast::function;
-use uphold_syntax::languages::folder_of;
+use uphold_syntax::languages::{file_name, folder_of};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::additions::{first_statement, statements};
@@ -21,7 +21,7 @@ const MAX_FILES: usize = 3;
 /// How many files are searched for one that imports another folder.
 const MAX_SEARCHED: usize = 200;
 
-impl Bench<'_, '_> {
+impl<'a> Bench<'_, 'a> {
     pub(super) fn changes_to_files(&self, clause: &Clause) -> Vec<Trial> {
         let (program, scope) = (self.view.program, &self.evaluator.scope);
         let among = |globs: &[uphold_contract::Spanned<uphold_contract::Glob>]| {
@@ -60,13 +60,13 @@ impl Bench<'_, '_> {
                 ("a circle is closed", edges.flat_map(|(file, target)| self.imports_of(file, target)).collect())
             }
             Clause::PreserveSignature => {
-                let is_offered = |root: &uphold_db::NodeRef<'_>| {
-                    let whole = function::holder(root.node).unwrap_or(root.node);
-                    root.is(Kind::Function) && (scope.is_selective() || whole.has(Flags::PUBLIC))
-                };
-                let functions = self.roots().into_iter().filter(is_offered).take(MAX_FILES);
-                let whole = |it: uphold_db::NodeRef<'_>| function::holder(it.node).unwrap_or(it.node).span();
-                ("a function is deleted", functions.map(|it| vec![replace(it, whole(it), "")]).collect())
+                let whole = |it: NodeRef<'a>| function::holder(it.node).unwrap_or(it.node);
+                let mut functions = Vec::from_iter(self.roots().into_iter().filter(|root| root.is(Kind::Function)));
+                functions.sort_by_key(|it| !whole(*it).has(Flags::PUBLIC));
+                (
+                    "a function is deleted",
+                    functions.into_iter().map(|it| vec![replace(it, whole(it).span(), "")]).collect(),
+                )
             }
             Clause::PreserveApi if scope.has_routes() => {
                 let routes = scope.routes(self.view);
@@ -167,8 +167,10 @@ impl Bench<'_, '_> {
         let program = self.view.program;
         let Some(language) = program.language(importer) else { return Vec::new() };
         let (parts, separator) = (program.module_name(target), language.data().module_separator.as_str());
+        let stem = file_name(program.path(target)).split('.').next().unwrap_or_default();
         let upwards = "../".repeat(program.path(importer).matches('/').count());
         let endings = (0..parts.len()).map(|start| parts[start..].join(separator));
+        let endings = endings.chain([format!("{}{separator}{stem}", parts.join(separator))]);
         let in_own_tree = language.data().modules().tree.as_ref().map(|tree| format!("{}{separator}", tree.root));
         let names = endings.flat_map(|name| [format!("{}{name}", in_own_tree.clone().unwrap_or_default()), name]);
         let mut names = names.chain([format!("./{upwards}{}", program.path(target))]);

@@ -25,7 +25,9 @@ impl<'a> Bench<'_, 'a> {
             Clause::Preserve(kept) => {
                 let matcher = of(kept);
                 let runs_it = |root: &NodeRef<'a>| !self.near(*root, &self.guards(&matcher)).is_empty();
-                self.without(&matcher, self.roots().into_iter().filter(runs_it).collect(), false)
+                let trials = self.without(&matcher, self.roots().into_iter().filter(runs_it).collect(), false);
+                // The finding is at the helper that lost it.
+                trials.into_iter().map(|trial| Trial { is_alone: true, ..trial }).collect()
             }
             Clause::RequireFlow { source: FlowSource::Pattern(source), target } => {
                 self.without(&of(source), self.targets(target), false)

@@ -58,33 +58,67 @@ impl<'a> Unifier<'_, 'a> {
         self.first_few(here.into_iter().chain(before))
     }
 
+    /// Of a run of `and` or `or`, the shortest part that holds the pattern's operands is the match.
+    pub(super) fn junction(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        let whole = self.sequence(
+            &Vec::from_iter(pattern.children()),
+            &Vec::from_iter(code.children().map(|it| code.at(it))),
+            false,
+            found.clone(),
+        );
+        if !whole.is_empty() {
+            return whole;
+        }
+        let mut parts = code.children().filter(|part| are_same_junction(pattern, *part));
+        let is_in_a_part = parts.any(|part| !self.some_operands(pattern, code.at(part), &found).is_empty());
+        if is_in_a_part { Vec::new() } else { self.some_operands(pattern, code, &found) }
+    }
+
+    /// Matches an operator that code repeats more often: `b and c`, flags such as `B | C`, or `"a" + ...`.
+    pub(super) fn longer_run(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        let is_sum = |node: Node<'_>| node.is(Kind::Binary) && node.text() == "+";
+        if is_sum(pattern) && is_sum(code.node) {
+            let given = Vec::from_iter(operands(code.node).into_iter().map(|operand| code.at(operand)));
+            let has_a_run = operands(pattern).into_iter().any(|it| Hole::of(it) == Some(Hole::Ellipsis));
+            return if has_a_run { self.sequence(&operands(pattern), &given, false, found) } else { Vec::new() };
+        }
+        // Within a guard, more operands could let more through.
+        let may_be_longer = are_same_junction(pattern, code.node) && !self.is_sure && !self.is_test;
+        if may_be_longer { self.some_operands(pattern, code, &found) } else { Vec::new() }
+    }
+
     /// Matches `b and c` where it is a part of a longer run of `and`, and likewise `or`.
     pub(super) fn some_operands(&self, pattern: Node<'_>, code: NodeRef<'a>, found: &Match<'a>) -> Solutions<'a> {
         let wanted = Vec::from_iter(operands(pattern).into_iter().filter(|it| Hole::of(*it) != Some(Hole::Ellipsis)));
         let given = Vec::from_iter(operands(code.node).into_iter().map(|operand| code.at(operand)));
         let is_partial = given.len() > wanted.len();
-        self.in_order(&wanted, &given, Match { is_partial: found.is_partial || is_partial, ..found.clone() })
+        let found = Match { is_partial: found.is_partial || is_partial, ..found.clone() };
+        // Flags have no order.
+        self.each_once(&wanted, &given, !pattern.is(Kind::Binary), found)
     }
 
-    /// Matches each pattern against some later piece of code than the one before.
-    fn in_order(&self, wanted: &[Node<'_>], given: &[NodeRef<'a>], found: Match<'a>) -> Solutions<'a> {
+    /// Matches each pattern against a piece of code of its own.
+    fn each_once(&self, wanted: &[Node<'_>], given: &[NodeRef<'a>], in_order: bool, found: Match<'a>) -> Solutions<'a> {
         let Some((&first, rest)) = wanted.split_first() else { return vec![found] };
         let starts = (0..given.len()).take_while(|_| !self.has_given_up());
         self.first_few(starts.flat_map(|start| {
             self.tries.set(self.tries.get() + 1);
-            let solutions = self.node(first, given[start], found.clone());
-            solutions.into_iter().flat_map(move |found| self.in_order(rest, &given[start + 1..], found))
+            self.node(first, given[start], found.clone()).into_iter().flat_map(move |found| {
+                let left = [&given[..if in_order { 0 } else { start }], &given[start + 1..]].concat();
+                self.each_once(rest, &left, in_order, found)
+            })
         }))
     }
 }
 
-/// Whether two nodes are the same one of `and`, `or` and `??`.
+/// Whether two nodes are the same one of `and`, `or`, `??`, `|` and `&`.
 pub(super) fn are_same_junction(left: Node<'_>, right: Node<'_>) -> bool {
-    matches!(left.kind(), Kind::And | Kind::Or) && (left.kind(), left.text()) == (right.kind(), right.text())
+    matches!((left.kind(), left.text()), (Kind::And | Kind::Or, _) | (Kind::Binary, "|" | "&"))
+        && (left.kind(), left.text()) == (right.kind(), right.text())
 }
 
 fn operands(junction: Node<'_>) -> Vec<Node<'_>> {
-    let is_operand = move |node: Node<'_>| !are_same_junction(junction, node);
+    let is_operand = move |node: Node<'_>| (node.kind(), node.text()) != (junction.kind(), junction.text());
     junction.descendants_until(is_operand).filter(|node| is_operand(*node)).collect()
 }
 

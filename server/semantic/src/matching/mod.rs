@@ -11,6 +11,7 @@ mod queries;
 mod search;
 mod sources;
 mod statements;
+mod strings;
 mod typed;
 mod unify;
 mod written;
@@ -232,8 +233,7 @@ impl Matcher {
 
     /// The names and members that the patterns spell out.
     pub fn names_in(&self, view: &View<'_>, language: Language) -> Vec<&str> {
-        let nodes = self.patterns(view, language).flat_map(Pattern::roots).flat_map(Node::descendants);
-        nodes.filter_map(ast::last_name).filter(|name| Hole::named(name).is_none()).collect()
+        self.patterns(view, language).flat_map(Pattern::names).map(|(_, name)| name).collect()
     }
 
     fn callees(&self, view: &View<'_>, language: Language) -> impl Iterator<Item = Node<'_>> {

@@ -9,6 +9,7 @@ use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, lone_type, name_fit
 use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
 use super::call_index::calls_by_name;
+use super::deep::are_same_junction;
 use super::{Arguments, Matcher, unify};
 use crate::View;
 
@@ -95,7 +96,7 @@ impl Matcher {
             let is_open = |node: &Node<'_>| node.parent().is_none_or(|list| list.children().last() != Some(*node));
             let variables: Vec<_> = nodes().filter_map(Hole::of).filter(|it| matches!(it, Hole::Variable(_))).collect();
             let is_repeated = (1..variables.len()).any(|index| variables[..index].contains(&variables[index]));
-            let has_operands = nodes().any(|node| matches!(node.kind(), Kind::And | Kind::Or));
+            let has_operands = nodes().any(|node| are_same_junction(node, node));
             has_operands || ellipses.iter().skip(1).any(is_open) || (is_repeated && !ellipses.is_empty())
         })
     }
@@ -138,13 +139,11 @@ impl Matcher {
     /// For each alternative, a name that every match mentions or is an alias of. `None` if one has no such name.
     pub fn key_words(&self, view: &View<'_>, language: Language) -> Option<Vec<SmolStr>> {
         let word_of = |pattern: &Pattern| {
-            // An import's names need not be written: `default`, or the name that a package has by convention.
-            let names = pattern
-                .nodes()
-                .filter(|node| !node.parent().is_some_and(|parent| parent.is(Kind::Import)))
-                .filter_map(|node| ast::last_name(node).filter(|_| !node.is(Kind::Index)));
+            // An import matches under any name, and need not spell the one that it has.
+            let is_written =
+                |node: Node<'_>| !node.is(Kind::Index) && !node.parent().is_some_and(|it| it.is(Kind::Import));
+            let mut names = pattern.names().filter(|(node, _)| is_written(*node)).map(|(_, name)| name);
             names
-                .into_iter()
                 .find(|name| is_literal_name(name) && !self.free_names.iter().any(|free| free == name))
                 .map(SmolStr::from)
         };

@@ -77,31 +77,44 @@ impl<'a> Unifier<'_, 'a> {
         }
     }
 
-    /// The name that an import gives is the importer's business. Without a name, a pattern is any import of the module.
+    /// The name that an import gives is the importer's business.
     fn import(
         &self,
         wanted: ast::Import<Node<'_>>,
         given: ast::Import<NodeRef<'a>>,
         found: Match<'a>,
     ) -> Solutions<'a> {
-        let takes_any = wanted.imported().is_none_or(is_ellipsis);
-        let is_same_statement = |other: Node<'_>| other.span() == given.span() && other.text() == given.text();
-        let is_repeat = || {
-            given.parent().into_iter().flat_map(Node::children).find(|it| is_same_statement(*it)) != Some(given.node)
+        let hole = wanted.local().filter(|local| Hole::of(*local).is_some_and(|hole| hole != Hole::Ellipsis));
+        let is_from_it = module_fits(wanted.text(), given.text()) || wanted.text().is_empty();
+        let is_own_package = given.has(Flags::INERT | Flags::WILDCARD);
+        let takes_it = match (wanted.imported().filter(|name| !is_ellipsis(*name)), given.imported()) {
+            _ if wanted.has(Flags::WILDCARD) => is_from_it && given.has(Flags::WILDCARD) && !is_own_package,
+            (Some(name), Some(own)) => is_from_it && fits(name.text(), own.text()),
+            (Some(_), None) => false,
+            (None, own) if hole.is_some() => is_from_it && own.is_none() && !is_own_package,
+            (None, _) => {
+                let first = statement_of(*given).find(|each| lies_in(ast::Import::of(*each), wanted.text()));
+                first == Some(*given) && !is_own_package
+            }
         };
-        let takes_it = match (wanted.imported(), given.imported()) {
-            _ if wanted.has(Flags::WILDCARD) => given.has(Flags::WILDCARD),
-            _ if takes_any => !is_repeat(),
-            (Some(name), Some(own)) => fits(name.text(), own.text()),
-            _ => false,
-        };
-        if !takes_it || !module_fits(wanted.text(), given.text()) {
-            return Vec::new();
-        }
-        match wanted.local().filter(|local| Hole::of(*local).is_some()).zip(given.local()) {
+        match hole.zip(given.local()) {
+            _ if !takes_it => Vec::new(),
             Some((hole, local)) => self.literally(hole, local, found),
             None => vec![found],
         }
+    }
+
+    /// Matches the names of one statement, in any order, against those of the statement that starts at `code`.
+    pub(super) fn several_imports<'p>(
+        &self,
+        wanted: impl Iterator<Item = Node<'p>>,
+        code: NodeRef<'a>,
+        found: Match<'a>,
+    ) -> Solutions<'a> {
+        let start = Vec::from_iter((statement_of(code).next() == Some(code)).then_some(found));
+        wanted.filter(|it| !ast::Import::of(*it).imported().is_some_and(is_ellipsis)).fold(start, |solutions, name| {
+            self.first_few(statement_of(code).flat_map(|own| self.each(solutions.clone(), name, own)))
+        })
     }
 
     /// Matches statements in order. What follows a `...` may also lie deeper, unless the match must be sure.
@@ -147,6 +160,21 @@ pub(super) fn without_setup(statement: Node<'_>) -> Option<Node<'_>> {
 pub(super) fn without_any_setup(pattern: Node<'_>) -> Node<'_> {
     let is_any = |last: &Node<'_>| pattern.children().all(|each| each == *last || is_ellipsis(each));
     without_setup(pattern).filter(is_any).unwrap_or(pattern)
+}
+
+/// The imports that are written as one statement with this one.
+fn statement_of(import: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
+    let siblings = import.parent().into_iter().flat_map(Node::children);
+    siblings.filter(move |it| it.is(Kind::Import) && it.span() == import.span()).map(move |it| import.at(it))
+}
+
+/// Whether an import is of a module, or of a part of it.
+fn lies_in(import: ast::Import<NodeRef<'_>>, module: &str) -> bool {
+    let separator = import.language().data().module_separator.as_str();
+    let name = import.imported().filter(|_| separator != "/").map(|name| name.text());
+    let whole = Vec::from_iter([import.text()].into_iter().chain(name)).join(separator);
+    let ends = whole.match_indices(separator).map(|(end, _)| end).chain([whole.len()]);
+    ends.into_iter().any(|end| module_fits(module, &whole[..end]))
 }
 
 fn has_blocks(choice: Node<'_>) -> bool {

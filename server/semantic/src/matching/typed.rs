@@ -36,7 +36,7 @@ pub(super) fn has_type<'a>(view: &View<'a>, code: NodeRef<'a>, wanted: &str) -> 
 
 /// Whether the code itself, or its declaration, spells the type out.
 fn is_written_with<'a>(view: &View<'a>, code: NodeRef<'a>, wanted: &str) -> bool {
-    let is_cast = |annotation: &Annotation| matches!(annotation, Annotation::Cast(to) if type_fits(wanted, to));
+    let is_cast = |annotation: &Annotation| matches!(annotation, Annotation::Cast(to) if type_fits(wanted, to.trim_start_matches(['*', '&'])));
     let is_declared = |declared: NodeRef<'a>| {
         let class = ast::Type::of(declared).path().filter(|_| is_its_class(declared.node));
         type_fits(wanted, declared.text().trim_start_matches(['*', '&']))

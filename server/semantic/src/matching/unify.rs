@@ -1,13 +1,12 @@
 //! Matches one node of a pattern against one node of code.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, peel};
-use uphold_syntax::pattern::{Hole, Pattern, name_fits, sought_within, start_of_chain, type_fits, type_of_hole};
+use uphold_syntax::pattern::{Hole, Pattern, name_fits, sought_within, start_of_chain, type_of_hole};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::Match;
@@ -17,12 +16,9 @@ use super::function_values::{handed_functions, indirect_callees, is_handed_on};
 use super::sources::returned_variable;
 use super::statements::{without_any_setup, without_setup};
 use super::typed::has_type;
-use super::written::{asks_for_more, has_all_of, is_its_class, is_written_type};
+use super::written::{asks_for_more, has_all_of, is_written_type};
 use crate::View;
 use crate::names::{Definition, bound_receiver, is_receiver};
-
-/// How deeply the sums are nested that still count as one string.
-const MAX_JOINED: usize = 8;
 
 /// What is known of the values that parameters hold.
 #[derive(Clone, Copy)]
@@ -124,7 +120,8 @@ impl<'a> Unifier<'_, 'a> {
                 Vec::new()
             };
         }
-        if are_same_junction(pattern, code.node) {
+        // Only the outcome of an `and` or an `or` tells something about a part of it.
+        if are_same_junction(pattern, code.node) && !(pattern.is(Kind::Binary) && (self.is_sure || self.is_test)) {
             return self.junction(pattern, code, found);
         }
         let is_tail_return = pattern.is(Kind::Return) && code.is(Kind::Tail);
@@ -132,22 +129,6 @@ impl<'a> Unifier<'_, 'a> {
             return Vec::new();
         }
         self.as_query(pattern, code, self.literally(pattern, code, found.clone()), found)
-    }
-
-    /// Of a run of `and` or `or`, the shortest part that holds the pattern's operands is the match.
-    fn junction(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
-        let whole = self.sequence(
-            &Vec::from_iter(pattern.children()),
-            &Vec::from_iter(code.children().map(|it| code.at(it))),
-            false,
-            found.clone(),
-        );
-        if !whole.is_empty() {
-            return whole;
-        }
-        let mut parts = code.children().filter(|part| are_same_junction(pattern, *part));
-        let is_in_a_part = parts.any(|part| !self.some_operands(pattern, code.at(part), &found).is_empty());
-        if is_in_a_part { Vec::new() } else { self.some_operands(pattern, code, &found) }
     }
 
     /// Matches a callee against a function that is handed on.
@@ -162,6 +143,12 @@ impl<'a> Unifier<'_, 'a> {
 
     /// Matches a run of statements that starts at `code`.
     pub fn statements(&self, pattern: &Pattern, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        if pattern
+            .roots()
+            .all(|root| root.is(Kind::Import) && Some(root.span()) == pattern.roots().next().map(Node::span))
+        {
+            return self.several_imports(pattern.roots(), code, found);
+        }
         let first = code.ancestors().take_while(|parent| peel(*parent) == code.node).last().unwrap_or(code.node);
         let is_stored = |it: &Node<'_>| code.is(Kind::Call) && assignment(*it).is_some_and(|(_, value)| value == first);
         let first = first.parent().filter(is_stored).unwrap_or(first);
@@ -195,7 +182,7 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// Lets a hole stand for some code.
-    fn fill(&self, hole: Hole<'_>, code: NodeRef<'a>, mut found: Match<'a>) -> Solutions<'a> {
+    pub(super) fn fill(&self, hole: Hole<'_>, code: NodeRef<'a>, mut found: Match<'a>) -> Solutions<'a> {
         let Hole::Variable(name) = hole else { return vec![found] };
         let earlier = found.variable(name);
         found.variables.extend(earlier.is_none().then(|| (name.into(), code)));
@@ -284,10 +271,8 @@ impl<'a> Unifier<'_, 'a> {
                 let (wanted, given) = parts(1);
                 let pairs = wanted.into_iter().zip(given).filter(|(part, _)| part.present().is_some());
                 pairs.fold(decorated, |solutions, (part, given)| match (pattern.kind(), part.kind()) {
-                    // A class may have more bases than the pattern names.
-                    (Kind::Class, Kind::Group) => {
-                        solutions.into_iter().flat_map(|it| self.subset(part, given, it)).collect()
-                    }
+                    // A class may have more bases and members than the pattern names.
+                    (Kind::Class, _) => solutions.into_iter().flat_map(|it| self.subset(part, given, it)).collect(),
                     _ => self.each(solutions, part, given),
                 })
             }
@@ -295,35 +280,8 @@ impl<'a> Unifier<'_, 'a> {
             _ => {
                 let (wanted, given) = parts(0);
                 let solutions = self.sequence(&wanted, &given, false, found.clone());
-                // Within a guard, more operands could let more through.
-                let may_be_longer = are_same_junction(pattern, code.node) && !self.is_sure && !self.is_test;
-                if solutions.is_empty() && may_be_longer {
-                    self.some_operands(pattern, code, &found)
-                } else {
-                    solutions
-                }
+                if solutions.is_empty() { self.longer_run(pattern, code, found) } else { solutions }
             }
-        }
-    }
-
-    fn string(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
-        match (Hole::named(pattern.text()), constant_text(self.view, code, MAX_JOINED)) {
-            (Some(hole), Some(_)) => self.fill(hole, code, found),
-            (_, text) => only_if(text.is_some_and(|text| name_fits(pattern.text(), &text)), found),
-        }
-    }
-
-    /// A type matches whole: as it is written, or as another name for the same class.
-    fn declared_type(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
-        if type_fits(pattern.text(), code.text()) {
-            return vec![found];
-        }
-        let has_arguments = pattern.written_type().is_some_and(|written| !written.arguments().is_empty());
-        match ast::Type::of(pattern).path().zip(ast::Type::of(code).path()) {
-            Some((wanted, given)) if !has_arguments && is_its_class(pattern) && is_its_class(code.node) => {
-                self.node(wanted, given, found)
-            }
-            _ => Vec::new(),
         }
     }
 
@@ -418,7 +376,10 @@ impl<'a> Unifier<'_, 'a> {
         let named = decorated.into_iter().flat_map(|found| self.literally(target, code.at(given[1]), found)).collect();
         let rest =
             [(declared_type, given[2]), (value, given[3])].into_iter().filter(|(part, _)| part.present().is_some());
-        rest.fold(named, |solutions, (part, given)| self.each(solutions, part, code.at(given)))
+        rest.fold(named, |solutions, (part, given)| match given.present() {
+            Some(given) => self.each(solutions, part, code.at(given)),
+            None => Vec::new(),
+        })
     }
 
     /// The parts of `a.b.c`, if the pattern is nothing else.
@@ -491,16 +452,6 @@ impl<'a> Unifier<'_, 'a> {
             ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)
         })
     }
-}
-
-/// The text of a string, or of strings and constants that are joined by `+`, up to a `depth`.
-fn constant_text<'a>(view: &View<'a>, code: NodeRef<'a>, depth: usize) -> Option<Cow<'a, str>> {
-    if code.is(Kind::String) {
-        return Some(code.node.text().into());
-    }
-    let sum = ast::Binary::cast(code).filter(|it| it.text() == "+" && depth > 0)?;
-    let text = |side: NodeRef<'a>| constant_text(view, initial_value(view, side).unwrap_or(side), depth - 1);
-    Some(text(sum.left())? + text(sum.right())?)
 }
 
 fn without_not(test: Node<'_>) -> Node<'_> {

@@ -5,6 +5,8 @@ use uphold_syntax::ast::{self, assignment, call};
 use uphold_syntax::pattern::{self, Hole, has_keywords_of, type_fits};
 use uphold_syntax::{Annotation, Kind, Meaning, Modifiers, Node};
 
+use super::Match;
+use super::unify::{Solutions, Unifier};
 use crate::behaviour::errors;
 
 /// Whether a part of a pattern asks for more than its node.
@@ -66,6 +68,22 @@ pub(super) fn is_written_type(pattern: Node<'_>, code: Node<'_>) -> Option<bool>
     let is_subscript = pattern.is(Kind::Index) && declared.is(Kind::Type);
     let wanted = pattern::lone_type(pattern).or_else(|| is_subscript.then(|| pattern.source().replace(' ', "")))?;
     Some(declared.is(Kind::Type) && type_fits(&wanted, declared.text()))
+}
+
+impl<'a> Unifier<'_, 'a> {
+    /// A type matches whole: as it is written, or as another name for the same class.
+    pub(super) fn declared_type(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
+        if type_fits(pattern.text(), code.text()) {
+            return vec![found];
+        }
+        let has_arguments = pattern.written_type().is_some_and(|written| !written.arguments().is_empty());
+        match ast::Type::of(pattern).path().zip(ast::Type::of(code).path()) {
+            Some((wanted, given)) if !has_arguments && is_its_class(pattern) && is_its_class(code.node) => {
+                self.node(wanted, given, found)
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// Whether a `Type` is the class that its path names, and no option, pointer or other wrapper of that.

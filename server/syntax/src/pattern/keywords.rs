@@ -18,6 +18,7 @@ pub fn has_keywords_of(pattern: Node<'_>, code: Node<'_>) -> bool {
         Kind::Call if pattern.has(Flags::CONSTRUCTS) && Hole::of(ast::Call::of(pattern).callee()).is_some() => {
             code.has(Flags::CONSTRUCTS)
         }
+        Kind::Class if [Flags::EXTENSION, Flags::INTERFACE].iter().any(|&it| pattern.has(it) != code.has(it)) => false,
         Kind::Function | Kind::Class | Kind::Let => {
             keywords(pattern).all(|wanted| keywords(code).any(|own| own == wanted) || is_implied(wanted, code))
         }

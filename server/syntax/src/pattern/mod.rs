@@ -143,13 +143,15 @@ impl Pattern {
         typed.any(|hole| hole.is(Kind::Type) || hole.parent().is_some_and(|parent| parent.is(Kind::Param)))
     }
 
-    /// Whether all that the pattern says about a hole is something that the neutral form drops, as with `*$X`.
+    /// Whether the neutral form drops all that the pattern says of a hole or a block, as in `*$X` or `finally { ... }`.
     fn has_lost_its_point(&self) -> bool {
         let is_bare = |root: Node<'_>| {
+            let before = self.file.text().as_str().get(self.own.start as usize..root.span().start as usize);
             let says_more = root.annotations().next().is_some() || !root.modifiers().is_empty();
-            root.is(Kind::Name) && Hole::of(root).is_some() && !says_more
+            let is_anything = root.is(Kind::Block) || (root.is(Kind::Name) && Hole::of(root).is_some());
+            is_anything && !says_more && before.is_some_and(|text| text.contains(|each| !"( ;".contains(each)))
         };
-        self.roots.len() == 1 && self.roots().all(is_bare) && self.source.starts_with(['*', '&'])
+        self.roots.len() == 1 && self.roots().all(is_bare)
     }
 
     /// The pattern as it is written.
@@ -167,6 +169,12 @@ impl Pattern {
     /// The pattern's code: one node, or a run of statements.
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> + Clone {
         self.roots.iter().map(|&id| self.file.node(id))
+    }
+
+    /// The names and members that the pattern spells out. Lowering adds others, as `default` to an import.
+    pub fn names(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
+        let named = self.nodes().filter_map(|node| Some((node, ast::last_name(node)?)));
+        named.filter(|(_, name)| Hole::named(name).is_none() && (self.source.contains(name) || !is_literal_name(name)))
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> + Clone {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{DEEP, ELLIPSIS, Mistake, OF_TYPE, STAR, VARIABLE, WRITTEN_TYPE, encoded, strings};
+use super::{DEEP, ELLIPSIS, Mistake, OF_TYPE, STAR, VARIABLE, WRITTEN_TYPE, encoded, is_type_of_literals, strings};
 
 /// A pattern with its holes spelled out.
 #[derive(Default)]
@@ -64,6 +64,9 @@ impl<'t> Speller<'t> {
             Some(after) if after.strip_prefix("...").is_some_and(is_variable_name) => return self.named_run(at),
             _ => {}
         }
+        if let Some(length) = self.hole_after_its_type(at) {
+            return length;
+        }
         if opens_deep_expression(rest) {
             self.depth += 1;
             return self.write(&format!(" {DEEP}("), "<...".len());
@@ -98,6 +101,21 @@ impl<'t> Speller<'t> {
         self.piece.extend([OF_TYPE, &encoded(&type_text(&self.text[written.clone()]))]);
         self.spelled.types.push(written.clone());
         written.end - at
+    }
+
+    /// `(T $X)`, which is how Java declares `($X : T)`.
+    fn hole_after_its_type(&mut self, at: usize) -> Option<usize> {
+        let inside =
+            self.text[at..].strip_prefix('(').filter(|_| self.reads_types && !self.piece.ends_with(is_word))?;
+        let (written, hole) = inside[..type_length(inside)].rsplit_once(" $")?;
+        let class = written.split(['<', '[']).next()?.rsplit('.').next()?;
+        let is_a_type = class.starts_with(char::is_uppercase) || is_type_of_literals(class);
+        let is_whole = first_word(class) == class && first_word(hole) == hole && is_variable_name(hole);
+        let length = "(".len() + type_length(inside);
+        (is_a_type && is_whole && self.text[at + length..].starts_with(')')).then_some(())?;
+        self.piece.extend(["(", VARIABLE, hole, OF_TYPE, &encoded(&type_text(written))]);
+        self.spelled.types.push(at + 1..at + 1 + written.len());
+        Some(length)
     }
 
     /// `$...ARGS` is `...`, as long as nothing asks for the same run again.

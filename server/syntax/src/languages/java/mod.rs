@@ -64,7 +64,7 @@ impl Frontend for Java {
                 ("class C {\n", ";\n}"),
                 ("", ";\n"),
             ],
-            ellipses: &[("", ""), ("", ";"), ("", " = 0"), ("Object ", "")],
+            ellipses: &[("", ""), ("", ";"), ("", " = 0"), ("Object ", ""), ("Object ", ";")],
         }
     }
 }
