@@ -12,7 +12,7 @@ use uphold_contract::Clause;
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
-use uphold_syntax::{Kind, Span};
+use uphold_syntax::{Flags, Kind, Span};
 
 use crate::clauses::Evaluator;
 use crate::gate::rules::Rule;
@@ -164,6 +164,15 @@ impl<'a> Bench<'_, 'a> {
             roots.into_iter().filter(move |root| !(has_functions && root.is(Kind::Module)))
         };
         files.into_iter().filter(|&file| view.is_sound(file)).flat_map(of_file).take(MAX_SITES).collect()
+    }
+
+    /// The classes that the contract selects.
+    fn classes(&self) -> Vec<NodeRef<'a>> {
+        let (view, scope) = (self.view, &self.evaluator.scope);
+        let files = if scope.is_selective() { self.evaluator.candidates(view) } else { Vec::new() };
+        let selected = |file| (0..scope.written.on.len()).flat_map(move |it| scope.declarations(view, it, file));
+        let classes = files.into_iter().flat_map(selected).filter(|it| it.is(Kind::Class) && !it.has(Flags::EXTENSION));
+        classes.take(MAX_SITES).collect()
     }
 
     /// The matches in the contract's files and in the rest of the product.

@@ -188,14 +188,9 @@ impl<'a> Bench<'_, 'a> {
     /// Takes a declaration's words away from each selected function or class, and then from all code.
     fn undeclared(&self, declared: &Matcher) -> Vec<Trial> {
         let (view, scope) = (self.view, &self.evaluator.scope);
-        let selectors = || 0..scope.written.on.len();
-        let files = self.evaluator.candidates(view).into_iter().filter(|_| scope.is_selective());
-        let selected = files.flat_map(|file| selectors().flat_map(move |it| scope.declarations(view, it, file)));
-        let classes =
-            Vec::from_iter(selected.filter(|it| it.is(Kind::Class) && !it.has(Flags::EXTENSION)).take(MAX_SITES));
         let names_classes =
             scope.written.on.iter().all(|it| matches!(it.value, Selector::Class(_) | Selector::ClassExtends(_)));
-        let sites = if names_classes && scope.is_selective() { classes } else { self.roots() };
+        let sites = if names_classes && scope.is_selective() { self.classes() } else { self.roots() };
         let Some(language) = sites.first().map(|site| site.language()) else { return Vec::new() };
         let names = declared.names_in(view, language);
         let find = |node: Node<'_>| {

@@ -86,15 +86,18 @@ impl<'a> Unifier<'_, 'a> {
     ) -> Solutions<'a> {
         let hole = wanted.local().filter(|local| Hole::of(*local).is_some_and(|hole| hole != Hole::Ellipsis));
         let is_from_it = module_fits(wanted.text(), given.text()) || wanted.text().is_empty();
-        let is_own_package = given.has(Flags::INERT | Flags::WILDCARD);
+        let declares_a_package = |import: Node<'_>| import.has(Flags::INERT | Flags::WILDCARD);
+        if declares_a_package(*wanted) != declares_a_package(given.node) {
+            return Vec::new();
+        }
         let takes_it = match (wanted.imported().filter(|name| !is_ellipsis(*name)), given.imported()) {
-            _ if wanted.has(Flags::WILDCARD) => is_from_it && given.has(Flags::WILDCARD) && !is_own_package,
+            _ if wanted.has(Flags::WILDCARD) => is_from_it && given.has(Flags::WILDCARD),
             (Some(name), Some(own)) => is_from_it && fits(name.text(), own.text()),
             (Some(_), None) => false,
-            (None, own) if hole.is_some() => is_from_it && own.is_none() && !is_own_package,
+            (None, own) if hole.is_some() && Hole::named(wanted.text()).is_none() => is_from_it && own.is_none(),
             (None, _) => {
                 let first = statement_of(*given).find(|each| lies_in(ast::Import::of(*each), wanted.text()));
-                first == Some(*given) && !is_own_package
+                first == Some(*given)
             }
         };
         match hole.zip(given.local()) {

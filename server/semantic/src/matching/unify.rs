@@ -272,7 +272,9 @@ impl<'a> Unifier<'_, 'a> {
                 let pairs = wanted.into_iter().zip(given).filter(|(part, _)| part.present().is_some());
                 pairs.fold(decorated, |solutions, (part, given)| match (pattern.kind(), part.kind()) {
                     // A class may have more bases and members than the pattern names.
-                    (Kind::Class, _) => solutions.into_iter().flat_map(|it| self.subset(part, given, it)).collect(),
+                    (Kind::Class, kind) if kind == Kind::Group || part.size() > 1 || has_an_ellipsis(pattern) => {
+                        solutions.into_iter().flat_map(|it| self.subset(part, given, it)).collect()
+                    }
                     _ => self.each(solutions, part, given),
                 })
             }
@@ -452,6 +454,10 @@ impl<'a> Unifier<'_, 'a> {
             ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)
         })
     }
+}
+
+fn has_an_ellipsis(pattern: Node<'_>) -> bool {
+    pattern.descendants().any(|part| Hole::of(part) == Some(Hole::Ellipsis))
 }
 
 fn without_not(test: Node<'_>) -> Node<'_> {

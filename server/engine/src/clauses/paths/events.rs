@@ -6,6 +6,7 @@ use uphold_db::{FileId, NodeRef};
 use uphold_semantic::matching::{Arguments, Match, Matcher, Matches};
 use uphold_syntax::{Kind, ast};
 
+use super::heeding::Heed;
 use super::state::{Fact, Leaving, State};
 use super::value::{Mark, Truth, Value};
 use super::walk::Frame;
@@ -107,7 +108,14 @@ impl<'a> Walker<'_, 'a> {
         match &self.rule.goal {
             _ if !event.is_guard() => {}
             Goal::OnlyAfter | Goal::OnlyIf(_) => state.hint = Some((code.ptr(), Hint::Failed)),
-            Goal::Require { checked: true, .. } => state.hint = Some((code.ptr(), Hint::Failed)),
+            Goal::Require { checked: true, .. } if !state.facts.is_empty() && !state.heed.has_failed() => {}
+            Goal::Require { checked: true, .. } => {
+                self.perform(code, event, state);
+                if matches!(state.hint, Some((_, Hint::Unchecked))) {
+                    state.add(0, &[]);
+                    (state.heed, state.hint) = (Heed::THROWN, Some((code.ptr(), Hint::Failed)));
+                }
+            }
             _ => self.perform(code, event, state),
         }
     }

@@ -6,7 +6,7 @@
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::Exit;
 use uphold_syntax::ast::{self, assignment, call};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::state::{Leaving, State};
 use super::value::{Mark, Truth, Value};
@@ -21,11 +21,23 @@ pub struct Heed {
     /// Whether it is known which way round the result is. Some functions return their complaints.
     pub is_oriented: bool,
     pub is_tested: bool,
+    /// The required code has thrown, or later code has.
+    pub has_thrown: bool,
     /// The last call, assignment or choice of a value since that test.
-    pub work: Option<NodePtr>,
+    pub work: Option<Work>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Work {
+    at: NodePtr,
+    fingerprint: u64,
 }
 
 impl Heed {
+    /// A handler takes the place of a test.
+    pub const THROWN: Heed =
+        Heed { has_passed: Some(false), is_oriented: false, is_tested: true, has_thrown: true, work: None };
+
     pub fn has_failed(self) -> bool {
         self.has_passed == Some(false)
     }
@@ -102,7 +114,7 @@ pub(super) fn note_work(code: NodeRef<'_>, state: &mut State) {
         return;
     }
     // `return respond(status)` only passes on what the branches have chosen.
-    let earlier = state.heed.work.filter(|work| work.file == code.file).map(|work| code.at_id(work.node));
+    let earlier = state.heed.work.filter(|work| work.at.file == code.file).map(|work| code.at_id(work.at.node));
     let chosen = earlier.filter(|it| !it.is(Kind::Call)).and_then(|it| it.lineage().find_map(assignment));
     let is_passed_on = |(target, _): (Node<'_>, Node<'_>)| {
         let statement = ast::statement_of(code.node);
@@ -110,8 +122,15 @@ pub(super) fn note_work(code: NodeRef<'_>, state: &mut State) {
         statement.is(Kind::Return) && statement.descendants().any(|it| it.is(Kind::Name) && it.text() == name)
     };
     if !chosen.is_some_and(is_passed_on) {
-        state.heed.work = Some(code.ptr());
+        state.heed.work = Some(Work { at: code.ptr(), fingerprint: code.fingerprint() });
     }
+}
+
+/// Whether returning a value that comes from the result hands a failure on. A function that can fail does that by
+/// failing, and work that is done with the result goes on in spite of it.
+pub(super) fn is_handed_on(function: NodeRef<'_>, exit: NodeRef<'_>, state: &State) -> bool {
+    let works = || exit.descendants().any(|it| it.is(Kind::Call) && is_work(it));
+    !state.heed.is_tested || !(function.has(Flags::FALLIBLE) || works())
 }
 
 /// Logging is no work, and neither is cleaning up, or wrapping a result.
@@ -147,6 +166,12 @@ pub(super) fn goes_on(outcome: &State, outcomes: &[State]) -> bool {
     let ends_alike = |passed: &State| {
         (passed.leaving, passed.result.truth, passed.heed.work) == (outcome.leaving, outcome.result.truth, heed.work)
     };
+    // A handler may repeat what a pass does, or answer as one does.
+    let is_repeated =
+        |passed: &State| passed.heed.work.zip(heed.work).is_some_and(|(a, b)| a.fingerprint == b.fingerprint);
+    if heed.has_thrown && (outcome.result.truth == Truth::True || passes().any(is_repeated)) {
+        return true;
+    }
     let passes_do_nothing = passes().all(|passed| passed.heed.work.is_none());
     let is_turned_round = || {
         let leaves_earlier = |passed: &State| match (passed.leaving, outcome.leaving) {
@@ -159,7 +184,9 @@ pub(super) fn goes_on(outcome: &State, outcomes: &[State]) -> bool {
     (passes().any(ends_alike) && (heed.work.is_some() || passes_do_nothing)) || (heed.is_oriented && is_turned_round())
 }
 
-/// The successful outcomes in which the result passed, or may have.
+/// The successful outcomes in which the result passed, or may have, and nothing went wrong afterwards.
 fn passes(outcomes: &[State]) -> impl Iterator<Item = &State> {
-    outcomes.iter().filter(|state| state.is_success() && !state.heed.has_failed() && !state.facts.is_empty())
+    outcomes.iter().filter(|state| {
+        state.is_success() && !state.heed.has_failed() && !state.heed.has_thrown && !state.facts.is_empty()
+    })
 }

@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::Walker;
+use super::heeding::is_handed_on;
 use super::state::{Leaving, Slot, State};
 use super::value::{Mark, Truth, Value, field_key};
 use super::walk::Frame;
@@ -39,9 +40,9 @@ impl<'a> Walker<'_, 'a> {
                     (state.leaving, result) = (leaving, Truth::Truthy.into());
                 }
                 if state.leaving == leaving {
-                    // A function that can fail hands a failure on by failing.
-                    let may_fail = state.heed.is_tested && frame.function.has(Flags::FALLIBLE);
-                    if !may_fail && (self.summaries.is_in_root() || at.is(Kind::Propagate)) {
+                    if (self.summaries.is_in_root() || at.is(Kind::Propagate))
+                        && is_handed_on(frame.function, at, &state)
+                    {
                         self.hand_on(result, &mut state);
                     }
                     (state.leaving, state.result) = (Leaving::Returned(at.ptr()), result);

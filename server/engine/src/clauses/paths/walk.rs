@@ -11,12 +11,12 @@ use uphold_semantic::cfg::{BlockId, Cfg, End, Step};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
-use super::Walker;
 use super::events::Roles;
 use super::heeding::{Heed, note_work, settle_in_helper};
 use super::promises::joined;
 use super::state::{Fact, Leaving, Slot, State};
 use super::value::{Truth, Value};
+use super::{Goal, Walker};
 use crate::clauses::breach::Breach;
 
 /// More states than this at one block, with the same facts, become one.
@@ -193,7 +193,11 @@ impl<'a> Walker<'_, 'a> {
                     .for_each(|state| (state.leaving, state.result) = (Leaving::Thrown(node.ptr()), Value::UNKNOWN));
                 return states;
             }
-            Step::Caught(_) => (state.leaving, state.result) = (Leaving::No, Value::UNKNOWN),
+            Step::Caught(_) => {
+                (state.leaving, state.result) = (Leaving::No, Value::UNKNOWN);
+                state.heed.has_thrown |=
+                    !state.facts.is_empty() && matches!(self.rule.goal, Goal::Require { checked: true, .. });
+            }
         }
         vec![state]
     }

@@ -34,7 +34,6 @@ fn guard_of(clause: &Clause) -> Option<&Patterns> {
         | Clause::RequireAfter { required: guard, .. }
         | Clause::RequireDeclared(guard)
         | Clause::RequireFlow { source: FlowSource::Pattern(guard), .. }
-        | Clause::Preserve(guard)
         | Clause::Allow {
             permission: Permission::After(guard) | Permission::If { guard, .. } | Permission::Inside(guard),
             ..

@@ -152,7 +152,7 @@ a && f<T>(b);
     (Let CONSTANT [] (Name "c" BINDS) _ (Load "m"))
     (Import "m" PUBLIC INERT (Name "D") (Name "D"))
     (Export "default" (Name "c"))
-    (Class "I" PUBLIC INTERFACE [] [(Type "J<T>" (Name "J")), (Type "k.L" (Member "L" (Name "k")))] (Block (Let PUBLIC [] (Name "size" BINDS) (Type "number" _) _) (Function "get" PUBLIC [] [(Param [] (Name "id" BINDS) (Type "string" _) _)] (Type "Promise<T|null>" (Name "T")) _)))
+    (Class "I" PUBLIC INTERFACE [] [(Type "J<T>" (Name "J")), (Type "k.L" (Member "L" (Name "k")))] (Block (Let PUBLIC OPTIONAL [] (Name "size" BINDS) (Type "number" _) _) (Function "get" PUBLIC [] [(Param [] (Name "id" BINDS) (Type "string" _) _)] (Type "Promise<T|null>" (Name "T")) _)))
     (Class "S" PUBLIC [] [(Type "Base" (Name "Base")), (Type "I" (Name "I"))] (Block (Let CONSTANT [(Decorator (Call (Name "Input")))] (Name "items" BINDS) (Type "Item[]" _) (List)) (Function "constructor" PUBLIC CONSTRUCTS [] [(Param FIELD [(Decorator (Call (Name "Inject") (Name "DB")))] (Name "db" BINDS) (Type "a.b.Db" (Member "Db" (Member "b" (Name "a")))) _), (Param OPTIONAL [] (Name "retries" BINDS) (Type "number" _) _)] _ (Block)) (Function "list" ASYNC [(Decorator (Call (Name "Get") (String "/"))), (Decorator (Name "Auth"))] [(Param RECEIVER [] (Name "this" BINDS) (Type "S" (Name "S")) _)] (Type "Promise<void>" _) (Block)) (Function "run" PUBLIC [] [] (Type "void" _) _)))
     (Class "Color" [] [] (Block (Let PUBLIC STATIC CONSTANT [] (Name "Red" BINDS) _ _) (Let PUBLIC STATIC CONSTANT [] (Name "Green" BINDS) _ (Number "2"))))
     (Let [] (Name "Id" BINDS) (Type "Readonly<User>|undefined" (Name "User")) _)
