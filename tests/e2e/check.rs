@@ -126,3 +126,12 @@ fn on_github_the_digest_comes_first_and_the_summary_has_every_finding() {
     assert_eq!(project.read("../summary"), format!("Earlier.\n{}", project.uphold("check --format markdown").stdout));
     assert!(Run::of(command.env("GITHUB_STEP_SUMMARY", project.root())).expect(1).stderr.contains("job's summary"));
 }
+
+#[test]
+fn a_contract_with_an_invalid_line_is_not_said_to_hold() {
+    let project = Project::guarded();
+    project.write("more.contract", "contract half-written {\n  forbid `exec(`\n}\n");
+    let report = project.check("").expect(1).json();
+    let contracts = report["contracts"].as_array().unwrap();
+    assert_eq!(contracts.iter().find(|it| it["id"] == "half-written").unwrap()["status"], "unknown");
+}

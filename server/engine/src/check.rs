@@ -79,13 +79,15 @@ impl<'a> Check<'a> {
         let Rules { rules, unusable, amendments } = gate.rules(self.roles);
         let findings = [gate.amendments.clone(), amendments, contracts::unread_baselines(diff)].concat();
         let mut tally = Tally { findings, used_waivers: Vec::new() };
-        let (mut unanchored, mut removed_guards) = (Vec::new(), Vec::new());
+        let (mut in_doubt, mut removed_guards) = (Vec::new(), Vec::new());
         if new.sources.iter().any(|source| self.options.wants(&source.path)) {
-            tally.findings.extend(new.mistakes(diff.new, self.roles, old));
-            unanchored = self.anchor(&rules, &mut tally, &mut removed_guards);
+            let mistakes = new.mistakes(diff.new, self.roles, old);
+            in_doubt.extend(rules.iter().filter(|rule| rule.has_any_of(&mistakes)).map(|rule| &rule.contract.id));
+            tally.findings.extend(mistakes);
+            in_doubt.extend(self.anchor(&rules, &mut tally, &mut removed_guards));
         }
         let unusable = unusable.into_iter().map(|id| ContractState { id, status: Status::Unknown, sites: 0 });
-        let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &unanchored, &mut tally)).collect();
+        let mut states: Vec<ContractState> = unusable.chain(self.enforce(&rules, &in_doubt, &mut tally)).collect();
         for (id, finding) in removed_guards {
             if let Some(state) = states.iter_mut().find(|state| state.id == id && state.status != Status::Violated) {
                 state.status = Status::Unknown;
@@ -115,7 +117,7 @@ impl<'a> Check<'a> {
         unanchored
     }
 
-    fn enforce(&self, rules: &[Rule<'a>], unanchored: &[&Spanned<String>], tally: &mut Tally) -> Vec<ContractState> {
+    fn enforce(&self, rules: &[Rule<'a>], in_doubt: &[&Spanned<String>], tally: &mut Tally) -> Vec<ContractState> {
         let (diff, mut states) = (self.diff, Vec::new());
         let prepare = |rule| interruption::postponable(|| (Enforcer::new(self, rule), rule));
         let (enforcers, rules): (Vec<_>, Vec<_>) = rules.iter().filter_map(prepare).unzip();
@@ -133,7 +135,7 @@ impl<'a> Check<'a> {
             let Some((mut own, mut state)) = files.and_then(run) else { continue };
             verify::report(rule, self.options, &mut own.findings, &mut state);
             traces::report(rule, self.options.traces, &mut own.findings, &mut state);
-            if unanchored.contains(&&rule.contract.id) {
+            if in_doubt.contains(&&rule.contract.id) {
                 state.status = state.status.max(Status::Unknown);
             }
             own.findings.iter_mut().for_each(|finding| finding.why.clone_from(&rule.contract.why));

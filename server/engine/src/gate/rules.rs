@@ -187,6 +187,13 @@ fn amendments(diff: Diff<'_>, before: Written<'_>, after: Option<Written<'_>>, f
 }
 
 impl<'a> Rule<'a> {
+    /// Whether one of some errors lies in its text, so that a part of it was not checked.
+    pub fn has_any_of(&self, mistakes: &[Finding]) -> bool {
+        let Some(text) = self.written.map(|it| it.source.location(&it.contract.span)) else { return false };
+        let mut errors = mistakes.iter().filter(|it| it.severity == Severity::Error).map(|it| &it.location);
+        errors.any(|at| at.path == text.path && (text.line..=text.end_line).contains(&at.line))
+    }
+
     /// What it is about in the baseline, and in the new state.
     pub fn scopes<'c>(&'c self, roles: &'c Roles, diff: Diff<'c>) -> (ResolvedScope<'c>, ResolvedScope<'c>) {
         let before = ResolvedScope::new(&self.for_baseline.scope, roles, diff.old);
