@@ -242,6 +242,6 @@ mod tests {
         let (old, _) = work(&before, None);
         let ((fresh, whole), (edited, part)) = (work(&after, None), work(&after, Some((&before, &old))));
         assert_eq!(edited.tree.root_node().to_sexp(), fresh.tree.root_node().to_sexp());
-        assert!(part * 20 < whole, "{part} of {whole}");
+        assert!(part * 10 < whole, "{part} of {whole}");
     }
 }

@@ -60,7 +60,7 @@ impl<'c> Analysis<'c> {
         let reach = |subject, condition| Analysis::Reach { subject: possibly(subject), condition };
         let flow = |wanted, source: &FlowSource, sink, sanitizer| {
             let source = match source {
-                FlowSource::Pattern(it) if wanted == Wanted::InNoSink => Source::Pattern(Matcher::of(it)),
+                FlowSource::Pattern(it) if wanted == Wanted::NoSink => Source::Pattern(Matcher::of(it)),
                 FlowSource::Pattern(it) => Source::Pattern(Matcher::of(it).surely()),
                 FlowSource::Parameter(name) => Source::Parameter(names(name)),
             };
@@ -74,7 +74,7 @@ impl<'c> Analysis<'c> {
                 Forbidden::InsideLoop => reach(subject, Condition::InLoop),
                 Forbidden::Inside(opener) => reach(subject, Condition::Inside(Matcher::of(opener))),
                 Forbidden::UnlessContains { variable, text } => Analysis::Flow(FlowRule {
-                    wanted: Wanted::InEachSink,
+                    wanted: Wanted::EachSink,
                     source: Source::Text(text.clone()),
                     sink: Matcher::of(subject),
                     variable: variable.into(),
@@ -83,13 +83,13 @@ impl<'c> Analysis<'c> {
                 }),
             },
             Clause::ForbidFlow { source, sink, sanitizers } => {
-                flow(Wanted::InNoSink, source, possibly(sink), Matcher::of(sanitizers).surely())
+                flow(Wanted::NoSink, source, possibly(sink), Matcher::of(sanitizers).surely())
             }
             Clause::RequireFlow { source, target: FlowTarget::Pattern(sink) } => {
-                flow(Wanted::InEachSink, source, possibly(sink), nothing())
+                flow(Wanted::EachSink, source, possibly(sink), nothing())
             }
             Clause::RequireFlow { source, target: FlowTarget::Return } => {
-                flow(Wanted::InEachResult, source, nothing(), nothing())
+                flow(Wanted::EachResult, source, nothing(), nothing())
             }
             Clause::ForbidCycle => Analysis::Cycle,
             Clause::Layers(layers) => Analysis::Import(Ban::EarlierLayers(layers)),
@@ -173,7 +173,7 @@ impl<'c> Analysis<'c> {
         match self {
             Analysis::Reach { condition, .. } => matches!(condition, Condition::Outside(_)),
             Analysis::Paths(rule) => !matches!(rule.goal, Goal::Require { .. }),
-            Analysis::Flow(rule) => rule.wanted == Wanted::InEachSink,
+            Analysis::Flow(rule) => rule.wanted == Wanted::EachSink,
             _ => false,
         }
     }

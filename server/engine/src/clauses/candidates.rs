@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a> {
         }
         let mut files = Vec::new();
         for analysis in &self.analyses {
-            if let Analysis::Flow(rule @ FlowRule { wanted: Wanted::InNoSink, source: Source::Parameter(names), .. }) =
+            if let Analysis::Flow(rule @ FlowRule { wanted: Wanted::NoSink, source: Source::Parameter(names), .. }) =
                 analysis
             {
                 view.index(&in_scope);

@@ -63,10 +63,10 @@ pub enum Source {
 /// Where a clause wants its source.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Wanted {
-    InNoSink,
-    InEachSink,
+    NoSink,
+    EachSink,
     /// There is no sink.
-    InEachResult,
+    EachResult,
 }
 
 pub struct FlowRule {
@@ -97,7 +97,7 @@ impl FlowRule {
     }
 
     fn on_every_path(&self) -> bool {
-        self.wanted != Wanted::InNoSink
+        self.wanted != Wanted::NoSink
     }
 
     /// Equal for rules that say the same.
@@ -113,7 +113,7 @@ impl FlowRule {
     pub fn breaches<'a>(&self, context: Context<'_, 'a>, root: NodeRef<'a>) -> Vec<Breach> {
         let passed = roots::passed_functions(context, root);
         let mut functions = passed.iter().map(|(_, function)| context.view.code(*function)).chain([root]);
-        if self.wanted != Wanted::InEachResult && !functions.any(|function| self.reaches_a_sink(context, function)) {
+        if self.wanted != Wanted::EachResult && !functions.any(|function| self.reaches_a_sink(context, function)) {
             return Vec::new();
         }
         let shared = self.shared_state(context);

@@ -11,7 +11,7 @@ use super::{Tracer, Wanted};
 impl<'a> Tracer<'_, 'a> {
     /// Notes a way out that succeeds without the source.
     pub(super) fn check_result(&self, at: NodeRef<'a>, value: Option<NodeRef<'a>>, frame: &mut Frame<'a>) {
-        if self.rule.wanted != Wanted::InEachResult || at.is(Kind::Propagate) || self.is_match(&self.rule.fails, at) {
+        if self.rule.wanted != Wanted::EachResult || at.is(Kind::Propagate) || self.is_match(&self.rule.fails, at) {
             return;
         }
         let is_fine =
