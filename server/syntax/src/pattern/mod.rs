@@ -27,8 +27,9 @@ const REGEX: &str = "UpholdRegex_";
 const OF_TYPE: &str = "UpholdOfType_";
 const WRITTEN_TYPE: &str = "UpholdWrittenType_";
 /// Short ways to write any loop, each with a spelling that some grammar accepts.
-const SHORTHANDS: [(&str, &str); 4] = [
+const SHORTHANDS: [(&str, &str); 5] = [
     ("for (...)", "for (; ...;)"),
+    ("for (...)", "for (... in ...)"),
     ("for(...)", "for (; ...;)"),
     ("for ...:", "for ... in ...:"),
     ("for ... {", "for ... in ... {"),
@@ -92,8 +93,8 @@ impl Pattern {
             }
         };
         // As it is written, `for (...) { ... }` could pass for a method.
-        let longhand = longhand(text.trim()).and_then(|code| read(&code));
-        longhand.or_else(|| read(text.trim())).filter(|pattern| !pattern.has_lost_its_point())
+        let mut spellings = longhands(text.trim()).chain([text.trim().to_owned()]);
+        spellings.find_map(|code| read(&code)).filter(|pattern| !pattern.has_lost_its_point())
     }
 
     fn of_pieces(language: Language, text: &str, pieces: &[String]) -> Option<Pattern> {
@@ -219,14 +220,16 @@ impl<'a> Hole<'a> {
     }
 }
 
-/// The pattern with its loops and switches spelled out, if it has any that are not.
-fn longhand(text: &str) -> Option<String> {
-    let mut code = SHORTHANDS.iter().fold(text.to_owned(), |code, (short, long)| code.replace(short, long));
-    let cases = code.match_indices("switch").filter_map(|(start, _)| Some(start + code[start..].find('{')? + 1));
-    if let Some(start) = cases.into_iter().find(|&start| code[start..].trim_start().starts_with("...")) {
+/// The ways to spell out a pattern's loops and switches, if it has any that are not.
+fn longhands(text: &str) -> impl Iterator<Item = String> {
+    let mut code = text.to_owned();
+    let mut cases = text.match_indices("switch").filter_map(|(start, _)| Some(start + text[start..].find('{')? + 1));
+    if let Some(start) = cases.find(|&start| text[start..].trim_start().starts_with("...")) {
         code.insert_str(start, " case ...: ");
     }
-    Some(code).filter(|code| code != text)
+    let loops = SHORTHANDS.iter().filter(|(short, _)| text.contains(short));
+    let loops = Vec::from_iter(loops.map(|(short, long)| code.replace(short, long)));
+    loops.into_iter().chain((code != text).then_some(code))
 }
 
 /// The `P` of `<... P ...>`.

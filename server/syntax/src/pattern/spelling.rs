@@ -100,6 +100,11 @@ impl<'t> Speller<'t> {
         let Some(written) = type_of_hole(self.text, at..end).filter(|_| self.reads_types) else { return end - at };
         self.piece.extend([OF_TYPE, &encoded(&type_text(&self.text[written.clone()]))]);
         self.spelled.types.push(written.clone());
+        // Not every grammar lets a statement start with a parenthesis.
+        if &self.text[..at] == "(" && self.text[written.end..].starts_with(')') {
+            self.piece.remove(0);
+            return written.end + 1 - at;
+        }
         written.end - at
     }
 
