@@ -105,5 +105,7 @@ impl<'a> View<'a> {
 pub fn bound_receiver(at: NodeRef<'_>) -> Option<ast::Variable<'_>> {
     let data = at.language().data();
     let name = data.receivers.first().filter(|_| data.extension_functions)?;
-    at.outline.variable_at(name, at.node)
+    // The receiver's own type and value are no members of it.
+    let is_outside = |it: &ast::Variable<'_>| ast::declarer(it.declaration).is_none_or(|it| !it.contains(at.node));
+    at.outline.variable_at(name, at.node).filter(is_outside)
 }

@@ -13,7 +13,8 @@ use crate::names::{Definition, is_receiver};
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn name(&mut self, name: NodeRef<'a>, frame: usize) -> Value {
         if let Some(variable) = name.outline.variable(name.node) {
-            return self.variable(name.at(variable.declaration), frame);
+            let value = self.variable(name.at(variable.declaration), frame);
+            return if name.outline.is_imported(name.text()) { self.or_implied_method(name, value) } else { value };
         }
         let this = self.lineage(frame).find_map(|each| self.frames[each].this.clone());
         match this {
@@ -29,6 +30,11 @@ impl<'a> Interpreter<'_, 'a> {
             return self.variable(declaration, GLOBALS);
         }
         let resolved = self.resolved(name);
+        self.or_implied_method(name, resolved)
+    }
+
+    /// In a router's callback, a name of outside code may be a method of that router.
+    fn or_implied_method(&self, name: NodeRef<'a>, resolved: Value) -> Value {
         let current =
             self.current.last().filter(|it| resolved.is_opaque() && self.routers[it.0].framework.implicit_router);
         current.map_or(resolved, |router| Shape::Method(*router, name.node.text().into()).into())
