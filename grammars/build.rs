@@ -8,6 +8,7 @@ fn main() -> io::Result<()> {
     cc::Build::new().std("c11").include("contract/src").file("contract/src/parser.c").compile("tree-sitter-contract");
     println!("cargo::rerun-if-changed=libraries");
     list_files("libraries", "libraries.rs")?;
+    list_files("libraries/route-files", "route_files.rs")?;
     list_files("libraries/routes", "frameworks.rs")
 }
 

@@ -8,6 +8,7 @@ pub mod language;
 pub mod library;
 pub mod modules;
 pub mod project;
+pub mod route_files;
 pub mod routing;
 pub mod testing;
 pub mod types;

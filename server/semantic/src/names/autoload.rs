@@ -28,6 +28,15 @@ impl<'a> View<'a> {
         Some(Arc::new(Imported { files: vec![declaration.file], item, is_missing: false }))
     }
 
+    /// The class of a full name. Where a framework supplies the first parts, they may be left out.
+    pub(crate) fn class_ending_in(&self, from: FileId, parts: &[SmolStr]) -> Option<NodeRef<'a>> {
+        self.autoloadable(from, parts).filter(|found| found.is(Kind::Class)).or_else(|| {
+            let namesakes = self.classes_named(parts.last()?).into_iter();
+            let fitting = namesakes.filter(|it| !has_open_classes(it.language()) && full_name(*it).ends_with(parts));
+            fitting.min_by_key(|class| full_name(*class).len())
+        })
+    }
+
     /// Of the declarations with a full name, the one that is nearest to a file.
     fn autoloadable(&self, from: FileId, parts: &[SmolStr]) -> Option<NodeRef<'a>> {
         let (program, name) = (self.program, parts.last().filter(|name| !name.starts_with('$'))?);

@@ -6,6 +6,7 @@
 
 mod handover;
 mod path;
+mod route_files;
 mod setup;
 mod shapes;
 mod table;
@@ -95,6 +96,7 @@ impl View<'_> {
             folders.dedup();
             let projects = folders.into_iter().filter_map(|folder| setup::Project::find(self, folder));
             let mut routes: Vec<Route> = projects.flat_map(|project| table::routes(project.run(self))).collect();
+            routes.extend(route_files::routes(self));
             routes.sort();
             routes.dedup();
             routes
@@ -144,6 +146,14 @@ impl Middleware {
             match spelling.kind() {
                 Kind::Function => {
                     function::name(spelling.node).is_some() && patterns.calls(view, spelling) && is_open()
+                }
+                // The name that middleware is registered under, before its arguments.
+                Kind::String => {
+                    let name = spelling.node.text().split(':').next().unwrap_or_default();
+                    let calls_it = |root: Node<'_>| {
+                        root.is(Kind::Call) && takes_any(root) && call::dotted(call::callee(root)) == name
+                    };
+                    patterns.roots(view, spelling.language()).any(calls_it)
                 }
                 Kind::Class => patterns.names(view, spelling) && is_open(),
                 _ => patterns.matches_decorator(view, spelling),
