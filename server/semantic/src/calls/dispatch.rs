@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
@@ -87,7 +88,8 @@ impl<'a> View<'a> {
         for method in self.methods_named(name, interface) {
             if let Some(class) = self.owning_class(method) {
                 // A struct that embeds this one gets its method.
-                let embedders = class.classes().filter(|other| self.bases(*other).contains(&class));
+                let by_base = self.embedders_in(class.file);
+                let embedders = by_base.get(&class.ptr()).into_iter().flatten().map(|&other| self.code(other));
                 found.extend([class].into_iter().chain(embedders).filter(has_all).map(NodeRef::ptr));
             } else if let Some(record) = method.ancestors().nth(1).filter(|it| it.is(Kind::Record)) {
                 let has = |name: &&str| record.children().any(|entry| entry.child(0).text() == *name);
@@ -95,6 +97,17 @@ impl<'a> View<'a> {
             }
         }
         found
+    }
+
+    /// The classes of a file, by their bases. A generated file may have thousands.
+    fn embedders_in(&self, file: FileId) -> Arc<FxHashMap<NodePtr, Vec<NodePtr>>> {
+        self.memo(("embedders", file), || {
+            let mut by_base = FxHashMap::<NodePtr, Vec<NodePtr>>::default();
+            for class in self.module(file).into_iter().flat_map(NodeRef::classes) {
+                self.bases(class).into_iter().for_each(|base| by_base.entry(base.ptr()).or_default().push(class.ptr()));
+            }
+            by_base
+        })
     }
 
     /// The class whose method a function is, also where it is declared apart from it.
