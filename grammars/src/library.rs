@@ -180,8 +180,13 @@ mod tests {
             let library: Library = toml::from_str(text).unwrap_or_else(|error| panic!("{file}: {error}"));
             assert!(ALL.iter().any(|language| language.folder == library.language), "{file}: no such language");
             assert!(library.docs.starts_with("https://"), "{file}: `docs` is no address");
+            // Their built-in functions and classes belong to no package.
+            let has_globals = ["php", "ruby"].contains(&library.language.as_str());
             for NamePattern(parts) in library.rows.iter().flat_map(|row| &row.names) {
-                assert!(parts.len() > 1 && !parts[0].contains('*'), "{file}: {parts:?} is not qualified");
+                assert!(
+                    (has_globals || parts.len() > 1) && !parts[0].contains('*'),
+                    "{file}: {parts:?} is not qualified"
+                );
             }
         }
     }

@@ -112,7 +112,8 @@ impl SourceFile {
         )?;
         let errors = parse::errors(&parsed.tree);
         let was_read_alike = |file: &&SourceFile| file.is_respelled == parsed.is_respelled();
-        let lowering = Lowering::new(text.as_str(), previous.filter(was_read_alike));
+        let mut lowering = Lowering::new(text.as_str(), previous.filter(was_read_alike));
+        lowering.respelled = parsed.respelled();
         let mut lowered = flatten(language.frontend().lower(&lowering, parsed.tree.root_node()), &text, previous);
         let copies = Copies::new(lowered.copies);
         // The functions inside a copied one stay reusable, for when the next edit is there.

@@ -10,6 +10,8 @@ use crate::{Flags, Kind, NodeId, SourceFile, Span};
 
 pub(crate) struct Lowering<'a> {
     pub source: &'a str,
+    /// What the parser was given instead. How a function is respelled may depend on the code around it.
+    pub respelled: Option<&'a str>,
     previous: Option<&'a SourceFile>,
     pub recovery: Recovery,
 }
@@ -51,7 +53,7 @@ pub(crate) fn field_children<'t>(syntax: Syntax<'t>, field: &str) -> Vec<Syntax<
 
 impl<'a> Lowering<'a> {
     pub fn new(source: &'a str, previous: Option<&'a SourceFile>) -> Self {
-        Lowering { source, previous, recovery: Recovery::default() }
+        Lowering { source, respelled: None, previous, recovery: Recovery::default() }
     }
 
     pub fn text(&self, syntax: Syntax<'_>) -> &'a str {
@@ -93,7 +95,8 @@ impl<'a> Lowering<'a> {
     /// The result of `lower` must lie at `span` and depend only on the text there and on `context`. The caller
     /// may read its kind, text and flags, and must not change it.
     pub fn reusable(&self, span: Span, context: u64, lower: impl FnOnce() -> Draft) -> Draft {
-        let key = xxh3_64_with_seed(self.source.as_bytes().get(span.range()).unwrap_or_default(), context);
+        let hash = |seed, text: &str| xxh3_64_with_seed(text.as_bytes().get(span.range()).unwrap_or_default(), seed);
+        let key = [self.source].into_iter().chain(self.respelled).fold(context, hash);
         let Some((file, &index)) = self.previous.and_then(|file| Some((file, file.reusable.get(&key)?))) else {
             return Draft { reuse: Reuse::Offered { key }, span, ..lower() };
         };

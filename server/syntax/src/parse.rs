@@ -54,6 +54,10 @@ pub(crate) struct Parsed {
 }
 
 impl Parsed {
+    pub fn respelled(&self) -> Option<&str> {
+        self.respelled.as_ref().map(Text::as_str)
+    }
+
     pub fn is_respelled(&self) -> bool {
         self.respelled.is_some()
     }

@@ -38,7 +38,8 @@ fn a_command_sets_the_baseline() {
         assert_eq!(client.request("uphold/baselineText", json!({ "uri": client.uri("api.py") }))["text"], API);
         client.execute("uphold.setBaseline", Value::Null);
         client.expect(&[]);
-        client.expect_verdict("pass");
+        // The guard's only call is gone from `HEAD`, so the contract has lost an anchor.
+        assert_eq!(client.expect_verdict("review")["errors"], 0);
     }
     assert!(client.request("uphold/baselineText", json!({ "uri": client.uri("none.py") }))["text"].is_null());
 }

@@ -59,8 +59,7 @@ fn the_same_input_gives_the_same_bytes_anywhere() {
 fn every_clause_has_its_status_and_places_even_in_code_that_did_not_change() {
     let rules =
         "contract paid {\n  on pay\n  allow `charge()` only after `check()`\n  require `log()`\n  verify \"true\"\n}\n";
-    let code =
-        "def pay():\n    check()\n    charge()\n\n\ndef other(x):\n    eval(x)  # uphold: allow no-eval -- trusted\n";
+    let code = "def pay():\n    check()\n    charge()\n\n\ndef other(x):\n    eval(x)  # uphold: allow no-eval -- trusted\n    log()\n";
     let project = Project::with(&[("a.contract", rules), ("b.contract", NO_EVAL), ("pay.py", code)]);
     let proof = prove(&project, "", 0);
     assert_eq!(proof["_type"], "https://in-toto.io/Statement/v1");

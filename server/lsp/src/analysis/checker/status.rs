@@ -39,7 +39,8 @@ impl Checker {
         if before.base == now.base {
             return before.offer.clone();
         }
-        let has_lost_findings = now.errors + now.warnings < before.errors + before.warnings;
+        let has_lost_findings =
+            now.errors < before.errors || now.errors + now.warnings < before.errors + before.warnings;
         let (tree, earlier) = (self.tree.as_ref()?, before.base.as_deref()?);
         let offer = (has_lost_findings || before.offer.is_some()).then(|| baseline::offer(tree, earlier))??;
         // What an earlier commit took out must come back too.

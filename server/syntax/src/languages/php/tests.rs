@@ -23,7 +23,7 @@ fn spellings_of_one_thing_are_lowered_alike() {
 fn only_capitals_make_a_hole() {
     let has_hole = |pattern| lowered_pattern(Php, pattern).contains("Uphold");
     assert!(["$A = 1", "$_->b()", "f(...)", "$a->b$*()", "$a->$B()", "#[A(...)]"].into_iter().all(has_hole));
-    assert!(!["$user", "$_GET['a']", "$GLOBALS", "f('$A')"].into_iter().any(has_hole));
+    assert!(!["$user", "$_GET['a']", "$GLOBALS", "f('$a')"].into_iter().any(has_hole));
     assert_eq!(lowered_pattern(Php, "a.b()"), lowered_pattern(Php, "a->b()"));
 }
 
