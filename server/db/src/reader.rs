@@ -169,6 +169,15 @@ impl<'a> Reader<'a> {
         value
     }
 
+    /// `None` in a hasty check, for work that searches the repository. The next check does it.
+    pub fn unless_hasty<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        if interruption::is_hasty() {
+            self.read(Input::Outdated);
+            return None;
+        }
+        Some(work())
+    }
+
     pub fn recall<V: Any + Send + Sync>(&self, key: u64) -> Option<Arc<V>> {
         self.database.memo.get(key, &self.database.versions, &mut self.reads.borrow_mut())
     }

@@ -3,7 +3,7 @@
 use uphold_db::{NodePtr, NodeRef};
 use uphold_grammars::library::Transaction;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Language, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Language, Meaning, Modifiers, Node};
 
 use crate::View;
 use crate::calls::Reference;
@@ -63,7 +63,8 @@ impl<'a> View<'a> {
         let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
         let Some(variable) = variable.filter(|it| it.parameter().is_some() && helpers > 0) else { return Vec::new() };
         let parameter = name.at(variable.declaration).ptr();
-        let clients = self.memo(("clients", parameter, helpers), || self.clients_passed(self.code(parameter), helpers));
+        let search = || self.unless_hasty(|| self.clients_passed(self.code(parameter), helpers)).unwrap_or_default();
+        let clients = self.memo(("clients", parameter, helpers), search);
         clients.iter().map(|&client| self.code(client)).collect()
     }
 
@@ -75,6 +76,15 @@ impl<'a> View<'a> {
             let mut names = transactions(parameter.language()).flat_map(|it| &it.types);
             names.any(|name| declared.text().contains(name.as_str()))
         };
+        let is_own_class = |declared: Node<'a>| {
+            let class = self.instance_of(parameter.at(declared)).class();
+            class.is_some_and(|it| {
+                !it.has(Flags::INTERFACE) && !it.has_modifier(Modifiers::ALIAS) && !self.has_outside_base(it)
+            })
+        };
+        if declared.is_some_and(|it| !is_handle_type(it) && is_own_class(it)) {
+            return Vec::new();
+        }
         // Finding callers is a search, which a repository with no transaction is spared.
         let mut openers = transactions(parameter.language()).flat_map(|it| &it.opens);
         if !openers.any(|name| !self.mentioning(name.trim_start_matches('$')).is_empty()) {

@@ -95,11 +95,27 @@ impl<'a> View<'a> {
                     whole_words(text.as_str(), name).any(|(before, after)| own.may_declare(before, after))
                 })
             };
-            let files: Vec<FileId> = self.mentioning(name).iter().copied().filter(may_declare).collect();
+            let files: Vec<FileId> = self.namespaced_mentions(name, language).into_iter().filter(may_declare).collect();
             self.prefetch(&files);
             let named = |file| Vec::from_iter(self.declared_in(file).iter().filter(|it| it.name == name).cloned());
             files.into_iter().flat_map(named).collect::<Vec<_>>()
         })
+    }
+
+    /// The files to search for a name. A language whose paths tell its namespaces has found its own by then.
+    fn namespaced_mentions(&self, name: &str, language: Language) -> Vec<FileId> {
+        if language.data().declared_namespaces {
+            return self.mentioning(name).to_vec();
+        }
+        let is_namespaced = |file: &FileId| {
+            self.program
+                .language(*file)
+                .is_some_and(|it| it.interoperates_with(language) && it.data().declared_namespaces)
+        };
+        let files =
+            self.memo(("namespaced files", language), || Vec::from_iter(self.program.sources().filter(is_namespaced)));
+        self.index(&files);
+        files.iter().copied().filter(|&file| self.mentions(file, name)).collect()
     }
 
     /// Whether the file `from` can use a declaration. Test doubles are no part of the product.
