@@ -53,7 +53,14 @@ impl Evaluator<'_> {
         *view.memo(("has match outside", self.scope.key(), subject.key(), in_tests), || {
             let helpers = self.helpers_outside(in_tests);
             let mentioning = self.scope.files_mentioning(view, subject, helpers);
-            mentioning.into_iter().any(|file| subject.may_match_in(view, file))
+            // A test is only called by code that names its file.
+            let is_named = |file: &FileId| {
+                view.mentioning(&module_word(self.program.path(*file))).iter().any(|&user| self.scope.has_file(user))
+            };
+            mentioning
+                .into_iter()
+                .filter(|file| !in_tests || is_named(file))
+                .any(|file| subject.may_match_in(view, file))
         })
     }
 
