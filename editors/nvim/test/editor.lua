@@ -119,6 +119,8 @@ end
 vim.fn.mkdir(project, "p")
 write("pay.contract", CONTRACT)
 write("api.py", API)
+-- The guard keeps a match when a test commits its removal from `charge`.
+write("status.py", "def is_paid(key):\n    return ledger.seen(key)")
 git("init", "--quiet", "--initial-branch=main")
 git("add", ".")
 git("commit", "--quiet", "--message=Start")
