@@ -208,7 +208,7 @@ fn holders(declaration: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 fn full_name(declaration: NodeRef<'_>) -> Vec<SmolStr> {
     let language = declaration.language();
     let namespaces = declaration.imports().filter(|it| it.has(Flags::INERT) && it.id() < declaration.id());
-    let namespace = namespaces.map(|it| language.module_parts(it.text())).filter(|parts| !parts.is_empty()).next_back();
+    let namespace = namespaces.map(|it| language.module_parts(it.text())).rfind(|parts| !parts.is_empty());
     let mut parts = Vec::new();
     for holder in holders(declaration.node) {
         match holder.written_type() {
