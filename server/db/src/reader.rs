@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
-use uphold_syntax::{Kind, Text};
+use uphold_syntax::{Kind, Language, Text};
 
 use crate::memo::{Input, Reads};
 use crate::words::{Word, Words};
@@ -87,6 +87,20 @@ impl<'a> Reader<'a> {
             self.read(Input::Search);
             database.search(word, || self.index(&database.sources().collect::<Vec<_>>()))
         })
+    }
+
+    /// The same among the files of some languages. Where those are few, the others are not read.
+    pub fn mentioning_in(&self, name: &str, is_wanted: impl Fn(Language) -> bool) -> Vec<FileId> {
+        let database = self.database;
+        let is_listed = |file: &FileId| database.language(*file).is_some_and(&is_wanted);
+        let wanted = Vec::from_iter(database.languages().iter().filter(|it| is_wanted(**it)));
+        let few = self.memo(("few files in", wanted), || {
+            let files = Vec::from_iter(database.sources().filter(is_listed));
+            (files.len() * 4 < database.sources().count()).then_some(files)
+        });
+        let Some(files) = &*few else { return self.mentioning(name).iter().copied().filter(is_listed).collect() };
+        self.index(files);
+        files.iter().copied().filter(|&file| self.mentions(file, name)).collect()
     }
 
     /// For each of many names, whether it may occur in any of some source files.

@@ -108,8 +108,7 @@ impl<'a> Check<'a> {
     ) -> Vec<&'r Spanned<String>> {
         let is_wanted = |rule: &&Rule<'_>| rule.written.is_some_and(|written| self.options.wants(&written.source.path));
         let (wanted, mut unanchored) = (Vec::from_iter(rules.iter().filter(is_wanted)), Vec::new());
-        for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(rule, self.diff, self.roles)))
-        {
+        for (rule, own) in wanted.iter().zip(parallel::map(&wanted, |rule| anchors::check(self, rule))) {
             unanchored.extend(own.findings.iter().any(|each| each.rule == anchors::LOST).then_some(&rule.contract.id));
             tally.findings.extend(own.findings);
             removed_guards.extend(own.removed_guards.into_iter().map(|it| (rule.contract.id.value.clone(), it)));

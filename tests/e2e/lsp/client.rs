@@ -187,9 +187,17 @@ impl Client {
             .all(|(path, (version, _))| self.published.get(path).is_some_and(|it| it["version"] == *version))
     }
 
+    /// Waits until these diagnostics are shown, and the server has no more work that could change them.
     #[track_caller]
     pub fn expect(&mut self, shown: &[&str]) {
-        self.wait(&format!("{shown:?}"), |client| client.is_current() && client.shown() == shown);
+        let is_shown = |client: &Client| client.is_current() && client.shown() == shown;
+        loop {
+            self.wait(&format!("{shown:?}"), is_shown);
+            self.request("workspace/diagnostic", json!({ "previousResultIds": [] }));
+            if is_shown(self) {
+                return;
+            }
+        }
     }
 
     #[track_caller]

@@ -37,8 +37,8 @@ fn a_command_sets_the_baseline() {
         assert_eq!(client.expect_verdict("block")["baseline"], revision);
         assert_eq!(client.request("uphold/baselineText", json!({ "uri": client.uri("api.py") }))["text"], API);
         client.execute("uphold.setBaseline", Value::Null);
-        client.expect(&[]);
         // The guard's only call is gone from `HEAD`, so the contract has lost an anchor.
+        client.expect(&["anchor-lost pay.contract:4"]);
         assert_eq!(client.expect_verdict("review")["errors"], 0);
     }
     assert!(client.request("uphold/baselineText", json!({ "uri": client.uri("none.py") }))["text"].is_null());
@@ -70,7 +70,7 @@ fn a_baseline_whose_branch_is_deleted_falls_back_to_head() {
     let mut client = Client::start_with(&project, json!({ "initializationOptions": { "baseline": "main" } }));
     client.expect(&["charge-once api.py:2"]);
     project.git("branch -qD main");
-    client.expect(&[]);
+    client.expect(&["anchor-lost pay.contract:4"]);
     client.wait("a warning", |client| !client.all("window/showMessage").is_empty());
     assert!(client.all("window/showMessage")[0]["message"].as_str().unwrap().contains("`main` is not a commit"));
 }

@@ -91,7 +91,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
             match analysis.subject() {
-                Some(subject) if !self.is_reached_from_afar(analysis) => {
+                Some(subject) if !self.is_reached_from_afar(view, analysis) => {
                     files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
                 Some(_) => match self.files_that_may_run(view, analysis, in_scope.len()) {
@@ -106,13 +106,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Whether a file with no match of a clause's subject can have a violation of it.
-    pub(super) fn is_reached_from_afar(&self, analysis: &Analysis<'_>) -> bool {
+    pub(super) fn is_reached_from_afar(&self, view: &View<'a>, analysis: &Analysis<'_>) -> bool {
         let is_decided_near_its_match = analysis.is_about_matches_alone() || analysis.defers_to_callers();
-        self.follows_calls(analysis)
-            && (self.scope.is_selective()
-                || !is_decided_near_its_match
-                // Ordinary code does not call into tests. Where a change makes it, they have been adopted.
- || analysis.subject().is_none_or(|subject| self.has_match_outside(subject, false)))
+        // Ordinary code does not call into tests. Where a change makes it, they have been adopted.
+        let matches_outside = || analysis.subject().is_none_or(|subject| self.has_match_outside(view, subject, false));
+        self.follows_calls(analysis) && (self.scope.is_selective() || !is_decided_near_its_match || matches_outside())
     }
 
     /// Whether a clause has nothing to say of a file in which its subject has no sure match.
@@ -121,7 +119,7 @@ impl<'a> Evaluator<'a> {
         !self.follows_calls(analysis)
             || (analysis.subject().is_some_and(is_absent)
                 && !self.changes_broken_code(view)
-                && !self.is_reached_from_afar(analysis))
+                && !self.is_reached_from_afar(view, analysis))
     }
 
     /// A changed file that does not parse may hide any match.

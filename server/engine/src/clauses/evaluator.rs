@@ -47,6 +47,13 @@ pub struct FileResult {
     guesses: Vec<(usize, Leads, Arc<Guesses>)>,
 }
 
+/// Whether calls on objects of unknown class are looked into, which takes a search of the repository.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Guessing {
+    On,
+    Off,
+}
+
 /// What the methods that are guessed at lead to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Leads {
@@ -143,15 +150,15 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    pub fn file(&self, view: &View<'a>, file: FileId) -> Arc<FileResult> {
+    pub fn file(&self, view: &View<'a>, file: FileId, guessing: Guessing) -> Arc<FileResult> {
         // Guesses come from the whole repository and seldom change. So a result depends on their value, and not on
         // all that was read to make them.
-        let key = hash_of(("file result", self.key, self.looks_outside(), file));
+        let key = hash_of(("file result", self.key, self.looks_outside(), guessing, file));
         let is_current = |known: &Arc<FileResult>| {
             known.guesses.iter().all(|(index, leads, it)| *it == self.guesses(*index, *leads))
         };
         view.recall(key).filter(is_current).unwrap_or_else(|| {
-            let (result, reads) = view.tracked(|| Arc::new(self.evaluate(view, file)));
+            let (result, reads) = view.tracked(|| Arc::new(self.evaluate(view, file, guessing)));
             view.store(key, result.clone(), reads);
             result
         })
@@ -192,7 +199,7 @@ impl<'a> Evaluator<'a> {
         context.guesses_for(interest, ceiling, are_enough)
     }
 
-    fn evaluate(&self, view: &View<'a>, file: FileId) -> FileResult {
+    fn evaluate(&self, view: &View<'a>, file: FileId, guessing: Guessing) -> FileResult {
         let mut result = FileResult::default();
         let Ok(module) = view.module(file) else { return result };
         let roots: Vec<NodeRef<'a>> = self.scope.roots(view, file).iter().map(|&root| view.code(root)).collect();
@@ -232,7 +239,7 @@ impl<'a> Evaluator<'a> {
                 {
                     continue;
                 }
-                _ => self.follow(view, index, &roots, &mut result.guesses),
+                _ => self.follow(view, index, &roots, guessing, &mut result.guesses),
             });
         }
         result
@@ -244,6 +251,7 @@ impl<'a> Evaluator<'a> {
         view: &View<'a>,
         index: usize,
         roots: &[NodeRef<'a>],
+        guessing: Guessing,
         used_guesses: &mut Vec<(usize, Leads, Arc<Guesses>)>,
     ) -> Vec<Violation> {
         let analysis = &self.analyses[index];
@@ -260,8 +268,9 @@ impl<'a> Evaluator<'a> {
             return Vec::new();
         }
         let mut guess = |leads| {
-            let guesses = if self.follows_calls(analysis) { self.guesses(index, leads) } else { Arc::default() };
-            used_guesses.extend(self.follows_calls(analysis).then(|| (index, leads, guesses.clone())));
+            let is_wanted = guessing == Guessing::On && self.follows_calls(analysis);
+            let guesses = if is_wanted { self.guesses(index, leads) } else { Arc::default() };
+            used_guesses.extend(is_wanted.then(|| (index, leads, guesses.clone())));
             guesses
         };
         let guesses = match analysis {

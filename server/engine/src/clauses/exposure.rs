@@ -65,7 +65,7 @@ impl<'a> Evaluator<'a> {
         let is_left_to_callers = analysis.defers_to_callers() && !self.scope.is_selective();
         let helpers = match () {
             _ if !is_left_to_callers || self.changes_broken_code(view) => Unanswered::Any,
-            _ if self.is_reached_from_afar(analysis) => Unanswered::Outside,
+            _ if self.is_reached_from_afar(view, analysis) => Unanswered::Outside,
             _ => Unanswered::None,
         };
         let own =

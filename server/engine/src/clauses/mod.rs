@@ -33,6 +33,6 @@ mod wording;
 mod wrapping;
 
 pub(crate) use analysis::ParameterAliases;
-pub(crate) use evaluator::{Evaluator, FileResult};
+pub(crate) use evaluator::{Evaluator, FileResult, Guessing};
 pub(crate) use unexamined::error_in;
 pub(crate) use violation::Violation;

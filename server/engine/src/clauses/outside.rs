@@ -4,6 +4,7 @@
 //! find the matches in code that is not covered, and mostly there are none.
 
 use uphold_db::{FileId, interruption};
+use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::names::module_word;
 use uphold_syntax::Language;
@@ -33,9 +34,11 @@ impl Evaluator<'_> {
         let decide = || {
             let in_place = self.analyses.iter().filter(|it| self.is_answered_in_place(it));
             let subjects = Vec::from_iter(in_place.filter_map(Analysis::subject));
+            // The answer is a part of each result's key, so what it reads need not be tracked.
+            let view = &self.program.view();
             let is_matched = |subject: &&Matcher| {
-                self.has_match_outside(subject, false)
-                    || (self.may_call_tests() && self.has_match_outside(subject, true))
+                self.has_match_outside(view, subject, false)
+                    || (self.may_call_tests() && self.has_match_outside(view, subject, true))
             };
             !subjects.is_empty()
                 && self.leaves_the_scope()
@@ -48,8 +51,7 @@ impl Evaluator<'_> {
     }
 
     /// Whether there may be a match in the tests outside the scope, or else in the product code there.
-    pub(super) fn has_match_outside(&self, subject: &Matcher, in_tests: bool) -> bool {
-        let view = &self.program.view();
+    pub(super) fn has_match_outside(&self, view: &View<'_>, subject: &Matcher, in_tests: bool) -> bool {
         *view.memo(("has match outside", self.scope.key(), subject.key(), in_tests), || {
             let helpers = self.helpers_outside(in_tests);
             let mentioning = self.scope.files_mentioning(view, subject, helpers);
@@ -60,7 +62,7 @@ impl Evaluator<'_> {
             mentioning
                 .into_iter()
                 .filter(|file| !in_tests || is_named(file))
-                .any(|file| subject.may_match_in(view, file))
+                .any(|file| subject.may_match_by_its_words(view, file))
         })
     }
 

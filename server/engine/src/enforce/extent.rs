@@ -60,7 +60,7 @@ impl Enforcer<'_> {
         {
             return Vec::new();
         }
-        let outlying = scope.outlying_files(&view);
+
         let mut files: BTreeSet<FileId> = self.changed_files().filter(|_| self.check.has_baseline).collect();
         let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());
         if !options.paths.is_empty() {
@@ -78,18 +78,12 @@ impl Enforcer<'_> {
         {
             files.extend(self.new.candidates(&view));
         }
-        let touches_source = diff.pairing.files.iter().any(|pair| {
-            pair.new
-                .and_then(|file| diff.new.language(file))
-                .or(pair.old.and_then(|file| diff.old.language(file)))
-                .is_some()
-        });
-        if everywhere || (touches_source && !self.is_undisturbed()) {
+        if everywhere || (diff.touches_code() && !self.is_undisturbed()) {
             let is_whole = options.paths.is_empty();
             if everywhere && is_whole || self.may_alter_callers(&Vec::from_iter(files.iter().copied()), &wanted) {
                 files.extend(self.new.files_that_defer(&view));
             }
-            files.extend(outlying.iter().filter(|_| is_whole));
+            files.extend(is_whole.then(|| scope.outlying_files(&view)).into_iter().flatten());
             if is_whole && !everywhere {
                 files.extend(self.files_starting_queries(&view));
             }
@@ -103,7 +97,9 @@ impl Enforcer<'_> {
         };
         files
             .into_iter()
-            .filter(|&file| diff.new.language(file).is_some() && (may_have_roots(file) || outlying.contains(&file)))
+            .filter(|&file| {
+                diff.new.language(file).is_some() && (may_have_roots(file) || scope.selects_indirectly_in(&view, file))
+            })
             .collect()
     }
 

@@ -17,7 +17,7 @@ use crate::Finding;
 use crate::check::{Check, Tally};
 use crate::clauses::guards::Reliance;
 use crate::clauses::stability::Comparison;
-use crate::clauses::{Evaluator, FileResult, Violation};
+use crate::clauses::{Evaluator, FileResult, Guessing, Violation};
 use crate::gate::rules::Rule;
 use crate::gate::waivers;
 use crate::report::{ContractState, Status};
@@ -52,10 +52,14 @@ impl<'a> Enforcer<'a> {
         &self.new.scope
     }
 
-    fn evaluate(evaluator: &Evaluator<'a>, files: &[FileId]) -> Vec<Result<Arc<FileResult>, Unexamined>> {
+    fn evaluate(
+        evaluator: &Evaluator<'a>,
+        files: &[FileId],
+        guessing: Guessing,
+    ) -> Vec<Result<Arc<FileResult>, Unexamined>> {
         parallel::map(files, |&file| {
             let view = evaluator.program.view();
-            let evaluate = || view.module(file).map(|_| evaluator.file(&view, file)).map_err(Clone::clone);
+            let evaluate = || view.module(file).map(|_| evaluator.file(&view, file, guessing)).map_err(Clone::clone);
             interruption::survive_panic(evaluate).unwrap_or(Err(Unexamined::Crashed))
         })
     }
@@ -65,8 +69,11 @@ impl<'a> Enforcer<'a> {
         let before: Option<Vec<FileId>> = files.iter().map(|&file| self.check.diff.old_file(file)).collect();
         let is_same = !self.is_everywhere() && !self.new.has_import_clause() && self.is_undisturbed();
         let is_clean = |result: &Result<Arc<FileResult>, _>| result.as_ref().is_ok_and(|it| it.violations.is_empty());
-        let known = before.filter(|_| is_same).map(|files| Self::evaluate(&self.old, &files));
-        known.filter(|results| results.iter().all(is_clean)).unwrap_or_else(|| Self::evaluate(&self.new, files))
+        // A guess could only add an `unknown` that the change has not caused.
+        let known = before.filter(|_| is_same).map(|files| Self::evaluate(&self.old, &files, Guessing::Off));
+        known
+            .filter(|results| results.iter().all(is_clean))
+            .unwrap_or_else(|| Self::evaluate(&self.new, files, Guessing::On))
     }
 
     /// `files` are the [`Self::affected_files`].
@@ -88,7 +95,7 @@ impl<'a> Enforcer<'a> {
                 .filter_map(|pair| pair.old)
                 .filter(|&file| !new.is_empty() && self.old.scope.has_file(file)),
         );
-        let old_results = Self::evaluate(&self.old, &Vec::from_iter(old_files));
+        let old_results = Self::evaluate(&self.old, &Vec::from_iter(old_files), Guessing::On);
         let old: Vec<&Violation> = old_results.iter().flatten().flat_map(|result| &result.violations).collect();
 
         let mut tally = Tally::default();

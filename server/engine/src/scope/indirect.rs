@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
 use uphold_contract::{NamePattern, Selector};
 use uphold_db::{FileId, NodePtr, NodeRef};
+use uphold_diff::{Diff, Splice};
 use uphold_semantic::View;
 use uphold_semantic::calls::{is_abstract_method, whole_words};
 use uphold_semantic::names::Definition;
@@ -22,24 +24,57 @@ pub(super) struct Indirect {
     wrappers: Vec<NodePtr>,
 }
 
+/// Where to look for the calls that `on passed to` names.
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Registered {
+    InScope,
+    Anywhere,
+}
+
 impl ResolvedScope<'_> {
+    /// The registrations that a change could take away. That can happen in another file than the function's own.
+    pub(super) fn registered_near(&self, view: &View<'_>, diff: Diff<'_>) -> Arc<Vec<Indirect>> {
+        let may_register = |splice: &Splice| {
+            let unit = view.code(splice.units[0]);
+            let is_in_it = |word: &SmolStr| whole_words(unit.source(), word).next().is_some();
+            self.matchers
+                .iter()
+                .any(|it| it.key_words(view, unit.language()).is_none_or(|all| all.iter().any(is_in_it)))
+        };
+        let is_elsewhere = self.matchers.iter().any(|it| !it.is_empty())
+            && diff.splices().is_some_and(|splices| !splices.iter().any(may_register));
+        self.indirect(view, if is_elsewhere { Registered::InScope } else { Registered::Anywhere })
+    }
+
+    /// Whether `on` selects a function of a file under another name.
+    pub fn selects_indirectly_in(&self, view: &View<'_>, file: FileId) -> bool {
+        self.kept_functions().any(|function| function.file == file)
+            || self.route_files(view).contains(&file)
+            || self.indirect_in(view, file).iter().any(|each| each.function.file == file)
+    }
     /// The callees that a function is wrapped in where `on` finds it.
     pub fn registered_wrappers(&self, view: &View<'_>, function: NodePtr) -> Vec<NodePtr> {
-        let selected = self.indirect(view);
+        let selected = self.indirect_in(view, function.file);
         // Of several registrations, the least protected one decides.
         let own = selected.iter().filter(|each| each.function == function).min_by_key(|each| each.wrappers.len());
         own.map(|each| each.wrappers.clone()).unwrap_or_default()
     }
 
-    pub(super) fn indirect(&self, view: &View<'_>) -> Arc<Vec<Indirect>> {
+    /// At least those of one file. A function outside the scope counts only if it is registered inside.
+    pub(super) fn indirect_in(&self, view: &View<'_>, file: FileId) -> Arc<Vec<Indirect>> {
+        self.indirect(view, if self.has_file(file) { Registered::Anywhere } else { Registered::InScope })
+    }
+
+    pub(super) fn indirect(&self, view: &View<'_>, place: Registered) -> Arc<Vec<Indirect>> {
         if !self.is_selective() {
             return Arc::default();
         }
-        view.memo(("selected indirectly", self.key), || {
+        let is_passed = self.written.on.iter().any(|it| matches!(it.value, Selector::PassedTo(_)));
+        view.memo(("selected indirectly", self.key, is_passed.then_some(place)), || {
             let mut found = Vec::new();
             for (selector, entry) in self.written.on.iter().enumerate() {
                 let (values, overrides) = match &entry.value {
-                    Selector::PassedTo(_) => (self.registered(view, selector), Vec::new()),
+                    Selector::PassedTo(_) => (self.registered(view, selector, place), Vec::new()),
                     Selector::Function(NamePattern { owner: Some(owner), name }) => {
                         let pattern = NamePattern { owner: None, name: name.clone() };
                         let is_named = |it: NodeRef<'_>| super::selection::is_named(it.node, &pattern);
@@ -71,9 +106,12 @@ impl ResolvedScope<'_> {
     }
 
     /// The last argument of each call that `on passed to` names.
-    fn registered<'v>(&self, view: &View<'v>, selector: usize) -> Vec<NodeRef<'v>> {
+    fn registered<'v>(&self, view: &View<'v>, selector: usize, place: Registered) -> Vec<NodeRef<'v>> {
         let matcher = &self.matchers[selector];
-        let mut files = self.files_mentioning(view, matcher, self.program.sources());
+        let mut files = match place {
+            Registered::InScope => self.files_mentioning(view, matcher, self.files()),
+            Registered::Anywhere => self.files_mentioning(view, matcher, self.program.sources()),
+        };
         files.retain(|&file| self.has_file(file) || self.is_product(file));
         view.prefetch(&files);
         let calls = files.iter().filter_map(|&file| view.module(file).ok()).flat_map(|it| matcher.find_in(view, it));

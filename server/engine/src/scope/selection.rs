@@ -34,7 +34,7 @@ impl ResolvedScope<'_> {
     /// The functions and classes that one `on` entry selects in a file. A class comes with its public methods.
     pub fn declarations<'v>(&self, view: &View<'v>, selector: usize, file: FileId) -> Vec<NodeRef<'v>> {
         let entry = &self.written.on[selector].value;
-        let indirect = self.indirect(view);
+        let indirect = self.indirect_in(view, file);
         let indirect = indirect.iter().filter(|each| each.selector == selector && each.function.file == file);
         let mut selected: Vec<NodeRef<'v>> = indirect.map(|each| view.code(each.function)).collect();
         let is_direct =

@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodeRef};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, NodeId};
+use uphold_syntax::{Kind, Node, NodeId};
 
 use super::function_values::{handed_functions, indirect_callees, is_handed_on};
 use super::within;
 use crate::View;
+use crate::names::Definition;
 
 type Names = SmallVec<[SmolStr; 1]>;
 
@@ -37,6 +38,15 @@ pub(super) fn calls_by_name(view: &View<'_>, file: FileId) -> Arc<FxHashMap<Smol
         }
         calls
     })
+}
+
+/// A file's calls of some names, if it does nothing else with those names. Nothing need be resolved to find them.
+pub(super) fn plain_calls<S: AsRef<str>>(module: NodeRef<'_>, names: &[S]) -> Option<Vec<NodeId>> {
+    let is_named = |node: &Node<'_>| {
+        let spelled = ast::last_name(*node).or_else(|| node.is(Kind::String).then(|| node.text()));
+        spelled.is_some_and(|it| names.iter().any(|name| name.as_ref() == it))
+    };
+    module.descendants().filter(is_named).map(|name| call::of_callee(name).map(Node::id)).collect()
 }
 
 /// The names that a call is under, and those of the functions that it hands on.
@@ -76,6 +86,12 @@ fn other_names<'a>(view: &View<'a>, callee: NodeRef<'a>) -> Names {
     let reexports = callee.language().data().reexports;
     let may_be_variable =
         callee.is(Kind::Name) || (reexports && root.is(Kind::Name) && outline.is_imported(root.text()));
+    // A class's members are found in other files, and where functions are no objects, they keep their names.
+    let is_of_a_class = || {
+        let object = ast::Member::cast(callee).filter(|_| !callee.language().data().functions_are_objects);
+        object.is_some_and(|it| matches!(view.resolve(it.object()), Definition::Class(_)))
+    };
+    let resolve = || if is_of_a_class() { Names::new() } else { resolve() };
     if !may_be_variable {
         return if callee.is(Kind::Call) || (reexports && root.is(Kind::Load)) { resolve() } else { Names::new() };
     }

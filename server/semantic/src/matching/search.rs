@@ -8,7 +8,7 @@ use uphold_syntax::ast::{self, call};
 use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, lone_type, name_fits};
 use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
-use super::call_index::calls_by_name;
+use super::call_index::{calls_by_name, plain_calls};
 use super::deep::are_same_junction;
 use super::{Arguments, Matcher, unify};
 use crate::View;
@@ -79,6 +79,21 @@ impl Matcher {
         !sure.is_empty() || !conditional.is_empty() || !undecided.is_empty() || !view.is_sound(file)
     }
 
+    /// The same, going by the names that the repository gives to what the patterns call. That takes a search, but spares
+    /// following each import of the file.
+    pub fn may_match_by_its_words(&self, view: &View<'_>, file: FileId) -> bool {
+        let calls = |module: NodeRef<'_>| {
+            let called = self.patterns(view, module.language()).map(|it| self.called_name(it));
+            let called = called.map(|name| name.filter(|it| is_literal_name(it)).map(SmolStr::from));
+            plain_calls(module, &view.with_aliases(called.collect::<Option<_>>()?, module.language()))
+        };
+        let module = view.module(file).ok().filter(|_| view.is_sound(file));
+        match module.and_then(|module| Some((module, calls(module)?))) {
+            Some((module, calls)) => calls.into_iter().any(|id| self.may_match(view, module.at_id(id), true)),
+            None => self.may_match_in(view, file),
+        }
+    }
+
     /// Whether one node is a match or is undecided; or with `for_any_caller`, is one for some arguments.
     pub fn may_match<'a>(&self, view: &View<'a>, code: NodeRef<'a>, for_any_caller: bool) -> bool {
         [Arguments::Unknown]
@@ -109,6 +124,10 @@ impl Matcher {
     pub(super) fn candidates(&self, view: &View<'_>, module: NodeRef<'_>, pattern: &Pattern) -> Vec<NodeId> {
         let root = self.root(pattern).0;
         if let Some(name) = self.called_name(pattern) {
+            let is_own_name = is_literal_name(name) && !module.language().data().reexports;
+            if let Some(calls) = is_own_name.then(|| plain_calls(module, &[name])).flatten() {
+                return calls;
+            }
             let calls = calls_by_name(view, module.file);
             return match is_literal_name(name) {
                 true => calls.get(name).map(|ids| ids.to_vec()).unwrap_or_default(),

@@ -76,10 +76,7 @@ impl View<'_> {
         let mut next = 0;
         while let Some(name) = names.get(next).cloned().filter(|_| language.data().reexports) {
             let found = self.memo(("aliases", &name, language), || {
-                let mut files = self.mentioning(&name).to_vec();
-                files.retain(|&file| {
-                    self.program.language(file).is_some_and(|other| other.interoperates_with(language))
-                });
+                let mut files = self.mentioning_in(&name, |it| it.interoperates_with(language) && it.data().reexports);
                 // Only a name that is not being called can be getting another name.
                 files.retain(|&file| self.text(file).is_ok_and(|text| occurs_uncalled(text.as_str(), &name)));
                 self.prefetch(&files);

@@ -4,12 +4,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use uphold_db::{FileId, Imported, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::{folder_of, folders_upwards};
 use uphold_syntax::{Flags, Kind, Language, Modifiers, Node};
 
+use super::module_word;
 use super::resolve::{Definition, Resolver};
 use crate::View;
 use crate::calls::whole_words;
@@ -95,27 +97,34 @@ impl<'a> View<'a> {
                     whole_words(text.as_str(), name).any(|(before, after)| own.may_declare(before, after))
                 })
             };
-            let files: Vec<FileId> = self.namespaced_mentions(name, language).into_iter().filter(may_declare).collect();
+            let files: Vec<FileId> =
+                self.may_declare_in_namespace(name, language).into_iter().filter(may_declare).collect();
             self.prefetch(&files);
             let named = |file| Vec::from_iter(self.declared_in(file).iter().filter(|it| it.name == name).cloned());
             files.into_iter().flat_map(named).collect::<Vec<_>>()
         })
     }
 
-    /// The files to search for a name. A language whose paths tell its namespaces has found its own by then.
-    fn namespaced_mentions(&self, name: &str, language: Language) -> Vec<FileId> {
+    /// The files to search for a name. Where paths tell the namespaces, only one that is named after it declares it.
+    fn may_declare_in_namespace(&self, name: &str, language: Language) -> Vec<FileId> {
+        let mut files = self.mentioning_in(name, |it| it.interoperates_with(language) && it.data().declared_namespaces);
+        // A language whose paths tell its namespaces has found its own by then.
         if language.data().declared_namespaces {
-            return self.mentioning(name).to_vec();
+            files.extend(self.files_by_module_word(language).get(name).into_iter().flatten());
         }
-        let is_namespaced = |file: &FileId| {
-            self.program
-                .language(*file)
-                .is_some_and(|it| it.interoperates_with(language) && it.data().declared_namespaces)
-        };
-        let files =
-            self.memo(("namespaced files", language), || Vec::from_iter(self.program.sources().filter(is_namespaced)));
-        self.index(&files);
-        files.iter().copied().filter(|&file| self.mentions(file, name)).collect()
+        files
+    }
+
+    /// The files that a language can use, in the languages whose paths tell their namespaces.
+    fn files_by_module_word(&self, language: Language) -> Arc<FxHashMap<SmolStr, Vec<FileId>>> {
+        self.memo(("files by module word", language), || {
+            let is_by_path = |other: Language| other.interoperates_with(language) && !other.data().declared_namespaces;
+            let mut files = FxHashMap::<SmolStr, Vec<FileId>>::default();
+            for file in self.program.files().filter(|&file| self.program.language(file).is_some_and(is_by_path)) {
+                files.entry(module_word(self.program.path(file))).or_default().push(file);
+            }
+            files
+        })
     }
 
     /// Whether the file `from` can use a declaration. Test doubles are no part of the product.

@@ -44,7 +44,7 @@ impl Anchors<'_, '_> {
             match (&clause.value, subject_of(clause).zip(subject_of(both_spellings))) {
                 (Clause::ShrinkOnly(name), _) => self.list(name),
                 (_, Some((subject, both)))
-                    if self.is_code(subject) && !is_used(&self.new, &view, &Matcher::of(both)) =>
+                    if !self.leaves_alone(both) && self.is_code(subject) && !self.is_used_now(&Matcher::of(both)) =>
                 {
                     let respelling =
                         self.respelling(subject, |scope, view, it| is_used(scope, view, &Matcher::new([it])));
@@ -62,6 +62,17 @@ impl Anchors<'_, '_> {
             let meant = near.find(|word| has_list(&new, &self.new, word));
             self.lost(&name.span, format!("`{}`", name.value), has_list(&old, &self.old, name), meant);
         }
+    }
+
+    /// A changed file is parsed already, and mostly still has the match that it had.
+    pub(super) fn is_used_now(&self, matcher: &Matcher) -> bool {
+        let view = self.diff.new.view();
+        let has_match = |file: FileId| {
+            let words = self.diff.new.language(file).and_then(|language| matcher.key_words(&view, language));
+            words.is_some_and(|words| words.iter().any(|word| view.has_word(file, word)))
+                && matcher.may_match_in(&view, file)
+        };
+        self.diff.pairing.files.iter().filter_map(|pair| pair.new).any(has_match) || is_used(&self.new, &view, matcher)
     }
 
     /// Whether some patterns can be read. If not, that is the finding.

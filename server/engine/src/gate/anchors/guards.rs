@@ -16,7 +16,9 @@ impl Anchors<'_, '_> {
         let Some((written, guard)) = guard_of(clause).zip(guard_of(followed)) else { return };
         let (old, new) = (self.diff.old.view(), self.diff.new.view());
         let sources = Vec::from_iter(guard.iter().map(|pattern| pattern.as_str()));
-        if !self.is_code(guard) || may_be_met(&self.new, &new, clause, &sources) {
+        let is_met =
+            || has_its_words(&self.new, &new, clause, &sources) || self.is_used_now(&matcher_of(clause, &sources));
+        if self.leaves_alone(guard) || !self.is_code(guard) || is_met() {
             return;
         }
         let matched_before = may_be_met(&self.old, &old, clause, &sources);
@@ -44,22 +46,28 @@ fn guard_of(clause: &Clause) -> Option<&Patterns> {
 
 /// Whether some code may count as one of a clause's guards.
 fn may_be_met(scope: &ResolvedScope<'_>, view: &View<'_>, clause: &Clause, sources: &[&str]) -> bool {
+    has_its_words(scope, view, clause, sources) || is_used(scope, view, &matcher_of(clause, sources))
+}
+
+fn matcher_of(clause: &Clause, sources: &[&str]) -> Matcher {
     let free_names = match clause {
         Clause::Require(requirement) => requirement.unchanged.iter().map(|name| name.as_str().into()).collect(),
         _ => Vec::new(),
     };
-    let matcher = Matcher::new(sources).into_test().through_values().with_free_names(free_names);
-    // Much counts without being a match: a mounted function, a member by its name, the case of a switch, a decorator.
+    Matcher::new(sources).into_test().through_values().with_free_names(free_names)
+}
+
+/// Much counts without being a match: a mounted function, a member by its name, the case of a switch, a decorator.
+fn has_its_words(scope: &ResolvedScope<'_>, view: &View<'_>, clause: &Clause, sources: &[&str]) -> bool {
     let is_loose =
         matches!(clause, Clause::RequireDeclared(_) | Clause::Allow { permission: Permission::Inside(_), .. })
             || scope.written.on.iter().any(|selector| matches!(selector.value, Selector::Route(_)));
-    let has_its_words = |source: &&str| {
+    sources.iter().any(|source| {
         let alone = Matcher::new([source]);
         let is_there = |name: &&str| !is_literal_name(name) || !view.mentioning(name).is_empty();
         scope.languages().iter().any(|&language: &Language| {
             alone.roots(view, language).any(|root| is_loose || !root.is(Kind::Call))
                 && alone.names_in(view, language).iter().all(is_there)
         })
-    };
-    is_used(scope, view, &matcher) || sources.iter().any(has_its_words)
+    })
 }

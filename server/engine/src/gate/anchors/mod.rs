@@ -5,6 +5,7 @@ mod guards;
 mod interfaces;
 mod routes;
 mod scope;
+mod untouched;
 
 use std::ops::Range;
 
@@ -13,13 +14,15 @@ use uphold_diff::Diff;
 
 use super::contracts::Written;
 use super::rules::Rule;
+use crate::check::Check;
 use crate::report::{Edit, Fix, FixKind};
 use crate::scope::ResolvedScope;
-use crate::{Finding, Roles, Severity};
+use crate::{Finding, Severity};
 
 pub const LOST: &str = "anchor-lost";
 
 struct Anchors<'c, 'a> {
+    check: &'c Check<'a>,
     rule: &'c Rule<'a>,
     written: Written<'a>,
     diff: Diff<'a>,
@@ -37,7 +40,8 @@ pub struct Anchoring {
     pub removed_guards: Vec<Finding>,
 }
 
-pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Anchoring {
+pub fn check<'a>(check: &Check<'a>, rule: &Rule<'a>) -> Anchoring {
+    let (diff, roles) = (check.diff, check.roles);
     let Some(written) = rule.written.filter(|written| !written.contract.has_invalid_scope()) else {
         return Anchoring::default();
     };
@@ -46,7 +50,8 @@ pub fn check<'a>(rule: &Rule<'a>, diff: Diff<'a>, roles: &Roles) -> Anchoring {
         ResolvedScope::new(&undone.scope, roles, diff.old),
         ResolvedScope::new(&written.contract.scope, roles, diff.new),
     );
-    let mut anchors = Anchors { rule, written, diff, old, new, findings: Vec::new(), removed_guards: Vec::new() };
+    let mut anchors =
+        Anchors { check, rule, written, diff, old, new, findings: Vec::new(), removed_guards: Vec::new() };
     if anchors.globs(&undone) {
         (0..written.contract.scope.on.len()).for_each(|selector| anchors.selector(selector));
     }

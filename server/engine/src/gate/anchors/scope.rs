@@ -86,6 +86,9 @@ impl Anchors<'_, '_> {
         if let Selector::Route(pattern) = &selector.value {
             return self.route(pattern, &selector.span);
         }
+        if self.leaves_selector_alone(&selector.value) {
+            return;
+        }
         let changed = self.diff.pairing.files.iter().filter_map(|pair| pair.old);
         let survivors: Vec<(NodePtr, NodePtr)> = changed
             .flat_map(|file| self.old.selected_by(&old, index, file))
