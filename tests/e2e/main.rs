@@ -15,6 +15,7 @@ mod hook;
 #[cfg(unix)]
 mod init;
 mod interfaces;
+mod large;
 mod limits;
 mod links;
 mod lsp;
@@ -25,6 +26,8 @@ mod migration;
 mod pre_commit;
 mod proofs;
 mod query;
+#[cfg(unix)]
+mod resident;
 mod review;
 mod routes;
 mod secrets;

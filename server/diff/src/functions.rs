@@ -74,7 +74,12 @@ pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> (Vec<Fun
         .flat_map(|pair| [pair.old.map(|file| (old, file)), pair.new.map(|file| (new, file))])
         .flatten()
         .collect();
-    parallel::for_each(&sides, |&(program, file)| program.parse_changed(file));
+    // A syntax tree takes about a megabyte, and in a large change few are wanted again.
+    const MOST_TREES: usize = 100;
+    parallel::for_each(&sides, |&(program, file)| match sides.len() <= MOST_TREES {
+        true => program.parse_changed(file),
+        false => _ = program.view().module(file),
+    });
     let before = labelled(old, files.iter().map(|pair| pair.old));
     let after = labelled(new, files.iter().map(|pair| pair.new));
     let (olds, news) = (candidates(&before), candidates(&after));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use serde::{Deserialize, Serialize};
 use uphold_db::FileId;
 use uphold_semantic::Program;
 
@@ -28,7 +29,7 @@ pub struct Options<'a> {
     pub is_hasty: bool,
 }
 
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Approval {
     #[default]
     Nothing,

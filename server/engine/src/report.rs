@@ -1,6 +1,6 @@
 //! What a check found. Every front end renders this and adds nothing of its own.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub use uphold_db::Location;
 pub use uphold_diff::hunks::{AddedIn, Removed};
 
@@ -20,7 +20,7 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,

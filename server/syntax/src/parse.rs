@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use tree_sitter::{InputEdit, Node as Syntax, ParseOptions, Parser, Point, Tree};
+use tree_sitter::{InputEdit, Node as Syntax, ParseOptions, ParseState, Parser, Point, Tree};
 
 use crate::depth::Shallow;
 use crate::respelling::Respelling;
@@ -13,6 +13,8 @@ use crate::{Language, Span, Text, shared_ends};
 pub(crate) const MAX_BYTES: usize = 4 << 20;
 /// tree-sitter reports progress once in a hundred steps. Ordinary code takes about one step a byte.
 const MAX_PROGRESS_REPORTS: usize = 80_000;
+/// What a report counts for while the parser skips text that makes no sense. Such steps are far slower than others.
+const COST_OF_RECOVERY: usize = 50;
 
 /// Why a source file has no tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,8 +148,8 @@ fn run_parser(language: Language, text: &Text, previous: Previous<'_>, stop: Sto
         parser.reset();
         parser.set_language(&language.grammar()).expect("the grammars are built with this version of tree-sitter");
         let mut reports = 0;
-        let mut count = |_: &_| {
-            reports += 1;
+        let mut count = |state: &ParseState| {
+            reports += if state.has_error() { COST_OF_RECOVERY } else { 1 };
             if reports > MAX_PROGRESS_REPORTS || stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let options = ParseOptions::new().progress_callback(&mut count);

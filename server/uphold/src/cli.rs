@@ -11,7 +11,7 @@ use crate::commands::{
     audit, check, completions, drift, explain, fmt, hook, init, lsp, mcp, prove, query, review, routes, suggest, test,
     verify,
 };
-use crate::terminal;
+use crate::{resident, terminal};
 
 /// Checks a change against what a project has declared must stay true.
 #[derive(Parser)]
@@ -65,6 +65,9 @@ enum Command {
     Verify(verify::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
+    /// What `check` and `hook` start in a large repository
+    #[command(hide = true)]
+    Resident,
 }
 
 impl Cli {
@@ -91,6 +94,7 @@ impl Cli {
             Command::Prove(arguments) => prove::run(arguments),
             Command::Verify(arguments) => verify::run(arguments),
             Command::Completions(arguments) => completions::run(arguments),
+            Command::Resident => resident::serve(),
         }
     }
 }

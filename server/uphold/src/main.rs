@@ -9,6 +9,7 @@ mod hook;
 mod mcp;
 mod migration;
 mod output;
+mod resident;
 mod rules;
 mod runtime;
 mod setup;

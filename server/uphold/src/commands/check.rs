@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use uphold_engine::{CommandRunner, Options};
-use uphold_workspace::{NewState, Shell};
+use uphold_engine::{Change, CommandRunner, Options};
+use uphold_workspace::{NewState, Repository, Shell, States};
 
 use super::current_repository;
 use super::pre_commit::{self, Selection};
 use super::shared::{ChangeArguments, TimeLimit, VerdictArguments, selected_paths};
 use crate::fix;
 use crate::output::{Format, Outcome};
+use crate::resident::{self, Answer, Question};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -73,6 +74,15 @@ pub fn run(Arguments { paths, shared: arguments, fix, pre_commit }: Arguments) -
     if !all {
         repository.ensure_comparable()?;
     }
+    let is_plain = !all && !fix && !arguments.run && arguments.traces.is_empty() && paths.is_empty();
+    if is_plain && request.new == NewState::WorkTree && arguments.format != Format::Github {
+        let (root, base) = (repository.root().to_owned(), request.base.clone());
+        let question = Question::Check { root, base, approval: arguments.verdict.approval(), format: arguments.format };
+        if let Some(Answer::Check { output, verdict }) = resident::ask(&repository, &question) {
+            arguments.format.print_rendered(&output)?;
+            return Ok(arguments.verdict.exit_code(verdict));
+        }
+    }
     let mut states = repository.states_to_judge(&request)?;
     tracing::debug!("read both states");
     let paths = selected_paths(&repository, &states, &paths)?;
@@ -86,12 +96,24 @@ pub fn run(Arguments { paths, shared: arguments, fix, pre_commit }: Arguments) -
     let shell = Shell { repository: &repository, states: &states, time_limit: arguments.time_limit.get() };
     let options = Options { runner: arguments.run.then_some(&shell as &dyn CommandRunner), ..options };
     let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
-    let mut report = uphold_evidence::traces::check(&change, &options, &arguments.traces)?;
+    judge(&repository, &states, &change, &options, &arguments.traces, |outcome| {
+        arguments.format.print(outcome)?;
+        Ok(arguments.verdict.exit_code(outcome.report.verdict))
+    })
+}
+
+/// Checks a change, and hands the outcome to `show`.
+pub fn judge<T>(
+    repository: &Repository,
+    states: &States,
+    change: &Change,
+    options: &Options<'_>,
+    traces: &[PathBuf],
+    show: impl FnOnce(&Outcome<'_>) -> Result<T>,
+) -> Result<T> {
+    let mut report = uphold_evidence::traces::check(change, options, traces)?;
     report.notes.extend(states.notes.iter().cloned());
     repository.blame().findings(states.base_commit.as_deref(), &mut report.findings);
     tracing::debug!("checked the change");
-
-    let outcome = Outcome { report: &report, base: states.base_commit.as_deref(), all, sources: &*change };
-    arguments.format.print(&outcome)?;
-    Ok(arguments.verdict.exit_code(report.verdict))
+    show(&Outcome { report: &report, base: states.base_commit.as_deref(), all: options.all, sources: change })
 }

@@ -1,6 +1,6 @@
 //! The coding agents, and how they differ.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum Agent {
     /// Claude Code
     Claude,

@@ -1,12 +1,11 @@
 //! The findings that an agent answers for.
 
-use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use uphold_contract::is_contract_file;
-use uphold_engine::{Change, ContentId, Finding, Options, Severity};
+use uphold_engine::{Change, ContentId, Engine, Finding, Options, Severity};
 use uphold_workspace::{AgentTree, Checkpoint, States};
 
 use super::feedback;
@@ -52,17 +51,18 @@ pub struct Examination {
 const LARGE_CHANGE: usize = 100;
 
 /// The errors and warnings that the step since a checkpoint brings about. With none, the checkpoint moves on.
-pub fn of_last_step(tree: &AgentTree, checkpoint: &Checkpoint<'_>) -> Option<Vec<Mark>> {
+pub fn of_last_step(engine: &mut Engine, tree: &AgentTree, checkpoint: &Checkpoint<'_>) -> Option<Vec<Mark>> {
     let States { baseline, new, .. } = checkpoint.step()?;
     let (baseline, mut marks) = (baseline?, Vec::new());
     if !baseline.has_same_entries(&new) {
-        let change = ManuallyDrop::new(uphold_review::engine().change(Some(&baseline), &new));
+        engine.forget_failed_reads(&new);
+        let change = engine.change(Some(&baseline), &new);
         let paths = baseline.differences(&new);
         // Only code and contracts can break something in another file.
         let reaches_further = change.diff().touches_code() || paths.iter().any(|path| is_contract_file(path));
         let paths = if reaches_further { &[][..] } else { &paths };
         let report = change.check(&Options { paths, ..Options::default() }).ok()?;
-        marks.extend(report.findings.iter().filter(|it| is_serious(it)).map(|it| mark(tree, &*change, it)));
+        marks.extend(report.findings.iter().filter(|it| is_serious(it)).map(|it| mark(tree, &change, it)));
         if marks.is_empty() {
             checkpoint.move_to(&new);
         }
@@ -76,15 +76,15 @@ fn is_serious(finding: &Finding) -> bool {
 
 /// Checks a tree, unless its change still has the `settled` digest. Nothing is approved, and no command is run.
 pub fn examine(
+    engine: &mut Engine,
     tree: &AgentTree,
     checkpoint: &Checkpoint<'_>,
     is_at_root: bool,
     settled: Option<&str>,
 ) -> Result<Examination> {
     let states = tree.states()?;
-    // The process is about to end, and freeing all this takes longer than a small check.
-    let mut engine = ManuallyDrop::new(uphold_review::engine());
-    let change = ManuallyDrop::new(engine.change(states.baseline.as_ref(), &states.new));
+    engine.forget_failed_reads(&states.new);
+    let change = engine.change(states.baseline.as_ref(), &states.new);
     let state = state_of(&change);
     if settled == Some(state.as_str()) {
         return Ok(Examination::default());
@@ -107,7 +107,7 @@ pub fn examine(
     if let Some(baseline) = &states.baseline
         && found.iter().any(|each| is_contract_file(&each.finding.location.path))
     {
-        for standing in found_in(&ManuallyDrop::new(engine.change(Some(baseline), baseline)))? {
+        for standing in found_in(&engine.change(Some(baseline), baseline))? {
             if let Some(index) = found.iter().position(|each| each.mark.what == standing.mark.what) {
                 notes.push(format!("before the agent began, there was {}", feedback::headline(&found.remove(index))));
             }

@@ -7,25 +7,24 @@ mod memory;
 mod protocol;
 mod transcript;
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use agent::Agent;
 use anyhow::Result;
 use findings::Examination;
 use memory::{Memory, Ruling};
-use protocol::Moment;
-pub use protocol::{Event, Reply};
+pub use protocol::{Event, Moment, Reply};
+use uphold_engine::Engine;
 use uphold_workspace::{AgentMemory, AgentPlaces, AgentTree, Error};
 
-pub fn respond(event: &Event) -> Reply {
+pub fn respond(event: &Event, engine: &mut Engine) -> Reply {
     let mut reply = Reply::default();
     let (mut trees, places) = trees_of(event, &mut reply);
     if event.moment == Moment::Fork {
         let parents = event.transcript.as_deref().map(transcript::conversations_in).unwrap_or_default();
         // The conversation may have left its repository before it was forked.
         let earlier = parents.iter().flat_map(|parent| AgentPlaces::of(parent).into_roots());
-        for root in earlier.chain(project_folder()).filter(|root| root.exists()) {
+        for root in earlier.chain(event.project.clone()).filter(|root| root.exists()) {
             add_trees(&mut trees, &root, event, &mut reply);
         }
         trees.iter().for_each(|tree| record(&mut reply, tree.inherit(&parents)));
@@ -46,7 +45,7 @@ pub fn respond(event: &Event) -> Reply {
     match event.moment {
         Moment::Start | Moment::Fork => {
             if subagent.is_some() {
-                memory.of(subagent).inherit(&examine(&trees, event, None, &mut reply).found);
+                memory.of(subagent).inherit(&examine(engine, &trees, event, None, &mut reply).found);
             }
             memory.of(subagent).end_streak();
             save(&memory);
@@ -60,7 +59,7 @@ pub fn respond(event: &Event) -> Reply {
                 memory.of(subagent).note_compaction();
             }
             // Most commands change no file. A stop is always checked in full.
-            let mut examination = examine(&trees, event, Some(memory.of(subagent)), &mut reply);
+            let mut examination = examine(engine, &trees, event, Some(memory.of(subagent)), &mut reply);
             subagent.inspect(|id| memory.keep_own(id, &mut examination.found));
             reply.to_agent = news(memory.of(subagent), &examination);
             save(&memory);
@@ -70,7 +69,7 @@ pub fn respond(event: &Event) -> Reply {
             for root in memory.of(subagent).unfinished_trees().filter(|root| root.exists()) {
                 add_trees(&mut trees, &root, event, &mut reply);
             }
-            let mut examination = examine(&trees, event, None, &mut reply);
+            let mut examination = examine(engine, &trees, event, None, &mut reply);
             subagent.inspect(|id| memory.keep_own(id, &mut examination.found));
             let Examination { found, notes, .. } = &examination;
             reply.to_user.extend(memory.unsaid(notes));
@@ -102,15 +101,10 @@ fn trees_of(event: &Event, reply: &mut Reply) -> (Vec<AgentTree>, AgentPlaces) {
     }
     let mut places = AgentPlaces::of(&event.id);
     // The list is kept in the user's home, which a sandbox may not let a hook write.
-    if let Some(project) = project_folder() {
+    if let Some(project) = event.project.clone() {
         places.include(project);
     }
     (places.with(named), places)
-}
-
-/// Where Claude Code was started.
-pub fn project_folder() -> Option<PathBuf> {
-    env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from)
 }
 
 /// What the agent has not been told yet.
@@ -142,17 +136,24 @@ fn add_trees(trees: &mut Vec<AgentTree>, folder: &Path, event: &Event, reply: &m
 
 /// What the agent answers for, errors first. Trees that are as a `memory` last saw them are passed over, and
 /// so are large changes whose last step was harmless.
-fn examine(trees: &[AgentTree], event: &Event, memory: Option<&Memory>, reply: &mut Reply) -> Examination {
+fn examine(
+    engine: &mut Engine,
+    trees: &[AgentTree],
+    event: &Event,
+    memory: Option<&Memory>,
+    reply: &mut Reply,
+) -> Examination {
     let mut all = Examination::default();
     for tree in trees {
         let is_at_root = matches!(&event.folders[..], [folder] if uphold_workspace::real_path(folder) == tree.root());
         let settled = memory.and_then(|memory| memory.settled(tree.root()));
         let checkpoint = tree.checkpoint(event.subagent.as_deref());
-        match settled.and_then(|_| findings::of_last_step(tree, &checkpoint)) {
+        match settled.and_then(|_| findings::of_last_step(engine, tree, &checkpoint)) {
             Some(marks) if marks.is_empty() => continue,
             marks => all.recent.extend(marks.into_iter().flatten()),
         }
-        let own = attempt(reply, || findings::examine(tree, &checkpoint, is_at_root, settled)).unwrap_or_default();
+        let own =
+            attempt(reply, || findings::examine(engine, tree, &checkpoint, is_at_root, settled)).unwrap_or_default();
         all.found.extend(own.found);
         all.notes.extend(own.notes);
         all.checked.extend(own.checked);

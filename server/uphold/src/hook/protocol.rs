@@ -1,16 +1,18 @@
 //! Each agent's events and replies, as its vendor spells them.
 
+use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uphold_workspace::without_slash_before_drive;
 
 use super::Agent;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Moment {
     Start,
     /// A conversation goes on under a new id.
@@ -25,6 +27,7 @@ pub enum Moment {
     },
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Event {
     /// Cursor and Copilot also run the hooks in Claude Code's settings, with their own events.
     pub sender: Agent,
@@ -36,6 +39,8 @@ pub struct Event {
     pub is_resumed: bool,
     pub folders: Vec<PathBuf>,
     pub transcript: Option<PathBuf>,
+    /// Where Claude Code was started.
+    pub project: Option<PathBuf>,
 }
 
 /// The rest is skipped unread: a tool's output can be deep, huge or badly encoded.
@@ -106,7 +111,7 @@ impl Fields {
     }
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {
     /// Context after a tool. At a stop, the reason to go on.
     pub to_agent: Option<String>,
@@ -145,7 +150,18 @@ impl Event {
         let folders = folders.iter().map(|folder| std::path::absolute(native_path(folder)));
         let folders = folders.collect::<Result<_, _>>()?;
         let is_resumed = fields.source.as_deref() == Some("resume");
-        Ok(Some(Event { sender, name, moment, id, subagent, is_resumed, folders, transcript: fields.transcript_path }))
+        let project = env::var_os("CLAUDE_PROJECT_DIR").and_then(|folder| std::path::absolute(folder).ok());
+        Ok(Some(Event {
+            sender,
+            name,
+            moment,
+            id,
+            subagent,
+            is_resumed,
+            folders,
+            transcript: fields.transcript_path,
+            project,
+        }))
     }
 
     /// The JSON that says a reply. Codex refuses a key that it does not know. Cursor has none for the user.

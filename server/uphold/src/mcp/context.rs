@@ -75,6 +75,7 @@ impl Context {
     }
 
     pub(super) fn change(&mut self, states: &States) -> Change {
+        self.engine.forget_failed_reads(&states.new);
         self.engine.change(states.baseline.as_ref(), &states.new)
     }
 }

@@ -20,6 +20,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use uphold_engine::report::{ContractState, Status};
 use uphold_engine::{Change, Finding, Report, Severity, Text, Verdict};
 
@@ -28,7 +29,7 @@ pub use snippet::removed_lines;
 
 use crate::terminal::{self, count, counts};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 pub enum Format {
     /// Source snippets, for people
     #[default]
@@ -73,8 +74,7 @@ impl Sources for Change {
 
 impl Format {
     pub fn print(self, outcome: &Outcome<'_>) -> Result<()> {
-        let print = if self == Format::Text { terminal::print } else { terminal::print_raw };
-        print(&self.render(outcome)?)?;
+        self.print_rendered(&self.render(outcome)?)?;
         // The verdict stands without it.
         if self == Format::Github
             && let Err(error) = github::write_summary(outcome)
@@ -84,7 +84,11 @@ impl Format {
         Ok(())
     }
 
-    fn render(self, outcome: &Outcome<'_>) -> Result<String> {
+    pub fn print_rendered(self, output: &str) -> Result<()> {
+        if self == Format::Text { terminal::print(output) } else { terminal::print_raw(output) }
+    }
+
+    pub fn render(self, outcome: &Outcome<'_>) -> Result<String> {
         let sources = Redacted::new(outcome.sources);
         let outcome = &Outcome { report: &sources.report(outcome.report), sources: &sources, ..*outcome };
         Ok(match self {
