@@ -10,7 +10,7 @@ use uphold_syntax::embedded::{self, Container};
 use uphold_syntax::{Language, SourceFile, Text, Unreadable};
 
 use crate::interruption::{is_cancelled, leave, survive_panic};
-use crate::words::Words;
+use crate::words::{Words, heading_keyword};
 use crate::{ContentId, Snapshot};
 
 /// Why a file could not be examined. It displays as a clause that can follow "because".
@@ -111,7 +111,10 @@ impl Content {
     }
 
     pub fn words(&self, snapshot: &Snapshot, path: &str) -> &Words {
-        let words = |text: &Text| Words::of(&embedded::searchable(path, self.language(snapshot, path), text.as_str()));
+        let words = |text: &Text| {
+            let language = self.language(snapshot, path);
+            Words::of_source(&embedded::searchable(path, language, text.as_str()), language)
+        };
         // Most files are only ever searched, so their text is not kept.
         self.words.get_or_init(|| match self.text.get() {
             Some(text) => text.as_ref().map(|text| words(text)).unwrap_or_default(),
@@ -123,7 +126,9 @@ impl Content {
     pub fn words_after(&self, old: &Content, snapshot: &Snapshot, path: &str) -> &Words {
         if let (Some(words), Some(Ok(before))) = (old.words.get(), old.text.get())
             && !Container::of_path(path).is_some_and(Container::escapes_code)
-            && self.language(snapshot, path).is_none_or(|language| language.data().words.implied.is_empty())
+            && self
+                .language(snapshot, path)
+                .is_none_or(|it| it.data().words.implied.is_empty() && heading_keyword(it).is_none())
             && let Ok(after) = self.text(snapshot, path)
         {
             self.words.get_or_init(|| words.edited(before.as_str(), after.as_str()));

@@ -22,6 +22,7 @@ pub use memo::hash_of;
 pub use node_ref::{NodePtr, NodeRef};
 pub use reader::Reader;
 pub use snapshot::{ContentId, Snapshot};
+pub use words::namespace_word;
 
 /// A path from the repository's root, with `/` between its parts.
 pub type RepoPath = smol_str::SmolStr;

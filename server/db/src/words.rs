@@ -2,7 +2,7 @@
 
 use std::{iter, mem};
 
-use uphold_syntax::shared_ends;
+use uphold_syntax::{Language, shared_ends};
 
 /// The hash of a word. A collision only makes a file look worth parsing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,6 +22,7 @@ const IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
+#[inline]
 fn is_word_byte(byte: &u8) -> bool {
     IS_WORD_BYTE[*byte as usize]
 }
@@ -68,6 +69,26 @@ fn differing<'t>(old: &'t [u8], new: &'t [u8]) -> [&'t [u8]; 2] {
     [old, new].map(|text| &text[start..text.len() - end])
 }
 
+/// A word that stands for being in a namespace. A search for it is disturbed by no edit but one of a file's heading.
+pub fn namespace_word(namespace: &str) -> String {
+    format!("in_namespace_{}", namespace.replace('`', "").replace('.', "_"))
+}
+
+/// The word before a file's heading, in a language where that one line names the namespace of all that it declares.
+pub(crate) fn heading_keyword(language: Language) -> Option<&'static str> {
+    language.data().words.namespace_keyword.as_deref().filter(|_| !language.data().nested_namespaces)
+}
+
+fn namespace_words(text: &str, keyword: &str) -> Vec<Word> {
+    let name_after = |(at, _): (usize, &str)| {
+        let rest = text[at + keyword.len()..].trim_start();
+        rest.split(|it: char| it.is_whitespace() || matches!(it, ';' | '/')).next().unwrap_or_default()
+    };
+    let has_heading = text.lines().any(|line| line.split_whitespace().next() == Some(keyword));
+    let names = text.match_indices(keyword).map(name_after).chain((!has_heading).then_some(""));
+    names.map(|name| Word::of(&namespace_word(name))).collect()
+}
+
 impl Word {
     /// The last word of a name, so that `#secret` and `info!` are found.
     pub fn of(name: &str) -> Word {
@@ -82,6 +103,12 @@ impl Word {
 impl Words {
     pub fn of(text: &str) -> Words {
         Words::collect(words(text))
+    }
+
+    /// With those that stand for its namespace.
+    pub fn of_source(text: &str, language: Option<Language>) -> Words {
+        let namespaces = language.and_then(heading_keyword).map(|keyword| namespace_words(text, keyword));
+        Words::collect(words(text).chain(namespaces.into_iter().flatten()))
     }
 
     /// The words of `new`, where these are those of `old`. A small edit costs a search for each word near it.

@@ -155,9 +155,14 @@ impl Change {
         Engine { plugins: self.sides.plugins, old, new }.change(Some(baseline), self.sides.new.snapshot())
     }
 
-    /// The bytes of a file's strings that are passed to a parameter such as `password`.
-    pub fn secret_arguments(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
-        secrets::arguments(if in_baseline { &self.sides.old } else { &self.sides.new }, path, |_| true)
+    /// The bytes of a file's strings that are passed to a parameter such as `password`, among those that are wanted.
+    pub fn secret_arguments(
+        &self,
+        path: &str,
+        in_baseline: bool,
+        is_wanted: &dyn Fn(Range<usize>) -> bool,
+    ) -> Vec<Range<usize>> {
+        secrets::arguments(if in_baseline { &self.sides.old } else { &self.sides.new }, path, is_wanted)
     }
 
     pub fn new_text(&self, path: &str) -> Option<Arc<Text>> {

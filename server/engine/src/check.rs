@@ -27,6 +27,7 @@ pub struct Check<'a> {
     pub options: &'a Options<'a>,
     dependents: OnceLock<Option<BTreeSet<FileId>>>,
     splices: OnceLock<Option<Vec<Splice>>>,
+    keeps_kinds: OnceLock<bool>,
     alters_imports: OnceLock<bool>,
     alters_bindings: OnceLock<bool>,
 }
@@ -40,6 +41,7 @@ impl<'a> Check<'a> {
             options,
             dependents: OnceLock::new(),
             splices: OnceLock::new(),
+            keeps_kinds: OnceLock::new(),
             alters_imports: OnceLock::new(),
             alters_bindings: OnceLock::new(),
         }
@@ -50,7 +52,12 @@ impl<'a> Check<'a> {
         self.dependents.get().and_then(Option::as_ref)
     }
 
-    /// The change as splices, if that is all of it, and if each function is still the kind that its callers took it for.
+    /// The change as splices, if that is all of it.
+    pub fn statement_edits(&self) -> Option<&[Splice]> {
+        self.splices.get_or_init(|| self.diff.splices().filter(|_| self.has_baseline)).as_deref()
+    }
+
+    /// The same, if each function is still the kind that its callers took it for.
     pub fn splices(&self) -> Option<&[Splice]> {
         let is_same_kind = |splice: &Splice| {
             let [old, new] =
@@ -61,8 +68,7 @@ impl<'a> Check<'a> {
                 });
             old == new
         };
-        let find = || self.diff.splices().filter(|splices| self.has_baseline && splices.iter().all(is_same_kind));
-        self.splices.get_or_init(find).as_deref()
+        self.statement_edits().filter(|splices| *self.keeps_kinds.get_or_init(|| splices.iter().all(is_same_kind)))
     }
 
     pub fn alters_imports(&self) -> bool {

@@ -14,13 +14,13 @@ use crate::Finding;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// The bytes of each such string in a file, among those that are wanted.
-pub fn arguments(program: &Program, path: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+pub fn arguments(program: &Program, path: &str, is_wanted: impl Fn(Range<usize>) -> bool) -> Vec<Range<usize>> {
     let view = program.view();
     let Some(module) = program.file(path).and_then(|file| view.module(file).ok()) else { return Vec::new() };
     let text = module.node.file().text().as_str();
     let mut found = Vec::new();
     for call in module.calls() {
-        let wanted = |argument| content(argument).filter(|range| is_wanted(&text[range.clone()]));
+        let wanted = |argument| content(argument).filter(|range| is_wanted(range.clone()));
         if !call::arguments(call.node).any(|argument| wanted(argument).is_some()) {
             continue;
         }
@@ -59,7 +59,8 @@ pub fn mask(diff: Diff<'_>, finding: &mut Finding) {
         let is_unchanged = std::ptr::eq(program, diff.old) && diff.new.file(path).is_some_and(|it| !diff.touches(it));
         let source = program.file(path).and_then(|file| program.view().text(file).ok());
         let Some(source) = source.filter(|_| !texts.is_empty() && !is_unchanged) else { continue };
-        let may_be_quoted = |secret: &str| {
+        let may_be_quoted = |range: Range<usize>| {
+            let secret = &source.as_str()[range];
             let start = &secret[..secret.floor_char_boundary(3)];
             texts.iter().any(|text| text.split(QUOTES).skip(1).any(|quoted| quoted.starts_with(start)))
         };

@@ -14,8 +14,8 @@ use uphold_migration::brief::Brief;
 use uphold_migration::{MigrationContext, ProbeResult, Run, Runner, Side, Stages};
 use uphold_workspace::{ChangeRequest, NewState, Repository, Shell, States, Transcript};
 
-use crate::output::Sources;
 use crate::output::redaction::Redacted;
+use crate::output::{IsWanted, Sources};
 
 /// A migration, with the state before it began and the state that should finish it.
 pub struct Migration<'a> {
@@ -220,8 +220,8 @@ impl Sources for Migration<'_> {
         if is_contract_file(path) { &self.gate } else { self.change() }.text(path, in_baseline)
     }
 
-    fn secrets(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
-        self.change().secrets(path, in_baseline)
+    fn secrets(&self, path: &str, in_baseline: bool, is_wanted: IsWanted<'_>) -> Vec<Range<usize>> {
+        self.change().secrets(path, in_baseline, is_wanted)
     }
 }
 

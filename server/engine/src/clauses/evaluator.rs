@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use uphold_contract::{Clause, Contract, Patterns};
 use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
-use uphold_diff::Diff;
+use uphold_diff::{Diff, Splice};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
 use uphold_syntax::Kind;
@@ -35,6 +35,8 @@ pub struct Evaluator<'a> {
     pub(super) change: Option<Diff<'a>>,
     /// Whether only what that change alters is of interest.
     pub(super) is_focused: bool,
+    /// In a change that only edits statements, this state's versions of the units that hold them.
+    pub(super) edited_units: Option<Vec<NodePtr>>,
     /// For each clause, whether that change may open a way to its subject.
     opens_a_way: Vec<OnceLock<bool>>,
 }
@@ -100,13 +102,16 @@ impl<'a> Evaluator<'a> {
             looks_outside: OnceLock::new(),
             change: None,
             is_focused: false,
+            edited_units: None,
             opens_a_way: contract.clauses.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
     /// With a focus, it may pass over an `unknown` that is far away and that the change cannot have caused.
-    pub fn within(self, change: Option<Diff<'a>>, is_focused: bool) -> Self {
-        Evaluator { change, is_focused, ..self }
+    pub fn within(self, change: Option<Diff<'a>>, is_focused: bool, splices: Option<&[Splice]>) -> Self {
+        let side = usize::from(self.diff.is_some());
+        let units = splices.filter(|_| is_focused).map(|all| all.iter().map(|splice| splice.units[side]).collect());
+        Evaluator { change, is_focused, edited_units: units, ..self }
     }
 
     /// Whether any clause reads code, as opposed to only comparing interfaces or files, or counting files.
@@ -153,7 +158,7 @@ impl<'a> Evaluator<'a> {
     pub fn file(&self, view: &View<'a>, file: FileId, guessing: Guessing) -> Arc<FileResult> {
         // Guesses come from the whole repository and seldom change. So a result depends on their value, and not on
         // all that was read to make them.
-        let key = hash_of(("file result", self.key, self.looks_outside(), guessing, file));
+        let key = hash_of(("file result", self.key, self.looks_outside(), guessing, self.edited_units_in(file), file));
         let is_current = |known: &Arc<FileResult>| {
             known.guesses.iter().all(|(index, leads, it)| *it == self.guesses(*index, *leads))
         };
@@ -162,6 +167,12 @@ impl<'a> Evaluator<'a> {
             view.store(key, result.clone(), reads);
             result
         })
+    }
+
+    /// `None` if the change leaves a file alone, or does more to it than edit statements.
+    pub(super) fn edited_units_in(&self, file: FileId) -> Option<Vec<NodePtr>> {
+        let units = self.edited_units.as_ref()?.iter().copied().filter(|unit| unit.file == file);
+        Some(Vec::from_iter(units)).filter(|units| !units.is_empty())
     }
 
     pub(super) fn context<'c>(&'c self, view: &'c View<'a>, guesses: &'c Guesses) -> Context<'c, 'a> {
@@ -206,7 +217,7 @@ impl<'a> Evaluator<'a> {
         result.violations.extend(self.syntax_errors(view, module, &roots));
         for (index, analysis) in self.analyses.iter().enumerate() {
             result.violations.extend(self.undecided(view, index, module, &roots));
-            result.violations.extend(self.opaque_calls(view, index, &roots));
+            result.violations.extend(self.opaque_calls(view, index, &roots, guessing));
             let (on_routes, routes) = self.unhandled_routes(view, index, file);
             result.violations.extend(on_routes);
             result.sites += if analysis.subject().is_some() { 0 } else { routes };

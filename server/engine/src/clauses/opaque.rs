@@ -14,12 +14,18 @@ use uphold_syntax::{Kind, Node};
 
 use super::breach::{Breach, Chain, Doubt};
 use super::context::{Context, Guesses, Interest, Sought};
-use super::evaluator::Evaluator;
+use super::evaluator::{Evaluator, Guessing};
 use super::violation::Violation;
 
 impl<'a> Evaluator<'a> {
     /// One `unknown` for each root and each cause. Code that is not seen can only break a clause that restricts something.
-    pub(super) fn opaque_calls(&self, view: &View<'a>, index: usize, roots: &[NodeRef<'a>]) -> Vec<Violation> {
+    pub(super) fn opaque_calls(
+        &self,
+        view: &View<'a>,
+        index: usize,
+        roots: &[NodeRef<'a>],
+        guessing: Guessing,
+    ) -> Vec<Violation> {
         let analysis = &self.analyses[index];
         let (matchers, guesses) = (analysis.matchers(), Guesses::default());
         let (Some(subject), Some(&first), false) = (analysis.subject(), roots.first(), matchers.is_empty()) else {
@@ -30,7 +36,11 @@ impl<'a> Evaluator<'a> {
         let is_named = |call: NodePtr| matchers.iter().any(|it| !it.solve(view, view.code(call)).is_empty());
         let macros = context.macros_that_spell(subject, first);
         let (leaves_the_scope, follows_calls) = (self.leaves_the_scope(), self.follows_calls(analysis));
-        if !leaves_the_scope && macros.is_empty() && !view.has_opaque_calls(first.file) {
+        // In both cases, a root can gain an `unknown` only by being edited.
+        let edited = self
+            .edited_units_in(first.file)
+            .filter(|_| guessing == Guessing::Off || (!leaves_the_scope && self.is_answered_in_place(analysis)));
+        if edited.is_none() && !leaves_the_scope && macros.is_empty() && !view.has_opaque_calls(first.file) {
             return Vec::new();
         }
         // A covered function that answers for its own matches hides none.
@@ -57,7 +67,7 @@ impl<'a> Evaluator<'a> {
         };
 
         let mut violations = Vec::new();
-        for &root in roots {
+        for &root in roots.iter().filter(|root| edited.as_ref().is_none_or(|units| units.contains(&root.ptr()))) {
             let (mut seen, mut causes) = (FxHashSet::from_iter([root.ptr()]), FxHashSet::default());
             let mut pending = VecDeque::from([(root.ptr(), Chain::new())]);
             while let Some((function, chain)) = pending.pop_front() {

@@ -42,8 +42,8 @@ impl<'a> Enforcer<'a> {
         Enforcer {
             check,
             rule,
-            old: old.within(change, is_focused),
-            new: new.within(change, is_focused),
+            old: old.within(change, is_focused, check.statement_edits()),
+            new: new.within(change, is_focused, check.statement_edits()),
             is_undisturbed: OnceLock::new(),
         }
     }

@@ -24,16 +24,17 @@ pub(super) struct Indirect {
     wrappers: Vec<NodePtr>,
 }
 
-/// Where to look for the calls that `on passed to` names.
-#[derive(Clone, Copy, Hash)]
-pub(super) enum Registered {
-    InScope,
-    Anywhere,
+/// The functions that are asked about.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Sought {
+    /// Those outside the scope's files. Code inside must lead to them, which leaves far less to read.
+    Outlying,
+    All,
 }
 
 impl ResolvedScope<'_> {
-    /// The registrations that a change could take away. That can happen in another file than the function's own.
-    pub(super) fn registered_near(&self, view: &View<'_>, diff: Diff<'_>) -> Arc<Vec<Indirect>> {
+    /// Whether a change could deselect a function in a file that it leaves alone, as by taking its registration away.
+    pub(super) fn may_deselect_afar(&self, view: &View<'_>, diff: Diff<'_>) -> bool {
         let may_register = |splice: &Splice| {
             let unit = view.code(splice.units[0]);
             let is_in_it = |word: &SmolStr| whole_words(unit.source(), word).next().is_some();
@@ -41,9 +42,7 @@ impl ResolvedScope<'_> {
                 .iter()
                 .any(|it| it.key_words(view, unit.language()).is_none_or(|all| all.iter().any(is_in_it)))
         };
-        let is_elsewhere = self.matchers.iter().any(|it| !it.is_empty())
-            && diff.splices().is_some_and(|splices| !splices.iter().any(may_register));
-        self.indirect(view, if is_elsewhere { Registered::InScope } else { Registered::Anywhere })
+        self.has_routes() || diff.splices().is_none_or(|splices| splices.iter().any(may_register))
     }
 
     /// Whether `on` selects a function of a file under another name.
@@ -60,28 +59,27 @@ impl ResolvedScope<'_> {
         own.map(|each| each.wrappers.clone()).unwrap_or_default()
     }
 
-    /// At least those of one file. A function outside the scope counts only if it is registered inside.
+    /// At least those of one file.
     pub(super) fn indirect_in(&self, view: &View<'_>, file: FileId) -> Arc<Vec<Indirect>> {
-        self.indirect(view, if self.has_file(file) { Registered::Anywhere } else { Registered::InScope })
+        self.indirect(view, if self.has_file(file) { Sought::All } else { Sought::Outlying })
     }
 
-    pub(super) fn indirect(&self, view: &View<'_>, place: Registered) -> Arc<Vec<Indirect>> {
+    pub(super) fn indirect(&self, view: &View<'_>, sought: Sought) -> Arc<Vec<Indirect>> {
         if !self.is_selective() {
             return Arc::default();
         }
-        let is_passed = self.written.on.iter().any(|it| matches!(it.value, Selector::PassedTo(_)));
-        view.memo(("selected indirectly", self.key, is_passed.then_some(place)), || {
+        view.memo(("selected indirectly", self.key, sought), || {
             let mut found = Vec::new();
             for (selector, entry) in self.written.on.iter().enumerate() {
                 let (values, overrides) = match &entry.value {
-                    Selector::PassedTo(_) => (self.registered(view, selector, place), Vec::new()),
+                    Selector::PassedTo(_) => (self.registered(view, selector, sought), Vec::new()),
                     Selector::Function(NamePattern { owner: Some(owner), name }) => {
                         let pattern = NamePattern { owner: None, name: name.clone() };
                         let is_named = |it: NodeRef<'_>| super::selection::is_named(it.node, &pattern);
-                        (Vec::new(), self.overrides(view, owner, is_named))
+                        (Vec::new(), self.overrides(view, owner, sought, is_named))
                     }
                     Selector::Function(pattern) => (self.bound_to(view, &pattern.name), Vec::new()),
-                    Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, is_public_method)),
+                    Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, sought, is_public_method)),
                     Selector::Route(pattern) => {
                         let routes = self.routes_named(view, pattern);
                         let handlers = BTreeSet::from_iter(routes.iter().filter_map(|route| route.handler));
@@ -106,11 +104,11 @@ impl ResolvedScope<'_> {
     }
 
     /// The last argument of each call that `on passed to` names.
-    fn registered<'v>(&self, view: &View<'v>, selector: usize, place: Registered) -> Vec<NodeRef<'v>> {
+    fn registered<'v>(&self, view: &View<'v>, selector: usize, sought: Sought) -> Vec<NodeRef<'v>> {
         let matcher = &self.matchers[selector];
-        let mut files = match place {
-            Registered::InScope => self.files_mentioning(view, matcher, self.files()),
-            Registered::Anywhere => self.files_mentioning(view, matcher, self.program.sources()),
+        let mut files = match sought {
+            Sought::Outlying => self.files_mentioning(view, matcher, self.files()),
+            Sought::All => self.files_mentioning(view, matcher, self.program.sources()),
         };
         files.retain(|&file| self.has_file(file) || self.is_product(file));
         view.prefetch(&files);
@@ -119,8 +117,16 @@ impl ResolvedScope<'_> {
     }
 
     /// What runs in place of some methods of the classes of a name.
-    fn overrides<'v>(&self, view: &View<'v>, class: &str, is_selected: impl Fn(NodeRef<'v>) -> bool) -> Vec<NodePtr> {
-        let classes = if class.contains('*') { Vec::new() } else { view.classes_named(class) };
+    fn overrides<'v>(
+        &self,
+        view: &View<'v>,
+        class: &str,
+        sought: Sought,
+        is_selected: impl Fn(NodeRef<'v>) -> bool,
+    ) -> Vec<NodePtr> {
+        let mut classes = if class.contains('*') { Vec::new() } else { view.classes_named(class) };
+        classes
+            .retain(|it| sought == Sought::All || (self.has_file(it.file) && it.descendants().any(is_abstract_method)));
         let methods = classes.into_iter().flat_map(|class| view.methods(class, None));
         let mut found = Vec::new();
         for method in

@@ -21,7 +21,7 @@ use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, Language, Node, embedded};
 
-use self::indirect::Registered;
+use self::indirect::Sought;
 use self::selection::is_named;
 use crate::Roles;
 
@@ -82,7 +82,10 @@ impl<'a> ResolvedScope<'a> {
         }
         let mut kept = BTreeSet::new();
         if self.is_selective() && diff.touches_code() {
-            let registered = baseline.registered_near(&old, diff);
+            let registered = baseline
+                .may_deselect_afar(&old, diff)
+                .then(|| baseline.indirect(&old, Sought::All))
+                .unwrap_or_default();
             let files = diff
                 .pairing
                 .files
@@ -215,7 +218,7 @@ impl<'a> ResolvedScope<'a> {
 
     /// The files outside the scope that have a covered function all the same.
     pub fn outlying_files(&self, view: &View<'_>) -> Vec<FileId> {
-        let registered = self.indirect(view, Registered::Anywhere);
+        let registered = self.indirect(view, Sought::All);
         let functions = self.kept_functions().chain(registered.iter().map(|each| each.function));
         functions.map(|function| function.file).chain(self.route_files(view).iter().copied()).collect()
     }

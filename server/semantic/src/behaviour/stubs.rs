@@ -38,7 +38,11 @@ impl<'a> View<'a> {
 
     /// Whether a function is a stub that always returns, and with one fixed value or none.
     pub fn is_stub(&self, function: NodeRef<'a>) -> bool {
-        matches!(self.stub(function, &|_| false), Some(Stub::Returns(_)))
+        // What its calls do is the dear question, and mostly the rest of it already has the answer.
+        let lenient = Judge { view: self, is_also_inert: &|_| true, depth: 0 };
+        graph_of(function)
+            .is_some_and(|graph| !lenient.has_work(function, &graph) && !lenient.computes(function, &graph))
+            && matches!(self.stub(function, &|_| false), Some(Stub::Returns(_)))
     }
 
     /// Whether a statement or an expression does something that no stub would.
@@ -66,13 +70,8 @@ impl<'a> Judge<'_, 'a> {
         if exits.iter().all(|exit| exit.is_failure()) {
             return (!exits.is_empty()).then_some(Stub::Fails);
         }
-        let results = live_steps(function, graph).into_iter().filter_map(|step| match step {
-            Step::Return { value, .. } => Some(value.map(|id| function.at(peel(function.at_id(id).node)))),
-            _ => None,
-        });
-        let is_error = |value: NodeRef<'a>| errors::is_surely_an_error(errors::error_part(value));
-        let mut results =
-            results.filter(|result| !(exits.contains(&Exit::ReturnsError) && result.is_some_and(is_error)));
+        let mut results = results(function, graph)
+            .filter(|result| !(exits.contains(&Exit::ReturnsError) && result.is_some_and(is_error)));
         let first = results.next().flatten();
         if !results.all(|other| other.map(|it| it.fingerprint()) == first.map(|it| it.fingerprint())) {
             return None;
@@ -84,6 +83,11 @@ impl<'a> Judge<'_, 'a> {
             _ if exits.iter().any(|exit| exit.is_failure()) => Some(Stub::Validates(first)),
             _ => Some(Stub::Returns(first)),
         }
+    }
+
+    /// Whether a function has a result that is neither an error nor fixed.
+    fn computes(&self, function: NodeRef<'a>, graph: &Cfg) -> bool {
+        results(function, graph).flatten().any(|value| !is_error(value) && !self.is_at_hand(value, false))
     }
 
     /// Whether a value is fixed, or if it `may_be_given`, is made of such and of parameters.
@@ -128,9 +132,9 @@ impl<'a> Judge<'_, 'a> {
     fn is_inert(&self, call: NodeRef<'a>) -> bool {
         use Meaning::{Absent, Asserts, Copies, Error, Logs, Present, Success};
         if matches!(call::meaning(call.node), Some(Logs | Success | Present | Absent | Copies | Error | Asserts))
+            || (self.is_also_inert)(call)
             || self.view.is_fatal(call)
             || self.makes_a_failure(call)
-            || (self.is_also_inert)(call)
         {
             return true;
         }
@@ -154,6 +158,17 @@ impl<'a> Judge<'_, 'a> {
         let mut holders = call.ancestors().take_while(|each| !each.is(Kind::Block));
         if is_message { holders.any(is_failure) } else { holders.next().is_some_and(is_failure) }
     }
+}
+
+fn results<'a>(function: NodeRef<'a>, graph: &Cfg) -> impl Iterator<Item = Option<NodeRef<'a>>> + use<'a> {
+    live_steps(function, graph).into_iter().filter_map(move |step| match step {
+        Step::Return { value, .. } => Some(value.map(|id| function.at(peel(function.at_id(id).node)))),
+        _ => None,
+    })
+}
+
+fn is_error(value: NodeRef<'_>) -> bool {
+    errors::is_surely_an_error(errors::error_part(value))
 }
 
 /// The steps that can run, given that only a call or a `throw` leads to a handler.

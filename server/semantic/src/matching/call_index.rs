@@ -12,7 +12,7 @@ use uphold_syntax::{Kind, Node, NodeId};
 use super::function_values::{handed_functions, indirect_callees, is_handed_on};
 use super::within;
 use crate::View;
-use crate::names::Definition;
+use crate::names::{Definition, may_be_imported};
 
 type Names = SmallVec<[SmolStr; 1]>;
 
@@ -84,8 +84,7 @@ fn other_names<'a>(view: &View<'a>, callee: NodeRef<'a>) -> Names {
     };
     let (root, outline) = (ast::root_of(callee.node), callee.outline);
     let reexports = callee.language().data().reexports;
-    let may_be_variable =
-        callee.is(Kind::Name) || (reexports && root.is(Kind::Name) && outline.is_imported(root.text()));
+    let may_be_variable = callee.is(Kind::Name) || (reexports && may_be_imported(callee.at(root)));
     // A class's members are found in other files, and where functions are no objects, they keep their names.
     let is_of_a_class = || {
         let object = ast::Member::cast(callee).filter(|_| !callee.language().data().functions_are_objects);

@@ -12,6 +12,13 @@ use super::module_word;
 use super::resolve::{Definition, Resolver};
 use crate::View;
 
+/// Whether some code is a name that an import binds, and that no parameter hides.
+pub(crate) fn may_be_imported(name: NodeRef<'_>) -> bool {
+    name.is(Kind::Name)
+        && name.outline.is_imported(name.text())
+        && name.outline.variable(name.node).is_none_or(|variable| variable.parameter().is_none())
+}
+
 impl View<'_> {
     /// What the file `from` means by a module's name.
     pub fn import(&self, from: FileId, spelled: &str) -> Arc<Imported> {
@@ -49,7 +56,7 @@ impl<'a> View<'a> {
     /// The `Import` or `Load` that a callee comes from, if its module looks like the repository's own and is not there.
     pub(crate) fn missing_import(&self, callee: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let root = ast::root_of(callee.node);
-        let is_imported = root.is(Kind::Load) || (root.is(Kind::Name) && callee.outline.is_imported(root.text()));
+        let is_imported = root.is(Kind::Load) || may_be_imported(callee.at(root));
         // Where names are not passed on, only the file's own imports are on the way.
         let has_one = || {
             let is_missing = |import: NodeRef<'a>| self.import(import.file, import.text()).is_missing;

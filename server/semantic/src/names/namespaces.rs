@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
-use uphold_db::{FileId, Imported, NodePtr, NodeRef};
+use uphold_db::{FileId, Imported, NodePtr, NodeRef, namespace_word};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::{folder_of, folders_upwards};
 use uphold_syntax::{Flags, Kind, Language, Modifiers, Node};
@@ -172,6 +172,9 @@ impl<'a> View<'a> {
             return None;
         }
         parts.iter().enumerate().find_map(|(position, name)| {
+            if !self.may_be_in_namespace(&parts[..position].join("."), name, language) {
+                return None;
+            }
             let candidates = Some(self.declared_as(name, language)).filter(|it| !it.is_empty())?;
             let in_namespace = |outer: &SmolStr| {
                 let wanted = dotted(&format!("{outer}.{}", parts[..position].join(".")));
@@ -187,6 +190,15 @@ impl<'a> View<'a> {
                 is_missing: false,
             })
         })
+    }
+
+    /// Most imports are of outside code, which this tells without reading a file.
+    fn may_be_in_namespace(&self, namespace: &str, name: &str, language: Language) -> bool {
+        let is_declared = |it: Language| it.interoperates_with(language) && it.data().declared_namespaces;
+        let members = || self.mentioning_in(&namespace_word(namespace), is_declared);
+        language.data().nested_namespaces
+            || (language.data().declared_namespaces && self.files_by_module_word(language).contains_key(name))
+            || self.memo(("in namespace", namespace, language), members).iter().any(|&file| self.mentions(file, name))
     }
 
     /// A file's imports of whole namespaces in which the repository does not declare a name. This spares a search for each.

@@ -93,8 +93,8 @@ pub fn examine(
     let found_in = |change: &Change| -> Result<Vec<Found>> {
         let mut report = change.check(&Options::default()).map_err(|_| anyhow!("the check was cancelled"))?;
         tree.blame().findings(states.base_commit.as_deref(), &mut report.findings);
+        let redacted = Redacted::around(change, &report.findings);
         let findings = report.findings.into_iter().filter(is_serious);
-        let redacted = Redacted::new(change);
         let found = |mut finding| {
             let mark = mark(tree, change, &finding);
             redacted.redact(&mut finding);

@@ -53,11 +53,13 @@ pub struct Outcome<'a> {
     pub sources: &'a dyn Sources,
 }
 
+pub type IsWanted<'a> = &'a dyn Fn(Range<usize>) -> bool;
+
 pub trait Sources {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>>;
 
-    /// The bytes of that text which only the meaning of its code shows to be secret.
-    fn secrets(&self, _path: &str, _in_baseline: bool) -> Vec<Range<usize>> {
+    /// The bytes of that text which only the meaning of its code shows to be secret, among those that are wanted.
+    fn secrets(&self, _path: &str, _in_baseline: bool, _: IsWanted<'_>) -> Vec<Range<usize>> {
         Vec::new()
     }
 }
@@ -67,8 +69,8 @@ impl Sources for Change {
         if in_baseline { self.baseline_text(path) } else { self.new_text(path) }
     }
 
-    fn secrets(&self, path: &str, in_baseline: bool) -> Vec<Range<usize>> {
-        self.secret_arguments(path, in_baseline)
+    fn secrets(&self, path: &str, in_baseline: bool, is_wanted: IsWanted<'_>) -> Vec<Range<usize>> {
+        self.secret_arguments(path, in_baseline, is_wanted)
     }
 }
 
@@ -89,7 +91,7 @@ impl Format {
     }
 
     pub fn render(self, outcome: &Outcome<'_>) -> Result<String> {
-        let sources = Redacted::new(outcome.sources);
+        let sources = Redacted::around(outcome.sources, &outcome.report.findings);
         let outcome = &Outcome { report: &sources.report(outcome.report), sources: &sources, ..*outcome };
         Ok(match self {
             Format::Text => text::render(outcome),

@@ -5,11 +5,12 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use serde_json::Value;
 use uphold_engine::report::{Edit, Removed};
-use uphold_engine::{Finding, Report, Text};
+use uphold_engine::{Finding, RepoPath, Report, Text};
 use uphold_secrets::{Context, mask, mask_in, mask_with};
 
 use super::Sources;
@@ -17,6 +18,8 @@ use super::Sources;
 /// Source files with their secrets masked, and every place where it was.
 pub struct Redacted<'a> {
     sources: &'a dyn Sources,
+    /// The only lines that will be shown, by path. `None` for all.
+    shown: Option<HashMap<RepoPath, Vec<RangeInclusive<u32>>>>,
     /// By path, and by whether it is the baseline's.
     masked: RefCell<HashMap<(String, bool), Arc<Text>>>,
 }
@@ -24,8 +27,13 @@ pub struct Redacted<'a> {
 impl Sources for Redacted<'_> {
     fn text(&self, path: &str, in_baseline: bool) -> Option<Arc<Text>> {
         let text = self.sources.text(path, in_baseline)?;
-        let masked = || match mask_with(text.as_str(), Context::of_file(path), &self.sources.secrets(path, in_baseline))
-        {
+        let is_shown = |bytes: Range<usize>| {
+            let [first, last] = [bytes.start, bytes.end].map(|offset| text.line_of(offset as u32));
+            let overlaps = |lines: &RangeInclusive<u32>| *lines.start() <= last && first <= *lines.end();
+            self.shown.as_ref().and_then(|shown| shown.get(path)).is_none_or(|all| all.iter().any(overlaps))
+        };
+        let secrets = || self.sources.secrets(path, in_baseline, &is_shown);
+        let masked = || match mask_with(text.as_str(), Context::of_file(path), &secrets()) {
             Cow::Borrowed(_) => text.clone(),
             Cow::Owned(masked) => Arc::new(Text::new(&masked)),
         };
@@ -35,7 +43,22 @@ impl Sources for Redacted<'_> {
 
 impl<'a> Redacted<'a> {
     pub fn new(sources: &'a dyn Sources) -> Self {
-        Redacted { sources, masked: RefCell::default() }
+        Redacted { sources, shown: None, masked: RefCell::default() }
+    }
+
+    /// For an output that quotes only the places of some findings. Each other string would mean resolving its call.
+    pub fn around(sources: &'a dyn Sources, findings: &[Finding]) -> Self {
+        let mut shown = HashMap::<RepoPath, Vec<_>>::new();
+        for Finding { location, related, removed, fixes, .. } in findings {
+            let edited = fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.location);
+            for place in related.iter().map(|step| &step.location).chain(edited).chain([location]) {
+                shown.entry(place.path.clone()).or_default().push(place.line..=place.end_line);
+            }
+            for Removed { path, line, text, .. } in removed.iter() {
+                shown.entry(path.as_str().into()).or_default().push(*line..=line + text.lines().count() as u32);
+            }
+        }
+        Redacted { shown: Some(shown), ..Redacted::new(sources) }
     }
 
     pub fn report(&self, report: &Report) -> Report {
@@ -91,7 +114,7 @@ impl<'a> Redacted<'a> {
     /// Restored code is masked as it is where it came from.
     fn is_masked_in_baseline(&self, path: &str, code: &str) -> bool {
         let Some(file) = self.sources.text(path, true) else { return false };
-        self.sources.secrets(path, true).into_iter().any(|secret| code.contains(&file.as_str()[secret]))
+        !self.sources.secrets(path, true, &|secret| code.contains(&file.as_str()[secret])).is_empty()
     }
 }
 

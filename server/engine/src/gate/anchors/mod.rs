@@ -25,6 +25,7 @@ struct Anchors<'c, 'a> {
     check: &'c Check<'a>,
     rule: &'c Rule<'a>,
     written: Written<'a>,
+    is_established: bool,
     diff: Diff<'a>,
     /// What the contract's own words select, on each side.
     old: ResolvedScope<'c>,
@@ -50,8 +51,18 @@ pub fn check<'a>(check: &Check<'a>, rule: &Rule<'a>) -> Anchoring {
         ResolvedScope::new(&undone.scope, roles, diff.old),
         ResolvedScope::new(&written.contract.scope, roles, diff.new),
     );
-    let mut anchors =
-        Anchors { check, rule, written, diff, old, new, findings: Vec::new(), removed_guards: Vec::new() };
+    let is_established = untouched::is_established(check, written);
+    let mut anchors = Anchors {
+        check,
+        rule,
+        written,
+        is_established,
+        diff,
+        old,
+        new,
+        findings: Vec::new(),
+        removed_guards: Vec::new(),
+    };
     if anchors.globs(&undone) {
         (0..written.contract.scope.on.len()).for_each(|selector| anchors.selector(selector));
     }

@@ -10,13 +10,23 @@ use uphold_semantic::matching::Matcher;
 use uphold_syntax::pattern::is_literal_name;
 
 use super::Anchors;
+use crate::check::Check;
+use crate::gate::contracts::Written;
 
 /// In source files.
 const LARGE_REPOSITORY: usize = 500;
 
+/// Whether a contract's anchors were all looked for in an earlier change, and need not be again.
+pub(super) fn is_established(check: &Check<'_>, written: Written<'_>) -> bool {
+    let new = check.diff.new;
+    let is_edited = new.file(&written.source.path).is_none_or(|file| check.diff.touches(file));
+    let is_large = || *new.view().memo("is large", || new.sources().nth(LARGE_REPOSITORY).is_some());
+    !is_edited && !check.options.all && is_large()
+}
+
 impl Anchors<'_, '_> {
     pub(super) fn leaves_alone(&self, patterns: &Patterns) -> bool {
-        self.is_established() && {
+        self.is_established && {
             let (view, matcher) = (self.diff.new.view(), Matcher::of(patterns));
             let names = self.new.languages().iter().flat_map(|&language| matcher.names_in(&view, language));
             !self.may_take_away(&Vec::from_iter(names))
@@ -27,22 +37,17 @@ impl Anchors<'_, '_> {
         match selector {
             Selector::Marked(patterns) | Selector::PassedTo(patterns) => self.leaves_alone(patterns),
             Selector::Function(name) | Selector::Class(name) | Selector::ClassExtends(name) => {
-                self.is_established() && !self.may_take_away(&[&name.name])
+                self.is_established && !self.may_take_away(&[&name.name])
             }
             Selector::Route(_) => false,
         }
-    }
-
-    fn is_established(&self) -> bool {
-        let is_edited = self.diff.new.file(&self.written.source.path).is_none_or(|file| self.diff.touches(file));
-        !is_edited && !self.check.options.all && self.diff.new.sources().nth(LARGE_REPOSITORY).is_some()
     }
 
     /// Whether the code that the change replaces has one of some names.
     fn may_take_away(&self, names: &[&str]) -> bool {
         let view = self.diff.old.view();
         let is_vague = names.is_empty() || !names.iter().any(|name| is_literal_name(name));
-        if let Some(splices) = self.check.splices() {
+        if let Some(splices) = self.check.statement_edits() {
             let has_one = |&statement: &NodePtr| {
                 let source = view.code(statement).source();
                 is_vague || names.iter().any(|name| whole_words(source, name).next().is_some())

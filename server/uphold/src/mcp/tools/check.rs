@@ -100,7 +100,7 @@ pub(super) fn document(report: Report, change: &Change, states: &States) -> Valu
     let Report { verdict, mut findings, contracts, migrations, mut notes, .. } = report;
     notes.extend(states.notes.iter().cloned());
     abridge(&mut findings, &mut notes);
-    let redacted = Redacted::new(change);
+    let redacted = Redacted::around(change, &findings);
     findings.iter_mut().for_each(|finding| redacted.redact(finding));
     json!({
         "schema": 1,
