@@ -1,5 +1,6 @@
 //! One state of the repository, with everything that has been worked out about it so far.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -10,7 +11,7 @@ use crate::listing::Listing;
 use crate::memo::{Input, Memo, Versions};
 use crate::sieve::Sieve;
 use crate::words::{Word, Words};
-use crate::{ContentId, FileId, Reader, RepoPath, Snapshot};
+use crate::{ContentId, FileId, Reader, RepoPath, Snapshot, parallel};
 
 /// With more edited files than this, starting afresh is cheaper than finding out which results survive.
 const MAX_INCREMENTAL_FILES: usize = 64;
@@ -209,10 +210,16 @@ impl Database {
     pub fn identity(&self) -> u64 {
         self.listing.serial ^ self.versions.total()
     }
+}
 
-    /// Parses a file and keeps its syntax tree, because its comments and tokens will be wanted.
-    pub fn parse_changed(&self, file: FileId) {
-        self.contents[file.index()].keep_tree();
-        _ = self.reader().module(file);
-    }
+/// Parses the versions of a change's files. In a small change they keep their syntax trees, since their comments and
+/// tokens will be wanted. A tree takes about a megabyte, so in a large one those that are wanted are parsed again.
+pub fn parse_changed<D: Deref<Target = Database> + Sync>(files: &[(&D, FileId)]) {
+    const MOST_TREES: usize = 100;
+    parallel::for_each(files, |&(database, file)| {
+        if files.len() <= MOST_TREES {
+            database.contents[file.index()].keep_tree();
+        }
+        _ = database.reader().module(file);
+    });
 }

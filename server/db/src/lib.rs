@@ -15,7 +15,7 @@ pub mod snapshot;
 mod words;
 
 pub use content::Unexamined;
-pub use database::Database;
+pub use database::{Database, parse_changed};
 pub use listing::{FileId, Imported};
 pub use location::Location;
 pub use memo::hash_of;

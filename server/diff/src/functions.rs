@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use uphold_db::{FileId, NodePtr, NodeRef, parallel};
+use rustc_hash::{FxHashMap, FxHashSet};
+use uphold_db::{FileId, NodePtr, NodeRef, parse_changed};
 use uphold_semantic::Program;
 use uphold_syntax::ast::{function, last_name, shape};
 
@@ -31,6 +31,10 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     fn as_written(&self) -> (&str, &str, u64) {
         (self.code.path, self.label, self.summary.as_written)
+    }
+
+    fn place(&self) -> (usize, &str) {
+        (self.file, self.label)
     }
 
     fn features(&self) -> &Features {
@@ -74,12 +78,7 @@ pub(super) fn pair(old: &Program, new: &Program, files: &[FilePair]) -> (Vec<Fun
         .flat_map(|pair| [pair.old.map(|file| (old, file)), pair.new.map(|file| (new, file))])
         .flatten()
         .collect();
-    // A syntax tree takes about a megabyte, and in a large change few are wanted again.
-    const MOST_TREES: usize = 100;
-    parallel::for_each(&sides, |&(program, file)| match sides.len() <= MOST_TREES {
-        true => program.parse_changed(file),
-        false => _ = program.view().module(file),
-    });
+    parse_changed(&sides);
     let before = labelled(old, files.iter().map(|pair| pair.old));
     let after = labelled(new, files.iter().map(|pair| pair.new));
     let (olds, news) = (candidates(&before), candidates(&after));
@@ -101,22 +100,20 @@ fn match_up<'a>(olds: &[Candidate<'a>], news: &[Candidate<'a>]) -> Matching {
     by_key(&mut matching, sides, |each| Some((each.file, each.label, each.summary.fingerprint)));
     // A function that lives on under a new name is not the one that took its old name, unless that one calls it.
     let old_labels: FxHashSet<&str> = matching.unpaired_old().into_iter().map(|old| olds[old].label).collect();
-    let unpaired_new = matching.unpaired_new();
+    let heirs = FxHashMap::from_iter(matching.unpaired_new().into_iter().rev().map(|new| (news[new].place(), new)));
     let file_if_fresh = |new: usize| (!old_labels.contains(news[new].label)).then_some(news[new].file);
+    let heir_of = |old: usize| heirs.get(&olds[old].place()).map(|&heir| &news[heir]);
     matching.by_score_within(
-        |old| Some(olds[old].file),
+        |old| heir_of(old).map(|_| olds[old].file),
         file_if_fresh,
-        |before, after| {
-            let unpaired = unpaired_new.iter().map(|&index| &news[index]);
-            score_as_renamed(&olds[before], &news[after], unpaired, news)
-        },
+        |before, after| score_as_renamed(&olds[before], &news[after], heir_of(before)?, news),
     );
     by_key(&mut matching, sides, |each| {
         function::name(each.code.node).map(|_| (each.file, each.label, each.code.child(1).fingerprint()))
     });
     matching.by_score_within(
-        |old| Some((olds[old].file, olds[old].label)),
-        |new| Some((news[new].file, news[new].label)),
+        |old| Some(olds[old].place()),
+        |new| Some(news[new].place()),
         |old, new| Some(olds[old].features().similarity(news[new].features())),
     );
     by_key(&mut matching, sides, |each| Some((function::label(each.code.node), each.code.fingerprint())));
@@ -133,21 +130,23 @@ fn by_key<'a, K: Eq + Hash>(
     matching.by_key(|old| key(&olds[old]), |new| key(&news[new]));
 }
 
-/// How alike a function is to one with a new name, where one of the `unpaired` has taken its old name.
-fn score_as_renamed<'c, 'a: 'c>(
+/// How alike a function is to one with a new name, where `heir` has taken its old name.
+fn score_as_renamed<'a>(
     before: &Candidate<'a>,
     renamed: &Candidate<'a>,
-    mut unpaired: impl Iterator<Item = &'c Candidate<'a>>,
+    heir: &Candidate<'a>,
     news: &[Candidate<'a>],
 ) -> Option<f32> {
     let name = function::name(renamed.code.node).filter(|_| before.features().count() >= DISTINCTIVE)?;
     let score = Some(before.features().similarity(renamed.features())).filter(|score| *score >= ALIKE_ELSEWHERE)?;
-    let heir = unpaired.find(|each| each.file == before.file && each.label == before.label)?;
-    let mentions = |code: NodeRef<'_>, name: Option<&str>| code.descendants().any(|node| last_name(node) == name);
-    let is_called = news.iter().map(|each| each.code).filter(|caller| *caller != renamed.code).any(|caller| {
-        mentions(caller, Some(name)) && (caller == heir.code || mentions(heir.code, function::name(caller.node)))
-    });
-    (!is_called && before.features().similarity(heir.features()) < ALIKE_IN_SAME_FILE).then_some(score)
+    if before.features().similarity(heir.features()) >= ALIKE_IN_SAME_FILE {
+        return None;
+    }
+    let used = FxHashSet::from_iter(heir.code.descendants().filter_map(last_name));
+    let is_run =
+        |code: &NodeRef<'a>| *code == heir.code || function::name(code.node).is_some_and(|it| used.contains(it));
+    let mut callers = news.iter().map(|each| each.code).filter(|code| *code != renamed.code).filter(is_run);
+    (!callers.any(|caller| caller.descendants().any(|node| last_name(node) == Some(name)))).then_some(score)
 }
 
 /// `None` when two functions are not alike enough for what else speaks for their being one.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use uphold_contract::{Clause, Spanned};
 use uphold_db::{FileId, Unexamined};
 use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
@@ -94,15 +95,29 @@ impl<'a> Evaluator<'a> {
                 Some(subject) if !self.is_reached_from_afar(view, analysis) => {
                     files.extend(self.scope.files_mentioning(view, subject, in_scope.iter().copied()))
                 }
-                Some(_) => match self.files_that_may_run(view, analysis, in_scope.len()) {
-                    Some(runners) => files.extend(in_scope.iter().filter(|file| runners.contains(file))),
-                    None => return in_scope,
-                },
+                Some(subject) => {
+                    match self.files_that_may_run(view, subject, analysis.binds_arguments(), in_scope.len()) {
+                        Some(runners) => files.extend(in_scope.iter().filter(|file| runners.contains(file))),
+                        None => return in_scope,
+                    }
+                }
                 _ if matches!(analysis, Analysis::Comparison) && !self.preserves() => {}
                 _ => return in_scope,
             }
         }
         files
+    }
+
+    /// The files that may run what a contract preserves, if it has no other clause and finding them is worth it.
+    pub fn files_that_may_lose(&self, view: &View<'a>) -> Option<BTreeSet<FileId>> {
+        let runners = |clause: &Spanned<Clause>| match &clause.value {
+            Clause::Preserve(patterns) => {
+                self.files_that_may_run(view, &Matcher::of(patterns), true, self.scope.files().count())
+            }
+            _ => None,
+        };
+        let all: Vec<_> = self.contract.clauses.iter().map(runners).collect::<Option<_>>()?;
+        Some(all.into_iter().flatten().collect())
     }
 
     /// Whether a file with no match of a clause's subject can have a violation of it.
@@ -129,30 +144,36 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The files from which a match can be reached, where finding them is likely to spare reading the whole scope.
-    fn files_that_may_run(
+    pub(super) fn files_that_may_run(
         &self,
         view: &View<'a>,
-        analysis: &Analysis<'_>,
+        subject: &Matcher,
+        binds_arguments: bool,
         in_scope: usize,
     ) -> Option<BTreeSet<FileId>> {
         const SMALL_SCOPE: usize = 200;
         if in_scope <= SMALL_SCOPE || self.changes_broken_code(view) {
             return None;
         }
-        let subject = analysis.subject()?;
+
         let may_matter = |file: &FileId| self.scope.has_file(*file) || self.scope.is_product(*file);
         let holders = self.scope.files_mentioning(view, subject, self.program.sources().filter(may_matter));
         if holders.len() * SCOPE_FOR_EACH_MATCH > in_scope {
             return None;
         }
-        view.prefetch(&holders);
-        let mut targets = Vec::new();
-        for file in holders {
-            let (module, found) = (view.module(file).ok()?, subject.find(view, file));
-            let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
-            let conditional = found.conditional.iter().filter(|_| analysis.binds_arguments());
-            targets.extend(found.sure.iter().chain(conditional).chain(hidden).map(|&id| module.at_id(id)));
-        }
-        affected::runners(self.program, &Bounds::of(self.program, &[(&self.scope, true)]), &targets)
+        let find = || {
+            view.prefetch(&holders);
+            let mut targets = Vec::new();
+            for &file in &holders {
+                let (module, found) = (view.module(file).ok()?, subject.find(view, file));
+                let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
+                let conditional = found.conditional.iter().filter(|_| binds_arguments);
+                targets.extend(found.sure.iter().chain(conditional).chain(hidden).map(|&id| module.at_id(id)));
+            }
+            affected::runners(self.program, &Bounds::of(self.program, &[(&self.scope, true)]), &targets)
+        };
+        // The search reads through views of its own, so its result is kept for this very state.
+        let key = ("runners", self.program.identity(), self.scope.key(), subject.key(), binds_arguments);
+        Option::clone(&view.memo(key, find))
     }
 }

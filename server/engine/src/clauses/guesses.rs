@@ -237,7 +237,7 @@ impl<'a> Context<'_, 'a> {
                             Reference::Unresolved(_) if !is_method => continue,
                             Reference::Unresolved(_) => Some(name),
                             Reference::Value(_) => member_given(at),
-                            Reference::Call(_) if is_method && view.targets(at).functions.len() > 1 => {
+                            Reference::Call(_) if is_method && view.has_several_targets(at) => {
                                 methods.entry(name.into()).or_default();
                                 None
                             }

@@ -65,6 +65,10 @@ impl Enforcer<'_> {
         let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());
         if !options.paths.is_empty() {
             files.extend(&wanted);
+        } else if let Some(losers) =
+            (everywhere && !self.is_everywhere()).then(|| self.old.files_that_may_lose(&diff.old.view())).flatten()
+        {
+            files.extend(losers.into_iter().filter_map(|file| diff.new_file(file)));
         } else if everywhere || (self.new.follows_imports() && self.check.alters_imports()) {
             files.extend(self.new.candidates(&view));
         } else if self.needs_dependents() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use smol_str::SmolStr;
-use uphold_db::{FileId, NodeRef, interruption, parallel};
+use uphold_db::{FileId, NodeRef, interruption, parse_changed};
 use uphold_diff::Diff;
 use uphold_semantic::Program;
 use uphold_semantic::names::module_word;
@@ -29,9 +29,7 @@ pub fn with_ignored_imports(old: &Program, new: &Program, changed: &[RepoPath]) 
     let sources: Vec<FileId> =
         changed.iter().filter_map(|path| new.file(path)).filter(|&file| new.language(file).is_some()).collect();
     let versions = |&file: &FileId| [Some((new, file)), old.file(new.path(file)).map(|before| (old, before))];
-    parallel::for_each(&Vec::from_iter(sources.iter().flat_map(versions).flatten()), |&(program, file)| {
-        program.parse_changed(file)
-    });
+    parse_changed(&Vec::from_iter(sources.iter().flat_map(versions).flatten()));
     let mut ignored = BTreeMap::new();
     for import in sources
         .into_iter()

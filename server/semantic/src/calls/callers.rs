@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::Kind;
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::{self, call, function};
 
 use super::Remainder;
 use crate::View;
@@ -41,13 +42,38 @@ impl<'a> View<'a> {
         counts: impl Fn(FileId) -> bool,
     ) -> Arc<Vec<Reference>> {
         self.memo(("references", function, key), || {
-            let function = self.code(function);
-            let mut files = self.files_that_may_use(function);
-            files.retain(|&file| counts(file));
-            let names = self.mentions_of(function, &files).into_iter();
-            let names = names.filter(|name| !self.is_in_unused_filter(*name));
-            names.filter_map(|name| self.reference(name, function)).collect()
+            let uses = self.uses_of_its_name(self.code(function), key, counts);
+            let own = uses.by_function.get(&function).into_iter().flatten();
+            let mut found = Vec::from_iter(own.chain(&uses.unresolved).copied());
+            found.sort_by_key(|(name, _)| *name);
+            found.dedup_by_key(|(name, _)| *name);
+            found.into_iter().map(|(_, reference)| reference).collect()
         })
+    }
+
+    /// A thousand methods may share a name, so its mentions are sorted out once for all of them.
+    fn uses_of_its_name(&self, function: NodeRef<'a>, key: u64, counts: impl Fn(FileId) -> bool) -> Arc<Uses> {
+        let name =
+            (function::known_as(function.node), function.language(), is_default(function).then_some(function.path));
+        self.memo(("uses of a name", name, key), || {
+            let (mut files, mut uses) = (self.files_that_may_use(function), Uses::default());
+            files.retain(|&file| counts(file));
+            for name in self.mentions_of(function, &files).into_iter().filter(|it| !self.is_in_unused_filter(*it)) {
+                let used = self.use_of(name.ptr());
+                let call = call::of_callee(name.node).map(|call| name.at(call).ptr());
+                let reference = call.map_or(Reference::Value(name.ptr()), Reference::Call);
+                for &target in &used.functions {
+                    uses.by_function.entry(target).or_default().push((name.ptr(), reference));
+                }
+                uses.unresolved
+                    .extend(call.filter(|_| used.is_unresolved).map(|it| (name.ptr(), Reference::Unresolved(it))));
+            }
+            uses
+        })
+    }
+
+    pub fn has_several_targets(&self, call: NodeRef<'a>) -> bool {
+        self.use_of(ast::Call::of(call).callee().ptr()).has_several_targets
     }
 
     /// The files that [`Self::references`] reads.
@@ -55,7 +81,7 @@ impl<'a> View<'a> {
         let Some(name) = function::known_as(function.node) else { return Vec::new() };
         let mut files = self.mentioning(name).to_vec();
         // A default export is imported by the name of its file.
-        if function.exports().any(|export| export.text() == "default") {
+        if is_default(function) {
             files.extend(self.mentioning(&module_word(function.path)).iter());
         }
         files.retain(|&file| self.program.language(file).is_some_and(|it| it.interoperates_with(function.language())));
@@ -101,15 +127,13 @@ impl<'a> View<'a> {
                 if !is_handed_on(name.node) || is_exported {
                     return Use::default();
                 }
-                return Use {
-                    functions: self.values(name).functions().chain(declared()).collect(),
-                    is_unresolved: false,
-                };
+                return Use { functions: self.values(name).functions().chain(declared()).collect(), ..Use::default() };
             };
             let targets = self.targets(call);
             Use {
                 functions: targets.functions.iter().copied().chain(declared()).collect(),
                 is_unresolved: targets.remainder == Some(Remainder::AnyOfItsName),
+                has_several_targets: targets.functions.len() > 1,
             }
         })
     }
@@ -120,4 +144,16 @@ impl<'a> View<'a> {
 struct Use {
     functions: Vec<NodePtr>,
     is_unresolved: bool,
+    has_several_targets: bool,
+}
+
+/// Each with the mention that makes it, which gives their order.
+#[derive(Default)]
+struct Uses {
+    by_function: FxHashMap<NodePtr, Vec<(NodePtr, Reference)>>,
+    unresolved: Vec<(NodePtr, Reference)>,
+}
+
+fn is_default(function: NodeRef<'_>) -> bool {
+    function.exports().any(|export| export.text() == "default")
 }

@@ -96,10 +96,10 @@ impl Matcher {
 
     /// Whether one node is a match or is undecided; or with `for_any_caller`, is one for some arguments.
     pub fn may_match<'a>(&self, view: &View<'a>, code: NodeRef<'a>, for_any_caller: bool) -> bool {
-        [Arguments::Unknown]
-            .into_iter()
-            .chain(for_any_caller.then_some(Arguments::Anything))
-            .any(|arguments| self.try_to_solve(view, code, arguments).is_none_or(|solutions| !solutions.is_empty()))
+        let mut ways = [Arguments::Unknown].into_iter().chain(for_any_caller.then_some(Arguments::Anything));
+        !self.is_ruled_out(view, code.file)
+            && ways
+                .any(|arguments| self.try_to_solve(view, code, arguments).is_none_or(|solutions| !solutions.is_empty()))
     }
 
     /// Whether some code could be undecided: operands may be anywhere in a run, a `...` that can stop anywhere follows

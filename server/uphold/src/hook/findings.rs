@@ -89,6 +89,11 @@ pub fn examine(
     if settled == Some(state.as_str()) {
         return Ok(Examination::default());
     }
+    let is_large = change.has_baseline() && change.diff().pairing.files.len() >= LARGE_CHANGE;
+    // If the agent runs out of patience with this check, the next must not begin it all again.
+    if is_large && !checkpoint.exists() {
+        checkpoint.move_to(&states.new);
+    }
     let prefix = if is_at_root { String::new() } else { format!("{}/", tree.root().display()) };
     let found_in = |change: &Change| -> Result<Vec<Found>> {
         let mut report = change.check(&Options::default()).map_err(|_| anyhow!("the check was cancelled"))?;
@@ -113,7 +118,7 @@ pub fn examine(
             }
         }
     }
-    match change.has_baseline() && change.diff().pairing.files.len() >= LARGE_CHANGE {
+    match is_large {
         true => checkpoint.move_to(&states.new),
         false => checkpoint.remove(),
     }

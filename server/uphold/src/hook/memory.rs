@@ -101,6 +101,10 @@ impl Memory {
         self.settled.clear();
     }
 
+    pub fn has_forgotten(&self) -> bool {
+        self.has_forgotten
+    }
+
     /// Whether it must be told everything again. It is true once for each compaction.
     pub fn take_forgetting(&mut self) -> bool {
         std::mem::take(&mut self.has_forgotten)

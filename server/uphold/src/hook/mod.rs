@@ -148,7 +148,10 @@ fn examine(
         let is_at_root = matches!(&event.folders[..], [folder] if uphold_workspace::real_path(folder) == tree.root());
         let settled = memory.and_then(|memory| memory.settled(tree.root()));
         let checkpoint = tree.checkpoint(event.subagent.as_deref());
-        match settled.and_then(|_| findings::of_last_step(engine, tree, &checkpoint)) {
+        match memory
+            .filter(|memory| !memory.has_forgotten())
+            .and_then(|_| findings::of_last_step(engine, tree, &checkpoint))
+        {
             Some(marks) if marks.is_empty() => continue,
             marks => all.recent.extend(marks.into_iter().flatten()),
         }

@@ -33,6 +33,10 @@ impl Checkpoint<'_> {
         record::states(recorded, self.repository, &self.store()).ok()
     }
 
+    pub fn exists(&self) -> bool {
+        self.record_file().exists()
+    }
+
     /// A checkpoint that cannot be moved is taken away.
     pub fn move_to(&self, work_tree: &Snapshot) {
         if let Err(error) = self.write(work_tree) {

@@ -106,16 +106,20 @@ impl<'a> Comparison<'_, 'a> {
             .iter()
             .filter_map(|&file| diff.old_file(file))
             .chain(diff.pairing.files.iter().filter_map(|pair| pair.old));
-        let mut pending: Vec<NodePtr> = files
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .flat_map(|file| self.old.scope.roots(&old, file).to_vec())
-            .collect();
+        let mut files: BTreeSet<FileId> = files.collect();
+        if let Some(runners) = self.old.files_that_may_run(&old, &rule.guard, true, files.len()) {
+            files.retain(|file| runners.contains(file));
+        }
+        let mut pending: Vec<NodePtr> =
+            files.into_iter().flat_map(|file| self.old.scope.roots(&old, file).to_vec()).collect();
         let mut seen: BTreeSet<NodePtr> = pending.iter().copied().collect();
         let (mut sites, mut lost, nothing) = (0, Vec::new(), Guesses::new());
         let are_names_stable = !affected::alters_bindings(diff) && !affected::alters_imports(diff);
+        let pairs = || diff.pairing.files.iter();
+        let changed = [pairs().filter_map(|it| it.old).collect(), pairs().filter_map(|it| it.new).collect()];
+        let changed = changed.map(|files: BTreeSet<FileId>| (hash_of(("runs a file", &files)), files));
         while let Some(place) = pending.pop() {
-            if are_names_stable && self.runs_no_changed_file(place) {
+            if are_names_stable && self.runs_none_of(&changed, place) {
                 let context = self.old.context(&old, &nothing);
                 sites += usize::from(context.reaches(Interest { matchers: &[&rule.guard], kind: Sought::Sure }, place));
                 continue;
@@ -157,20 +161,15 @@ impl<'a> Comparison<'_, 'a> {
         Compared { sites, findings: findings.collect() }
     }
 
-    /// Whether a function of the baseline runs, in both states, nothing that is in a changed file.
-    fn runs_no_changed_file(&self, function: NodePtr) -> bool {
-        let stays_clear = |evaluator: &Evaluator<'a>, function: NodePtr, changed: Vec<FileId>| {
+    /// Whether a function of the baseline runs, in both states, nothing that is in some files. Each set comes with its key.
+    fn runs_none_of(&self, [before, after]: &[(u64, BTreeSet<FileId>); 2], function: NodePtr) -> bool {
+        let stays_clear = |evaluator: &Evaluator<'a>, function: NodePtr, (key, files): &(u64, BTreeSet<FileId>)| {
             let (view, guesses) = (&evaluator.program.view(), &Guesses::new());
-            let context = evaluator.context(view, guesses);
-            let (key, nothing) = (hash_of(("runs a file", &changed)), Interest { matchers: &[], kind: Sought::Sure });
-            !context.reaches_one_that(key, nothing, function, &|code| changed.contains(&code.file))
+            let (context, nothing) = (evaluator.context(view, guesses), Interest { matchers: &[], kind: Sought::Sure });
+            !context.reaches_one_that(*key, nothing, function, &|code| files.contains(&code.file))
         };
-        let pairs = || self.diff.pairing.files.iter();
-        stays_clear(self.old, function, pairs().filter_map(|pair| pair.old).collect())
-            && self
-                .diff
-                .new_function(function)
-                .is_some_and(|after| stays_clear(self.new, after, pairs().filter_map(|pair| pair.new).collect()))
+        stays_clear(self.old, function, before)
+            && self.diff.new_function(function).is_some_and(|function| stays_clear(self.new, function, after))
     }
 
     fn judge(&self, rule: &PathRule, before: &Habit, function: NodeRef<'a>) -> Option<Finding> {
