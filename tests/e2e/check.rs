@@ -5,6 +5,19 @@ use std::fs;
 use crate::support::{BAD, GOOD, NO_EVAL, Project, Run, source_root};
 
 #[test]
+fn the_example_with_no_contract_is_caught() {
+    let project = Project::unborn();
+    for path in ["docs/example/refunds/service.py", "docs/example/refund-twice.patch"] {
+        project.write(path, fs::read(source_root().join(path)).unwrap());
+    }
+    project.commit();
+    let output = project.uphold("check --strict --patch docs/example/refund-twice.patch").expect(1).stdout;
+    let readme = fs::read_to_string(source_root().join("README.md")).unwrap();
+    let shown = readme.lines().find(|line| line.starts_with("warning[guard-removed]")).unwrap();
+    assert!(output.starts_with(shown), "{output}");
+}
+
+#[test]
 fn the_example_is_caught() {
     let project = Project::unborn();
     for file in ["payments.contract", "payments/service.py", "drop-the-check.patch"] {
