@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::literals::runs;
+use crate::literals::{runs, strings_of};
 use crate::named::is_placeholder;
 use crate::vocabulary::VOCABULARY;
 
@@ -12,10 +12,9 @@ const QUOTES: [char; 2] = ['"', '\''];
 pub fn passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_part =
         |it: char| it.is_ascii_alphanumeric() || SYMBOLS.contains(&it) || matches!(it, '_' | '-' | '.' | '?' | '+');
-    runs(text, is_part).filter(|token| {
-        let Some(before) = text[..token.start].strip_suffix(QUOTES).map(str::trim_end) else { return false };
-        let (value, is_string) = (&text[token.clone()], text[token.end..].starts_with(['"', '\'', '…']));
-        let is_argument = is_string && before.ends_with(['(', ',']) && !is_placeholder(value);
+    strings_of(text, is_part).filter(|token| {
+        let (before, value) = (text[..token.start - 1].trim_end(), &text[token.clone()]);
+        let is_argument = before.ends_with(['(', ',']) && !is_placeholder(value);
         is_argument && (looks_like_a_password(value) || (follows_an_account(before) && !is_a_name(value)))
     })
 }

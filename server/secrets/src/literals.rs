@@ -23,12 +23,21 @@ pub fn run(text: &str, start: usize, is_part: impl Fn(char) -> bool) -> Range<us
 }
 
 /// Each longest run of such characters.
-pub fn runs(text: &str, is_part: fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {
+pub fn runs(text: &str, is_part: impl Fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {
     let mut done = 0;
     std::iter::from_fn(move || {
-        let start = done + text[done..].find(is_part)?;
+        let start = done + text[done..].find(&is_part)?;
         done = text[start..].find(|character| !is_part(character)).map_or(text.len(), |length| start + length);
         Some(start..done)
+    })
+}
+
+/// Those of the runs that fill a string, from its quote to another or to where it was cut. No quote may be a part.
+pub fn strings_of(text: &str, is_part: impl Fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {
+    memchr::memchr2_iter(b'"', b'\'', text.as_bytes()).filter_map(move |quote| {
+        let start = quote + 1;
+        let end = start + text[start..].find(|character| !is_part(character))?;
+        (end > start && text[end..].starts_with(['"', '\'', '…'])).then_some(start..end)
     })
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::literals::{ahead, is_name_character, lines, quoted, run, runs};
 use crate::names::{Likelihood, Name};
 use crate::vocabulary::VOCABULARY;
@@ -12,8 +14,14 @@ const NEARBY: usize = 400;
 
 pub fn find(text: &str, context: Context) -> Vec<Secret> {
     let mut found = Vec::new();
+    // A large file repeats a few thousand words, and few of them say anything.
+    let mut is_telling = FxHashMap::default();
     for place in runs(text, is_name_character) {
-        let mention = Mention { text, context, name: Name::new(&text[place.clone()]), place };
+        let word = &text[place.clone()];
+        if !*is_telling.entry(word).or_insert_with(|| Name::new(word).is_telling()) {
+            continue;
+        }
+        let mention = Mention { text, context, name: Name::new(word), place };
         if let Some(likelihood) = mention.name.likelihood() {
             let value = mention.value().filter(|value| is_secret(&text[value.clone()], likelihood));
             found.extend(value.map(|range| Secret { range, evidence: Evidence::Name }));

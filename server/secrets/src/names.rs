@@ -47,6 +47,11 @@ impl Name {
         }
     }
 
+    /// Whether a secret may stand near it.
+    pub fn is_telling(&self) -> bool {
+        self.likelihood().is_some() || self.is_login()
+    }
+
     pub fn is_in_capitals(&self) -> bool {
         self.is_in_capitals
     }

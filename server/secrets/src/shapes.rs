@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::literals::{ahead, is_name_character, run, runs};
+use crate::literals::{ahead, is_name_character, run, runs, strings_of};
 use crate::named::is_placeholder;
 use crate::vocabulary::VOCABULARY;
 
@@ -30,7 +30,7 @@ fn tokens(text: &str) -> Vec<Range<usize>> {
     for kind in &VOCABULARY.shapes.tokens {
         for prefix in &kind.prefixes {
             let mut done = 0;
-            for (start, _) in text.match_indices(prefix.as_str()) {
+            for start in memmem::find_iter(text.as_bytes(), prefix) {
                 if start < done || text[..start].ends_with(|before: char| before.is_ascii_alphanumeric()) {
                     continue;
                 }
@@ -74,7 +74,7 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
 
 /// `scheme://user:password@host`
 fn passwords_in_urls(text: &str) -> Vec<Range<usize>> {
-    let password = |(scheme_end, _): (usize, &str)| {
+    let password = |scheme_end: usize| {
         let user = run(text, scheme_end + "://".len(), |it| !ends_address(it) && !matches!(it, ':' | '/'));
         let start = text[user.end..].starts_with(':').then_some(user.end + 1)?;
         let rest = &text[run(text, start, |it| !ends_address(it))];
@@ -84,26 +84,26 @@ fn passwords_in_urls(text: &str) -> Vec<Range<usize>> {
         let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
         (!is_port && !is_placeholder(password)).then_some(start..start + password.len())
     };
-    text.match_indices("://").filter_map(password).collect()
+    memmem::find_iter(text.as_bytes(), "://").filter_map(password).collect()
 }
 
 /// `user:password@tcp(host)`
 fn passwords_before_hosts(text: &str) -> Vec<Range<usize>> {
     const LONGEST_LOGIN: usize = 200;
-    let password = |(end, _): (usize, &str)| {
+    let password = |end: usize| {
         let before = &text[text.ceil_char_boundary(end.saturating_sub(LONGEST_LOGIN))..end];
         let (_, password) = before.rsplit(ends_address).next()?.split_once(':')?;
         (!is_placeholder(password)).then_some(end - password.len()..end)
     };
-    VOCABULARY.shapes.hosts.iter().flat_map(|host| text.match_indices(host.as_str())).filter_map(password).collect()
+    let hosts = VOCABULARY.shapes.hosts.iter().flat_map(|host| memmem::find_iter(text.as_bytes(), host));
+    hosts.filter_map(password).collect()
 }
 
 /// Strings that are one random token, from quote to quote.
 pub fn random_strings(text: &str) -> impl Iterator<Item = Range<usize>> {
-    runs(text, is_token_character).filter(|token| {
-        let is_string = text[..token.start].ends_with(['"', '\'']) && text[token.end..].starts_with(['"', '\'', '…']);
+    strings_of(text, is_token_character).filter(|token| {
         let token = &text[token.clone()];
-        is_string && looks_random(token) && !VOCABULARY.shapes.digests.iter().any(|digest| token.starts_with(digest))
+        looks_random(token) && !VOCABULARY.shapes.digests.iter().any(|digest| token.starts_with(digest))
     })
 }
 
