@@ -286,6 +286,8 @@ pub struct Type {
     pub limits: Vec<Limit>,
     /// A fingerprint of the code that decides its form, where that cannot be read.
     pub custom: Option<u64>,
+    /// For one value of an enum: what the code calls it, which is what the value means.
+    pub variant: Option<SmolStr>,
 }
 
 impl Type {
@@ -296,7 +298,7 @@ impl Type {
 
 impl From<Shape> for Type {
     fn from(shape: Shape) -> Type {
-        Type { name: None, places: Vec::new(), shape, limits: Vec::new(), custom: None }
+        Type { name: None, places: Vec::new(), shape, limits: Vec::new(), custom: None, variant: None }
     }
 }
 
@@ -410,6 +412,11 @@ pub struct Limit {
     pub what: &'static str,
     pub bound: Bound,
     pub place: Place,
+}
+
+impl Limit {
+    /// What is demanded by a record that refuses the fields which it does not list.
+    pub const CLOSED: &str = "an object with no other fields";
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,9 +1,9 @@
 //! The formats that have a parser of their own.
 
+use granit_parser::{Event, Parser};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser};
 use toml::de::DeValue;
 use uphold_syntax::Text;
 
@@ -69,19 +69,19 @@ pub fn yaml(text: &Text) -> Result<Tree, Malformed> {
         let (event, span) = event.map_err(|error| Malformed::new(error.marker().line() as u32, error.info()))?;
         let line = span.start.line() as u32;
         let (tree, anchor, nodes_before) = match event {
-            Event::Scalar(value, _, anchor, _) => (Tree::scalar(line, value), anchor, nodes),
-            Event::Alias(anchor) => {
+            Event::Scalar { value, anchor_id, .. } => (Tree::scalar(line, value), anchor_id, nodes),
+            Event::Alias { anchor_id: anchor, .. } => {
                 let (tree, size) = anchors.get(&anchor).ok_or(Malformed::new(line, "an alias refers to itself"))?;
                 nodes += size;
                 (tree.clone(), 0, nodes)
             }
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+            Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
                 open.push(Open { line, anchor, nodes_before: nodes, children: Vec::new() });
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(Open { line, anchor, nodes_before, children }) = open.pop() else { continue };
-                let is_list = event == Event::SequenceEnd;
+                let is_list = matches!(event, Event::SequenceEnd { .. });
                 (if is_list { Tree::list(line, children) } else { yaml_map(line, children) }, anchor, nodes_before)
             }
             _ => continue,

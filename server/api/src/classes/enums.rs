@@ -43,7 +43,8 @@ impl<'a> Lowerer<'a> {
             if is_valued {
                 let text = self.value(variant).unwrap_or_else(|| format_smolstr!("{next_number}"));
                 next_number = text.parse::<i64>().unwrap_or(next_number).saturating_add(1);
-                members.push(self.interface.add(Shape::Enum(vec![Literal { text, place: property.place }])));
+                let value = Shape::Enum(vec![Literal { text, place: property.place }]);
+                members.push(self.interface.add(Type { variant: Some(property.name), ..value.into() }));
             } else if !serializer.skip.is_in(&property.marks) {
                 members.push(self.variant(&property, &own_marks, scope));
             }

@@ -10,7 +10,7 @@ use super::members::{ClassReader, Member};
 use super::notation::{Notation, Property};
 use super::serializer::Meaning;
 use super::types::{Lowerer, Scope, aliased};
-use crate::model::{Field, Literal, Place, Presence, Record, Role, Shape, Type, TypeId};
+use crate::model::{Bound, Field, Limit, Literal, Place, Presence, Record, Role, Shape, Type, TypeId};
 
 /// What a class declares and inherits.
 #[derive(Default)]
@@ -52,7 +52,10 @@ impl<'a> Lowerer<'a> {
             [_, ..] => Shape::Tuple(parts).into(),
             [] => {
                 let custom = gathered.members.is_empty().then(|| made_by_code(scope)).flatten();
-                Type { custom, ..self.finish(gathered, scope).into() }
+                let closed =
+                    |mark: &Mark| Limit { what: Limit::CLOSED, bound: Bound::Exactly("".into()), place: mark.place };
+                let limits = Vec::from_iter(serializer.closed.first(&gathered.marks).map(closed));
+                Type { custom, limits, ..self.finish(gathered, scope).into() }
             }
         }
     }

@@ -88,6 +88,8 @@ pub struct Serializer {
     // What form it has.
     pub encoding: Wanted,
     pub limits: Vec<LimitRule>,
+    /// On a class: a field that it does not know is refused.
+    pub closed: Wanted,
     /// Code decides the form, of a field or of a class.
     pub codec: Wanted,
     pub custom_methods: Vec<String>,

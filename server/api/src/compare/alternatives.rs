@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wording::Fault;
 use super::{Comparer, Pair, Side, StepId, suspects};
@@ -16,6 +16,8 @@ struct Alternatives<'a> {
     /// It is declared as an enum or a union, so that a client expects it to grow.
     is_choice: bool,
     values: Vec<&'a Literal>,
+    /// Those of the values that have a name in code.
+    variants: Vec<(&'a str, &'a Literal)>,
     members: Vec<TypeId>,
     custom: u64,
     /// How many types were looked at.
@@ -36,6 +38,7 @@ impl<'a> Alternatives<'a> {
                     all.is_choice = true;
                     all.size += values.len() / 8;
                     all.values.extend(values);
+                    all.variants.extend(interface[id].variant.as_deref().zip(values.first()));
                 }
                 Shape::Union(members) => {
                     let present = members.iter().filter(|&&each| !matches!(interface[each].shape, Shape::Null)).count();
@@ -120,6 +123,7 @@ impl<'a> Comparer<'a> {
             self.report(at, Fault::Values(lost_values, flow), places.into_iter().chain(changed));
             return false;
         }
+        self.variants(at, old, new);
         let has_lost = !lost.is_empty() || !lost_values.is_empty();
         let is_broken = (has_lost && !may_lose) || (has_gained && flow.is_output() && !may_gain);
         match lost.first() {
@@ -130,6 +134,20 @@ impl<'a> Comparer<'a> {
             _ => self.report_type(at, pair, Fault::Type(pair.old, pair.new, flow)),
         }
         is_broken
+    }
+
+    /// Numbered variants that change places keep their values, and not what those mean.
+    fn variants(&mut self, at: StepId, old: &Alternatives<'a>, new: &Alternatives<'a>) {
+        let values = FxHashMap::from_iter(new.variants.iter().copied());
+        let changed = old.variants.iter().filter_map(|&(name, before)| {
+            values.get(name).filter(|after| after.text != before.text).map(|&after| (name, before, after))
+        });
+        let changed = Vec::from_iter(changed);
+        let Some(&(name, before, after)) = changed.first() else { return };
+        // A variant that was put in before them is the likelier cause.
+        let others = new.variants.iter().map(|(_, value)| value);
+        let places = changed.iter().map(|(.., after)| after).chain(others).map(|value| (Side::New, value.place));
+        self.report(at, Fault::Variant(name, &before.text, &after.text), places);
     }
 
     /// Compares each old member with its counterpart, and gives the old and the new ones that have none.

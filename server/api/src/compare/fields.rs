@@ -38,7 +38,9 @@ impl<'a> Comparer<'a> {
                     kept.insert(&found.key);
                     self.field(at, found, flow);
                 }
-                (None, Some(reserved)) if field.presence != Presence::Required => self.retired(at, reserved),
+                (None, Some(reserved)) if field.presence != Presence::Required => {
+                    self.retired(at, new.fields, reserved);
+                }
                 (None, _) => {
                     // One edit that renames a field is one break.
                     let is_new = |other: &&Field| other.role == field.role && !known.contains(other.key.as_str());
@@ -79,9 +81,12 @@ impl<'a> Comparer<'a> {
     }
 
     /// A numbered field may go if its number and its names can never mean anything else.
-    fn retired(&mut self, at: StepId, reserved: &Reserved) {
+    fn retired(&mut self, at: StepId, new: &'a [Field], reserved: &Reserved) {
         let field = self.steps[at.0].field;
-        self.spend((reserved.numbers.len() + reserved.names.len()) / 16);
+        self.spend((new.len() + reserved.numbers.len() + reserved.names.len()) / 16);
+        if let Some(same) = new.iter().find(|it| it.label == field.label) {
+            return self.report(at, Fault::Renumbered(&same.key), [(Side::New, same.place)]);
+        }
         let has_number = field.key.parse().is_ok_and(|number| covers(reserved, number..=number));
         let has_names = field.names.iter().all(|name| reserved.names.iter().any(|(each, _)| each == name));
         if !has_number || !has_names {
@@ -152,9 +157,11 @@ impl<'a> Comparer<'a> {
 
 /// A field with a wider key accepts all that this one did. One with a narrower key only says more of what comes back.
 fn stand_in<'a>(old: &Field, by_key: &FxHashMap<&str, &'a Field>, new: &'a [Field], flow: Flow) -> Option<&'a Field> {
-    let wider = old.wider_keys.iter().find_map(|key| by_key.get(key.as_str()).copied());
-    let is_pattern = flow == Flow::Output && old.key.contains('*');
-    wider.or_else(|| is_pattern.then(|| new.iter().find(|each| each.wider_keys.contains(&old.key)))?)
+    let mut wider = old.wider_keys.iter().filter_map(|key| by_key.get(key.as_str()).copied());
+    let is_pattern = flow == Flow::Output && (old.key.contains('*') || old.key.ends_with("XX"));
+    let narrower = || is_pattern.then(|| new.iter().find(|each| each.wider_keys.contains(&old.key)))?;
+    // What no client may count on cannot take the place of what one does.
+    wider.find(|each| old.may_go || !each.may_go).or_else(narrower)
 }
 
 fn covers(reserved: &Reserved, wanted: RangeInclusive<i64>) -> bool {

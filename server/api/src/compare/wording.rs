@@ -21,6 +21,8 @@ pub(super) enum Fault<'a> {
     },
     Default(&'a str, Option<&'a str>),
     Attribute(&'static str, [Option<&'a str>; 2]),
+    /// With its new number.
+    Renumbered(&'a str),
     Unreserved {
         has_number: bool,
         has_names: bool,
@@ -35,6 +37,8 @@ pub(super) enum Fault<'a> {
     Nullable,
     NotNullable,
     Values(Vec<&'a Literal>, Flow),
+    /// Its name, its old value and its new one.
+    Variant(&'a str, &'a str, &'a str),
     Member(TypeId, Flow),
     Relative {
         owner: &'a Type,
@@ -50,7 +54,10 @@ pub(super) enum Fault<'a> {
 impl Fault<'_> {
     /// Whether it is the same for every field of that type.
     pub fn is_about_a_type(&self) -> bool {
-        matches!(self, Fault::Values(..) | Fault::Relative { .. } | Fault::Released { .. } | Fault::Custom)
+        matches!(
+            self,
+            Fault::Values(..) | Fault::Variant(..) | Fault::Relative { .. } | Fault::Released { .. } | Fault::Custom
+        )
     }
 }
 
@@ -77,6 +84,9 @@ pub(super) fn message(trail: &[Step<'_>], fault: &Fault<'_>, [old, new]: [&Inter
             format!("changes its {what} from {} to {}", optional(*before), optional(*after)),
             "was built for the old form is misread",
         ),
+        Fault::Renumbered(number) => {
+            (format!("changes its number from {} to {number}", field.key), "uses the old number loses the value")
+        }
         Fault::Unreserved { has_number, has_names } => {
             let missing = match (has_number, has_names) {
                 (false, false) => format!("its number {} and its name are", field.key),
@@ -125,6 +135,10 @@ pub(super) fn message(trail: &[Step<'_>], fault: &Fault<'_>, [old, new]: [&Inter
             let values = listed(values.iter().map(|value| code(value.text.trim_matches('"'))), ", ");
             (format!("can no longer be {values}"), uses_an_alternative(*flow))
         }
+        Fault::Variant(name, before, after) => (
+            format!("now has {} for {}, which was {}", code(after), code(name), code(before)),
+            "uses the old value is misread",
+        ),
         Fault::Member(member, flow) => {
             (format!("can no longer be {}", code(&spelled(old, *member, MOST_PARTS))), uses_an_alternative(*flow))
         }

@@ -1,9 +1,9 @@
 //! A YAML or JSON document with its lines. An alias shares its node, so nothing is ever expanded.
 
+use granit_parser::{Event, Parser, ScalarStyle};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use rustc_hash::FxHashMap;
-use saphyr_parser::{Event, Parser, ScalarStyle};
 use smol_str::{SmolStr, format_smolstr};
 use uphold_db::FileId;
 use uphold_db::interruption::leave_if_cancelled;
@@ -132,8 +132,10 @@ impl Document {
             let (event, span) = event.map_err(|error| Malformed::syntax(error.marker().line() as u32, error.info()))?;
             let line = span.start.line() as u32;
             let (child, anchor, expanded_before) = match event {
-                Event::Scalar(value, style, anchor, _) => (self.push(scalar(&value, style), line), anchor, expanded),
-                Event::Alias(anchor) => {
+                Event::Scalar { value, style, anchor_id, .. } => {
+                    (self.push(scalar(&value, style), line), anchor_id, expanded)
+                }
+                Event::Alias { anchor_id: anchor, .. } => {
                     let endless = || Malformed { line, cause: "its aliases expand without bound".to_owned() };
                     let &(id, size) = anchors.get(&anchor).ok_or_else(endless)?;
                     expanded += size;
@@ -142,16 +144,16 @@ impl Document {
                     }
                     (Child { id, line }, 0, expanded)
                 }
-                Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
+                Event::SequenceStart { .. } | Event::MappingStart { .. } if open.len() == MAX_DEPTH => {
                     return Err(Malformed::too_deep(line));
                 }
-                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                Event::SequenceStart { anchor_id: anchor, .. } | Event::MappingStart { anchor_id: anchor, .. } => {
                     open.push(Open { line, anchor, expanded_before: expanded, children: Vec::new() });
                     continue;
                 }
-                Event::SequenceEnd | Event::MappingEnd => {
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                     let Some(Open { line, anchor, expanded_before, children }) = open.pop() else { continue };
-                    let is_list = event == Event::SequenceEnd;
+                    let is_list = matches!(event, Event::SequenceEnd { .. });
                     let value = if is_list { Value::List(children.into()) } else { self.yaml_map(&children) };
                     (self.push(value, line), anchor, expanded_before)
                 }
@@ -198,7 +200,7 @@ impl Document {
 fn scalar(text: &str, style: ScalarStyle) -> Value {
     let is_numeric = |first: char| first.is_ascii_digit() || "+-.".contains(first);
     match text {
-        _ if style != ScalarStyle::Plain => Value::String(text.into()),
+        _ if !matches!(style, ScalarStyle::Plain { .. }) => Value::String(text.into()),
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => Value::Bool(true),
         "false" | "False" | "FALSE" => Value::Bool(false),
@@ -303,15 +305,21 @@ impl<'d> Node<'d> {
 
     /// As JSON, in one spelling for all that are equal.
     pub fn canonical(self) -> String {
+        self.canonical_without(&[])
+    }
+
+    /// The same, with the entries of these keys left out at every level.
+    pub fn canonical_without(self, keys: &[&str]) -> String {
         let joined = |parts: Vec<String>| parts.join(",");
         match self.value() {
             Value::Null => "null".to_owned(),
             Value::Bool(truth) => truth.to_string(),
             Value::Number(text) => self.number().map_or_else(|| text.to_string(), |number| number.to_string()),
             Value::String(text) => format!("{text:?}"),
-            Value::List(_) => format!("[{}]", joined(self.items().map(Node::canonical).collect())),
+            Value::List(_) => format!("[{}]", joined(self.items().map(|item| item.canonical_without(keys)).collect())),
             Value::Map(_) => {
-                let entries = self.entries().map(|(key, value)| format!("{key:?}:{}", value.canonical()));
+                let kept = self.entries().filter(|(key, _)| !keys.contains(key));
+                let entries = kept.map(|(key, value)| format!("{key:?}:{}", value.canonical_without(keys)));
                 format!("{{{}}}", joined(entries.collect()))
             }
         }

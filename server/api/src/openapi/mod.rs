@@ -1,6 +1,7 @@
 //! OpenAPI 3, in YAML or JSON.
 
 mod document;
+mod limits;
 mod operations;
 mod references;
 mod schemas;

@@ -81,6 +81,12 @@ impl<'d> Lowerer<'d> {
             let all = self.resolve(written)?.entries().filter(|(status, _)| !status.starts_with("x-"));
             responses.extend(all.map(|(status, response)| self.response(status, response)));
         }
+        // Some generators write a success that has no stated status as the default.
+        if let [only] = &mut responses[..]
+            && only.key == "DEFAULT"
+        {
+            only.key = "2XX".into();
+        }
         entry.field.ty = self.interface.record(responses);
         Some(())
     }

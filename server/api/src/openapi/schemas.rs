@@ -7,21 +7,23 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Lowerer;
 use super::document::{Node, NodeKey};
+use super::limits::limits;
 use super::references::{circular, name_of};
-use crate::model::{
-    Bound, Field, Flow, Limit, Literal, Place, Presence, Record, Role, Scalar, ScalarKind, Shape, Type, TypeId,
-};
+use crate::model::{Field, Flow, Literal, Place, Presence, Record, Role, Scalar, ScalarKind, Shape, Type, TypeId};
 use crate::source::MAX_DEPTH;
 
 /// The keywords that say what values a type has. A schema with none only describes or refers.
-const ASSERTIONS: [&str; 26] = [
+const ASSERTIONS: [&str; 31] = [
     "additionalProperties",
     "anyOf",
     "const",
+    "contains",
+    "dependentRequired",
     "enum",
     "exclusiveMaximum",
     "exclusiveMinimum",
     "format",
+    "if",
     "items",
     "maxItems",
     "maxLength",
@@ -38,8 +40,10 @@ const ASSERTIONS: [&str; 26] = [
     "pattern",
     "prefixItems",
     "properties",
+    "propertyNames",
     "required",
     "type",
+    "unevaluatedProperties",
     "uniqueItems",
 ];
 
@@ -53,11 +57,14 @@ pub(super) struct Parts<'d> {
 }
 
 impl<'d> Parts<'d> {
-    fn all(&self, keyword: &'static str) -> impl Iterator<Item = Node<'d>> {
+    pub(super) fn nodes(&self) -> &[Node<'d>] {
+        &self.nodes
+    }
+    pub(super) fn all(&self, keyword: &'static str) -> impl Iterator<Item = Node<'d>> {
         self.nodes.iter().filter_map(move |node| node.get(keyword))
     }
 
-    fn is_set(&self, keyword: &'static str) -> bool {
+    pub(super) fn is_set(&self, keyword: &'static str) -> bool {
         self.nodes.iter().any(|node| node.is_set(keyword))
     }
 
@@ -310,50 +317,4 @@ fn constants<'d>(parts: &Parts<'d>) -> Option<Vec<Node<'d>>> {
         allowed.retain(|value| others.contains(&value.canonical()));
         allowed
     })
-}
-
-fn limits(type_name: &str, parts: &Parts<'_>) -> Vec<Limit> {
-    let mut limits = Vec::new();
-    let mut add = |what, keyword, bound: &dyn Fn(Node<'_>) -> Option<Bound>| {
-        limits.extend(parts.all(keyword).filter_map(|it| Some(Limit { what, bound: bound(it)?, place: it.place() })));
-    };
-    let at_most = |node: Node<'_>| node.number().map(Bound::AtMost);
-    let at_least = |node: Node<'_>| node.number().filter(|least| *least > 0.0).map(Bound::AtLeast);
-    let when = |truth| move |node: Node<'_>| (node.truth() == Some(truth)).then(|| Bound::Exactly(SmolStr::default()));
-    add("a value other than", "not", &|node| Some(Bound::Exactly(node.canonical().into())));
-    match type_name {
-        "string" => {
-            add("a length", "maxLength", &at_most);
-            add("a length", "minLength", &at_least);
-            add("a match of", "pattern", &|node| Some(Bound::Exactly(node.text()?.into())));
-        }
-        "array" => {
-            add("a length", "maxItems", &at_most);
-            add("a length", "minItems", &at_least);
-            add("items that all differ", "uniqueItems", &when(true));
-        }
-        "object" => {
-            add("a number of fields", "maxProperties", &at_most);
-            add("a number of fields", "minProperties", &at_least);
-            add("an object with no other fields", "additionalProperties", &when(false));
-        }
-        "integer" | "number" => {
-            let is_whole = type_name == "integer";
-            let below = |bound: f64| if is_whole { Bound::AtMost(bound.ceil() - 1.0) } else { Bound::Below(bound) };
-            let above = |bound: f64| if is_whole { Bound::AtLeast(bound.floor() + 1.0) } else { Bound::Above(bound) };
-            // In OpenAPI 3.0 these two are flags on the others.
-            let (is_below, is_above) = (parts.is_set("exclusiveMaximum"), parts.is_set("exclusiveMinimum"));
-            add("a value", "maximum", &|node| {
-                node.number().map(|it| if is_below { below(it) } else { Bound::AtMost(it) })
-            });
-            add("a value", "minimum", &|node| {
-                node.number().map(|it| if is_above { above(it) } else { Bound::AtLeast(it) })
-            });
-            add("a value", "exclusiveMaximum", &|node| node.number().map(below));
-            add("a value", "exclusiveMinimum", &|node| node.number().map(above));
-            add("a value", "multipleOf", &|node| node.number().map(Bound::MultipleOf));
-        }
-        _ => {}
-    }
-    limits
 }
