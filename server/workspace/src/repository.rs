@@ -8,7 +8,7 @@ use uphold_engine::{RepoPath, Snapshot};
 
 use crate::disk::Disk;
 use crate::git::Git;
-use crate::host::{is_jujutsu_only, work_tree_around};
+use crate::host::{is_jujutsu_only, real_path, work_tree_around};
 use crate::listing::{self, Subtrees};
 use crate::spelling::without_verbatim_prefix;
 use crate::{Error, Result};
@@ -101,12 +101,10 @@ impl Repository {
 
     /// The path from the root of a file or folder, which need not exist. `""` is the root, and `None` is outside it.
     pub fn repo_path(&self, absolute: &Path) -> Option<RepoPath> {
-        relative_path(&self.root, absolute).or_else(|| {
-            let (real, rest) = absolute
-                .ancestors()
-                .find_map(|existing| Some((canonical(existing).ok()?, absolute.strip_prefix(existing).ok()?)))?;
-            relative_path(&self.root, &real.join(rest))
-        })
+        let real = relative_path(&self.root, &real_path(absolute));
+        let Some(written) = relative_path(&self.root, absolute) else { return real };
+        // A link keeps its own name. Where the file system ignores letter case, the path gets that of the disk.
+        real.filter(|real| real.to_lowercase() == written.to_lowercase()).or(Some(written))
     }
 
     /// The id of the baseline's commit. It is cheap, so use it to see whether the baseline has moved.

@@ -42,6 +42,16 @@ fn letter_case_counts_only_where_the_file_system_minds_it() {
 }
 
 #[test]
+fn a_path_in_another_letter_case_is_checked_or_refused() {
+    let project = shop();
+    project.write("api.py", API.replace(GUARD, ""));
+    match project.path("API.py").exists() {
+        true => _ = project.check("API.py").expect_block(&["charge-once api.py:2"]),
+        false => project.check("API.py").expect_error(&["API.py"]),
+    }
+}
+
+#[test]
 fn a_backslash_separates_folders_only_on_windows() {
     let project = Project::with(&[("pay.contract", CHARGE_ONCE), ("pay/api.py", API)]);
     project.write("pay/api.py", API.replace(GUARD, ""));
