@@ -82,6 +82,7 @@ fn gemini_copilot_and_opencode_get_theirs_too() {
     let project = Project::guarded();
     project.write(".gemini/settings.json", "{\n  // Ours.\n  \"ui\": {}\n}\n");
     project.uphold("init --gemini --copilot --opencode").expect(0);
+    project.check("").expect_pass();
     assert_eq!(project.uphold("init --gemini --copilot --opencode").stdout.matches("unchanged").count(), 3);
     let gemini: Value = serde_json::from_str(&project.read(".gemini/settings.json").replace("// Ours.", "")).unwrap();
     assert_eq!(gemini["hooks"]["AfterTool"][0]["matcher"], "write_file|replace|run_shell_command");

@@ -37,12 +37,18 @@ pub fn render(outcome: &Outcome<'_>) -> serde_json::Result<String> {
 
 fn rule(id: &str, why: Option<&str>) -> Value {
     match rules::find(id) {
-        Some(doc) => json!({
-            "id": id,
-            "shortDescription": {"text": doc.what},
-            "fullDescription": {"text": doc.why},
-            "help": {"text": doc.remedy},
-        }),
+        Some(doc) => {
+            // Viewers take the short description for a title, and GitHub allows it 1,024 characters.
+            let end = doc.what.find(". ").into_iter().chain(doc.what.find(".\n")).min();
+            let (title, details) = doc.what.split_at(end.map_or(doc.what.len(), |stop| stop + 1));
+            let help = format!("{}\n\n{}", details.trim(), doc.remedy);
+            json!({
+                "id": id,
+                "shortDescription": {"text": title},
+                "fullDescription": {"text": doc.why},
+                "help": {"text": help.trim()},
+            })
+        }
         None => {
             let broken = format!("The code does not keep the contract `{id}`.");
             let meaning = why.map_or(broken.clone(), |why| format!("{broken} {why}"));

@@ -6,7 +6,8 @@ import { execFile } from "node:child_process";
 const sessions = new Map();
 
 export const Uphold = async ({ client, directory }) => {
-  const tell = (message) => client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+  const tell = (message) =>
+    client.tui.showToast({ body: { message, variant: "warning" } }).catch((error) => console.error(message, error));
 
   async function send(session, event) {
     const reply = await new Promise((resolve) => {
