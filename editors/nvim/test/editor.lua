@@ -26,8 +26,11 @@ local function git(...)
   assert(result.code == 0, result.stderr)
 end
 
+-- In one step, so that the server never sees a part of it.
 local function write(path, text)
-  vim.fn.writefile(vim.split(text, "\n"), project .. "/" .. path)
+  local draft = vim.fn.tempname()
+  vim.fn.writefile(vim.split(text, "\n"), draft)
+  assert(vim.uv.fs_rename(draft, project .. "/" .. path))
 end
 
 local function wait_for(what, condition)
@@ -76,6 +79,7 @@ end
 local function remove_guard()
   vim.cmd("2,3delete")
   wait_for_rules({ "charge-once" })
+  wait_for_status("Uphold: block (1)")
   vim.api.nvim_win_set_cursor(0, { 2, 0 })
 end
 
@@ -110,9 +114,14 @@ function vim.notify(message)
   table.insert(messages, message)
 end
 
+-- Messages may come in any order. Each is taken once.
 local function wait_for_message(part)
   wait_for("a message with " .. part, function()
-    return (messages[#messages] or ""):find(part, 1, true) ~= nil
+    for index, message in ipairs(messages) do
+      if message:find(part, 1, true) then
+        return table.remove(messages, index)
+      end
+    end
   end)
 end
 
@@ -130,7 +139,7 @@ vim.cmd.runtime("plugin/uphold.lua")
 test("opening a file starts the server", function()
   expect(require("uphold").statusline(), "")
   vim.cmd.edit(project .. "/api.py")
-  wait_for_status("Uphold: pass")
+  wait_for_status("Uphold: pass, no change")
 end)
 
 test("a covered function has a lens and a hover", function()
@@ -164,7 +173,6 @@ test("removing a guard is shown inline, at the right byte", function()
   local marks = vim.inspect(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true, type = "virt_text" }))
   assert(marks:find("charge-once: ", 1, true), marks)
   expect(vim.diagnostic.config().virtual_text, false)
-  wait_for_status("Uphold: block (1)")
 end)
 
 test(":Uphold review fills the quickfix list", function()
@@ -179,7 +187,7 @@ test("the restore action brings the guard back", function()
   apply_action("^Restore")
   wait_for_rules({})
   expect(buffer_text(), API)
-  wait_for_status("Uphold: pass")
+  wait_for_status("Uphold: pass, no change")
 end)
 
 test("a waiver asks for its reason, and can be approved", function()
@@ -208,15 +216,17 @@ end)
 
 test("a commit moves the baseline, and :Uphold base moves it back", function()
   vim.cmd("2delete | silent write")
+  wait_for_rules({ "charge-once" })
   wait_for_status("Uphold: block (1)")
   git("switch", "--quiet", "--create", "feature")
   git("commit", "--quiet", "--all", "--message=Drop the guard")
-  wait_for_status("Uphold: pass")
+  wait_for_status("Uphold: pass, no change")
   wait_for_message("use :Uphold base @{default}")
   vim.cmd("Uphold base nonsense")
   wait_for_message("`nonsense` is not a commit")
   vim.cmd("Uphold base @{default}")
-  wait_for_status("Uphold: block (1)")
+  wait_for_message("the baseline is @{default}")
+  wait_for_status("Uphold: block (1) since the branch point")
 end)
 
 test("the baseline outlasts the server", function()
@@ -224,7 +234,7 @@ test("the baseline outlasts the server", function()
   client:stop()
   wait_for_status("")
   vim.cmd.edit()
-  wait_for_status("Uphold: block (1)")
+  wait_for_status("Uphold: block (1) since the branch point")
   assert(require("uphold").status().summary:find("^1 file has changed since the branch point"))
 end)
 
@@ -273,10 +283,10 @@ end)
 
 test("a deleted file is restored", function()
   vim.fn.delete(project .. "/pay.contract")
-  wait_for_status("Uphold: block (2)")
+  wait_for_status("Uphold: block (2) since the branch point")
   vim.cmd("Uphold restore " .. project .. "/pay.contract")
   wait_for_message("restored")
-  wait_for_status("Uphold: block (1)")
+  wait_for_status("Uphold: block (1) since the branch point")
 end)
 
 test("a contract file is highlighted, checked and formatted", function()
@@ -317,6 +327,11 @@ test(":Uphold suggest writes down a habit", function()
   vim.cmd("Uphold suggest")
   wait_for_file("uphold.contract")
   assert(buffer_text():find("require_login", 1, true), buffer_text())
+  wait_for_message("keeps these today")
+  local written = vim.trim(buffer_text())
+  vim.cmd("Uphold suggest")
+  wait_for_message("keeps these today")
+  expect(vim.trim(buffer_text()), written)
 end)
 
 test(":checkhealth finds nothing wrong", function()
@@ -335,6 +350,15 @@ test("the help file has its tags", function()
   vim.cmd.helptags(copy .. "/doc")
   vim.cmd.help("uphold-configuration")
   assert(vim.fn.getline("."):find("^CONFIGURATION"), vim.fn.getline("."))
+end)
+
+test("a jj workspace that git does not see gets no verdict", function()
+  project = vim.fn.tempname()
+  vim.fn.mkdir(project .. "/.jj/working_copy", "p")
+  write("api.py", API)
+  vim.cmd.tabedit(project .. "/api.py")
+  wait_for_status("Uphold: not checking")
+  wait_for_message("jj git colocation enable")
 end)
 
 io.write(("%d passed, 0 failed\n"):format(passed))

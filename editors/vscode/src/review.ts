@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { repositoryRow, type Row } from "./rows";
+import { plain, remedies, repositoryRow, type Row } from "./rows";
 import type { Server } from "./server";
 
 const SEEN = "seen";
@@ -14,6 +14,11 @@ export function reviewView(server: Server, memory: vscode.Memento): vscode.Dispo
 
   async function topRows(): Promise<Row[]> {
     const reviews = server.statuses.size > 0 ? await server.reviews({ files: true }).catch(() => []) : [];
+    const problem = server.problem();
+    if (problem && reviews.length === 0) {
+      view.message = plain(problem);
+      return remedies();
+    }
     const isSeen = (uri: vscode.Uri, digest: string): boolean => seen()[uri.toString()] === digest;
     const rows = reviews.map((review) => repositoryRow(server.statuses.get(review.root), review, isSeen));
     const only = rows.length === 1 ? rows[0] : undefined;

@@ -56,6 +56,11 @@ function firstSteps(): Row[] {
   ];
 }
 
+/** What there is to do while nothing can be checked. */
+export function remedies(): Row[] {
+  return [action("Restart Server", "debug-restart", "uphold.restart"), action("Show Log", "output", "uphold.showLog")];
+}
+
 function action(title: string, icon: string, command: string, ...parameters: object[]): Row {
   const iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor("textLink.foreground"));
   return new Row(title, { iconPath, command: { title, command, arguments: parameters } });
@@ -69,7 +74,7 @@ function fileRow(review: Review, file: File, isSeen: boolean): Row {
   });
   const findings = review.findings.filter((finding) => finding.path === file.path);
   const children = [
-    ...findings.flatMap((finding) => findingRows(finding, open(finding.line))),
+    ...findings.flatMap((finding) => findingRows(finding, file, open(finding.line))),
     ...(file.top_level && file.status === "edited" ? [topLevelRow(open())] : []),
     // A function that was removed has its line in the baseline.
     ...file.functions.flatMap((it) => functionRows(it, open(it.changes.includes("removed") ? undefined : it.line))),
@@ -97,7 +102,7 @@ function fileRow(review: Review, file: File, isSeen: boolean): Row {
   return new Row(base, details, children);
 }
 
-function findingRows(finding: Finding, command: vscode.Command): Row[] {
+function findingRows(finding: Finding, file: File, command: vscode.Command): Row[] {
   const icon = finding.new ? finding.severity : "info";
   const colour = { error: "problemsErrorIcon", warning: "problemsWarningIcon", info: "problemsInfoIcon" }[icon];
   const tooltip = [plain(finding.message), finding.why].filter(Boolean).join("\n\n");
@@ -108,7 +113,8 @@ function findingRows(finding: Finding, command: vscode.Command): Row[] {
     command,
   });
   const approval = awaitsApproval(finding) ? [action("Needs approval…", "check-all", "uphold.approveAmendments")] : [];
-  return [heading, ...(finding.new ? prose(finding.message, { tooltip, command }) : []), ...approval];
+  const message = file.functions.reduce((text, { name }) => withoutOwner(text, name), finding.message);
+  return [heading, ...(finding.new ? prose(message, { tooltip, command }) : []), ...approval];
 }
 
 function topLevelRow(command: vscode.Command): Row {
@@ -117,12 +123,23 @@ function topLevelRow(command: vscode.Command): Row {
 
 function functionRows({ name, line, changes, behaviour }: ChangedFunction, command: vscode.Command): Row[] {
   const description = [...changes, ...(changes.includes("removed") ? [] : [`line ${line}`])].join(", ");
-  const heading = new Row(plain(name), { description, iconPath: new vscode.ThemeIcon("symbol-function"), command });
+  const [iconPath, tooltip] = [new vscode.ThemeIcon("symbol-function"), `${plain(name)}: ${description}`];
+  const heading = new Row(plain(ownName(name)), { description, iconPath, tooltip, command });
   const remarks = behaviour.flatMap(({ change, message }) => {
     const [icon, colour] = change === "lost" ? ["remove", "charts.red"] : ["add", "charts.green"];
-    return prose(message, { tooltip: plain(message), command }, new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)));
+    const sign = new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour));
+    return prose(withoutOwner(message, name), { tooltip: plain(message), command }, sign);
   });
   return [heading, ...remarks];
+}
+
+/** A method without its class, which would fill the row. */
+function ownName(name: string): string {
+  return /^[\w$.:]+[.:]([^.:\s]+)$/u.exec(name)?.[1] ?? name;
+}
+
+function withoutOwner(message: string, name: string): string {
+  return message.split(`\`${name}\``).join(ownName(name));
 }
 
 /** A message as faint rows, of which the first may have an icon. */
@@ -136,6 +153,6 @@ function prose(message: string, details: Partial<Row>, icon?: vscode.ThemeIcon):
   });
 }
 
-function plain(message: string): string {
+export function plain(message: string): string {
   return message.replaceAll("`", "");
 }

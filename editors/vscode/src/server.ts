@@ -47,6 +47,11 @@ export class Server {
     });
   }
 
+  /** Why the server is not running, or cannot check some repository. */
+  problem(): string | undefined {
+    return this.failure ?? [...this.statuses.values()].find((status) => status.problem)?.problem ?? undefined;
+  }
+
   async reviews(params: { files?: boolean } = {}): Promise<protocol.Review[]> {
     return (await this.running().sendRequest(protocol.review, params)).repositories;
   }

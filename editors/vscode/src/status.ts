@@ -9,7 +9,7 @@ export function statusBar(server: Server): vscode.Disposable {
   item.name = "Uphold";
   const update = (): void => {
     const statuses = [...server.statuses.values()];
-    const problem = server.failure ?? statuses.find((status) => status.problem)?.problem;
+    const problem = server.problem();
     const [text, colour] = problem ? ["$(circle-slash) Uphold: not checking", "warning"] : verdict(statuses);
     item.text = problem ? text : text + extent(statuses);
     item.backgroundColor = colour ? new vscode.ThemeColor(`statusBarItem.${colour}Background`) : undefined;

@@ -1,5 +1,6 @@
 // Runs the packaged extension in code-server, and looks at it through Chromium.
 
+import assert from "node:assert/strict";
 import { execFileSync, spawn, type ChildProcessByStdio } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
@@ -9,6 +10,9 @@ import { chromium, type Browser, type Locator, type Page } from "playwright-core
 
 /** Loading the workbench is slow on a busy machine. */
 const PATIENCE_MS = 120_000;
+
+/** How long an action gets to show its effect before it is repeated. */
+const ATTEMPT_MS = 5_000;
 
 const SETTINGS = {
   "telemetry.telemetryLevel": "off",
@@ -69,21 +73,52 @@ export class Workbench {
     }
   }
 
+  /**
+   * Repeats an action until its effect shows. The editor drops a click on a row that it is replacing, and a request
+   * for a menu or a hover that new diagnostics overtake.
+   */
+  async repeat(action: () => Promise<void>, effect: Locator): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS;
+    this.page.setDefaultTimeout(ATTEMPT_MS);
+    try {
+      for (;;) {
+        const failure = await action().then(() => effect.waitFor()).then(() => undefined, (error: unknown) => error);
+        if (failure === undefined || (await effect.isVisible())) {
+          return;
+        }
+        assert.ok(Date.now() < deadline, failure as Error);
+      }
+    } finally {
+      this.page.setDefaultTimeout(PATIENCE_MS);
+    }
+  }
+
   async run(command: string): Promise<void> {
     await this.page.keyboard.press("F1");
     await this.find(".quick-input-box input").fill(`>${command}`);
-    await this.pick(command);
+    await this.pickMatch(command);
+  }
+
+  /** Drops the unsaved edits of the open file. */
+  async revert(): Promise<void> {
+    await this.run("File: Revert File");
+    await this.find(".tab.active.dirty").waitFor({ state: "hidden" });
   }
 
   async openFile(name: string): Promise<void> {
     await this.page.keyboard.press("Control+P");
     await this.find(".quick-input-box input").fill(name);
-    await this.pick(name);
+    await this.pickMatch(name);
     await this.find(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 
   async pick(label: string): Promise<void> {
     await this.find(".quick-input-list .monaco-list-row", label).click();
+  }
+
+  /** Until the list is filtered, which marks what matches, its rows still move. */
+  private async pickMatch(label: string): Promise<void> {
+    await this.find(".quick-input-list .monaco-list-row:has(.highlight)", label).click();
   }
 
   async goTo(line: number): Promise<void> {
@@ -96,11 +131,14 @@ export class Workbench {
 
   async quickFix(line: number, title: string): Promise<void> {
     await this.goTo(line);
-    // There is no light bulb while the cursor is in blank space.
+    // No action is offered while the cursor is in blank space.
     await this.page.keyboard.press("End");
-    await this.find(".monaco-editor [class*=lightbulb], .monaco-editor [class*=light-bulb]").waitFor();
-    await this.page.keyboard.press("Control+.");
-    await this.find(".action-widget .monaco-list-row.action", title).waitFor();
+    await this.repeat(async () => {
+      if (await this.find(".action-widget").isVisible()) {
+        await this.press("Escape");
+      }
+      await this.press("Control+.");
+    }, this.find(".action-widget .monaco-list-row.action", title));
     while (!(await this.find(".action-widget .monaco-list-row.focused", title).isVisible())) {
       await this.page.keyboard.press("ArrowDown");
     }
@@ -115,8 +153,8 @@ export class Workbench {
     for (const [colorScheme, theme] of [["light", "vs"], ["dark", "vs-dark"]] as const) {
       await this.page.emulateMedia({ colorScheme });
       await this.find(`.monaco-workbench.${theme}`).waitFor();
-      // Editors and webviews follow a moment later.
-      await this.page.waitForTimeout(1500);
+      // Editors and webviews follow a moment later. Only the picture depends on this.
+      await this.page.waitForTimeout(1000);
       await this.screenshot(`${name}-${colorScheme}`);
     }
   }

@@ -209,12 +209,13 @@ impl LanguageServer for Server {
         let target = action.data.clone().and_then(|data| serde_json::from_value::<protect::Target>(data).ok());
         let Some(target) = target else { return Ok(action) };
         let uri = target.uri.clone();
-        let resolved = self.ask_about(&uri, move |view, path| protect::resolve(view, path, &target)).await?.flatten();
-        if resolved.is_none() {
-            let message = "Uphold has nothing to add to this function's contracts.";
-            self.client.show_message(MessageType::INFO, message).await;
+        let resolve = move |view: &View<'_>, path: &RepoPath| protect::resolve(view, path, &target);
+        match self.ask_at_leisure(&uri, Needs::Edits, resolve).await? {
+            Some(Ok(resolved)) => return Ok(resolved),
+            Some(Err(reason)) => self.client.show_message(MessageType::INFO, reason).await,
+            None => {}
         }
-        Ok(resolved.unwrap_or(action))
+        Ok(action)
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use uphold_db::interruption::{self, Reasons};
 use uphold_engine::report::Status;
 use uphold_engine::{Finding, Language, Options, Snapshot};
 use uphold_syntax::ast::function;
@@ -131,9 +132,9 @@ fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Ruling> {
     let mut outcomes: Vec<Ruling> = trials.iter().map(|_| Ruling::default()).collect();
     let mut state = with_settings_only(survey);
     state.set_content(FILE.into(), text.into_bytes().into());
-    let Ok(report) = survey.change.without_baseline(&state).check(&Options { all: true, ..Options::default() }) else {
-        return outcomes;
-    };
+    let cancel = Reasons::current().cancel;
+    let options = Options { all: true, cancel: cancel.as_ref(), ..Options::default() };
+    let Ok(report) = survey.change.without_baseline(&state).check(&options) else { interruption::leave() };
     let index_of = |id: &str| id.strip_prefix("trial-")?.parse::<usize>().ok();
     let held = report.contracts.iter().filter(|contract| contract.status == Status::Held);
     for index in held.filter_map(|contract| index_of(&contract.id)).filter(|index| *index < trials.len()) {

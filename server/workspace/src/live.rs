@@ -35,6 +35,7 @@ impl LiveTree {
     /// Reads a repository and starts watching it. Pass what `report` gets to [`LiveTree::update`].
     pub fn open(root: &Path, report: impl Fn(DiskChanges) + Send + Sync + 'static) -> Result<LiveTree> {
         let (repository, choice) = (Repository::discover(root)?, BaselineChoice::Head);
+        repository.ensure_comparable()?;
         let (disk, work_tree, report) = (Arc::new(repository.disk()?), Snapshot::empty(), Arc::new(report));
         let opened = repository.git_if_any().into_iter().map(Arc::downgrade).collect();
         let mut tree = LiveTree {
@@ -115,6 +116,7 @@ impl LiveTree {
     pub fn update(&mut self, changes: &DiskChanges) -> Result<()> {
         if changes.everything {
             let repository = Repository::discover(self.repository.root())?;
+            repository.ensure_comparable()?;
             let has_moved = repository.git_dirs() != self.repository.git_dirs();
             self.opened.retain(|git| git.upgrade().inspect(|git| git.forget_index()).is_some());
             self.opened.extend(repository.git_if_any().map(Arc::downgrade));

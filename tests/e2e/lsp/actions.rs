@@ -219,7 +219,11 @@ fn protecting_is_offered_at_the_name_and_worked_out_only_when_chosen() {
     assert_eq!(resting_on(3), json!([]));
     let offered = resting_on(2)[0].take();
     assert_eq!((&offered["kind"], &offered["edit"]), (&json!("refactor.protect"), &Value::Null));
-    let changes = client.request("codeAction/resolve", offered)["edit"]["documentChanges"].take();
+    let changes = client.request("codeAction/resolve", offered.clone())["edit"]["documentChanges"].take();
     assert_eq!(changes[0], json!({ "kind": "create", "uri": client.uri("uphold.contract") }));
     assert!(changes[1]["edits"][0]["newText"].as_str().unwrap().starts_with("contract protect-remove {"));
+
+    // By now its line may be another function's.
+    client.edit("orders.py", &format!("\n{REMOVAL}"));
+    assert!(client.request("codeAction/resolve", offered)["edit"].is_null());
 }

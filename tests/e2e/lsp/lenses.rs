@@ -40,6 +40,14 @@ fn a_covered_function_shows_its_contract_and_how_it_stands() {
     client.replace("api.py", GUARD, "");
     assert_eq!(titles(&mut client, "api.py"), [format!("1 charge-once: violated · {WHY}")]);
     assert!(hover(&mut client, "api.py", 1)["contents"]["value"].as_str().unwrap().contains(": violated"));
+
+    // A new waiver excuses nothing yet.
+    client.replace(
+        "api.py",
+        "(key, amount):\n",
+        "(key, amount):\n    # uphold: allow charge-once -- it is idempotent\n",
+    );
+    assert_eq!(titles(&mut client, "api.py"), [format!("1 charge-once: violated · {WHY}")]);
 }
 
 #[test]

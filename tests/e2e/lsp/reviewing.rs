@@ -78,6 +78,20 @@ fn restore_is_offered_where_the_guard_was() {
 }
 
 #[test]
+fn restore_is_offered_where_a_block_was_however_the_diff_slides() {
+    let guard = "\tif locked(key) {\n\t\treturn errLocked\n\t}\n\n";
+    let start = "package pay\n\nfunc charge(key string) error {\n\tif key == \"\" {\n\t\treturn errEmpty\n\t}\n\n";
+    let end = "\tlog(key)\n\treturn pay(key)\n}\n";
+    let rules = "contract unlocked {\n  on charge\n  allow `pay(...)` only if not `locked(...)`\n}\n";
+    let project = Project::with(&[("a.contract", rules), ("pay.go", &[start, guard, end].concat())]);
+    let mut client = Client::start(&project);
+    client.open_with("pay.go", &[start, end].concat());
+    for line in [7, 8] {
+        titled(&actions(&mut client, "pay.go", line, Value::Null), "Restore");
+    }
+}
+
+#[test]
 fn a_relative_baseline_is_pinned_and_can_be_handed_to_the_next_server() {
     let project = shop();
     let start = project.git("rev-parse HEAD").trim().to_owned();
@@ -149,4 +163,14 @@ fn a_reftable_is_watched() {
         project.commit();
         client.expect_verdict("pass");
     }
+}
+
+#[test]
+fn a_jj_workspace_that_git_does_not_see_gets_no_verdict() {
+    let project = Project::plain();
+    project.write(".jj/working_copy/type", "local");
+    project.write("api.py", API);
+    let mut client = Client::start(&project);
+    let status = status_with(&mut client, "verdict", Value::Null);
+    assert!(status["problem"].as_str().unwrap().contains("jj git colocation enable"), "{status}");
 }

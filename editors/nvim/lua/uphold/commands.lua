@@ -32,7 +32,12 @@ function subcommands.suggest()
         return say("the code has no habit that is worth a new contract. In a function, try :Uphold protect.")
       end
       vim.cmd.split(vim.fn.fnameescape(server.file(review, "uphold.contract")))
-      local is_empty = vim.fn.wordcount().words == 0
+      local written = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), "\n")
+      -- The command line does not see what an earlier run left unsaved.
+      blocks = vim.tbl_filter(function(block)
+        return not written:find(block, 1, true)
+      end, blocks)
+      local is_empty = vim.trim(written) == ""
       local lines = vim.split((is_empty and "" or "\n") .. table.concat(blocks, "\n\n"), "\n")
       vim.api.nvim_buf_set_lines(0, is_empty and 0 or -1, -1, true, lines)
       say("the code keeps these today. Delete any that you do not mean, then save.")

@@ -9,6 +9,7 @@ local M = {}
 ---@field approvable integer
 ---@field problem? string
 ---@field since? string
+---@field files? integer
 ---@field summary? string
 ---@field choice? string
 ---@field offer? { revision: string, since: string }
@@ -84,6 +85,16 @@ function M.status()
   return client and statuses[client.id]
 end
 
+---What the verdict is about, unless that is the usual: some edits since the last commit.
+---@param status uphold.Status
+---@return string
+local function extent(status)
+  if not status.since then
+    return ", contracts only"
+  end
+  return (status.files == 0 and ", no change" or "") .. (status.baseline == "HEAD" and "" or " since " .. status.since)
+end
+
 ---The verdict on the change, for a status line. Empty when nothing is being checked.
 ---@return string
 function M.statusline()
@@ -91,9 +102,11 @@ function M.statusline()
   if not status then
     return ""
   end
+  if not status.verdict then
+    return "Uphold: not checking"
+  end
   local count = status.errors + status.warnings
-  local extent = status.verdict and not status.since and ", contracts only" or ""
-  return "Uphold: " .. (status.verdict or "not checking") .. (count > 0 and (" (%d)"):format(count) or "") .. extent
+  return "Uphold: " .. status.verdict .. (count > 0 and (" (%d)"):format(count) or "") .. extent(status)
 end
 
 return M

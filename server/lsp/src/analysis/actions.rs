@@ -80,7 +80,11 @@ fn touches(range: Range, lines: RangeInclusive<u32>) -> bool {
 fn gap(view: &View<'_>, finding: &Finding) -> Option<RangeInclusive<u32>> {
     let (diff, removed) = (view.change.diff(), finding.removed.as_ref()?);
     let place = diff.where_it_was(diff.old.file(&removed.path)?, removed.line);
-    (place.path == finding.location.path).then(|| place.line.saturating_sub(2)..=place.line.saturating_sub(1))
+    let text = view.change.new_text(&place.path).filter(|_| place.path == finding.location.path)?;
+    // A diff may as well take the closing line and the blank ones from the block above.
+    let may_be_above = |line: &str| line.trim().is_empty() || removed.text.lines().last() == Some(line);
+    let below = (place.line..=text.line_count()).find(|&line| !may_be_above(text.line(line))).unwrap_or(place.line);
+    Some(place.line.saturating_sub(2)..=below.saturating_sub(1))
 }
 
 fn restore_file(view: &View<'_>, path: &RepoPath) -> Option<CodeAction> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tower_lsp::lsp_types::{CodeLens, Hover, HoverContents, MarkupContent, MarkupKind, Position};
 use uphold_engine::covering::{Covering, CoveringContract};
 use uphold_engine::report::{Location, Status};
-use uphold_engine::{Cancelled, Finding, Options, RepoPath};
+use uphold_engine::{Cancelled, Finding, Options, RepoPath, silences};
 use uphold_semantic::matching::Matcher;
 
 use super::{View, lenses};
@@ -43,7 +43,8 @@ impl Covered {
         within: Option<&'a Location>,
     ) -> impl Iterator<Item = &'a Finding> {
         self.findings.iter().filter(move |finding| {
-            finding.rule == contract.id && within.is_none_or(|extent| holds(extent, &finding.location))
+            (finding.rule == contract.id || silences(finding, &contract.id))
+                && within.is_none_or(|extent| holds(extent, &finding.location))
         })
     }
 

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use uphold_db::interruption::{self, Reasons};
 use uphold_engine::{Cancelled, Change, ContentId, Finding, RepoPath};
 use uphold_review::report::{self, Behaviour, FileChange};
 
@@ -12,9 +11,7 @@ use crate::protocol::{File, Function, Remark};
 
 /// Each file that has changed or has a finding. Those with the gravest new findings come first.
 pub fn of(view: &View<'_>, findings: &[Finding]) -> Result<Vec<File>, Cancelled> {
-    let reasons = Reasons { cancel: Some(view.interrupt.clone()), ..Reasons::default() };
-    let outline = || report::outline(view.change, &view.options());
-    let (changed, behaviour) = reasons.during(|| interruption::cancellable(outline))?;
+    let (changed, behaviour) = view.yielding(|| report::outline(view.change, &view.options()))?;
     let mut files: BTreeMap<RepoPath, File> =
         changed.into_iter().map(|file| (file.path.clone(), changed_file(view.change, file))).collect();
     let is_news = |line: &Behaviour| findings.iter().all(|finding| !finding.message.contains(&line.message));

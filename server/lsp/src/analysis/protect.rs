@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp::lsp_types::{self as lsp, CodeAction, CodeActionKind, Url};
 use uphold_engine::report::{Edit, Location};
-use uphold_engine::{Position, RepoPath};
+use uphold_engine::{Cancelled, Position, RepoPath};
 use uphold_syntax::languages::{file_name, folder_of};
 
 use super::{View, actions, lenses};
@@ -20,6 +20,8 @@ const FIRST_FILE: &str = "uphold.contract";
 pub struct Target {
     pub uri: Url,
     line: u32,
+    /// That of the buffer, in which the line is counted.
+    version: Option<i32>,
 }
 
 /// Writing the contract takes a check, so that is left for later where the client allows it.
@@ -30,7 +32,7 @@ pub fn offer(view: &View<'_>, path: &RepoPath, at: lsp::Position, is_automatic: 
     if is_automatic && name.line != line {
         return None;
     }
-    let target = Target { uri: view.places.uri(path), line };
+    let target = Target { uri: view.places.uri(path), line, version: version(view, path) };
     match view.places.setup.features.resolves_edits {
         true => Some(CodeAction {
             title: TITLE.into(),
@@ -38,12 +40,30 @@ pub fn offer(view: &View<'_>, path: &RepoPath, at: lsp::Position, is_automatic: 
             data: Some(json!(target)),
             ..CodeAction::default()
         }),
-        false => (!is_automatic).then(|| resolve(view, path, &target)).flatten(),
+        false => (!is_automatic).then(|| action(view, path, &target)).flatten(),
     }
 }
 
+/// The action with its edit, or else why there is none. In a large repository this is slow, so it gives way to edits.
+pub fn resolve(
+    view: &View<'_>,
+    path: &RepoPath,
+    target: &Target,
+) -> Result<Result<CodeAction, &'static str>, Cancelled> {
+    if version(view, path) != target.version {
+        return Ok(Err("The file has changed meanwhile, so Uphold wrote no contract. Protect the function again."));
+    }
+    let _working = view.places.setup.outbox.working("Trying a contract for the function".to_owned());
+    let action = view.yielding(|| action(view, path, target))?;
+    Ok(action.ok_or("Uphold has nothing to add to this function's contracts."))
+}
+
+fn version(view: &View<'_>, path: &RepoPath) -> Option<i32> {
+    view.places.buffers.get(path).map(|buffer| buffer.document.version)
+}
+
 /// `None` when the function's contracts say everything already.
-pub fn resolve(view: &View<'_>, path: &RepoPath, target: &Target) -> Option<CodeAction> {
+fn action(view: &View<'_>, path: &RepoPath, target: &Target) -> Option<CodeAction> {
     let contract = uphold_suggest::protect(view.change, path, Position { line: target.line, column: 1 })?.contract;
     let file = contract_file(view, path);
     let text = view.change.new_text(&file).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use uphold_db::interruption::{self, Reasons};
 use uphold_engine::{Approval, Cancelled, Change, Options, Report, Snapshot, Text};
 
 use super::diagnostics::Places;
@@ -35,6 +36,12 @@ pub struct View<'a> {
 impl View<'_> {
     pub fn is_interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
+    }
+
+    /// Runs work that the next edit cancels.
+    pub fn yielding<T>(&self, work: impl FnOnce() -> T) -> Result<T, Cancelled> {
+        let reasons = Reasons { cancel: Some(self.interrupt.clone()), ..Reasons::default() };
+        reasons.during(|| interruption::cancellable(work))
     }
 
     /// For a check that agrees with the diagnostics, and that the next edit cancels.
