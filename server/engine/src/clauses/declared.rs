@@ -78,13 +78,14 @@ fn declares<'a>(view: &View<'a>, patterns: &Matcher, declaration: NodeRef<'a>) -
         function::wrappers(node).into_iter().any(|mark| composed::is_mark(view, patterns, declaration.at(mark)))
     };
     let fits = |part: Node<'a>| {
-        let decorators =
-            matches!(part.kind(), Kind::Param | Kind::Let).then(|| part.child(0).children()).into_iter().flatten();
+        let decorators = ast::Declaration::cast(part).into_iter().flat_map(ast::Declaration::decorators);
         // A parameter's default is where some frameworks declare its dependencies.
-        let value = if part.is(Kind::Param) { Some(part.child(3)) } else { assignment(part).map(|(_, value)| value) };
-        let name = if part.is(Kind::Param) { Some(part.child(1)) } else { assignment(part).map(|(target, _)| target) };
+        let value = ast::Param::cast(part).and_then(ast::Param::default).or(assignment(part).map(|(_, value)| value));
+        let name = ast::Param::cast(part).map(ast::Param::target).or(assignment(part).map(|(target, _)| target));
         [Some(peel(part)), value, name].into_iter().flatten().any(|each| patterns.matches(view, declaration.at(each)))
-            || decorators.into_iter().any(|mark| composed::is_mark(view, patterns, declaration.at(mark.child(0))))
+            || decorators
+                .filter_map(ast::Decorator::cast)
+                .any(|mark| composed::is_mark(view, patterns, declaration.at(mark.expression())))
             || ast::Param::cast(declaration.at(part))
                 .and_then(ast::Param::declared_type)
                 .is_some_and(|it| composed::is_in_alias(view, patterns, it))
@@ -93,9 +94,9 @@ fn declares<'a>(view: &View<'a>, patterns: &Matcher, declaration: NodeRef<'a>) -
         let class = function::class_of(declaration.node);
         return is_marked(declaration.node)
             || class.is_some_and(is_marked)
-            || declaration.child(1).children().any(fits);
+            || ast::Function::of(declaration.node).parameters().any(fits);
     }
-    let members = || declaration.child(2).children();
+    let members = || ast::Class::cast(declaration.node).into_iter().flat_map(ast::Class::members);
     let promoted =
         members().flat_map(function::parameters).filter(|parameter| parameter.has(uphold_syntax::Flags::FIELD));
     is_marked(declaration.node)

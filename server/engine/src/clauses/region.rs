@@ -188,7 +188,7 @@ impl<'a> Search<'_, 'a> {
             let own = || helper.descendants_until(|each| each.is(Kind::Function));
             self.follow(helper, |deeper| match own().any(|each| each.is(Kind::Yield)) {
                 true => own().filter(|each| each.is(Kind::Yield)).all(|each| deeper.contains(helper, helper.at(each))),
-                false => function::returns(helper.node).last().is_some_and(|it| deeper.opens(helper.at(it.child(0)))),
+                false => function::results(helper.node).last().is_some_and(|it| deeper.opens(helper.at(it))),
             })
         })
     }

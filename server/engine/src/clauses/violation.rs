@@ -80,7 +80,8 @@ fn surroundings(code: NodeRef<'_>) -> u64 {
         let parent = child
             .parent()
             .filter(|parent| matches!(parent.kind(), Kind::If | Kind::Case | Kind::Catch | Kind::Loop))?;
-        (parent.child(0) != child).then(|| (shape(parent.child(0), code.outline), parent.child(1) == child))
+        let [test, first_branch] = parent.parts();
+        (test != child).then(|| (shape(test, code.outline), first_branch == child))
     };
     lineage.filter_map(branch).fold(0, |hash, branch| hash_of((hash, branch)))
 }

@@ -68,7 +68,7 @@ fn wrapped_function<'a>(wrapper: NodeRef<'a>, call: Node<'a>) -> Option<Node<'a>
             .is_some_and(|each| each.scope == wrapper.node && each.parameter().is_some())
     };
     let count = function::parameters(wrapper.node).count();
-    let forwards = callee.child(0) == name
+    let forwards = ast::Selection::cast(callee).map(ast::Selection::object) == Some(name)
         && count > 0
         && call::arguments(call).filter(|argument| is_own_parameter(*argument)).count() >= count;
     (is_given && (callee == name || forwards)).then_some(variable.declaration)

@@ -97,7 +97,7 @@ fn same_but_for_renames(
                 matches!(before.kind(), Kind::Name | Kind::Member)
                     && !has(new_owner, before)
                     && !has(old_owner, after)
-                    && before != old.child(0)
+                    && Some(before) != old.children().next()
             };
             before.kind() == after.kind() && (before.text() == after.text() || is_renamed())
         })

@@ -6,6 +6,7 @@ use uphold_contract::Selector;
 use uphold_db::snapshot::{DeadEnd, Link};
 use uphold_db::{FileId, Unexamined};
 use uphold_diff::{FilePair, hunks, unread};
+use uphold_syntax::ast;
 use uphold_syntax::languages::{file_name, is_within};
 use uphold_syntax::unread::{format_of_path, is_tool_folder};
 
@@ -141,7 +142,8 @@ impl Enforcer<'_> {
         let covered = self.changed_files().filter(|&file| self.new.scope.has_file(file));
         let mut imports = covered.filter_map(|file| view.module(file).ok()).flat_map(|module| module.imports());
         imports.any(|import| {
-            import.child(1).text() == name || import.language().module_parts(import.text()).iter().any(|it| it == name)
+            ast::imported_name(import.node) == Some(name)
+                || import.language().module_parts(import.text()).iter().any(|it| it == name)
         })
     }
 

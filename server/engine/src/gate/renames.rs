@@ -8,7 +8,7 @@ use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::names::{Callee, module_word};
 use uphold_syntax::Node;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 
 use super::followed::Followed;
 use super::moves;
@@ -48,7 +48,9 @@ impl<'a> Renames<'a> {
             if old.path != new.path {
                 note(Some(&module_word(old.path)), Some(&module_word(new.path)), false);
             }
-            if old.child(1).fingerprint() != new.child(1).fingerprint() {
+            let parameters =
+                |function: NodeRef<'a>| ast::Function::cast(function).map(|it| it.parameter_list().fingerprint());
+            if parameters(old) != parameters(new) {
                 let names = |function: NodeRef<'a>| -> Vec<&'a str> {
                     function::parameters(function.node).flat_map(function::parameter_names).map(Node::text).collect()
                 };

@@ -4,7 +4,7 @@ use uphold_contract::{Migration, Subject};
 use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::names::{Dependency, dependencies};
-use uphold_syntax::ast::call;
+use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Flags, Kind, Node};
 
 use crate::clauses::imports::Forbidden;
@@ -51,7 +51,7 @@ pub(super) fn find<'a>(
 /// The first place that reaches a module through an import of its parent, as `os.path` after `import os`.
 fn through_parent<'a>(root: NodeRef<'a>, module: &str) -> Option<NodeRef<'a>> {
     let (parent, _) = module.split_once('.')?;
-    let is_whole_parent = |import: NodeRef<'_>| import.text() == parent && import.child(1).present().is_none();
+    let is_whole_parent = |import: NodeRef<'_>| import.text() == parent && ast::imported_name(import.node).is_none();
     root.outline.imports.iter().find(|&&id| is_whole_parent(root.at_id(id)))?;
     root.descendants().find(|node| node.is(Kind::Member) && call::dotted(*node) == module).map(|node| root.at(node))
 }
@@ -75,7 +75,8 @@ fn for_types(view: &View<'_>, root: NodeRef<'_>, module: &str) -> Vec<Dependency
     // The neutral form keeps type arguments only as text.
     let prefix = format!("{module}{}", language.data().module_separator);
     // A wrapper such as `anyhow::Result` is seen through, and so is not the type's own path.
-    let is_own_path = |declared: Node<'_>| declared.child(0).source().starts_with(&prefix);
+    let is_own_path =
+        |declared: Node<'_>| ast::Type::of(declared).path().is_some_and(|it| it.source().starts_with(&prefix));
     for declared in root.descendants().filter(|node| node.is(Kind::Type) && !is_own_path(*node)) {
         let mut paths = declared.text().split(|each: char| !each.is_alphanumeric() && !"_.:".contains(each));
         let path = paths.find(|path| path.starts_with(&prefix)).filter(|_| !root.outline.is_imported(module));

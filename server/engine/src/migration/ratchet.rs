@@ -141,7 +141,7 @@ fn is_regrouped(diff: Diff<'_>, each: &Use, before: &[Use]) -> bool {
     let earlier = before.iter().filter(|old| diff.new_file(old.file) == Some(each.file)).flat_map(|old| &old.code);
     let was_imported = |new: NodeRef<'_>| {
         earlier.clone().map(|place| old_view.code(*place)).any(|old| {
-            let has_name = old.has(Flags::WILDCARD) || old.child(1).text() == new.child(1).text();
+            let has_name = old.has(Flags::WILDCARD) || ast::imported_name(old.node) == ast::imported_name(new.node);
             old.is(Kind::Import) && new.is(Kind::Import) && old.text() == new.text() && has_name
         })
     };
@@ -156,7 +156,7 @@ fn follows_moved_code(diff: Diff<'_>, each: &Use, before: &[Use]) -> bool {
     let mut needs = Vec::new();
     for code in &codes {
         let local = match code.kind() {
-            Kind::Import => code.child(0),
+            Kind::Import => ast::Import::of(code.node).local().unwrap_or(code.node),
             Kind::Load if function::enclosing(code.node).is_none() => code
                 .ancestors()
                 .find(|each| each.is(Kind::Let))

@@ -11,7 +11,7 @@ use uphold_diff::{Diff, hunks};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
 use uphold_syntax::Span;
-use uphold_syntax::ast::excerpt;
+use uphold_syntax::ast::{self, excerpt};
 use uphold_syntax::unread;
 
 use super::{InForce, imports};
@@ -218,7 +218,9 @@ impl Use {
             file: code.file,
             location: code.location(),
             code: vec![code.ptr()],
-            fingerprint: module.as_ref().map_or(code.fingerprint(), |module| hash_of((module, code.child(1).text()))),
+            fingerprint: module.as_ref().map_or(code.fingerprint(), |module| {
+                hash_of((module, ast::imported_name(code.node).unwrap_or_default()))
+            }),
             label: module.unwrap_or_else(|| excerpt(code.node)),
             doubt: None,
         }

@@ -3,7 +3,7 @@
 use uphold_contract::{NamePattern, Selector};
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_semantic::View;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::ResolvedScope;
@@ -99,12 +99,12 @@ pub(super) fn is_named(function: Node<'_>, pattern: &NamePattern) -> bool {
 }
 
 fn extends<'a>(view: &View<'a>, class: NodeRef<'a>, name: &NamePattern) -> bool {
-    let is_that = |base: Node<'a>| {
-        view.qualified_names(class.at(base.child(0))).iter().any(|spelling| match &spelling.parts[..] {
+    let is_that = |path: Node<'a>| {
+        view.qualified_names(class.at(path)).iter().any(|spelling| match &spelling.parts[..] {
             [.., owner, last] => name.matches(Some(owner), last),
             [last] => name.matches(None, last),
             [] => false,
         })
     };
-    class.child(1).children().filter(|base| base.is(Kind::Type)).any(is_that)
+    ast::Class::of(class.node).bases().filter_map(ast::Type::cast).filter_map(ast::Type::path).any(is_that)
 }

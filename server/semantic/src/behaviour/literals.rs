@@ -14,7 +14,7 @@ pub fn is_listed(names: &Names, node: Node<'_>) -> bool {
         Kind::Name => names.contains(node.text()),
         Kind::Member => {
             names.contains(format_smolstr!(".{}", node.text()).as_str())
-                || qualified(node.child(0)).is_some_and(|name| names.contains(name.as_str()))
+                || qualified(ast::Member::of(node).object()).is_some_and(|name| names.contains(name.as_str()))
         }
         _ => false,
     }
@@ -74,9 +74,11 @@ pub fn unwrapped(node: Node<'_>) -> Node<'_> {
         },
         Kind::List if node.file().language().data().error_values && node.children().count() == 2 => {
             let is_pair_of_results = node.parent().is_some_and(|parent| parent.is(Kind::Return));
-            if is_pair_of_results && node.child(1).is(Kind::Null) { unwrapped(node.child(0)) } else { node }
+            let [value, error] = node.parts();
+            if is_pair_of_results && error.is(Kind::Null) { unwrapped(value) } else { node }
         }
-        Kind::Await | Kind::Tail => unwrapped(node.child(0)),
+        Kind::Await => unwrapped(ast::Unary::of(node).operand()),
+        Kind::Tail => unwrapped(ast::Tail::of(node).value()),
         _ => node,
     }
 }
@@ -86,7 +88,9 @@ pub fn is_named_constant(node: Node<'_>) -> bool {
     let is_capitalised = |text: &str| text.starts_with(char::is_uppercase);
     match node.kind() {
         Kind::Name => is_capitalised(node.text()) && !node.text().contains(char::is_lowercase),
-        Kind::Member => is_capitalised(node.text()) && ast::last_name(node.child(0)).is_some_and(is_capitalised),
+        Kind::Member => {
+            is_capitalised(node.text()) && ast::last_name(ast::Member::of(node).object()).is_some_and(is_capitalised)
+        }
         _ => false,
     }
 }

@@ -92,7 +92,7 @@ impl<'a> View<'a> {
                 let embedders = by_base.get(&class.ptr()).into_iter().flatten().map(|&other| self.code(other));
                 found.extend([class].into_iter().chain(embedders).filter(has_all).map(NodeRef::ptr));
             } else if let Some(record) = method.ancestors().nth(1).filter(|it| it.is(Kind::Record)) {
-                let has = |name: &&str| record.children().any(|entry| entry.child(0).text() == *name);
+                let has = |name: &&str| record.children().any(|entry| ast::key_text(entry) == Some(name));
                 found.extend(required.iter().all(has).then(|| method.ptr()));
             }
         }
@@ -113,7 +113,7 @@ impl<'a> View<'a> {
     /// The class whose method a function is, also where it is declared apart from it.
     pub fn owning_class(&self, method: NodeRef<'a>) -> Option<NodeRef<'a>> {
         function::class_of(method.node).map(|class| self.whole_class(method.at(class))).or_else(|| {
-            match self.written(method.at(function::receiver(method.node)?.child(1))) {
+            match self.written(method.at(ast::Param::of(function::receiver(method.node)?).target())) {
                 Definition::Instance(class) => Some(class),
                 _ => None,
             }

@@ -304,6 +304,7 @@ fn running_nodes(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 /// Where a helper uses the parameter that an argument arrives in. `None` if that is no plain parameter.
 fn uses_of_argument<'a>(call: Node<'_>, argument: Node<'_>, helper: NodeRef<'a>) -> Option<Vec<Node<'a>>> {
     let (_, parameter) = call::bind(call, helper.node).into_iter().find(|(each, _)| each.contains(argument))?;
-    let is_plain = parameter.child(1).is(Kind::Name) && !parameter.has(uphold_syntax::Flags::FIELD);
-    is_plain.then(|| helper.outline.uses(parameter.child(1)).collect())
+    let name = ast::Param::of(parameter).target();
+    let is_plain = name.is(Kind::Name) && !parameter.has(uphold_syntax::Flags::FIELD);
+    is_plain.then(|| helper.outline.uses(name).collect())
 }

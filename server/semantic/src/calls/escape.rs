@@ -22,10 +22,10 @@ pub fn destination(code: NodeRef<'_>) -> Destination<'_> {
     let mut value = code.node;
     while let Some(parent) = value.parent().filter(|_| !value.has(Flags::BINDS)) {
         match parent.kind() {
-            Kind::Call | Kind::If | Kind::Record | Kind::Pair if parent.child(0) == value => break,
+            Kind::Call | Kind::If | Kind::Record | Kind::Pair if parent.children().next() == Some(value) => break,
             Kind::Call => return Destination::Argument(value),
             // An element or a struct is read by code that knows its type.
-            Kind::Record if parent.child(0).present().is_some() => return Destination::Unseen,
+            Kind::Record if ast::Record::of(parent).type_path().is_some() => return Destination::Unseen,
             Kind::Record | Kind::Pair | Kind::List | Kind::Spread | Kind::If | Kind::Or | Kind::And => value = parent,
             Kind::Await | Kind::Propagate | Kind::Tail => value = parent,
             Kind::Block if value.is(Kind::Tail) && parent.parent().is_some_and(|it| it.is(Kind::Function)) => {

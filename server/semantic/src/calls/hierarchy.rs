@@ -132,7 +132,9 @@ impl<'a> View<'a> {
 
     /// Whether a class, or one of its ancestors, has a base that the repository does not declare.
     pub fn has_outside_base(&self, class: NodeRef<'a>) -> bool {
-        let written = |class: NodeRef<'a>| class.child(1).children().filter(|base| base.is(Kind::Type)).count();
+        let written = |class: NodeRef<'a>| {
+            ast::Class::cast(class).into_iter().flat_map(ast::Class::bases).filter(|base| base.is(Kind::Type)).count()
+        };
         self.lineage(class).into_iter().any(|class| written(class) > self.bases(class).len())
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Builder<'a> {
             let (run, next) = (builder.block(), builder.block());
             builder.branch(Test::Deferred(defer.id()), run, next);
             builder.current = run;
-            builder.statement(defer.child(0));
+            builder.statement(ast::Defer::of(defer).call());
             builder.continue_at(next);
         }
         builder.goto(exit);
@@ -109,7 +109,7 @@ impl<'a> Builder<'a> {
         match node.kind() {
             Kind::Missing | Kind::Type | Kind::Import | Kind::Decorator => return,
             Kind::Function => {}
-            Kind::Class => self.expression(node.child(2)),
+            Kind::Class => self.expression(ast::Class::of(node).body()),
             Kind::Block => return self.sequence(node),
             Kind::If => return self.choice(node, &mut |builder, arm| builder.carry(arm, node)),
             Kind::Switch => return self.switch(node, &mut |builder, arm| builder.carry(arm, node)),
@@ -119,7 +119,10 @@ impl<'a> Builder<'a> {
                 ast::With::of(node).resources().for_each(|resource| self.statement(resource));
                 return self.carry(ast::With::of(node).body(), node);
             }
-            Kind::Return => return self.leave_with(node, node.child(0)),
+            Kind::Return => {
+                let [value] = node.parts();
+                return self.leave_with(node, value);
+            }
             Kind::Break | Kind::Continue => return self.jump(node),
             Kind::Goto | Kind::Label => {
                 let unused = self.block();
@@ -127,16 +130,16 @@ impl<'a> Builder<'a> {
                 return if node.is(Kind::Goto) { self.goto(place) } else { self.continue_at(place) };
             }
             Kind::Throw => {
-                self.expression(node.child(0));
+                self.parts(node);
                 return self.throw(node);
             }
             Kind::Assert if node.file().language().data().optional_assertions => {
                 return self.optional(node, |builder| {
-                    builder.assertion(node, node.child(0));
+                    builder.assertion(node, ast::Assert::of(node).condition());
                     builder.step(Step::Eval(node.id()));
                 });
             }
-            Kind::Assert => self.assertion(node, node.child(0)),
+            Kind::Assert => self.assertion(node, ast::Assert::of(node).condition()),
             Kind::Defer => {
                 self.defers.push(node);
                 return self.step(Step::Defer(node.id()));
@@ -150,11 +153,12 @@ impl<'a> Builder<'a> {
                 return;
             }
             Kind::Propagate => {
-                self.expression(node.child(0));
+                let operand = ast::Unary::of(node).operand();
+                self.expression(operand);
                 let (failed, passed) = (self.block(), self.block());
-                self.branch(Test::Failed(node.child(0).id()), failed, passed);
+                self.branch(Test::Failed(operand.id()), failed, passed);
                 self.current = failed;
-                self.step(Step::Return { at: node.id(), value: Some(node.child(0).id()) });
+                self.step(Step::Return { at: node.id(), value: Some(operand.id()) });
                 self.unwind_to(0, self.leave);
                 self.current = passed;
             }
@@ -171,7 +175,7 @@ impl<'a> Builder<'a> {
                 return self.step(Step::Bind { target: target.id(), value: stored.map(Node::id) });
             }
             _ => match node.is(Kind::Call).then(|| call::meaning(node)).flatten() {
-                Some(Meaning::Asserts) => self.assertion(node, node.child(1)),
+                Some(Meaning::Asserts) => self.assertion(node, call::argument(node, 0)),
                 Some(Meaning::Debugs) => self.optional(node, |builder| builder.parts(node)),
                 _ => self.parts(node),
             },
@@ -221,7 +225,7 @@ impl<'a> Builder<'a> {
     /// Evaluates a node for its truth, and goes on at `yes` or `no`.
     pub fn condition(&mut self, node: Node<'a>, yes: BlockId, no: BlockId) {
         match node.kind() {
-            Kind::Not => self.condition(node.child(0), no, yes),
+            Kind::Not => self.condition(ast::Unary::of(node).operand(), no, yes),
             Kind::And | Kind::Or => {
                 let [left, right] = node.parts();
                 let (more, on_yes, on_no) = (self.block(), self.block(), self.block());

@@ -1,7 +1,7 @@
 //! Builds the graph: code that only some builds have.
 
 use uphold_db::hash_of;
-use uphold_syntax::ast::{call, function, last_name};
+use uphold_syntax::ast::{self, call, function, last_name};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::build::Builder;
@@ -28,7 +28,7 @@ impl<'a> Builder<'a> {
 
     fn build_condition(&mut self, condition: Node<'a>, yes: BlockId, no: BlockId) {
         match operator(condition) {
-            Some("not") => self.build_condition(condition.child(1), no, yes),
+            Some("not") => self.build_condition(call::argument(condition, 0), no, yes),
             Some(operator @ ("all" | "any")) => {
                 for operand in call::arguments(condition) {
                     let next = self.block();
@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
                 pending = pending.or(condition_of(child));
                 continue;
             }
-            let own = || child.is(Kind::Let).then(|| child.child(0).children().find_map(condition_of))?;
+            let own = || ast::Let::cast(child)?.decorators().find_map(condition_of);
             match pending.take().or_else(own) {
                 Some(condition) => self.optional(condition, |builder| match ending_after(child) {
                     Some(Kind::Tail) => builder.carry(child, block),
@@ -99,7 +99,11 @@ impl<'a> Builder<'a> {
     }
 
     fn member(&mut self, statement: Node<'a>, block: Node<'a>) {
-        if statement.is(Kind::Tail) { self.carry(statement.child(0), block) } else { self.statement(statement) }
+        if statement.is(Kind::Tail) {
+            self.carry(ast::Tail::of(statement).value(), block)
+        } else {
+            self.statement(statement)
+        }
     }
 }
 
@@ -109,7 +113,7 @@ fn operator(condition: Node<'_>) -> Option<&str> {
 
 fn holds_on(condition: Node<'_>, platform: &[String]) -> bool {
     platform.iter().any(|fact| match fact.split_once('=') {
-        Some(setting) => condition.is(Kind::Pair) && setting == (condition.child(0).text(), condition.child(1).text()),
+        Some(setting) => ast::Pair::cast(condition).is_some_and(|it| setting == (it.key().text(), it.value().text())),
         None => condition.is(Kind::Name) && fact == condition.text(),
     })
 }
@@ -117,8 +121,8 @@ fn holds_on(condition: Node<'_>, platform: &[String]) -> bool {
 /// What an attribute makes its statement or item depend on.
 pub(crate) fn condition_of(attribute: Node<'_>) -> Option<Node<'_>> {
     let name = attribute.file().language().data().words.conditional_attribute.as_deref()?;
-    let call = attribute.child(0);
-    call.child(1).present().filter(|_| call.is(Kind::Call) && call.child(0).text() == name)
+    let call = ast::Call::cast(ast::Decorator::cast(attribute)?.expression())?;
+    call.argument(0).filter(|_| call.callee().text() == name)
 }
 
 /// How a block ends whose value is `statement` in some builds, and one of the statements after it in the others.

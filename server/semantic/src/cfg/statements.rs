@@ -1,5 +1,6 @@
 //! Builds the graph: statements that direct control.
 
+use uphold_syntax::ast;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::build::Builder;
@@ -41,11 +42,14 @@ impl<'a> Builder<'a> {
     }
 
     pub fn switch(&mut self, node: Node<'a>, arm: Arm<'_, 'a>) {
-        let subject = node.child(0);
+        let [subject] = node.parts();
         self.expression(subject);
         let done = self.block();
         let cases: Vec<(Node<'a>, BlockId)> = node.children().skip(1).map(|case| (case, self.block())).collect();
-        let is_default = |case: Node<'a>| case.child(0).size() == 1 && case.child(1).present().is_none();
+        let is_default = |case: Node<'a>| {
+            let [patterns, guard] = case.parts();
+            patterns.size() == 1 && guard.present().is_none()
+        };
         for &(case, body) in cases.iter().filter(|(case, _)| !is_default(*case)) {
             let [patterns, guard] = case.parts();
             let fits = self.block();
@@ -78,7 +82,8 @@ impl<'a> Builder<'a> {
         self.frames.push(Frame::Breakable { node, done, next: None });
         for (index, &(case, body)) in cases.iter().enumerate() {
             self.current = body;
-            arm(self, case.child(2));
+            let [_, _, block] = case.parts();
+            arm(self, block);
             self.goto(cases.get(index + 1).filter(|_| case.has(Flags::FALLS_THROUGH)).map_or(done, |next| next.1));
         }
         self.frames.pop();
@@ -149,8 +154,9 @@ impl<'a> Builder<'a> {
             self.branch(Test::Catches(catch.id()), handler, next);
             self.current = handler;
             self.step(Step::Caught(catch.id()));
-            self.step(Step::Bind { target: catch.child(1).id(), value: None });
-            self.part_of(catch.child(2), node);
+            let [_, target, block] = catch.parts();
+            self.step(Step::Bind { target: target.id(), value: None });
+            self.part_of(block, node);
             self.goto(finish);
             self.current = next;
         }
@@ -183,7 +189,7 @@ impl<'a> Builder<'a> {
             }
             (_, Some(tail)) => {
                 value.children().filter(|child| *child != tail).for_each(|child| self.statement(child));
-                return self.leave_with(tail, tail.child(0));
+                return self.leave_with(tail, ast::Tail::of(tail).value());
             }
             _ => self.expression(value),
         }
@@ -193,11 +199,10 @@ impl<'a> Builder<'a> {
 
     pub fn jump(&mut self, node: Node<'a>) {
         let (label, continues) = (node.text(), node.is(Kind::Continue));
+        let value = ast::Break::cast(node).and_then(ast::Break::value);
         let found = self.frames.iter().enumerate().rev().find_map(|(depth, frame)| {
             let Frame::Breakable { node: target, done, next } = *frame else { return None };
-            let yields = target.is(Kind::Switch)
-                && node.child(0).present().is_some()
-                && !node.file().language().data().error_values;
+            let yields = target.is(Kind::Switch) && value.is_some() && !node.file().language().data().error_values;
             let takes_unlabelled = target.is(Kind::Loop) || target.has(Flags::BREAKABLE) || yields;
             let is_meant = if label.is_empty() { takes_unlabelled } else { target.text() == label };
             Some((depth, target, if continues { next? } else { done })).filter(|_| is_meant)
@@ -209,7 +214,7 @@ impl<'a> Builder<'a> {
             }
             return;
         };
-        if let Some(value) = node.child(0).present() {
+        if let Some(value) = value {
             self.carry(value, target);
         }
         self.step(Step::Eval(node.id()));

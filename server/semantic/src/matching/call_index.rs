@@ -104,7 +104,7 @@ fn other_names<'a>(view: &View<'a>, callee: NodeRef<'a>) -> Names {
         Some(_) if !reexports => Names::new(),
         // The import decides, so the answer outlasts edits to the rest of this file.
         Some(import) if is_written_once => {
-            let key = ("imported names", callee.file, import.text(), import.child(1).text(), callee.source());
+            let key = ("imported names", callee.file, import.text(), ast::imported_name(import), callee.source());
             Names::clone(&view.memo(key, resolve))
         }
         _ if callee.is(Kind::Name) && variable.parameter().is_some() => Names::new(),

@@ -30,7 +30,7 @@ impl<'a> Unifier<'_, 'a> {
             let Some((&code, later)) = given.split_first() else { return Vec::new() };
             // An argument that is passed by name is still that argument.
             let is_keyword = code.is(Kind::Pair) && code.parent().is_some_and(|parent| parent.is(Kind::Call));
-            let code = if is_keyword { code.at(code.child(1)) } else { code };
+            let code = if is_keyword { ast::Pair::of(code).value() } else { code };
             let mut solutions = self.node(first, code, found.clone());
             if solutions.is_empty() {
                 solutions = self.call_in_statement(first, code, &found);

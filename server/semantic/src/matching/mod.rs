@@ -127,7 +127,7 @@ impl Matcher {
         }
         root = statements::without_any_setup(root);
         while self.is_test && root.is(Kind::Not) {
-            (root, negated) = (peel(root.child(0)), !negated);
+            (root, negated) = (peel(ast::Unary::of(root).operand()), !negated);
         }
         (root, negated)
     }
@@ -198,7 +198,11 @@ impl Matcher {
         self.patterns(view, expression.language()).any(|pattern| {
             let root = self.root(pattern).0;
             !unifier
-                .decorator(if root.is(Kind::Decorator) { root.child(0) } else { root }, expression, Match::default())
+                .decorator(
+                    ast::Decorator::cast(root).map_or(root, ast::Decorator::expression),
+                    expression,
+                    Match::default(),
+                )
                 .is_empty()
         })
     }
@@ -207,8 +211,8 @@ impl Matcher {
     pub fn names(&self, view: &View<'_>, method: NodeRef<'_>) -> bool {
         let mut roots = self.patterns(view, method.language()).map(|pattern| self.root(pattern).0);
         roots.any(|root| {
-            Some(if root.is(Kind::Call) { root.child(0) } else { root })
-                .is_some_and(|name| name.is(Kind::Name) && name_fits(name.text(), method.text()))
+            let name = ast::Call::cast(root).map_or(root, ast::Call::callee);
+            name.is(Kind::Name) && name_fits(name.text(), method.text())
         })
     }
 
@@ -248,7 +252,7 @@ impl Matcher {
         declared.extend(owner.into_iter().chain(ast::function::name(function.node)).map(SmolStr::from));
         let calls =
             self.patterns(view, language).map(|pattern| self.root(pattern).0).filter(|root| root.is(Kind::Call));
-        calls.map(|root| call::dotted(root.child(0))).any(|callee| {
+        calls.map(|root| call::dotted(call::callee(root))).any(|callee| {
             let parts: Vec<&str> = callee.split('.').collect();
             // An object is often named after its class.
             let ends_alike = parts.iter().rev().zip(declared.iter().rev()).all(|(a, b)| a.eq_ignore_ascii_case(b));

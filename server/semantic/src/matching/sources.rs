@@ -199,7 +199,7 @@ pub fn passed_to<'a>(call: NodeRef<'a>, helper: NodeRef<'a>) -> Vec<(NodePtr, No
 
 /// What a function returns where it does not fail, without the marks of success.
 fn results_of(function: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    let values = function::returns(function.node).map(move |exit| function.at(peel(exit.child(0))));
+    let values = function::results(function.node).map(move |value| function.at(peel(value)));
     values.filter_map(move |value| match (call::known(value.node), ast::List::cast(value)) {
         (Some((Meaning::Error, _)), _) => None,
         (Some((Meaning::Success | Meaning::Present, held)), _) => Some(value.at(held)),

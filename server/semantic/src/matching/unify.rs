@@ -115,7 +115,7 @@ impl<'a> Unifier<'_, 'a> {
         if pattern.is(Kind::Call) && (call::is_called_back(code.node) || (self.sees_values && is_handed_on(code))) {
             let takes_anything = pattern.children().skip(1).all(|argument| Hole::of(argument).is_some());
             return if takes_anything && !asks_for_more(pattern) {
-                self.function(pattern.child(0), code, found)
+                self.function(ast::Call::of(pattern).callee(), code, found)
             } else {
                 Vec::new()
             };
@@ -246,7 +246,8 @@ impl<'a> Unifier<'_, 'a> {
             Kind::Call | Kind::Record => {
                 let wanted = Vec::from_iter(pattern.children().skip(1));
                 // A method's name is not a value that was built somewhere.
-                let (wanted_head, head) = (peel(pattern.child(0)), code.at(peel(code.child(0))));
+                let (wanted_head, head) =
+                    (peel(ast::Applied::of(pattern).head()), code.at(peel(ast::Applied::of(code.node).head())));
                 let is_method = head.is(Kind::Member) || self.view.is_own_method(head);
                 let mut heads = match is_method {
                     true => self.literally(wanted_head, head, found.clone()),
@@ -256,18 +257,21 @@ impl<'a> Unifier<'_, 'a> {
                     heads.push(found.clone());
                 }
                 if heads.is_empty() && self.sees_values {
-                    heads = self.any_of(pattern.child(0), indirect_callees(self.view, code), &found);
+                    heads = self.any_of(ast::Applied::of(pattern).head(), indirect_callees(self.view, code), &found);
                 }
                 heads.into_iter().flat_map(|found| self.entries(&wanted, code, found)).collect()
             }
-            Kind::Decorator => self.decorator(pattern.child(0), code.at(code.child(0)), found),
+            Kind::Decorator => {
+                self.decorator(ast::Decorator::of(pattern).expression(), ast::Decorator::of(code).expression(), found)
+            }
             Kind::Let | Kind::Assign | Kind::Param => self.declaration(pattern, code, found),
             Kind::Type => self.declared_type(pattern, code, found),
             Kind::Binary if pattern.text() == "==" && code.text() == "==" => {
-                self.equality(pattern, code.at(code.child(0)), code.at(code.child(1)), found)
+                self.equality(pattern, ast::Binary::of(code).left(), ast::Binary::of(code).right(), found)
             }
             Kind::Function | Kind::Class if pattern.text().is_empty() || fits(pattern.text(), code.text()) => {
-                let decorated = self.subset(pattern.child(0), code.at(code.child(0)), found);
+                let marks = ast::Decorated::of(pattern).decorator_list();
+                let decorated = self.subset(marks, ast::Decorated::of(code).decorator_list(), found);
                 let (wanted, given) = parts(1);
                 let pairs = wanted.into_iter().zip(given).filter(|(part, _)| part.present().is_some());
                 pairs.fold(decorated, |solutions, (part, given)| match (pattern.kind(), part.kind()) {
@@ -336,8 +340,9 @@ impl<'a> Unifier<'_, 'a> {
         right: NodeRef<'a>,
         found: Match<'a>,
     ) -> Solutions<'a> {
+        let wanted = ast::Binary::of(pattern);
         let in_order =
-            |(first, second)| self.each(self.node(pattern.child(0), first, found.clone()), pattern.child(1), second);
+            |(first, second)| self.each(self.node(wanted.left(), first, found.clone()), wanted.right(), second);
         [(left, right), (right, left)].into_iter().flat_map(in_order).collect()
     }
 
@@ -350,15 +355,15 @@ impl<'a> Unifier<'_, 'a> {
         match (pattern.is(Kind::Call), code.is(Kind::Call)) {
             (true, true) => {
                 let wanted = Vec::from_iter(call::arguments(pattern));
-                self.decorator(pattern.child(0), code.at(code.child(0)), found)
+                self.decorator(ast::Call::of(pattern).callee(), ast::Call::of(code).callee(), found)
                     .into_iter()
                     .flat_map(|found| self.entries(&wanted, code, found))
                     .collect()
             }
             (true, false) if pattern.children().skip(1).all(|argument| Hole::of(argument) == Some(Hole::Ellipsis)) => {
-                self.decorator(pattern.child(0), code, found)
+                self.decorator(ast::Call::of(pattern).callee(), code, found)
             }
-            (false, true) => self.decorator(pattern, code.at(code.child(0)), found),
+            (false, true) => self.decorator(pattern, ast::Call::of(code).callee(), found),
             _ => self.node(pattern, code, found),
         }
     }
@@ -366,8 +371,11 @@ impl<'a> Unifier<'_, 'a> {
     /// Declarations, assignments and parameters are alike. What the pattern leaves out may be anything.
     fn declaration(&self, pattern: Node<'_>, code: NodeRef<'a>, found: Match<'a>) -> Solutions<'a> {
         fn parts(node: Node<'_>) -> [Node<'_>; 4] {
-            let absent = node.child(4);
-            if node.is(Kind::Assign) { [absent, node.child(0), absent, node.child(1)] } else { node.parts() }
+            if !node.is(Kind::Assign) {
+                return node.parts();
+            }
+            let [target, value, absent] = node.parts();
+            [absent, target, absent, value]
         }
         let ([decorators, target, declared_type, value], given) = (parts(pattern), parts(code.node));
         let may_be_absent = declared_type.present().is_some() && code.has(Flags::OPTIONAL);

@@ -209,19 +209,20 @@ fn own_exports(module: NodeRef<'_>) -> Option<Vec<&str>> {
     let mut names = Vec::new();
     for item in module.children().filter(|item| item.has(Flags::PUBLIC)) {
         match item.kind() {
-            Kind::Import => names.push(item.child(0).text()),
-            Kind::Let => names.extend(item.child(1).descendants().filter(|it| it.has(Flags::BINDS)).map(Node::text)),
+            Kind::Import => names.push(ast::local_name(item)),
+            Kind::Let => names
+                .extend(ast::Let::of(item).target().descendants().filter(|it| it.has(Flags::BINDS)).map(Node::text)),
             _ => names.push(item.text()),
         }
     }
     for export in module.exports() {
-        let value = export.at(export.child(0));
+        let value = ast::Export::of(export).value();
         match export.text() {
             "default" if is_assigned(export.node) => {
                 let entries = value.children().skip(1);
-                let is_keyed = |entry: Node<'_>| entry.is(Kind::Pair) && entry.child(0).is(Kind::String);
+                let is_keyed = |entry: Node<'_>| ast::Pair::cast(entry).is_some_and(|it| it.key().is(Kind::String));
                 (value.is(Kind::Record) && entries.clone().all(is_keyed)).then_some(())?;
-                names.extend(entries.map(|entry| entry.child(0).text()));
+                names.extend(entries.filter_map(ast::key_text));
             }
             // What is exported where it is declared, and as the default, has no other name.
             "default" => {

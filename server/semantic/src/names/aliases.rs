@@ -35,11 +35,15 @@ impl Aliases {
 fn find(module: NodeRef<'_>, everywhere: bool) -> Aliases {
     let nodes = module.descendants_until(|node| !everywhere && node.is(Kind::Function));
     let renamings = nodes.filter_map(|node| match node.kind() {
-        Kind::Import if everywhere && node.child(1).text() == "default" => Some((node.child(0).text(), None)),
-        Kind::Import => Some((node.child(0).text(), Some(node.child(1).text()))),
-        Kind::Export => Some((node.text(), Some(ast::last_name(node.child(0))?))),
-        Kind::Pair if node.child(1).has(Flags::BINDS) => Some((node.child(1).text(), Some(node.child(0).text()))),
-        Kind::Pair => Some((node.child(0).text(), Some(ast::last_name(node.child(1))?))),
+        Kind::Import if everywhere && ast::imported_name(node) == Some("default") => {
+            Some((ast::local_name(node), None))
+        }
+        Kind::Import => Some((ast::local_name(node), Some(ast::imported_name(node).unwrap_or_default()))),
+        Kind::Export => Some((node.text(), Some(ast::last_name(ast::Export::of(node).value())?))),
+        Kind::Pair => match node.parts() {
+            [key, value] if value.has(Flags::BINDS) => Some((value.text(), Some(key.text()))),
+            [key, value] => Some((key.text(), Some(ast::last_name(value)?))),
+        },
         _ => {
             let (target, value) = assignment(node)?;
             let original = match everywhere && value.is(Kind::Load) {

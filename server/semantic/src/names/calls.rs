@@ -70,7 +70,7 @@ impl<'a> View<'a> {
 pub fn is_handed_on(node: Node<'_>) -> bool {
     let Some(parent) = node.parent().filter(|_| !node.has(Flags::BINDS)) else { return false };
     match parent.kind() {
-        Kind::Call => parent.child(0) != node,
+        Kind::Call => ast::Call::of(parent).callee() != node,
         Kind::Pair | Kind::List | Kind::Return | Kind::Tail => true,
         Kind::Assign => ast::assignment(parent).is_some_and(|(target, value)| value == node && !target.is(Kind::Name)),
         _ => false,

@@ -27,11 +27,8 @@ pub fn dependencies(view: &View<'_>, file: FileId) -> Arc<Vec<Dependency>> {
         let imports = module.imports().filter(|import| !import.has(Flags::INERT));
         let mut found: Vec<Dependency> = imports
             .map(|import| {
-                let name = import
-                    .child(1)
-                    .present()
-                    .filter(|_| language.data().module_separator != "/")
-                    .map(|name| name.text().into());
+                let name =
+                    ast::imported_name(import.node).filter(|_| language.data().module_separator != "/").map(Into::into);
                 let parts = if import.text().starts_with('.') {
                     Vec::new()
                 } else {

@@ -16,7 +16,11 @@ impl<'a> View<'a> {
         let rules = self.rules_in_scope(code, name).or_else(|| self.rules_elsewhere(code, name))?;
         let invocation = code.parent()?.source();
         let fits = |rule: &&NodeRef<'a>| {
-            rules.len() > 1 && code.language().match_macro(rule.child(1).source(), invocation).is_some()
+            rules.len() > 1
+                && code
+                    .language()
+                    .match_macro(ast::Function::of(rule.node).parameter_list().source(), invocation)
+                    .is_some()
         };
         rules.iter().find(fits).or(rules.last()).copied()
     }
@@ -30,9 +34,11 @@ impl<'a> View<'a> {
     fn rules_elsewhere(&self, code: NodeRef<'a>, written: &str) -> Option<Vec<NodeRef<'a>>> {
         let macros = code.language().data().modules().macros.as_ref()?;
         let root = ast::root_of(code.node).text().trim_end_matches('!');
-        let import =
-            code.imports().find(|import| import.child(0).text() == root && import.child(1).present().is_some());
-        let renamed = import.filter(|_| code.is(Kind::Name)).map(|import| format!("{}!", import.child(1).text()));
+        let import = code
+            .imports()
+            .find(|import| ast::local_name(import.node) == root && ast::imported_name(import.node).is_some());
+        let renamed =
+            import.filter(|_| code.is(Kind::Name)).and_then(|it| Some(format!("{}!", ast::imported_name(it.node)?)));
         let name = renamed.as_deref().unwrap_or(written);
         let module = import.map(|import| import.text()).or(code.is(Kind::Member).then_some(root));
         let source = match module {
@@ -91,9 +97,13 @@ impl<'a> View<'a> {
             for invocation in outside_functions.filter(|node| call::is_item_macro(*node)).map(|it| module.at(it)) {
                 let owner = function::class_of(invocation.node).map(Node::text);
                 items.add(invocation, owner, &[]);
-                if let Some(rule) = self.macro_rule(invocation.at(invocation.child(0))) {
-                    let captures = module.language().match_macro(rule.child(1).source(), invocation.source());
-                    items.add(rule.at(rule.child(3)), owner, &captures.unwrap_or_default());
+                if let Some(rule) = self.macro_rule(ast::Call::of(invocation).callee()) {
+                    let captures = module
+                        .language()
+                        .match_macro(ast::Function::of(rule.node).parameter_list().source(), invocation.source());
+                    if let Some(body) = ast::Function::of(rule).body() {
+                        items.add(body, owner, &captures.unwrap_or_default());
+                    }
                 }
             }
             items
@@ -111,11 +121,11 @@ impl Items {
     fn add(&mut self, code: NodeRef<'_>, owner: Option<&str>, captures: &[MacroCapture]) {
         let is_item = |it: Node<'_>| matches!(it.kind(), Kind::Function | Kind::Class | Kind::Namespace | Kind::Import);
         for item in code.descendants_until(is_item).filter(|node| is_item(*node)) {
-            let declared = code.at(if item.is(Kind::Import) { item.child(0) } else { item });
+            let declared = code.at(ast::Import::cast(item).and_then(ast::Import::local).unwrap_or(item));
             let given = captures.iter().filter(|(variable, _)| variable == declared.text());
             for name in given.map(|(_, name)| name.as_str()).chain([declared.text()]) {
                 if item.is(Kind::Class) && owner.is_none() {
-                    self.add(code.at(item.child(2)), Some(name), captures);
+                    self.add(code.at(ast::Class::of(item).body()), Some(name), captures);
                 }
                 if !item.has(Flags::EXTENSION) {
                     self.0.insert((owner.map(SmolStr::from), name.into()), declared.ptr());

@@ -8,9 +8,14 @@ use super::autoload::has_open_classes;
 use super::resolve::is_receiver;
 use crate::View;
 
+/// A function that `new` makes objects of stands for a class too, and declares nothing.
+fn body_of(class: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+    ast::Class::cast(class).into_iter().flat_map(ast::Class::members)
+}
+
 /// The functions in a class's body.
 pub(super) fn own_methods(class: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let values = class.child(2).children().map(|member| assignment(member).map_or(member, |(_, value)| value));
+    let values = body_of(class).map(|member| assignment(member).map_or(member, |(_, value)| value));
     values.filter(|each| each.is(Kind::Function))
 }
 
@@ -38,15 +43,15 @@ impl<'a> View<'a> {
 }
 
 fn declared_fields(class: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let declared = class.child(2).children().map(|member| assignment(member).map_or(member, |(target, _)| target));
-    let constructors = class.child(2).children().filter(|member| member.has(Flags::CONSTRUCTS));
+    let declared = body_of(class).map(|member| assignment(member).map_or(member, |(target, _)| target));
+    let constructors = body_of(class).filter(|member| member.has(Flags::CONSTRUCTS));
     let promoted = constructors.flat_map(function::parameters).filter(|parameter| parameter.has(Flags::FIELD));
-    let fields = declared.chain(promoted.map(|parameter| parameter.child(1)));
+    let fields = declared.chain(promoted.map(|parameter| ast::Param::of(parameter).target()));
     fields.filter(|each| matches!(each.kind(), Kind::Name | Kind::Class))
 }
 
 fn assigned_fields(class: NodeRef<'_>) -> impl Iterator<Item = Node<'_>> {
-    let methods = class.node.child(2).children().filter(|member| member.is(Kind::Function));
+    let methods = body_of(class.node).filter(|member| member.is(Kind::Function));
     let declares_its_fields = class.language().data().implicit_receiver && !has_open_classes(class.language());
     let others = methods.clone().filter(move |method| !method.has(Flags::CONSTRUCTS) && !declares_its_fields);
     let code = methods.filter(|method| method.has(Flags::CONSTRUCTS)).chain(others).flat_map(Node::descendants);

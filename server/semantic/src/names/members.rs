@@ -94,7 +94,10 @@ impl<'a> Resolver<'_, 'a> {
             Definition::Inferred(_) => self.inferred_member(&owner, name),
             Definition::Inherited(class) => self.inherited(class, name),
             Definition::Namespace(namespace) => {
-                let variable = namespace.outline.variable_at(name, namespace.child(1));
+                let variable = namespace.outline.variable_at(
+                    name,
+                    ast::Namespace::cast(namespace.node).map_or(namespace.node, ast::Namespace::body),
+                );
                 variable.map(|variable| self.variable(namespace.root(), variable))
             }
             Definition::Module { from, spelled, .. } => self.module_member(from, &spelled, name),
@@ -124,20 +127,22 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     pub fn entry(&mut self, record: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
-        let pair = record.children().filter(|pair| pair.is(Kind::Pair) && pair.child(0).text() == name).last()?;
-        Some(self.evaluate(record.at(pair.child(1))))
+        let pair = record.children().filter_map(ast::Pair::cast).filter(|pair| pair.key().text() == name).last()?;
+        Some(self.evaluate(record.at(pair.value())))
     }
 
     /// The object or class that `this`, `self` or `super` stands for at a node.
     pub fn receiver(&mut self, at: NodeRef<'a>, inherited: bool) -> Definition<'a> {
+        let function_in =
+            |entry: Node<'a>| ast::Pair::cast(entry).map(ast::Pair::value).filter(|it| it.is(Kind::Function));
         let holds_method = |record: &Node<'a>| {
-            let is_method = |pair: Node<'a>| pair.child(1).is(Kind::Function) && !pair.child(1).text().is_empty();
+            let is_method = |pair: Node<'a>| function_in(pair).is_some_and(|it| !it.text().is_empty());
             record.is(Kind::Record) && record.children().any(|pair| pair.contains(at.node) && is_method(pair))
         };
         let object = || {
             at.ancestors().find(|record| {
                 record.is(Kind::Record)
-                    && record.children().any(|pair| pair.contains(at.node) && pair.child(1).is(Kind::Function))
+                    && record.children().any(|pair| pair.contains(at.node) && function_in(pair).is_some())
             })
         };
         match at
@@ -216,7 +221,7 @@ impl<'a> Resolver<'_, 'a> {
         methods.into_iter().rev().max_by_key(|method| {
             let same_types = call::bind(call.node, method.node).into_iter().filter(|(argument, parameter)| {
                 let declaration = call.outline.variable(*argument).and_then(|variable| variable.declaration.parent());
-                declaration.is_some_and(|declaration| declaration.child(2).text() == parameter.child(2).text())
+                declaration.is_some_and(|declaration| ast::type_text(declaration) == ast::type_text(*parameter))
             });
             (
                 function::body(method.node).is_some(),
@@ -253,7 +258,7 @@ impl<'a> Resolver<'_, 'a> {
 
     fn inherited(&mut self, class: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
         // Finding a base looks names up in the class, which must not come back here.
-        if class.child(1).size() == 1
+        if ast::Class::cast(class).is_some_and(|it| it.bases().next().is_none())
             && !class.has(Flags::PARTIAL)
             && class.language().data().extensions == Extensions::Nowhere
             || self.resolving_bases.contains(&class)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use uphold_db::{FileId, Imported, NodeRef};
 use uphold_grammars::modules::ModuleTree;
 use uphold_syntax::Flags;
+use uphold_syntax::ast;
 
 use super::module_word;
 use crate::View;
@@ -49,7 +50,7 @@ impl<'a> View<'a> {
             let ([file], []) = (&outer.files[..], &outer.item[..]) else { continue };
             let inner = &spelled[end + separator.len()..];
             let (name, rest) = inner.split_at(inner.find(separator).unwrap_or(inner.len()));
-            if let Some(import) = self.imports_by_path(*file).find(|import| import.child(0).text() == name) {
+            if let Some(import) = self.imports_by_path(*file).find(|import| ast::local_name(import.node) == name) {
                 return self.through_hosts(*file, &format!("{}{rest}", import.text()), separator);
             }
         }

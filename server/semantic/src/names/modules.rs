@@ -6,7 +6,7 @@ use smol_str::{SmolStr, format_smolstr};
 use uphold_db::{FileId, Imported, NodeRef};
 use uphold_syntax::ast;
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Flags, Kind, Language, Node};
+use uphold_syntax::{Flags, Kind, Language};
 
 use super::module_word;
 use super::resolve::{Definition, Resolver};
@@ -43,8 +43,8 @@ impl View<'_> {
     /// The files that an `Import` or `Load` brings in: those of the imported name if it is a module, or else those
     /// of the module that it is taken from.
     pub fn imported_files(&self, import: NodeRef<'_>) -> Vec<FileId> {
-        let name = import.child(1).present().filter(|_| !import.language().data().module_separator.contains('/'));
-        let part = name.map(|name| self.import(import.file, &submodule(import.language(), import.text(), name.text())));
+        let name = ast::imported_name(import.node).filter(|_| !import.language().data().module_separator.contains('/'));
+        let part = name.map(|name| self.import(import.file, &submodule(import.language(), import.text(), name)));
         part.filter(|part| !part.files.is_empty())
             .unwrap_or_else(|| self.import(import.file, import.text()))
             .files
@@ -140,7 +140,7 @@ impl<'a> Resolver<'_, 'a> {
         if !import.has(Flags::INERT) && self.view.import(import.file, import.text()).is_missing {
             self.missing = Some(import);
         }
-        let Some(name) = import.child(1).present().map(Node::text) else {
+        let Some(name) = ast::imported_name(import.node) else {
             return self.whole_module(import.file, import.text());
         };
         let is_default = name == "default";
@@ -209,7 +209,8 @@ impl<'a> Resolver<'_, 'a> {
         }
         let mut imports = module.imports();
         let is_passed_on = |import: &NodeRef<'a>| {
-            import.is(Kind::Import) && import.child(0).text() == name && !import.child(0).has(Flags::BINDS)
+            let local = ast::Import::cast(*import).and_then(ast::Import::local);
+            local.is_some_and(|local| local.text() == name && !local.has(Flags::BINDS))
         };
         if let Some(import) = imports.find(is_passed_on) {
             return Some(self.import(import));
@@ -261,7 +262,7 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     fn value_of_export(&mut self, export: NodeRef<'a>) -> Definition<'a> {
-        let value = export.at(export.child(0));
+        let value = ast::Export::of(export).value();
         // An export may stand above the declaration that it names.
         if value.is(Kind::Name) { self.name(value.root(), value.text()) } else { self.resolve(value) }
     }

@@ -85,7 +85,7 @@ impl<'a> View<'a> {
 
 impl<'v, 'a> Resolver<'v, 'a> {
     pub fn new(view: &'v View<'a>, code: NodeRef<'a>) -> Self {
-        let call = code.parent().filter(|call| call.is(Kind::Call) && call.child(0) == code.node);
+        let call = call::of_callee(code.node);
         Resolver {
             view,
             call: call.map(|call| code.at(call)),
@@ -231,7 +231,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
             return self.receiver(at, name == "super");
         }
         // Methods and variables may share a name where a bare call means a method.
-        let is_callee = self.call.is_some_and(|call| call.child(0) == at.node);
+        let is_callee = self.call.is_some_and(|call| call::of_callee(at.node) == Some(call.node));
         let bound = bound_receiver(at).filter(|_| !variable.is_some_and(Variable::is_local));
         let object = bound.map(|bound| self.aside(|this| this.variable(at, bound)));
         if let Some(found) = object.as_ref().and_then(Definition::class).and_then(|it| self.class_member(it, name)) {
@@ -280,7 +280,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
 
 /// Whether an expression is the current object: `this`, `self`, `super()` or a method's named receiver.
 pub fn is_receiver(code: NodeRef<'_>) -> bool {
-    let name: Node<'_> = if code.is(Kind::Call) { code.child(0) } else { code.node };
+    let name: Node<'_> = ast::Call::cast(code.node).map_or(code.node, ast::Call::callee);
     name.is(Kind::Name)
         && match code.outline.variable(name) {
             Some(variable) => variable.parameter().is_some_and(|parameter| parameter.has(Flags::RECEIVER)),

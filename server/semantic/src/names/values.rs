@@ -113,8 +113,8 @@ impl<'a> Resolver<'_, 'a> {
     /// What a call returns.
     pub(super) fn result(&mut self, call: NodeRef<'a>) -> Definition<'a> {
         match call::known(call.node) {
-            Some((Meaning::Selects, object)) if call.child(2).is(Kind::String) => {
-                return self.select(call.at(object), call.child(2).text(), false);
+            Some((Meaning::Selects, object)) if call::argument(call.node, 1).is(Kind::String) => {
+                return self.select(call.at(object), call::argument(call.node, 1).text(), false);
             }
             Some((
                 Meaning::Binds
@@ -201,8 +201,7 @@ impl<'a> Resolver<'_, 'a> {
             // Looking past one declared type after another finds nothing.
             Some(typed) if !typed.is_vague() || self.is_inferring => typed,
             _ => {
-                let exits = function::returns(function.node).take(MAX_RETURNS);
-                let values = exits.map(|exit| function.at(exit.child(0)));
+                let values = function::results(function.node).take(MAX_RETURNS).map(|value| function.at(value));
                 let outer = std::mem::replace(&mut self.is_inferring, true);
                 // One of several returns says little about the value, unless it has members.
                 let found = widened(self.unspelled(|this| this.first_known(values)));

@@ -247,7 +247,7 @@ impl<'a> Runner<'_, 'a> {
             }),
             // A variant is known by its name, whatever its parts are bound to.
             (Kind::Call | Kind::Record, _) if pattern.descendants().any(|each| each.has(Flags::BINDS)) => {
-                let variant = self.value(pattern.at(pattern.child(0)), state);
+                let variant = self.value(ast::Applied::of(pattern).head(), state);
                 self.space.equal(value, variant)
             }
             _ => {

@@ -45,7 +45,7 @@ impl<'a> Evaluator<'_, 'a> {
     /// Puts the type of a `Let`, a `Param` or a function's result in the place of what is not known of its value.
     pub(super) fn within_declared_type(&self, values: Values, declaration: Option<NodeRef<'a>>) -> Values {
         let is_vague = |value: &Value| matches!(value, Value::Unknown | Value::Outside);
-        let declared_type = declaration.and_then(|it| Some(it.at(it.child(2).present()?)));
+        let declared_type = declaration.and_then(|it| Some(it.at(ast::declared_type(it.node)?)));
         let Some(declared_type) = declared_type.filter(|_| values.is_empty() || values.iter().any(is_vague)) else {
             return values;
         };
@@ -74,11 +74,12 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Kind::Assign if !declarer.text().is_empty() => Value::Unknown.into(),
             Kind::Let | Kind::Assign => self.assigned(declarer),
-            Kind::Fits => self.evaluate(declarer.at(declarer.child(1))),
+            Kind::Fits => self.evaluate(ast::Fits::of(declarer).value()),
             Kind::Loop => {
-                let items = self.items(declarer.at(declarer.child(1)));
+                let items = ast::Loop::of(declarer).iterable().map(|it| self.items(it)).unwrap_or_default();
                 // A key or an index usually stands before the item.
-                let is_item = steps.len() == 2 && steps[1].is(Kind::List) && steps[1].child(1) == write.node;
+                let is_item =
+                    steps.len() == 2 && steps[1].is(Kind::List) && steps[1].children().nth(1) == Some(write.node);
                 if is_item && !items.iter().any(|item| matches!(item, Value::Literal(_))) {
                     return items;
                 }
@@ -114,18 +115,21 @@ impl<'a> Evaluator<'_, 'a> {
             }
             (Kind::Pair, _) => {
                 let owners = self.without_parameters(whole);
-                owners.iter().map(|owner| self.member(owner.clone(), target.child(0).text(), target)).collect()
+                owners
+                    .iter()
+                    .map(|owner| self.member(owner.clone(), ast::Pair::of(target.node).key().text(), target))
+                    .collect()
             }
-            (Kind::Assign, _) => [whole, self.evaluate(target.at(target.child(1)))].into_iter().collect(),
+            (Kind::Assign, _) => [whole, self.evaluate(ast::Assign::of(target).value())].into_iter().collect(),
             (Kind::Call, _) if ast::call::meaning(target.node).is_none() => Value::Unknown.into(),
             _ => whole,
         }
     }
 
     fn imported(&mut self, import: NodeRef<'a>) -> Values {
-        let declared = self.view.written(import.at(import.child(0)));
-        match import.child(1).present() {
-            Some(name) => self.exported(&self.view.import(import.file, import.text()).files, name.text(), declared),
+        let declared = ast::Import::of(import).local().map_or(Definition::Unknown, |it| self.view.written(it));
+        match ast::imported_name(import.node) {
+            Some(name) => self.exported(&self.view.import(import.file, import.text()).files, name, declared),
             None => Value::from(declared).into(),
         }
     }

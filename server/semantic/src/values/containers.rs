@@ -59,7 +59,7 @@ impl View<'_> {
 /// What an assignment or a call stores into.
 fn container_of(store: Node<'_>) -> Option<Node<'_>> {
     match store.kind() {
-        Kind::Assign if matches!(store.child(0).kind(), Kind::Member | Kind::Index) => Some(store.child(0).child(0)),
+        Kind::Assign => ast::Selection::cast(ast::Assign::of(store).target()).map(ast::Selection::object),
         Kind::Call => call::known(store).filter(|(meaning, _)| *meaning == Meaning::Appends).map(|(_, it)| it),
         _ => None,
     }
@@ -67,11 +67,14 @@ fn container_of(store: Node<'_>) -> Option<Node<'_>> {
 
 fn stored_member(store: Node<'_>) -> Option<&str> {
     match store.kind() {
-        Kind::Assign if store.file().language().data().implicit_receiver => ast::last_name(store.child(0)),
-        Kind::Assign => ast::member(store.child(0)).map(|(_, name)| name),
+        Kind::Assign if store.file().language().data().implicit_receiver => {
+            ast::last_name(ast::Assign::of(store).target())
+        }
+        Kind::Assign => ast::member(ast::Assign::of(store).target()).map(|(_, name)| name),
         Kind::Pair => {
-            let names_a_type = store.parent()?.child(0).present().is_some();
-            (names_a_type && store.child(0).is(Kind::String)).then(|| store.child(0).text())
+            let names_a_type = ast::Applied::cast(store.parent()?)?.head().present().is_some();
+            let key = ast::Pair::of(store).key();
+            (names_a_type && key.is(Kind::String)).then(|| key.text())
         }
         _ => None,
     }
@@ -172,13 +175,13 @@ impl<'a> Evaluator<'_, 'a> {
         let (mut values, mut has_spread) = (Values::default(), false);
         for (position, entry) in literal.children().skip(usize::from(literal.is(Kind::Record))).enumerate() {
             let own = match entry.kind() {
-                Kind::Pair => key_of(entry.child(0)),
+                Kind::Pair => key_of(ast::Pair::of(entry).key()),
                 _ if has_spread => Key::Any,
                 _ => Key::Name(position.to_string().into()),
             };
             if entry.is(Kind::Spread) {
                 has_spread = true;
-                let spread = self.evaluate(literal.at(entry.child(0)));
+                let spread = self.evaluate(literal.at(ast::Spread::of(entry).value()));
                 values.add(self.entries(spread, if literal.is(Kind::List) { &Key::Any } else { key }, literal));
             } else if key.admits(&own) {
                 if *key != Key::Any && own == *key {
@@ -217,7 +220,7 @@ impl<'a> Evaluator<'_, 'a> {
             let is_part =
                 |node: &Node<'a>| matches!(node.kind(), Kind::List | Kind::Record | Kind::Pair | Kind::Spread);
             let is_wanted = |node: &Node<'a>| {
-                let key = node.parent().filter(|pair| pair.is(Kind::Pair)).map(|pair| pair.child(0).text());
+                let key = node.parent().and_then(ast::key_text);
                 matches!(node.kind(), Kind::Name | Kind::Member | Kind::Function)
                     && !node.has(Flags::BINDS)
                     && key.is_none_or(admits)
@@ -234,11 +237,13 @@ fn key_of(key: Node<'_>) -> Key {
 }
 
 fn stored_key(store: Node<'_>) -> Key {
-    let target = store.child(0);
-    match (store.kind(), target.kind()) {
-        (Kind::Assign, Kind::Member) => Key::Name(target.text().into()),
-        (Kind::Assign, _) => key_of(target.child(1)),
-        _ if call::arguments(store).count() == 2 && store.child(1).is(Kind::String) => key_of(store.child(1)),
-        _ => Key::Any,
+    match ast::Assign::cast(store).map(ast::Assign::target) {
+        Some(target) => {
+            ast::Index::cast(target).map_or_else(|| Key::Name(target.text().into()), |it| key_of(it.index()))
+        }
+        None if call::arguments(store).count() == 2 && call::argument(store, 0).is(Kind::String) => {
+            key_of(call::argument(store, 0))
+        }
+        None => Key::Any,
     }
 }

@@ -11,13 +11,13 @@ use crate::names::{Definition, is_receiver};
 impl<'a> Evaluator<'_, 'a> {
     /// What a `Member` or an `Index` holds.
     pub(super) fn selection(&mut self, code: NodeRef<'a>) -> Values {
-        let object = code.at(ast::peel(code.child(0)));
-        if code.is(Kind::Index) {
+        let object = code.at(ast::peel(ast::Selection::of(code.node).object()));
+        if let Some(index) = ast::Index::cast(code).map(ast::Index::index) {
             let owners = self.evaluate(object);
-            if code.child(1).is(Kind::Other) {
+            if index.is(Kind::Other) {
                 return self.entries(owners, &Key::Any, code).held();
             }
-            let keys = self.keys(code.at(code.child(1)));
+            let keys = self.keys(index);
             return keys.iter().map(|key| self.look_up(object, owners.clone(), key, code)).collect();
         }
         let is_called = call::of_callee(code.node).is_some();
@@ -113,11 +113,12 @@ impl<'a> Evaluator<'_, 'a> {
         let stores = self.view.stores(constructor.file);
         let stores = stores.of_member.get(name).into_iter().flatten().map(|&id| constructor.at_id(id));
         let is_own = |store: &NodeRef<'a>| {
-            let object = ast::root_of(store.child(0));
+            let [target] = store.parts();
+            let object = ast::root_of(target);
             (constructor.contains(store.node) && is_receiver(store.at(object)))
                 || Some(object.text()) == function::name(constructor.node)
         };
-        let values = self.union(constructor, stores.filter(is_own).map(|store| store.child(1)));
+        let values = self.union(constructor, stores.filter(is_own).map(|store| stored_value(store).node));
         if values.is_empty() { Value::Unknown.into() } else { values }
     }
 
@@ -128,8 +129,8 @@ impl<'a> Evaluator<'_, 'a> {
             let lineage = view.lineage(class);
             let declaration = lineage.iter().find_map(|class| view.declared_field(*class, name));
             let declarer = declaration.and_then(|field| Some(field.at(ast::declarer(field.node)?)));
-            let typed =
-                declarer.filter(|it| matches!(it.kind(), Kind::Let | Kind::Param) && it.child(2).present().is_some());
+            let typed = declarer
+                .filter(|it| matches!(it.kind(), Kind::Let | Kind::Param) && ast::declared_type(it.node).is_some());
             let mut values: Values = declaration.map(|field| this.written(field)).unwrap_or_default();
             // Wiring, a deserialiser or another module may fill a field with anything of its type.
             if typed.is_some() && !is_called && !this.effort.follows_callers {
@@ -139,7 +140,7 @@ impl<'a> Evaluator<'_, 'a> {
                 return this.within_declared_type(values, typed);
             }
             for store in this.stores_of_field(&lineage, name, is_called) {
-                values.add(this.evaluate(store.at(store.child(1))));
+                values.add(this.evaluate(stored_value(store)));
             }
             for value in
                 declaration.filter(|_| is_called).map(|it| this.given_by_position(class, it)).unwrap_or_default()
@@ -252,6 +253,11 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
+/// What an assignment or a `Pair` stores.
+fn stored_value(store: NodeRef<'_>) -> NodeRef<'_> {
+    ast::Assign::cast(store).map_or_else(|| ast::Pair::of(store).value(), ast::Assign::value)
+}
+
 /// The classes of the object that an assignment or a `Pair` writes a member of.
 fn written_classes<'a>(evaluator: &mut Evaluator<'_, 'a>, store: NodeRef<'a>, asks_callers: bool) -> Vec<NodeRef<'a>> {
     let object = match (assignment(store.node), store.parent()) {
@@ -259,7 +265,7 @@ fn written_classes<'a>(evaluator: &mut Evaluator<'_, 'a>, store: NodeRef<'a>, as
             let class = store.ancestors().find(|each| each.is(Kind::Class));
             return Vec::from_iter(class.filter(|_| store.outline.variable(name).is_none()).map(|it| store.at(it)));
         }
-        (Some((target, _)), _) => store.at(target.child(0)),
+        (Some((target, _)), _) => store.at(ast::Selection::cast(target).map_or(target, ast::Selection::object)),
         (None, Some(record)) => store.at(record),
         (None, None) => return Vec::new(),
     };
@@ -286,7 +292,8 @@ struct Affixes<'a> {
 
 impl<'a> Affixes<'a> {
     fn of(selection: NodeRef<'a>) -> Self {
-        let name = selection.child(if selection.is(Kind::Call) { 2 } else { 1 });
+        let name =
+            ast::Index::cast(selection.node).map_or_else(|| call::argument(selection.node, 1), ast::Index::index);
         let constant =
             |part: Option<uphold_syntax::Node<'a>>| part.filter(|it| it.is(Kind::String)).map_or("", |it| it.text());
         match name.is(Kind::Template) || (name.is(Kind::Binary) && name.text() == "+") {

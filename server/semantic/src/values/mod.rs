@@ -212,14 +212,14 @@ impl<'v, 'a> Evaluator<'v, 'a> {
             Kind::Function => Value::Function(code.ptr()).into(),
             Kind::Class => Value::Class(code.ptr()).into(),
             Kind::Load => self.declared(code),
-            Kind::Record if code.child(0).present().is_some() => match self.view.resolve(code) {
+            Kind::Record if ast::Record::of(code).type_path().is_some() => match self.view.resolve(code) {
                 Definition::Instance(class) => Value::Object { class: class.ptr(), is_exact: true }.into(),
                 _ => Value::Literal(code.ptr()).into(),
             },
             Kind::Record | Kind::List | Kind::String | Kind::Template | Kind::Number | Kind::Bool => {
                 Value::Literal(code.ptr()).into()
             }
-            Kind::Loop if code.has(Flags::COMPREHENSION) => self.evaluate(code.at(code.child(3))).held(),
+            Kind::Loop if code.has(Flags::COMPREHENSION) => self.evaluate(ast::Loop::of(code).body()).held(),
             Kind::If | Kind::Switch | Kind::And | Kind::Assign => self.union(code, code.children().skip(1)),
             Kind::Or => self.union(code, code.children()),
             Kind::Case => self.union(code, code.children().last()),

@@ -29,7 +29,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn default_of(&mut self, parameter: NodeRef<'a>) -> Values {
-        self.evaluate(parameter.at(parameter.child(3)))
+        ast::Param::of(parameter).default().map(|default| self.evaluate(default)).unwrap_or_default()
     }
 
     /// The functions that a callback is given one by one and calls, as in `hooks.forEach(hook => hook())`.
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'_, 'a> {
             let helper = self.view.code(helper);
             let bound = call::bind(taker.node, helper.node);
             let own = bound.iter().find(|(argument, _)| argument.contains(callback.node));
-            for name in own.into_iter().flat_map(|(_, own)| helper.outline.uses(own.child(1))) {
+            for name in own.into_iter().flat_map(|(_, own)| helper.outline.uses(ast::Param::of(*own).target())) {
                 values.add(match call::of_callee(name) {
                     Some(call) => self.passed(helper.at(call), parameter),
                     None => Value::Unknown.into(),

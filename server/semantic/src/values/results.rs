@@ -114,8 +114,8 @@ impl<'a> Evaluator<'_, 'a> {
                 Some(self.evaluate(call.at(operand)))
             }
             (Selects, object) => {
-                let (owners, keys) = (self.objects(call.at(object)), self.keys(call.at(call.child(2))));
-                let mut members = self.evaluate(call.at(call.child(3)));
+                let (owners, keys) = (self.objects(call.at(object)), self.keys(call.at(call::argument(call.node, 1))));
+                let mut members = self.evaluate(call.at(call::argument(call.node, 2)));
                 for (owner, key) in owners.iter().flat_map(|owner| keys.iter().map(move |key| (owner, key))) {
                     members.add(match key {
                         Key::Name(name) => self.member(owner.clone(), name, call),
@@ -136,7 +136,11 @@ impl<'a> Evaluator<'_, 'a> {
             if looks_up || self.effort.sees_through_outside_code {
                 let owners = self.evaluate(container);
                 let is_table = owners.iter().any(|owner| matches!(owner, Value::Literal(_)));
-                let keys = if looks_up && is_table { self.keys(call.at(call.child(1))) } else { vec![Key::Any] };
+                let keys = if looks_up && is_table {
+                    self.keys(call.at(call::argument(call.node, 0)))
+                } else {
+                    vec![Key::Any]
+                };
                 held = keys.iter().map(|key| self.look_up(container, owners.clone(), key, call)).collect();
                 if looks_up && is_table {
                     held.add(self.union(call, call::arguments(call.node).skip(1).map(call::value_of)));
@@ -189,15 +193,15 @@ impl<'a> Evaluator<'_, 'a> {
                 return declared;
             }
             let own = || function.descendants_until(|each| each.is(Kind::Function));
-            let yields: Vec<_> = own().filter(|each| each.is(Kind::Yield)).map(|each| each.child(0)).collect();
+            let yields: Vec<_> = own().filter_map(ast::Yield::cast).map(ast::Yield::value).collect();
             if !yields.is_empty() {
                 let item = |value: uphold_syntax::Node<'a>| match value.kind() {
-                    Kind::Spread => this.items(function.at(value.child(0))),
+                    Kind::Spread => this.items(function.at(ast::Spread::of(value).value())),
                     _ => this.evaluate(function.at(value)),
                 };
-                return yields.into_iter().map(item).collect::<Values>().held();
+                return yields.into_iter().flatten().map(item).collect::<Values>().held();
             }
-            let values = this.union(function, function::returns(function.node).map(|exit| exit.child(0)));
+            let values = this.union(function, function::results(function.node));
             this.within_declared_type(values, Some(function))
         });
         self.effort = outer;

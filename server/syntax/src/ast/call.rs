@@ -13,6 +13,11 @@ pub fn arguments(call: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     call.children().skip(1)
 }
 
+/// An argument by its position from 0, which is [`Kind::Missing`] if the call has fewer.
+pub fn argument(call: Node<'_>, position: usize) -> Node<'_> {
+    call.child(position + 1)
+}
+
 /// The value of an argument or entry, whether or not it has a key or is spread.
 pub fn value_of(argument: Node<'_>) -> Node<'_> {
     match argument.kind() {

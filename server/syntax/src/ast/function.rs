@@ -220,3 +220,8 @@ pub fn is_test_only(node: Node<'_>) -> bool {
 pub fn returns(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     function.descendants_until(|each| each.is(Kind::Function)).filter(|each| each.is(Kind::Return))
 }
+
+/// The value of each of those, which is [`Kind::Missing`] where there is none.
+pub fn results(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    returns(function).map(|exit| exit.child(0))
+}

@@ -49,6 +49,31 @@ pub fn member(node: Node<'_>) -> Option<(Node<'_>, &str)> {
     }
 }
 
+/// The type that is written for a variable, a parameter or a function's result.
+pub fn declared_type(node: Node<'_>) -> Option<Node<'_>> {
+    Typed::cast(node)?.declared_type()
+}
+
+/// The text of that type, which is empty if there is none.
+pub fn type_text(node: Node<'_>) -> &str {
+    declared_type(node).map_or("", Node::text)
+}
+
+/// The name that an import binds, or an empty one.
+pub fn local_name(import: Node<'_>) -> &str {
+    Import::cast(import).and_then(Import::local).map_or("", Node::text)
+}
+
+/// The name that an import takes from its module, unless it takes the module itself.
+pub fn imported_name(import: Node<'_>) -> Option<&str> {
+    Import::cast(import)?.imported().map(Node::text)
+}
+
+/// The text of the key of a keyword argument or a field.
+pub fn key_text(entry: Node<'_>) -> Option<&str> {
+    Pair::cast(entry).map(|pair| pair.key().text())
+}
+
 /// `c` in `c` or `a.b.c`.
 pub fn last_name(node: Node<'_>) -> Option<&str> {
     if node.is(Kind::Name) { Some(node.text()) } else { member(node).map(|(_, name)| name) }

@@ -96,12 +96,16 @@ macro_rules! wrappers {
 
 wrappers! {
     Namespace(Namespace) { decorators: inside 0, body: one 1, statements: inside 1 }
-    Class(Class) { decorators: inside 0, bases: inside 1, body: one 2, members: inside 2 }
-    Function(Function) { decorators: inside 0, parameters: inside 1, result_type: optional 2, body: optional 3 }
+    Class(Class) { decorators: inside 0, bases: inside 1, base_list: one 1, body: one 2, members: inside 2 }
+    Function(Function) {
+        decorators: inside 0, parameters: inside 1, parameter_list: one 1,
+        result_type: optional 2, body: optional 3
+    }
     Param(Param) { decorators: inside 0, target: one 1, declared_type: optional 2, default: optional 3 }
     Let(Let) { decorators: inside 0, target: one 1, declared_type: optional 2, value: optional 3 }
     Declaration(Let | Param) { decorators: inside 0, target: one 1, declared_type: optional 2, value: optional 3 }
-    Decorated(Namespace | Class | Function | Param | Let) { decorators: inside 0 }
+    Decorated(Namespace | Class | Function | Param | Let) { decorators: inside 0, decorator_list: one 0 }
+    Typed(Function | Param | Let) { declared_type: optional 2 }
     Decorator(Decorator) { expression: one 0 }
     Type(Type) { path: optional 0 }
     Import(Import) { local: optional 0, imported: optional 1 }
@@ -129,6 +133,7 @@ wrappers! {
     Spawn(Spawn) { call: one 0 }
     Assert(Assert) { condition: one 0, message: optional 1 }
 
+    Selection(Member | Index) { object: one 0 }
     Member(Member) { object: one 0 }
     Index(Index) { object: one 0, index: one 1 }
     Call(Call) { callee: one 0, arguments: from 1 }
@@ -137,6 +142,7 @@ wrappers! {
     Template(Template) { pieces: from 0 }
     List(List) { elements: from 0 }
     Record(Record) { type_path: optional 0, entries: from 1 }
+    Applied(Call | Record) { head: one 0 }
     Unary(Unary | Not | Await | Propagate) { operand: one 0 }
     Binary(Binary | And | Or) { left: one 0, right: one 1 }
 }

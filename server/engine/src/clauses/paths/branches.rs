@@ -58,17 +58,16 @@ impl<'a> Walker<'_, 'a> {
 
     /// Whether a handler takes what is being thrown, if that can be told.
     fn catches(&self, catch: NodeRef<'a>, state: &State) -> Option<bool> {
-        let caught: Vec<&str> = catch.child(0).children().filter_map(|each| ast::last_name(each.child(0))).collect();
+        let caught: Vec<&str> =
+            ast::Catch::of(catch.node).types().filter_map(|each| ast::last_name(each.children().next()?)).collect();
         let thrown = match state.leaving {
             Leaving::Failed => return Some(false),
-            Leaving::Thrown(place) => {
-                Some(self.context.view.code(place)).filter(|throw| throw.is(Kind::Throw)).map(|throw| throw.child(0))
-            }
+            Leaving::Thrown(place) => ast::Throw::cast(self.context.view.code(place).node).and_then(ast::Throw::value),
             _ => None,
         };
         let thrown = thrown.and_then(|value| ast::last_name(ast::Call::cast(value).map_or(value, ast::Call::callee)));
         let takes =
             |name: &&str| Some(*name) == thrown || catch.language().data().catch_all.iter().any(|each| each == name);
-        (catch.child(0).size() == 1 || caught.iter().any(takes)).then_some(true)
+        (ast::Catch::of(catch).types().next().is_none() || caught.iter().any(takes)).then_some(true)
     }
 }

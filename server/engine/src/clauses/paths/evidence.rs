@@ -106,18 +106,18 @@ pub fn is_async<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'
 
 pub fn returns_a_promise<'a>(view: &View<'a>, function: NodeRef<'a>, depth: usize) -> bool {
     let is_generator = || function.descendants_until(|each| each.is(Kind::Function)).any(|each| each.is(Kind::Yield));
-    let passes_one_on = |exit: Node<'a>| {
-        let value = function.at(exit.child(0));
+    let passes_one_on = |value: Node<'a>| {
+        let value = function.at(value);
         value.is(Kind::Call)
             && (matches!(call::meaning(value.node), Some(Meaning::Then | Meaning::Catches))
                 && !value.language().data().error_values
                 || matches!(view.callee(value), Callee::Function(inner) if returns_a_promise(view, inner, depth + 1)))
     };
     (function.has(Flags::ASYNC) && !is_generator())
-        || function.child(2).text().starts_with("Promise<")
+        || ast::type_text(function.node).starts_with("Promise<")
         || (depth < MAX_HELPERS
-            && function.child(2).present().is_none()
-            && function::returns(function.node).any(passes_one_on))
+            && ast::declared_type(function.node).is_none()
+            && function::results(function.node).any(passes_one_on))
 }
 
 /// The expression that has a call's outcome, after `await` and the methods that only dress up an error.
@@ -222,27 +222,35 @@ pub fn is_boolean<'a>(view: &View<'a>, call: NodeRef<'a>) -> bool {
             || (value.is(Kind::Binary) && matches!(value.text(), "==" | "in"))
     };
     let ends_in_return = || function::body(function.node)?.children().last().filter(|last| last.is(Kind::Return));
-    function.language().data().words.boolean_types.iter().any(|name| name == function.child(2).text())
-        || (ends_in_return().is_some() && function::returns(function.node).all(|exit| is_truth(exit.child(0))))
+    function.language().data().words.boolean_types.iter().any(|name| name == ast::type_text(function.node))
+        || (ends_in_return().is_some() && function::results(function.node).all(is_truth))
 }
 
 /// Whether the success of a fallible call holds something that is itself true or false.
 pub fn holds_a_truth<'a>(context: Context<'_, 'a>, call: NodeRef<'a>) -> bool {
     if let Callee::Function(function) = context.view.callee(call) {
-        return function.language().data().words.truth_types.iter().any(|word| function.child(2).text().contains(word));
+        return function
+            .language()
+            .data()
+            .words
+            .truth_types
+            .iter()
+            .any(|word| ast::type_text(function.node).contains(word));
     }
     let value = dressed(call.node);
     let Some(parent) = value.parent() else { return false };
     let holds_something = |pattern: Node<'_>| {
         call::meaning(pattern) == Some(Meaning::Success)
-            && (pattern.size() > 3 || !matches!(pattern.child(1).text(), "" | "_"))
+            && (pattern.size() > 3 || !matches!(call::argument(pattern, 0).text(), "" | "_"))
     };
     match (parent.kind(), assignment(parent)) {
         (Kind::Propagate, _) => !ast::is_statement(parent),
         (Kind::Fits | Kind::Switch, _) => parent
             .descendants_until(|each| each.is(Kind::Block))
             .any(|each| !value.contains(each) && holds_something(each)),
-        (_, Some((target, _))) => target.is(Kind::List) && target.child(0).text() != "_",
+        (_, Some((target, _))) => {
+            target.is(Kind::List) && target.children().next().is_none_or(|first| first.text() != "_")
+        }
         _ => call::chained(value).is_some_and(|next| {
             matches!(call::meaning(next), Some(Meaning::Unwraps | Meaning::Forgives)) && !ast::is_statement(next)
         }),

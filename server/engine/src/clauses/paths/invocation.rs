@@ -176,9 +176,9 @@ impl<'a> Walker<'_, 'a> {
             function::parameter_names(parameter).for_each(|name| {
                 let is_whole = name == ast::Param::of(parameter).target();
                 // `helper({ query })` fills `function helper({ query })` field by field.
-                let field = given.children().find(|pair| {
-                    pair.is(Kind::Pair) && name.parent().is_some_and(|own| own.child(0).text() == pair.child(0).text())
-                });
+                let field = given
+                    .children()
+                    .find(|pair| pair.is(Kind::Pair) && name.parent().and_then(ast::key_text) == ast::key_text(*pair));
                 let value = if is_whole {
                     value
                 } else {

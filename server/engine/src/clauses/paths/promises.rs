@@ -66,9 +66,8 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn join(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, state: State) -> Vec<State> {
         let (leaving, forgiving) = (state.leaving, &call.language().data().forgiving_keywords);
         let forgives = |each: Node<'a>| {
-            each.is(Kind::Pair)
-                && each.child(1).text() != "false"
-                && forgiving.iter().any(|it| it == each.child(0).text())
+            let option = ast::Pair::cast(each).filter(|it| it.value().text() != "false");
+            option.is_some_and(|option| forgiving.iter().any(|it| it == option.key().text()))
         };
         if self.rule.needs_completion() && call::arguments(call.node).any(forgives) {
             return vec![state];

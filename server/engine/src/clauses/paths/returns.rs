@@ -58,7 +58,7 @@ impl<'a> Walker<'_, 'a> {
     fn returned(&self, frame: &Frame<'a>, state: &State, at: NodeRef<'a>, value: NodeRef<'a>) -> Value {
         let (whole, is_fallible) = (state.value(value), frame.function.has(Flags::FALLIBLE));
         if at.is(Kind::Propagate) {
-            return whole.derived(if is_fallible || frame.function.child(2).present().is_none() {
+            return whole.derived(if is_fallible || ast::declared_type(frame.function.node).is_none() {
                 Truth::Err
             } else {
                 Truth::Null
@@ -74,7 +74,8 @@ impl<'a> Walker<'_, 'a> {
         if !is_fallible {
             return if has_several { whole.derived(state.value(last).truth) } else { whole };
         }
-        let held = has_several.then(|| state.value(value.at(value.child(0))).truth.is_true()).flatten();
+        let first = value.children().next().filter(|_| has_several);
+        let held = first.and_then(|first| state.value(value.at(first)).truth.is_true());
         whole.derived(match state.value(last).truth {
             Truth::Ok(inner) => Truth::Ok(held.or(inner)),
             Truth::Null | Truth::No => Truth::Ok(held),
@@ -88,7 +89,7 @@ impl<'a> Walker<'_, 'a> {
 impl<'a> Walker<'_, 'a> {
     /// What is known of the parts of a returned record or tuple, such as `{ ok: false }` or `None, Forbidden()`.
     fn fields(&self, frame: &Frame<'a>, state: &State, value: NodeRef<'a>) -> Mark {
-        let others = function::returns(frame.function.node).flat_map(|exit| parts(value.at(exit.child(0))));
+        let others = function::results(frame.function.node).flat_map(|other| parts(value.at(other)));
         let own = parts(value);
         // A key that only other results have is absent from this one.
         let keys = own.iter().cloned().chain(others.filter(|_| value.is(Kind::Record))).map(|(key, _)| key);
@@ -144,7 +145,7 @@ fn may_give_nothing<'a>(view: &View<'a>, function: NodeRef<'a>, key: Option<&str
         Some(key) => parts(value).iter().all(|(own, part)| own != key || part.is(Kind::Null)),
         None => matches!(value.kind(), Kind::Null | Kind::Missing),
     };
-    let values = function::returns(function.node).map(|exit| function.at(exit.child(0)));
+    let values = function::results(function.node).map(|value| function.at(value));
     let mut arms = values.flat_map(|value| match ast::If::cast(value) {
         Some(choice) => [Some(choice.then_branch()), choice.else_branch()],
         None => [Some(value), None],

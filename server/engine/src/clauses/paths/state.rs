@@ -158,7 +158,7 @@ impl State {
         if let Some(held) = self.get(Slot::Temporary(code.id())) {
             return held;
         }
-        let part = |position: usize| self.value(code.at(code.child(position)));
+        let [first, second] = code.parts().map(|part| move || self.value(code.at(part)));
         match code.kind() {
             Kind::Name => variable_slot(code).and_then(|slot| self.get(slot)).unwrap_or_default(),
             Kind::Bool => Truth::from(Some(code.text() == "true")).into(),
@@ -174,17 +174,17 @@ impl State {
             Kind::Function => {
                 Value { truth: Truth::Truthy, mark: Mark::Function { function: code.ptr(), unwrapped: BARE } }
             }
-            Kind::Not => part(0).derived(part(0).truth.is_true().map(|truth| !truth).into()),
-            Kind::Tail | Kind::Spread | Kind::Await => part(0),
-            Kind::Pair => part(1),
-            Kind::Assign if code.text().is_empty() => part(0),
+            Kind::Not => first().derived(first().truth.is_true().map(|truth| !truth).into()),
+            Kind::Tail | Kind::Spread | Kind::Await => first(),
+            Kind::Pair => second(),
+            Kind::Assign if code.text().is_empty() => first(),
             Kind::Member
-                if matches!(code.text(), "length" | "size") && matches!(part(0).truth, Truth::Yes | Truth::No) =>
+                if matches!(code.text(), "length" | "size") && matches!(first().truth, Truth::Yes | Truth::No) =>
             {
-                part(0).derived(part(0).truth)
+                first().derived(first().truth)
             }
-            Kind::Member => part(0).field(code.text()),
-            Kind::Index => part(0).field(ast::Index::of(code).index().text()),
+            Kind::Member => first().field(code.text()),
+            Kind::Index => first().field(ast::Index::of(code).index().text()),
             Kind::Unary
                 if code.text() == "-"
                     && code.language().data().return_codes
@@ -192,9 +192,9 @@ impl State {
             {
                 Truth::Negative.into()
             }
-            Kind::Unary => part(0).derived(Truth::Unknown),
+            Kind::Unary => first().derived(Truth::Unknown),
             Kind::Binary => {
-                let ([left, right], values) = (code.parts(), [part(0), part(1)]);
+                let ([left, right], values) = (code.parts(), [first(), second()]);
                 let is_empty =
                     values[0].truth.equals(right).filter(|_| matches!(values[0].truth, Truth::Yes | Truth::No));
                 let known = match (code.text(), right.text()) {

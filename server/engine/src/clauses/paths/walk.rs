@@ -173,8 +173,8 @@ impl<'a> Walker<'_, 'a> {
                 let node = code(node);
                 // Only a value that is used is worth keeping, and one that is tested has been by now.
                 let is_tested = node.parent().is_some_and(|parent| {
-                    matches!(parent.kind(), Kind::If | Kind::Loop)
-                        && parent.child(if parent.is(Kind::If) { 0 } else { 2 }) == node.node
+                    let of_loop = || ast::Loop::cast(parent)?.condition();
+                    ast::If::cast(parent).map(ast::If::condition).or_else(of_loop) == Some(node.node)
                 });
                 let carried = state.value(node);
                 let known =

@@ -85,7 +85,7 @@ fn is_suite_body(block: Node<'_>) -> bool {
 fn is_titled_call(statement: Node<'_>) -> bool {
     let call = peel(statement);
     call.is(Kind::Call)
-        && matches!(call.child(1).kind(), Kind::String | Kind::Template)
+        && matches!(call::argument(call, 0).kind(), Kind::String | Kind::Template)
         && call::callback(call).is_some()
 }
 
@@ -95,7 +95,7 @@ fn is_test_or_import(added: Node<'_>, old: Node<'_>) -> bool {
         Kind::Import => true,
         Kind::Function | Kind::Class | Kind::Namespace => {
             !is_hook(added)
-                && !old.children().any(|each| each.text() == added.text() || each.child(0).text() == added.text())
+                && !old.children().any(|each| each.text() == added.text() || ast::local_name(each) == added.text())
         }
         _ => loads(added).is_some() || (is_titled_call(added) && !affects_other_tests(peel(added))),
     }

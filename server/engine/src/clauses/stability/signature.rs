@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_diff::hunks;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{Compared, Comparison};
@@ -79,7 +79,8 @@ impl<'a> Comparison<'_, 'a> {
 
 fn header_lines(function: NodeRef<'_>) -> std::ops::Range<u32> {
     let first = function.name_location().line;
-    first..function.node.file().text().line_of(function.child(1).span().end).max(first) + 1
+    let end = ast::Function::cast(function).map_or(function.span().start, |it| it.parameter_list().span().end);
+    first..function.node.file().text().line_of(end).max(first) + 1
 }
 
 /// Whether other modules can call a function.
@@ -111,7 +112,7 @@ fn is_exported(function: NodeRef<'_>) -> bool {
 /// How the new version fails a call that the old one accepted, as words to follow its name.
 fn fault(before: NodeRef<'_>, after: NodeRef<'_>, must_be_exported: bool) -> Option<String> {
     let by_name = before.language().data().named_arguments;
-    let name = |parameter: Node<'_>| uphold_syntax::ast::excerpt(parameter.child(1).present().unwrap_or(parameter));
+    let name = |parameter: Node<'_>| ast::excerpt(ast::Param::of(parameter).target().present().unwrap_or(parameter));
     let is_positional = |parameter: &Node<'_>| !parameter.flags().intersects(Flags::NAMED_ONLY | Flags::REST);
     let rest = |named: bool| {
         function::parameters(after.node).find(|each| each.has(Flags::REST) && each.has(Flags::NAMED_ONLY) == named)
@@ -138,20 +139,20 @@ fn fault(before: NodeRef<'_>, after: NodeRef<'_>, must_be_exported: bool) -> Opt
         if function::is_optional(old) && !function::is_optional(new) {
             return Some(format!("now requires `{}`", name(new)));
         }
-        if old.child(2).present().is_some() && old.child(2).text() != new.child(2).text() {
-            return Some(format!("changed the type of `{}`, which was `{}`", name(old), old.child(2).source()));
+        if let Some(declared) = ast::declared_type(old).filter(|it| it.text() != ast::type_text(new)) {
+            return Some(format!("changed the type of `{}`, which was `{}`", name(old), declared.source()));
         }
         kept.push(new);
     }
-    let is_typed =
-        before.child(2).present().is_some() || before.language().data().scoping == uphold_syntax::Scoping::Sequential;
+    let is_typed = ast::declared_type(before.node).is_some()
+        || before.language().data().scoping == uphold_syntax::Scoping::Sequential;
     let differs = |flag| before.has(flag) != after.has(flag);
     let receiver = |function| function::receiver(function).filter(|_| !by_name).map(Passing::of);
     let promise = before.language().data().words.promise.as_deref();
-    let promised = promise.is_some_and(|promise| before.child(2).text().split('<').next() == Some(promise));
+    let promised = promise.is_some_and(|promise| ast::type_text(before.node).split('<').next() == Some(promise));
     match function::parameters(after.node).find(|each| !kept.contains(each) && !function::is_optional(*each)) {
         Some(added) => Some(format!("now requires `{}`", name(added))),
-        None if is_typed && before.child(2).text() != after.child(2).text() => {
+        None if is_typed && ast::type_text(before.node) != ast::type_text(after.node) => {
             Some("changed its result type".to_owned())
         }
         None if differs(Flags::ASYNC) && !promised => Some("changed whether it is async".to_owned()),
@@ -192,7 +193,7 @@ impl Passing {
 fn is_default_export(function: NodeRef<'_>) -> bool {
     let mut defaults = function.exports().filter(|export| export.text() == "default");
     defaults.any(|export| {
-        export.child(0) == function.node
-            || (export.child(0).is(Kind::Name) && Some(export.child(0).text()) == function::name(function.node))
+        let value = ast::Export::of(export.node).value();
+        value == function.node || (value.is(Kind::Name) && Some(value.text()) == function::name(function.node))
     })
 }
