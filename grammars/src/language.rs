@@ -283,8 +283,41 @@ pub struct ImplicitCalls {
     pub look_up: Vec<String>,
     /// By the operator.
     pub operators: HashMap<String, Vec<String>>,
-    /// By the built-in function that is given the object.
+    /// The same, for the right operand.
+    pub reflected: HashMap<String, Vec<String>>,
+    pub unary: HashMap<String, Vec<String>>,
+    /// By the library's call that is given the object: `name`, `qualifier.name` or `.method`.
     pub builtins: HashMap<String, Vec<String>>,
+    /// By a method that the object only has from outside code, where `*` is any other.
+    pub inherited: HashMap<String, Vec<String>>,
+    /// The function of the wanted type that makes it from another value, by the call that asks for that.
+    pub conversions: HashMap<String, String>,
+    /// The same for an error that is passed on.
+    pub error_conversion: Option<String>,
+    /// When an object is a condition.
+    pub truth: Vec<String>,
+    pub awaited: Vec<String>,
+    /// When the block that declares it as a resource ends.
+    pub dispose: Vec<String>,
+    /// When an entry is deleted.
+    pub delete: Vec<String>,
+    /// When any member is assigned.
+    pub set_member: Vec<String>,
+    /// When the field of a class that holds the object is read, and when it is assigned.
+    pub describes_get: Vec<String>,
+    pub describes_set: Vec<String>,
+    /// The function that makes a property of a getter and a setter.
+    pub makes_property: Option<String>,
+    /// Decorators that make a function run others in its place, which are decorated with a member of it.
+    pub dispatch_marks: Vec<String>,
+    /// Spreading an object, or taking it apart by position, loops over it.
+    pub unpacks: bool,
+    /// Adding an object to a string formats it.
+    pub concatenates: bool,
+    /// A loop over a function calls it.
+    pub loops_over_functions: bool,
+    /// `table[key](x)` cannot be told from a call with a type argument, and is read as one.
+    pub index_reads_as_type: bool,
 }
 
 /// The calls that choose code while the program runs. A name that starts with `.` is a method of any object.
@@ -303,13 +336,12 @@ impl ImplicitCalls {
     /// Whether code may run a method of this name without naming it.
     pub fn includes(&self, name: &str) -> bool {
         let Self { construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format, .. } = self;
-        let occasions = [construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format];
-        occasions
-            .into_iter()
-            .chain(self.operators.values())
-            .chain(self.builtins.values())
-            .flatten()
-            .any(|it| it == name)
+        let Self { truth, awaited, dispose, delete, set_member, describes_get, describes_set, .. } = self;
+        let common = [construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format];
+        let rare = [truth, awaited, dispose, delete, set_member, describes_get, describes_set];
+        let tables = [&self.operators, &self.reflected, &self.unary, &self.builtins, &self.inherited];
+        let lists = common.into_iter().chain(rare).chain(tables.into_iter().flat_map(HashMap::values));
+        lists.flatten().chain(self.conversions.values()).any(|it| it == name)
     }
 }
 

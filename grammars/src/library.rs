@@ -90,6 +90,12 @@ pub enum Effect {
     Fill { argument: usize },
     /// Keeps an argument as its receiver's content.
     Keep { argument: usize },
+    /// Gives the content of the file that an argument names, or else its receiver.
+    ReadFile { argument: Option<usize> },
+    /// Puts its other arguments into that file, or gives an object that does.
+    WriteFile { argument: Option<usize> },
+    /// Does either, as a mode such as `"w"` says.
+    OpenFile { argument: Option<usize> },
     /// Never returns.
     Fail,
     /// Takes functions, and runs them at some time.

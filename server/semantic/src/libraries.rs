@@ -51,6 +51,25 @@ impl<'a> View<'a> {
         })
     }
 
+    /// Whether two calls are of the same function of the same library.
+    pub fn call_the_same_outside_code(&self, left: NodeRef<'a>, right: NodeRef<'a>) -> bool {
+        let [left, right] = [left, right].map(|it| self.outside_names(it.at(call::callee(it.node))));
+        left.iter().any(|name| name.is_qualified && right.iter().any(|other| other.parts == name.parts))
+    }
+
+    /// Whether a call reads, writes or opens a file. Most calls are ruled out by their last name.
+    pub fn file_effect(&self, call: NodeRef<'a>) -> Option<Effect> {
+        let is_on_file =
+            |it: &Effect| matches!(it, Effect::ReadFile { .. } | Effect::WriteFile { .. } | Effect::OpenFile { .. });
+        let names = self.memo(("calls on files", call.language()), || {
+            let rows = call.language().data().libraries().flat_map(|library| &library.rows);
+            let patterns = rows.filter(|row| is_on_file(&row.does)).flat_map(|row| &row.names);
+            Vec::from_iter(patterns.filter_map(NamePattern::last))
+        });
+        let may_be_one = call.is(Kind::Call) && names.contains(&call::callee(call.node).text());
+        may_be_one.then(|| self.library_row(call))?.map(|row| row.does).filter(is_on_file)
+    }
+
     /// What the outside code is called that an expression names or comes from.
     pub(crate) fn outside_names(&self, code: NodeRef<'a>) -> Vec<OutsideName> {
         Namer { view: self, steps: 0 }.names(code)

@@ -179,3 +179,9 @@ pub fn always_runs_before(earlier: Node<'_>, at: Node<'_>) -> bool {
     };
     earlier.ancestors().find(branches).is_some_and(|block| block.contains(at))
 }
+
+/// Whether an assignment's target is written through, as in `*name = value`. The neutral form leaves the star out.
+pub fn is_dereferenced(target: Node<'_>) -> bool {
+    let assignment = target.parent().and_then(ast::Assign::cast).filter(|it| it.target() == target);
+    assignment.is_some_and(|it| it.source().starts_with('*'))
+}

@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const MUTABLE = 1 << 13;
         /// `Member` that is the named type's own method, whatever overrides it, as in `Greeter.super.greet()`.
         const SUPER = 1 << 14;
+        /// `Let` whose value is disposed of when its block ends.
+        const DISPOSED = 1 << 15;
     }
 }
 

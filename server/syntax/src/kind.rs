@@ -151,7 +151,7 @@ bitflags::bitflags! {
         const PUBLIC = 1 << 2;
         /// `Function`.
         const ASYNC = 1 << 3;
-        /// `Function` or `Let` in a class that belongs to no instance.
+        /// `Function`, `Let` or `Block` in a class that belongs to no instance.
         const STATIC = 1 << 4;
         /// `Function` that reports failure in its result: a Go `error`, a Rust `Result`.
         const FALLIBLE = 1 << 5;
@@ -165,7 +165,8 @@ bitflags::bitflags! {
         const NAMED_ONLY = 1 << 9;
         /// `Param` that cannot be passed by name, in a language where others can.
         const POSITIONAL_ONLY = 1 << 10;
-        /// `Param` or field that may be left out although it has no default.
+        /// `Param` or field that may be left out although it has no default. `Call` that is left out if its callee, or an
+        /// object on the way to that, is null; but the callee has the flag if only its own object decides.
         const OPTIONAL = 1 << 11;
         /// `Param` of a constructor that also declares a field.
         const FIELD = 1 << 12;

@@ -19,6 +19,7 @@ mod literals;
 mod lowerer;
 mod lowering;
 mod node;
+mod optional_calls;
 mod parse;
 pub mod pattern;
 mod recovery;

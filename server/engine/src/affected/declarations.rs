@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
 use uphold_diff::{Diff, FilePair};
 use uphold_semantic::View;
+use uphold_semantic::calls::{Destination, destination, provided_type};
 use uphold_semantic::names::module_word;
 use uphold_syntax::ast::{self, assignment, function};
 use uphold_syntax::{Flags, Kind, Node, NodeId};
@@ -53,8 +54,32 @@ impl Altered {
         let members = class.into_iter().flat_map(|class| class.descendants_until(|each| each.is(Kind::Function)));
         let methods = members.filter(|each| each.is(Kind::Function) && !each.has(Flags::CONSTRUCTS));
         altered.extend(methods.flat_map(|method| Altered::with(declaration.at(method))));
+        if is_followed {
+            altered.extend(methods_made_by(declaration));
+            altered.extend(provided_type(declaration.node).map(Altered::name));
+        }
         altered
     }
+}
+
+/// The methods of the objects that a function makes for other code, which calls them without naming the function.
+fn methods_made_by(factory: NodeRef<'_>) -> impl Iterator<Item = Altered> {
+    let closures = factory.node.descendants().skip(1).filter(|each| each.is(Kind::Function));
+    closures.filter_map(move |closure| {
+        let is_returned_entry = |value: Node<'_>| {
+            value.parent().is_some_and(|it| it.is(Kind::Pair))
+                && destination(factory.at_id(value.id())) == Destination::Returned
+        };
+        let name = function::name(closure)?;
+        let overrides = function::class_of(closure).is_some_and(|it| ast::Class::of(it).bases().next().is_some());
+        let is_offered = overrides
+            || is_returned_entry(closure)
+            || (factory.language().data().members_by_index && {
+                let variable = function::holder(closure).and_then(assignment).map_or(closure, |(target, _)| target);
+                factory.outline.uses(variable).any(is_returned_entry)
+            });
+        is_offered.then(|| Altered { name: name.into(), function: Some(factory.at(closure).ptr()) })
+    })
 }
 
 pub fn declared_names(node: Node<'_>) -> Vec<&str> {

@@ -94,6 +94,8 @@ pub enum Doubt {
     Generated(NodePtr),
     /// The answer depends on whether a call runs the one method that has its name.
     Unresolved,
+    /// The answer depends on whether a file that is read is one that a value was written to.
+    File,
     /// Not all is known of a route.
     Route(RouteDoubt),
 }

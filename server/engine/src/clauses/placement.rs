@@ -54,7 +54,9 @@ impl<'a> Evaluator<'a> {
             && match breach.doubt {
                 Some(Doubt::TooDeep | Doubt::Missing(_) | Doubt::Reflection | Doubt::Generated(_)) => false,
                 Some(Doubt::Unparsed(_) | Doubt::TooComplex) => true,
-                Some(Doubt::Unresolved | Doubt::Route(_)) | None => self.analyses[index].defers_to_callers(),
+                Some(Doubt::Unresolved | Doubt::File | Doubt::Route(_)) | None => {
+                    self.analyses[index].defers_to_callers()
+                }
             };
         let is_in_scope = |(position, link): (usize, NodeRef<'a>)| match is_shown_in_helper {
             true => self.scope.covers(view, link),

@@ -98,7 +98,7 @@ pub(super) fn obstacle(view: &View<'_>, breach: &Breach) -> Option<(FileId, Opti
         Some(owner_of(view.code(target)))
     };
     match breach.doubt? {
-        Doubt::Unresolved | Doubt::Missing(_) | Doubt::Reflection | Doubt::Generated(_) => None,
+        Doubt::Unresolved | Doubt::File | Doubt::Missing(_) | Doubt::Reflection | Doubt::Generated(_) => None,
         Doubt::Unparsed(file) => {
             Some((file, helper().filter(|it| it.file == file && it.is_broken()).map(NodeRef::ptr)))
         }

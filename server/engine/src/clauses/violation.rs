@@ -58,9 +58,9 @@ impl Violation {
     /// Whether it is an `unknown` because of a syntax error or a limit.
     pub fn is_unreadable(&self) -> bool {
         self.is_unknown()
-            && !self
-                .doubt
-                .is_some_and(|doubt| matches!(doubt, Doubt::Unresolved | Doubt::Route(_)) || doubt.is_opaque_call())
+            && !self.doubt.is_some_and(|doubt| {
+                matches!(doubt, Doubt::Unresolved | Doubt::File | Doubt::Route(_)) || doubt.is_opaque_call()
+            })
     }
 
     /// Whether it is an `unknown` about a call whose code is nowhere to be read.

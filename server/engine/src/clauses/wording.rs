@@ -168,6 +168,10 @@ pub fn describe_doubt(view: &View<'_>, clause: &Clause, holder: NodeRef<'_>, dou
             "write that code out, or move it into a function that the macro's users call".to_owned(),
         ),
         Doubt::Route(doubt) => (doubt.to_string(), "write the route out, or have a person check it".to_owned()),
+        Doubt::File => (
+            "a value is written to a file, which may be the one that is read here".to_owned(),
+            "clean what is read, or give the two files constant names or endings that differ".to_owned(),
+        ),
         Doubt::Unresolved => (
             "that depends on a method whose object has no known type".to_owned(),
             "declare the object's type".to_owned(),

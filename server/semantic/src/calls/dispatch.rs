@@ -10,6 +10,8 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::hierarchy::whole_words;
 use crate::View;
 use crate::names::Definition;
+use crate::values::Values;
+use crate::variables::initializer;
 
 impl<'a> View<'a> {
     /// The methods with a body that an object of a class may have under a name. `at` is the code that selects it.
@@ -32,12 +34,28 @@ impl<'a> View<'a> {
             Kind::Class => self.method_for(owner, name, at),
             _ => Some(owner),
         });
-        let mut methods: Vec<NodeRef<'a>> = others.filter(has_body).filter(overrides).collect();
+        let is_generic = !class.type_parameters().is_empty();
+        let takes_its_arguments =
+            |method: &NodeRef<'a>| !is_generic || call.is_none_or(|it| self.may_take(at.at(it), *method));
+        let mut methods: Vec<NodeRef<'a>> =
+            others.filter(has_body).filter(overrides).filter(takes_its_arguments).collect();
         let is_inherited_by_none = is_abstract(class.node) && !methods.is_empty();
         methods.extend(own.filter(|own| has_body(own) && !is_inherited_by_none));
         methods.sort_by_key(|method| method.ptr());
         methods.dedup();
         methods
+    }
+
+    /// False where a method is for one class of the repository, and a call passes an unrelated one.
+    fn may_take(&self, call: NodeRef<'a>, method: NodeRef<'a>) -> bool {
+        let concrete = |it: Definition<'a>| it.class().filter(|class| !class.has(Flags::INTERFACE));
+        let differs = |(argument, parameter): (Node<'a>, Node<'a>)| {
+            let taken = concrete(self.instance_of(method.at(ast::declared_type(parameter)?)))?;
+            let given = concrete(self.resolve(call.at(argument)))?;
+            (!self.lineage(given).contains(&taken) && !self.lineage(taken).contains(&given)).then_some(())
+        };
+        !call.language().data().types().checked
+            || call::bind(call.node, method.node).into_iter().find_map(differs).is_none()
     }
 
     /// What `super` means in a mixin: the method of the bases that follow it in each class which uses it.
@@ -56,7 +74,15 @@ impl<'a> View<'a> {
         let (Some(class), Some(name)) = (self.owning_class(method), function::name(method.node)) else {
             return vec![method];
         };
-        self.dispatch(class, false, name, method)
+        let mut found = self.dispatch(class, false, name, method);
+        if method.language().data().functions_are_objects {
+            let classes = self.classes_replacing(class, false, name);
+            let fields = classes.iter().filter_map(|&class| self.declared_field(self.code(class), name));
+            let values: Values =
+                fields.filter_map(|field| initializer(field).value).map(|it| self.values(it)).collect();
+            found.extend(Vec::from_iter(values.functions().map(|it| self.code(it)).filter(|it| !found.contains(it))));
+        }
+        found
     }
 
     /// The concrete classes whose objects may stand for a class's, and the methods of object literals that may.
@@ -68,6 +94,8 @@ impl<'a> View<'a> {
             let mut found: Vec<NodePtr> = subtypes.into_iter().filter(is_concrete).map(NodeRef::ptr).collect();
             if class.has(Flags::INTERFACE) && class.language().data().structural_interfaces {
                 found.extend(self.structural_implementers(class, name));
+            } else if class.has(Flags::INTERFACE) && class.language().data().overloading {
+                found.extend(self.provided_functions(class, name));
             } else if class.language().data().members_by_index && is_abstract(class.node) {
                 found.extend(
                     self.methods_named(name, class)
@@ -92,9 +120,13 @@ impl<'a> View<'a> {
                 let embedders = by_base.get(&class.ptr()).into_iter().flatten().map(|&other| self.code(other));
                 found.extend([class].into_iter().chain(embedders).filter(has_all).map(NodeRef::ptr));
             } else if let Some(record) = method.ancestors().nth(1).filter(|it| it.is(Kind::Record)) {
-                let has = |name: &&str| record.children().any(|entry| ast::key_text(entry) == Some(name));
-                found.extend(required.iter().all(has).then(|| method.ptr()));
+                found.extend(has_keys(record, &required).then(|| method.ptr()));
             }
+        }
+        if interface.language().data().members_by_index {
+            let entries = self.entries_that_name_a_value(name, interface).into_iter();
+            let entries = entries.filter(|entry| entry.parent().is_some_and(|record| has_keys(record, &required)));
+            found.extend(entries.map(|entry| self.values(entry.value())).collect::<Values>().functions());
         }
         found
     }
@@ -161,6 +193,10 @@ impl<'a> View<'a> {
     pub(super) fn counts_as_product(&self, code: NodeRef<'a>, from: NodeRef<'a>) -> bool {
         !function::is_test_only(code.node) || function::is_test_only(from.node)
     }
+}
+
+fn has_keys(record: Node<'_>, keys: &[&str]) -> bool {
+    keys.iter().all(|key| record.children().any(|entry| ast::key_text(entry) == Some(*key)))
 }
 
 /// Whether a method's object literal is wired to a class, as in `{ provide: Class, useValue: { method() {} } }`.

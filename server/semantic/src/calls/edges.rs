@@ -8,7 +8,7 @@ use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Node, NodeId};
 
-use super::{Destination, Remainder, Targets, destination, implicit};
+use super::{Destination, Remainder, Targets, destination, protocols};
 use crate::View;
 use crate::behaviour::MAX_HELPERS;
 use crate::values::{Effort, Evaluator, Value, Values};
@@ -283,7 +283,7 @@ impl<'a> View<'a> {
         }
         let selects = |name: &Node<'a>, key: &str| name.parent().and_then(ast::member).is_none_or(|(_, it)| it == key);
         let mut functions = self.functions_in(code, &|key| uses.iter().any(|name| selects(name, key)));
-        for names in uses.iter().flat_map(|name| implicit::protocols_of(*name)) {
+        for names in uses.iter().flat_map(|name| protocols::protocols_of(*name)) {
             let mut evaluator = Evaluator::new(self, Effort::LOCAL);
             let objects = evaluator.evaluate(code);
             evaluator

@@ -6,47 +6,33 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
+use super::protocols::{Protocol, is_at_hand, is_iterable, protocols_at};
 use crate::View;
 use crate::names::Definition;
 use crate::values::{Effort, Evaluator, Value, Values};
+use crate::variables::initializer;
 
 impl<'a> View<'a> {
     /// The functions that may run, with no call written, once a node has been evaluated.
     pub(super) fn implicit_calls(&self, code: NodeRef<'a>, effort: Effort) -> Vec<NodePtr> {
         let data = code.language().data();
-        let (implicit, mut found) = (&data.implicit, Vec::new());
-        let mut run = |object: Node<'a>, names: &[String]| {
-            if !names.is_empty() && may_be_object(object) {
-                let mut evaluator = Evaluator::new(self, effort);
-                let objects = evaluator.objects(code.at(object));
-                found.extend(evaluator.methods_among(&objects, names, code));
-            }
-        };
-        match code.kind() {
-            Kind::With => code.child(0).children().for_each(|resource| run(resource_value(resource), &implicit.exit)),
-            Kind::Index => run(code.child(0), &implicit.index),
-            Kind::Assign if code.child(0).is(Kind::Index) => run(code.child(0).child(0), &implicit.store),
-            Kind::Template => code.children().for_each(|part| run(part, &implicit.format)),
-            Kind::Binary | Kind::Assign => {
-                let names = implicit.operators.get(code.text()).map_or(&[][..], Vec::as_slice);
-                run(code.child(usize::from(code.text() == "in")), names);
-            }
-            Kind::Call if code.child(0).is(Kind::Name) => {
-                let names = implicit.builtins.get(code.child(0).text()).map_or(&[][..], Vec::as_slice);
-                run(code.child(1), names);
-            }
-            _ => {}
+        let implicit = &data.implicit;
+        let mut found =
+            Vec::from_iter(protocols_at(code.node).into_iter().flat_map(|it| self.run_by(it, code, effort)));
+        if implicit.loops_over_functions && is_iterable(code.node) && !matches!(code.kind(), Kind::List | Kind::Record)
+        {
+            found.extend(Evaluator::new(self, effort).evaluate(code).functions());
         }
-        match code.parent() {
-            Some(parent) if parent.is(Kind::Loop) && parent.child(1) == code.node => run(code.node, &implicit.iterate),
-            _ if is_resource(code.node) => run(resource_value(code.node), &implicit.enter),
-            _ => {}
+        if implicit.unpacks {
+            found.extend(self.destructured_getters(code, effort));
         }
         match code.kind() {
             Kind::Member | Kind::Assign if implicit.properties => found.extend(self.accessors(code, effort)),
             Kind::Name if data.declared_namespaces => found.extend(self.run_by_naming(code)),
             Kind::Other if function::is_place_of_filters(code.node) => found.extend(self.inherited_filters(code)),
-            Kind::Call | Kind::Record | Kind::Throw => found.extend(self.made_with(code, code.child(0))),
+            Kind::Call | Kind::Record => found.extend(self.made_with(code, ast::Applied::of(code.node).head())),
+            Kind::Throw => found.extend(code.children().flat_map(|value| self.made_with(code, value))),
+            Kind::Propagate => found.extend(self.conversions_of_error(code)),
             // A struct with no fields is made by naming it.
             Kind::Let if data.modules().tree.is_some() => {
                 found.extend(ast::Let::of(code).value().into_iter().flat_map(|value| self.made_with(code, value.node)))
@@ -54,6 +40,43 @@ impl<'a> View<'a> {
             _ => {}
         }
         found
+    }
+
+    fn run_by(&self, protocol: Protocol<'a>, at: NodeRef<'a>, effort: Effort) -> Vec<NodePtr> {
+        let mut evaluator = Evaluator::new(self, effort);
+        let object = at.at(protocol.object);
+        if !protocol.is_incidental {
+            let objects = evaluator.objects(object);
+            return evaluator.methods_among(&objects, protocol.methods, at);
+        }
+        let has_one = |value: &&Value| protocol.methods.iter().any(|name| self.has_method(value, name, at));
+        let objects = evaluator.evaluate(object);
+        let objects = evaluator.without_parameters(objects);
+        let objects: Values = objects.iter().filter(has_one).cloned().map(Values::from).collect();
+        evaluator.methods_among(&objects, protocol.methods, at)
+    }
+
+    fn has_method(&self, object: &Value, name: &str, at: NodeRef<'a>) -> bool {
+        let &Value::Object { class, .. } = object else { return false };
+        let class = self.code(class);
+        class.is(Kind::Class) && self.method_for(class, name, at).is_some()
+    }
+
+    /// The getters that run where an object is taken apart by its members' names.
+    fn destructured_getters(&self, statement: NodeRef<'a>, effort: Effort) -> Vec<NodePtr> {
+        let Some((target, value)) =
+            assignment(statement.node).filter(|(target, value)| target.is(Kind::Record) && is_at_hand(*value))
+        else {
+            return Vec::new();
+        };
+        let mut evaluator = Evaluator::new(self, effort);
+        let objects = evaluator.evaluate(statement.at(value));
+        let objects = evaluator.without_parameters(objects);
+        let is_method = |name: &&str| objects.iter().any(|it| self.has_method(it, name, statement));
+        let names = target.children().filter_map(ast::key_text).filter(is_method);
+        let mut methods = evaluator.methods_among(&objects, &Vec::from_iter(names.map(str::to_owned)), statement);
+        methods.retain(|&method| self.code(method).has(Flags::GETTER));
+        methods
     }
 
     /// The accessor of the current object, or the macro, that a bare name runs.
@@ -80,22 +103,24 @@ impl<'a> View<'a> {
     /// The getters that reading a member runs, or the setters that an assignment does.
     fn accessors(&self, code: NodeRef<'a>, effort: Effort) -> Vec<NodePtr> {
         let is_write = code.is(Kind::Assign);
-        let member = if is_write { code.child(0) } else { code.node };
+        let member = ast::Assign::cast(code.node).map_or(code.node, ast::Assign::target);
         let is_target = !is_write && member.parent().and_then(assignment).is_some_and(|(target, _)| target == member);
         if !member.is(Kind::Member) || is_target || call::of_callee(member).is_some() {
             return Vec::new();
         }
+        let owner = ast::Member::of(code.at(member)).object();
         let suffix = &code.language().data().implicit.setter_suffix;
         // Where a setter has a name of its own, a getter is called like any other method.
         if !suffix.is_empty() {
             let mut evaluator = Evaluator::new(self, effort);
-            let objects = if is_write { evaluator.objects(code.at(member.child(0))) } else { Values::default() };
+            let objects = if is_write { evaluator.objects(owner) } else { Values::default() };
             return evaluator.methods_among(&objects, &[format!("{}{suffix}", member.text())], code);
         }
         let mut found = Vec::new();
-        for object in Evaluator::new(self, effort).objects(code.at(member.child(0))).iter() {
+        for object in Evaluator::new(self, effort).objects(owner).iter() {
             let &Value::Object { class, is_exact } = object else { continue };
             let class = self.code(class);
+            found.extend(self.described_by(class, member.text(), is_write));
             // A subclass may make a property of a plain field. For an interface, that would mean reading all its namesakes.
             let may_be_added = !is_write && !class.has(Flags::INTERFACE);
             if !class.is(Kind::Class) || !(may_be_added || self.method_for(class, member.text(), code).is_some()) {
@@ -117,6 +142,29 @@ impl<'a> View<'a> {
             }
         }
         found
+    }
+
+    /// What runs for a field of a class whose value is a descriptor, or a property that a call makes.
+    fn described_by(&self, class: NodeRef<'a>, name: &str, is_write: bool) -> Vec<NodePtr> {
+        let implicit = &class.language().data().implicit;
+        let methods = if is_write { &implicit.describes_set } else { &implicit.describes_get };
+        if methods.is_empty() || !class.is(Kind::Class) {
+            return Vec::new();
+        }
+        let field = self.lineage(class).into_iter().find_map(|it| self.declared_field(it, name));
+        let Some(made) = field.and_then(|it| initializer(it).value).and_then(ast::Call::cast) else {
+            return Vec::new();
+        };
+        let found = self.memo(("described by", made.ptr(), is_write), || {
+            let (made, mut evaluator) = (self.code(made.ptr()), Evaluator::new(self, Effort::LOCAL));
+            if implicit.makes_property.as_deref() == Some(call::callee(made.node).text()) {
+                let accessor = call::value_of(call::argument(made.node, usize::from(is_write)));
+                return evaluator.evaluate(made.at(accessor)).functions().collect();
+            }
+            let objects = evaluator.evaluate(made);
+            evaluator.methods_among(&objects, methods, made)
+        });
+        found.to_vec()
     }
 
     /// The methods that answer for a member which a class neither declares nor assigns.
@@ -158,40 +206,21 @@ impl<'a> View<'a> {
         found
     }
 
-    /// The fields whose first value is worked out by a call, each time that an object is made.
+    /// The blocks, and the fields with a call in their first value, that run each time that an object is made.
     fn initialised_fields(&self, class: NodeRef<'a>) -> Arc<Vec<NodePtr>> {
         self.memo(("initialised fields", class.ptr()), || {
             let runs_code = |field: &NodeRef<'a>| {
-                let has = |kind| {
-                    ast::Let::of(field.node).value().is_some_and(|it| it.descendants().any(|part| part.is(kind)))
-                };
+                let code = ast::Let::cast(field.node).map_or(Some(field.node), ast::Let::value);
+                let has = |kind| code.is_some_and(|it| it.descendants().any(|part| part.is(kind)));
                 !field.has(Flags::STATIC) && has(Kind::Call) && !has(Kind::Function)
             };
             let members = self.lineage(self.code(class.ptr())).into_iter().flat_map(|it| ast::Class::of(it).members());
-            members.filter(|it| it.is(Kind::Let)).filter(runs_code).map(NodeRef::ptr).collect()
+            let has_initialisers = class.language().data().implicit.base_constructors;
+            members
+                .filter(|it| it.is(Kind::Let) || (has_initialisers && it.is(Kind::Block)))
+                .filter(runs_code)
+                .map(NodeRef::ptr)
+                .collect()
         })
-    }
-}
-
-fn may_be_object(node: Node<'_>) -> bool {
-    matches!(ast::peel(node).kind(), Kind::Name | Kind::Member | Kind::Call | Kind::Index | Kind::Record)
-}
-
-fn is_resource(node: Node<'_>) -> bool {
-    node.parent().is_some_and(|list| list.is(Kind::Group) && list.parent().is_some_and(|it| it.is(Kind::With)))
-}
-
-fn resource_value(resource: Node<'_>) -> Node<'_> {
-    assignment(resource).map_or(resource, |(_, value)| value)
-}
-
-/// The names of the methods that run because an object is looped over or held as a resource.
-pub(super) fn protocols_of(object: Node<'_>) -> Vec<&'static [String]> {
-    let implicit = &object.file().language().data().implicit;
-    let resource = object.parent().filter(|it| assignment(*it).is_some()).unwrap_or(object);
-    match object.parent().and_then(ast::Loop::cast) {
-        Some(each) if each.iterable() == Some(object) => vec![&implicit.iterate],
-        _ if is_resource(resource) => vec![&implicit.enter, &implicit.exit],
-        _ => Vec::new(),
     }
 }

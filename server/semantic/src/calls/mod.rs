@@ -8,6 +8,8 @@ mod filters;
 mod hierarchy;
 mod implicit;
 mod opaque;
+mod protocols;
+mod replacements;
 mod targets;
 mod wrappers;
 
@@ -17,4 +19,6 @@ pub use edges::{Edge, EdgeKind, Edges};
 pub use escape::{Destination, destination};
 pub use hierarchy::whole_words;
 pub use opaque::{Opacity, OpaqueCall};
+pub use protocols::{Protocol, protocols_at};
+pub use replacements::{decorator_names, provided_type};
 pub use targets::{Remainder, Targets};

@@ -66,7 +66,9 @@ impl<'a> View<'a> {
             let remainder =
                 match (function.filter(|it| it.is(Kind::Function) && function::body(it.node).is_some()), callee) {
                     (Some(function), _) => {
-                        targets.functions.extend(Some(function.ptr()).filter(|it| !targets.functions.contains(it)));
+                        for target in [function.ptr()].into_iter().chain(self.registered_with(function)) {
+                            targets.functions.extend(Some(target).filter(|it| !targets.functions.contains(it)));
+                        }
                         continue;
                     }
                     (None, Value::Unparsed(file)) => Remainder::Unparsed(*file),

@@ -119,7 +119,7 @@ impl<'a> Unifier<'_, 'a> {
             && value.size() > 2
             && call::arguments(value.node).all(|each| each.is(Kind::Pair))
             && self.view.bodies(value).is_empty();
-        if value.is(Kind::Record) || is_all_keys || is_merger(value) {
+        if value.is(Kind::Record) || is_all_keys || is_copy_with_keys(value) || is_merger(value) {
             return self.within(value, &[], |inner| inner.entry_lists(value));
         }
         let Sources { values, passed } = self.sources(value)?;
@@ -143,8 +143,13 @@ impl<'a> Unifier<'_, 'a> {
     }
 }
 
-/// Whether a call makes one record of several, as `Object.assign` does.
+/// Whether some code makes one record of several, as `Object.assign` and `|` do.
 pub(super) fn is_merger(code: NodeRef<'_>) -> bool {
+    if code.is(Kind::Binary) {
+        return code.text() == "|"
+            && code.language().data().spreads_override
+            && code.children().any(|it| it.is(Kind::Record));
+    }
     let arguments = || call::arguments(code.node).count();
     operation(code.node)
         .is_some_and(|(operation, operands)| operation == Operation::Merges && operands.len() == arguments())
@@ -153,7 +158,12 @@ pub(super) fn is_merger(code: NodeRef<'_>) -> bool {
 /// The entries of a literal or a call as they are written, each with whether it is a record that is merged in.
 fn parts(code: NodeRef<'_>) -> impl Iterator<Item = (NodeRef<'_>, bool)> {
     let is_merged = is_merger(code);
-    code.children().skip(1).map(move |entry| (code.at(entry), is_merged))
+    code.children().skip(usize::from(!code.is(Kind::Binary))).map(move |entry| (code.at(entry), is_merged))
+}
+
+/// Whether a call makes a collection from another and then from keywords, as `dict(other, key=1)` does.
+fn is_copy_with_keys(code: NodeRef<'_>) -> bool {
+    call::argument(code.node, 1).is(Kind::Pair) && matches!(operation(code.node), Some((Operation::Indexes, _)))
 }
 
 fn overrides(entry: NodeRef<'_>) -> bool {

@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::View;
 use crate::names::is_receiver;
@@ -30,6 +30,12 @@ pub(super) fn indirect_callees<'a>(view: &View<'a>, call: NodeRef<'a>) -> Vec<No
     }
 }
 
+/// The function that a callee only passes the call on to, as `f` is for `f.call` and `f.accept`.
+pub(super) fn invoked(callee: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let invokes = callee.language().data().implicit.call.iter().any(|name| name == callee.text());
+    ast::Member::cast(callee).filter(|_| invokes).map(ast::Member::object)
+}
+
 /// Whether an argument names a function, rather than an object or a class, and so may be called by what takes it.
 pub(super) fn is_handed_on(argument: NodeRef<'_>) -> bool {
     if !matches!(argument.kind(), Kind::Name | Kind::Member) || call::taking(argument.node).is_none() {
@@ -42,7 +48,15 @@ pub(super) fn is_handed_on(argument: NodeRef<'_>) -> bool {
         Some(variable) => variable.declaration.is(Kind::Function) || argument.outline.is_imported(root.text()),
         None => root.is(Kind::Name) && !is_receiver(argument.at(root)),
     };
-    is_function && !is_class
+    is_function && !is_class && !is_only_bound(argument)
+}
+
+/// Whether a function gets some of its arguments and is kept in a variable, which is used only to call it.
+fn is_only_bound(function: NodeRef<'_>) -> bool {
+    let binder = call::taking(function.node).filter(|it| call::known(*it) == Some((Meaning::Binds, function.node)));
+    let Some((target, _)) = binder.and_then(Node::parent).and_then(assignment) else { return false };
+    let is_local = target.is(Kind::Name) && function.outline.variable(target).is_some_and(ast::Variable::is_local);
+    is_local && function.outline.uses(target).all(|name| name == target || call::of_callee(name).is_some())
 }
 
 /// The names of the functions that an argument may be.

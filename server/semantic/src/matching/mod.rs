@@ -25,7 +25,7 @@ use uphold_syntax::{Kind, Language, Node, Span};
 
 pub use search::Matches;
 pub use search::within;
-pub use sources::{Key, destructured, passed_to, returned_variable};
+pub use sources::{Key, destructured, passed_to, returned_field, returned_variable};
 pub use unify::{Arguments, initial_value};
 
 use uphold_db::{NodeRef, hash_of};

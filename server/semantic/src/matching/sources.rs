@@ -2,11 +2,12 @@
 
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function, peel};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Builtin, Flags, Kind, Meaning, Node};
 
 use super::Match;
 use super::unify::{Arguments, Solutions, Unifier, initial_value, untouched_parameter};
 use crate::behaviour::{MAX_HELPERS, errors};
+use crate::summary::builtin;
 use crate::variables::reaching_writes;
 
 /// Variables, fields and helpers that may lie between a value and its use. Past that, a match is undecided.
@@ -213,18 +214,42 @@ fn results_of(function: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
 
 /// The declaration of the one variable that a function returns, alone or first, where it returns anything.
 pub fn returned_variable<'a>(function: NodeRef<'a>) -> Option<NodeRef<'a>> {
+    let first =
+        |value: NodeRef<'a>| ast::List::cast(value).and_then(|results| results.elements().next()).unwrap_or(value);
+    // An object that is made to be returned in its place is a refusal.
+    let results = arms_of_results(function).map(first).map(offered).filter(|it| !it.has(Flags::CONSTRUCTS));
+    only_variable(function, results)
+}
+
+/// The same for a field of the records that it returns.
+pub fn returned_field<'a>(function: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
+    let records = arms_of_results(function).map(ast::Record::cast).collect::<Option<Vec<_>>>()?;
+    let pairs = records.into_iter().flat_map(ast::Record::entries).filter_map(ast::Pair::cast);
+    only_variable(function, pairs.filter(|pair| pair.key().text() == name).map(ast::Pair::value))
+}
+
+fn arms_of_results<'a>(function: NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> {
     let arms = |value: NodeRef<'a>| {
         ast::If::cast(value).map_or([Some(value), None], |it| [Some(it.then_branch()), it.else_branch()])
     };
-    let first =
-        |value: NodeRef<'a>| ast::List::cast(value).and_then(|results| results.elements().next()).unwrap_or(value);
-    let results = results_of(function)
-        .flat_map(arms)
-        .flatten()
-        .map(value_of_branch)
-        .map(first)
-        .filter(|it| !matches!(it.kind(), Kind::Null | Kind::Missing | Kind::Bool));
-    let mut variables = results.map(|name| name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten());
+    results_of(function).flat_map(arms).flatten().map(value_of_branch)
+}
+
+/// `value` in `test.then_some(value).ok_or(error)`.
+fn offered(result: NodeRef<'_>) -> NodeRef<'_> {
+    match call::known(result.node) {
+        Some((Meaning::Demands, operand)) => offered(result.at(operand)),
+        Some((Meaning::Preserves, _)) => match builtin(result) {
+            Some((Builtin::PresentIf, operands)) => operands.last().copied().unwrap_or(result),
+            _ => result,
+        },
+        _ => result,
+    }
+}
+
+fn only_variable<'a>(function: NodeRef<'a>, values: impl Iterator<Item = NodeRef<'a>>) -> Option<NodeRef<'a>> {
+    let values = values.filter(|it| !matches!(it.kind(), Kind::Null | Kind::Missing | Kind::Bool));
+    let mut variables = values.map(|name| name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten());
     let first = variables.next()?.filter(|variable| variable.function() == Some(function.node))?;
     variables.all(|other| other == Some(first)).then(|| function.at(first.declaration))
 }

@@ -12,7 +12,7 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::Match;
 use super::deep::are_same_junction;
 use super::fields::is_merger;
-use super::function_values::{handed_functions, indirect_callees, is_handed_on};
+use super::function_values::{handed_functions, indirect_callees, invoked, is_handed_on};
 use super::sources::returned_variable;
 use super::statements::{without_any_setup, without_setup};
 use super::typed::has_type;
@@ -35,10 +35,18 @@ impl<'a> Arguments<'_, 'a> {
     /// What was passed for the parameter that a name refers to.
     pub fn passed(self, name: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let Arguments::Passed([_, ..]) = self else { return None };
+        if name.is(Kind::Name) && is_receiver(name) {
+            return self.object_of(name);
+        }
         let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
         let declaration =
             if variable.parameter().is_some() { untouched_parameter(name)? } else { variable.declaration };
         self.passed_for(name.at(declaration).ptr()).filter(|argument| *argument != name)
+    }
+
+    /// The object that the method around some code was called on. It stands under that method.
+    pub fn object_of(self, code: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        self.passed_for(code.unit().ptr())
     }
 
     pub fn passed_for(self, declaration: NodePtr) -> Option<NodeRef<'a>> {
@@ -222,7 +230,14 @@ impl<'a> Unifier<'_, 'a> {
         // Where `this.` may be left out, `run()` is a method of some object too.
         if let Some((object, name)) = ast::member(pattern).filter(|_| code.is(Kind::Name)) {
             let is_any_method = self.hole(object) == Some(Hole::Anything) && fits(name, code.text());
-            return only_if(is_any_method && self.view.is_own_method(code), found);
+            if is_any_method && self.view.is_own_method(code) {
+                return vec![found];
+            }
+            return match (fits(name, code.text()) && self.is_of_a_callers_object(code), self.arguments) {
+                (true, Arguments::Anything) => vec![found],
+                (true, passed) => passed.object_of(code).map(|it| self.node(object, it, found)).unwrap_or_default(),
+                (false, _) => Vec::new(),
+            };
         }
         if let Some(solutions) = self.ordering(pattern, code, &found) {
             return solutions;
@@ -255,6 +270,10 @@ impl<'a> Unifier<'_, 'a> {
                 };
                 if heads.is_empty() && self.is_of_class(pattern, code) {
                     heads.push(found.clone());
+                }
+                let takes_anything = || wanted.iter().all(|argument| Hole::of(*argument) == Some(Hole::Ellipsis));
+                if let Some(function) = invoked(head).filter(|_| heads.is_empty() && takes_anything()) {
+                    heads = self.node(wanted_head, function, found.clone());
                 }
                 if heads.is_empty() && self.sees_values {
                     heads = self.any_of(ast::Applied::of(pattern).head(), indirect_callees(self.view, code), &found);
@@ -289,6 +308,16 @@ impl<'a> Unifier<'_, 'a> {
                 if solutions.is_empty() { self.longer_run(pattern, code, found) } else { solutions }
             }
         }
+    }
+
+    /// Whether a bare name in a test is a member of its method's object, which a caller may know under any name.
+    fn is_of_a_callers_object(&self, name: NodeRef<'a>) -> bool {
+        let mut classes = name.ancestors().filter(|each| each.is(Kind::Class));
+        self.is_test
+            && name.is(Kind::Name)
+            && name.language().data().implicit_receiver
+            && !name.outline.variable(name.node).is_some_and(ast::Variable::is_local)
+            && classes.any(|class| self.view.class_member(name.at(class), name.text(), name).is_some())
     }
 
     /// Whether a record's type is the one that a pattern names, however it is spelled, as with `Self`.
@@ -422,24 +451,29 @@ impl<'a> Unifier<'_, 'a> {
             }
             if !rest.is_empty()
                 && matches!(self.arguments, Arguments::Anything)
-                && (untouched_parameter(written).is_some() || is_returned(written))
+                && (untouched_parameter(written).is_some()
+                    || is_returned(written)
+                    || (self.is_test && is_receiver(written)))
             {
                 return true;
             }
-            if let Some(argument) = self
-                .arguments
-                .passed(written)
-                .filter(|_| !rest.is_empty() && !matches!(rest, [name] if fits(name, written.text())))
-            {
+            let is_as_written = matches!(rest, [name] if is_root(name, written));
+            if let Some(argument) = self.arguments.passed(written).filter(|_| !rest.is_empty() && !is_as_written) {
                 written = argument;
             }
         }
-        // `self` and `this` are whatever the method calls its own object.
-        let is_root = |name: &str| {
-            (written.is(Kind::Name) && fits(name, written.text()))
-                || (matches!(name, "self" | "this") && is_receiver(written))
-        };
-        if matches!(rest, [name] if is_root(name)) || (rest.len() < path.len() && self.is_handle_of(rest, written)) {
+        if matches!(rest, [name] if is_root(name, written))
+            || (rest.len() < path.len() && self.is_handle_of(rest, written))
+        {
+            return true;
+        }
+        if let [object @ .., last] = rest
+            && !object.is_empty()
+            && fits(last, written.text())
+            && self.is_of_a_callers_object(written)
+            && (matches!(self.arguments, Arguments::Anything)
+                || self.arguments.object_of(written).is_some_and(|it| self.name(object, it)))
+        {
             return true;
         }
         // In an extension function, a bare name may be a member of the object that it was called on.
@@ -462,6 +496,11 @@ impl<'a> Unifier<'_, 'a> {
             ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)
         })
     }
+}
+
+/// Whether the first name of a pattern is some code. `self` and `this` are whatever a method calls its own object.
+fn is_root(name: &str, code: NodeRef<'_>) -> bool {
+    (code.is(Kind::Name) && fits(name, code.text())) || (matches!(name, "self" | "this") && is_receiver(code))
 }
 
 fn has_an_ellipsis(pattern: Node<'_>) -> bool {

@@ -58,8 +58,7 @@ impl<'a> Resolver<'_, 'a> {
             // `given or Default()` has the type of either side.
             Kind::Or => self.first_known(code.children().map(|side| code.at(side))),
             Kind::If | Kind::Switch | Kind::Block => {
-                let mut outcomes = Vec::new();
-                add_outcomes(code.node, &mut outcomes);
+                let outcomes = outcomes(code.node);
                 self.unspelled(|this| {
                     this.common(outcomes.into_iter(), |this, each| widened(this.evaluate(code.at(each))))
                 })
@@ -135,7 +134,13 @@ impl<'a> Resolver<'_, 'a> {
     }
 }
 
-/// Adds the expressions that may give a conditional or a block its value. A branch that leaves, or is null, has none.
+/// The expressions that may give a conditional or a block its value. A branch that leaves, or is null, has none.
+pub fn outcomes(code: Node<'_>) -> Vec<Node<'_>> {
+    let mut outcomes = Vec::new();
+    add_outcomes(code, &mut outcomes);
+    outcomes
+}
+
 fn add_outcomes<'a>(code: Node<'a>, outcomes: &mut Vec<Node<'a>>) {
     match code.kind() {
         Kind::If => code.children().skip(1).for_each(|branch| add_outcomes(branch, outcomes)),

@@ -23,6 +23,7 @@ pub use absence::exported_names;
 pub use aliases::{Aliases, module_word};
 pub use calls::{Callee, is_handed_on};
 pub use dependencies::{Dependency, dependencies};
+pub use expressions::outcomes;
 pub(crate) use modules::may_be_imported;
 pub use parts::bound_receiver;
 pub use resolve::is_receiver;

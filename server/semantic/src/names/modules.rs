@@ -6,7 +6,7 @@ use smol_str::{SmolStr, format_smolstr};
 use uphold_db::{FileId, Imported, NodeRef};
 use uphold_syntax::ast;
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Flags, Kind, Language};
+use uphold_syntax::{Flags, Kind, Language, Scoping};
 
 use super::module_word;
 use super::resolve::{Definition, Resolver};
@@ -152,6 +152,20 @@ impl<'a> Resolver<'_, 'a> {
             }
             found => found.unwrap_or(Definition::Unknown),
         }
+    }
+
+    /// What a later wildcard puts under the name that an import binds, where imports run as statements do.
+    pub fn hidden_by_wildcard(&mut self, import: NodeRef<'a>) -> Option<Definition<'a>> {
+        if import.language().data().scoping != Scoping::Function {
+            return None;
+        }
+        let name = ast::local_name(import.node);
+        let later = import.imports().rev().take_while(|it| it.id() > import.id());
+        later.filter(|it| it.has(Flags::WILDCARD)).find_map(|wildcard| {
+            let files = self.view.import(wildcard.file, wildcard.text());
+            let is_declared = |it: &Definition<'a>| matches!(it, Definition::Function(_) | Definition::Class(_));
+            self.item(&files.files, name, &[]).filter(is_declared)
+        })
     }
 
     pub fn module_member(&mut self, from: FileId, spelled: &str, name: &str) -> Option<Definition<'a>> {

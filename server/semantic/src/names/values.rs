@@ -58,7 +58,7 @@ impl<'a> Resolver<'_, 'a> {
         };
         let class = || declarer.ancestors().find(|each| each.is(Kind::Class)).map(|class| write.at(class));
         match declarer.kind() {
-            Kind::Import => return self.import(declarer),
+            Kind::Import => return self.hidden_by_wildcard(declarer).unwrap_or_else(|| self.import(declarer)),
             Kind::Param
                 if declarer.has(Flags::RECEIVER)
                     && function::enclosing(declarer.node).and_then(function::class_of).is_some() =>

@@ -113,11 +113,10 @@ impl<'a> Runner<'_, 'a> {
 
     /// What callers get in the place of a function, once the repository's own decorators have wrapped it.
     fn decorate(&mut self, function: NodeRef<'a>, state: &mut State) -> NodeRef<'a> {
-        let decorators = ast::Function::cast(function).into_iter().flat_map(ast::Function::decorators);
-        let decorators = Vec::from_iter(decorators.filter_map(ast::Decorator::cast));
-        decorators
+        let wrappers = if function.is(Kind::Function) { function::wrappers(function.node) } else { Vec::new() };
+        wrappers
             .into_iter()
-            .rfold(function, |inner, decorator| self.wrap(inner, decorator.expression(), state).unwrap_or(inner))
+            .rfold(function, |inner, wrapper| self.wrap(inner, function.at(wrapper), state).unwrap_or(inner))
     }
 
     fn wrap(&mut self, inner: NodeRef<'a>, decorator: NodeRef<'a>, state: &mut State) -> Option<NodeRef<'a>> {

@@ -19,7 +19,7 @@ pub(super) fn listed(code: NodeRef<'_>, spelling: &str) -> Option<Builtin> {
 }
 
 /// What a call does, and its operands.
-pub(super) fn builtin(call: NodeRef<'_>) -> Option<(Builtin, Vec<NodeRef<'_>>)> {
+pub fn builtin(call: NodeRef<'_>) -> Option<(Builtin, Vec<NodeRef<'_>>)> {
     listed_call(call).or_else(|| {
         let (operation, operands) = operations::operation(call.node)?;
         let builtin = match operation {

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use uphold_db::NodePtr;
 
+pub use library::builtin;
 pub use order::{Guard, Otherwise};
 pub use verbatim::stands_alone;
 

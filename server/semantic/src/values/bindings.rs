@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 use uphold_db::{FileId, NodeRef};
 use uphold_syntax::ast::{self, Variable, assignment, declarer, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, Scoping};
 
 use super::containers::Key;
 use super::{Evaluator, Value, Values};
+use crate::behaviour::errors::errors_are_nullable;
 use crate::names::{Definition, bound_receiver};
 use crate::variables::reaching_writes;
 
@@ -17,8 +18,18 @@ impl<'a> Evaluator<'_, 'a> {
         }
         match name.outline.variable(name.node) {
             Some(variable) => self.variable(name, variable),
-            None => self.declared(name),
+            None => self.method_of_class_body(name).unwrap_or_else(|| self.declared(name)),
         }
+    }
+
+    /// The method that a name means where it stands in the body of a class, and in no function there.
+    fn method_of_class_body(&self, name: NodeRef<'a>) -> Option<Values> {
+        if name.language().data().scoping != Scoping::Function {
+            return None;
+        }
+        let holder = name.ancestors().find(|it| matches!(it.kind(), Kind::Function | Kind::Class))?;
+        let class = ast::Class::cast(name.at(holder))?;
+        self.view.methods(*class, Some(name.text())).pop().map(|method| Value::Function(method.ptr()).into())
     }
 
     /// The object whose member a bare name is, in a language that leaves `this` out.
@@ -109,7 +120,8 @@ impl<'a> Evaluator<'_, 'a> {
                 // The first of several results has the type of the whole.
                 let stands_for_whole = position == 0 && target.language().data().error_values;
                 whole.replace(|value| match value {
-                    Value::Object { .. } if stands_for_whole => value.into(),
+                    Value::Object { .. } | Value::Function(_) if stands_for_whole => value.into(),
+                    Value::Parameter(_) if stands_for_whole && errors_are_nullable(target) => value.into(),
                     _ => self.entries(value.into(), &key, target),
                 })
             }

@@ -10,6 +10,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node, NodeId};
 
 use super::{Evaluator, Value, Values};
 use crate::View;
+use crate::operations::{Operation, operation};
 use crate::variables::always_runs_before;
 
 /// Which entries are meant. A position is its number.
@@ -97,9 +98,8 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn look_up(&mut self, container: NodeRef<'a>, owners: Values, key: &Key, at: NodeRef<'a>) -> Values {
         let stores = self.stores_into(container);
         let overwrites = |store: &NodeRef<'a>| {
-            store.is(Kind::Assign)
-                && *key != Key::Any
-                && stored_key(store.node) == *key
+            *key != Key::Any
+                && replaces_entry(store.node, key)
                 && store.file == at.file
                 && store.end() <= at.id()
                 && function::enclosing(store.node) == function::enclosing(at.node)
@@ -234,6 +234,14 @@ impl<'a> Evaluator<'_, 'a> {
 
 fn key_of(key: Node<'_>) -> Key {
     if matches!(key.kind(), Kind::String | Kind::Number) { Key::Name(key.text().into()) } else { Key::Any }
+}
+
+/// Whether a store surely puts something under a key: by an assignment, or by merging in a record that has it.
+fn replaces_entry(store: Node<'_>, key: &Key) -> bool {
+    let Some(merge) = ast::Call::cast(store) else { return stored_key(store) == *key };
+    let entries = merge.argument(0).and_then(ast::Record::cast).into_iter().flat_map(ast::Record::entries);
+    let has_key = entries.filter_map(ast::Pair::cast).any(|entry| key_of(entry.key()) == *key);
+    has_key && matches!(operation(store), Some((Operation::Merges, _)))
 }
 
 fn stored_key(store: Node<'_>) -> Key {

@@ -2,7 +2,7 @@
 
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, function};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Extensions, Flags, Kind};
 
 use super::containers::Key;
 use super::{Evaluator, Value, Values};
@@ -28,6 +28,9 @@ impl<'a> Evaluator<'_, 'a> {
         if is_path && owners.iter().all(|owner| *owner == Value::Unknown) {
             return self.declared(code);
         }
+        if is_called && self.is_constructor_reference(&owners, object) {
+            return owners;
+        }
         let is_record = |owner: &Value| matches!(owner, Value::Literal(it) if self.view.code(*it).is(Kind::Record));
         if code.language().data().members_by_index && owners.iter().any(is_record) {
             let entries = self.look_up(object, owners, &Key::Name(code.text().into()), code);
@@ -37,7 +40,27 @@ impl<'a> Evaluator<'_, 'a> {
         if is_called && owners.iter().any(|owner| self.is_invoked_by(owner, code)) {
             members.origins = owners.origins;
         }
+        if is_called && !code.has(Flags::PATH) && members.functions().next().is_none() {
+            members.add(self.added_by_trait(code));
+        }
         members
+    }
+
+    /// Whether an object holds a class because it was given one such as `Job::new`, which any of its methods calls.
+    fn is_constructor_reference(&self, values: &Values, object: NodeRef<'a>) -> bool {
+        let Some(name) = object.language().data().implicit.constructor_reference.as_deref() else { return false };
+        let is_reference = |origin: &NodePtr| self.view.code(*origin).text() == name;
+        values.iter().any(|it| matches!(it, Value::Class(_))) && values.origins().iter().any(is_reference)
+    }
+
+    /// The methods that one of the repository's traits gives to a library's type.
+    fn added_by_trait(&self, member: NodeRef<'a>) -> Values {
+        if member.language().data().extensions != Extensions::Anywhere {
+            return Values::default();
+        }
+        let declared = self.view.added_method(member.file, member.text());
+        let methods = declared.into_iter().flat_map(|method| self.view.implementations(method));
+        methods.map(|method| Value::Function(method.ptr()).into()).collect()
     }
 
     /// Whether a method only calls the function that it is selected from, as `.call` and `Runnable.run` do.
@@ -97,15 +120,30 @@ impl<'a> Evaluator<'_, 'a> {
             return Value::Class(class.ptr()).into();
         }
         let methods = view.dispatch(class, is_exact, name, at);
-        let is_method = call::of_callee(at.node).is_some() || !view.has_field(class, name);
-        if methods.is_empty() || !is_method {
-            return self.field(class, name, call::of_callee(at.node).is_some());
+        let is_called = call::of_callee(at.node).is_some();
+        if methods.is_empty() || (!is_called && view.has_field(class, name)) {
+            let mut values = self.field(class, name, is_called);
+            if is_called && !at.has(Flags::PATH) && values.functions().next().is_none() {
+                values.add(self.run_by_inherited(class, name, at));
+            }
+            return values;
         }
+        let may_be_replaced = is_called && at.language().data().functions_are_objects;
+        let replacing = may_be_replaced.then(|| view.classes_replacing(class, is_exact, name)).unwrap_or_default();
+        let replacements: Values = replacing.iter().map(|&it| self.field(view.code(it), name, true)).collect();
         let value = |method: NodeRef<'a>| match method.has(Flags::GETTER) {
             true => self.returned(method),
             false => Value::Function(method.ptr()).into(),
         };
-        methods.into_iter().map(value).collect()
+        methods.into_iter().map(value).chain([replacements]).collect()
+    }
+
+    /// The methods of a class that one which it only has from outside code calls, as `start` does `run`.
+    fn run_by_inherited(&self, class: NodeRef<'a>, name: &str, at: NodeRef<'a>) -> Values {
+        let inherited = &at.language().data().implicit.inherited;
+        let names = inherited.get(name).or_else(|| inherited.get("*")).into_iter().flatten();
+        let methods = names.filter_map(|name| self.view.method_for(class, name, at));
+        methods.map(|method| Value::Function(method.ptr()).into()).collect()
     }
 
     /// A member of what `new` makes of a plain function.

@@ -226,6 +226,7 @@ impl<'v, 'a> Evaluator<'v, 'a> {
             Kind::Block => self.union(code, code.children().last().filter(|last| last.is(Kind::Tail))),
             Kind::Null | Kind::Missing | Kind::Throw | Kind::Return => Values::default(),
             Kind::Not => Value::Outside.into(),
+            Kind::Binary => self.result_of_operator(ast::Binary::of(code)),
             _ => Value::Unknown.into(),
         }
     }

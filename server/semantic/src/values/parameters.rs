@@ -11,7 +11,7 @@ use crate::names::is_handed_on;
 const MAX_FILES: usize = 60;
 
 impl<'a> Evaluator<'_, 'a> {
-    pub(super) fn without_parameters(&mut self, values: Values) -> Values {
+    pub fn without_parameters(&mut self, values: Values) -> Values {
         if !values.iter().any(|value| matches!(value, Value::Parameter(_))) {
             return values;
         }
@@ -104,7 +104,7 @@ impl<'a> Evaluator<'_, 'a> {
             let is_it = callees.iter().any(|callee| *callee == this);
             match (call::of_callee(name.node), decorated_by(name)) {
                 (call, Some(decorated)) if is_first && call.is_some() == (named != function) => {
-                    values.push(Value::Function(decorated.ptr()));
+                    values.add(self.evaluate(decorated));
                 }
                 (Some(call), _) if is_it => values.add(self.passed(name.at(call), parameter)),
                 (Some(_), _) if !callees.is_complete() => values.push(Value::Unknown),
@@ -156,8 +156,8 @@ fn visited_list(parameter: NodeRef<'_>) -> Option<NodeRef<'_>> {
     parameter.outline.uses(ast::Param::of(parameter.node).target()).any(is_called).then(|| parameter.at(list))
 }
 
-/// The function that a name is the decorator of, as `route` is in `@route` and in `@route("/")`.
+/// The function or class that a name is the decorator of, as `route` is in `@route` and in `@route("/")`.
 fn decorated_by(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let decorator = call::of_callee(name.node).unwrap_or(name.node).parent().filter(|it| it.is(Kind::Decorator))?;
-    decorator.ancestors().nth(1).filter(|it| it.is(Kind::Function)).map(|function| name.at(function))
+    decorator.ancestors().nth(1).filter(|it| matches!(it.kind(), Kind::Function | Kind::Class)).map(|it| name.at(it))
 }

@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Meaning};
+use uphold_syntax::{Flags, Kind, Meaning, TypeRef};
 
 use super::containers::Key;
 use super::{Effort, Evaluator, Value, Values};
@@ -16,10 +16,21 @@ impl<'a> Evaluator<'_, 'a> {
         let is_method = callee.is(Kind::Member) && !invokes.iter().any(|name| name == callee.text());
         let outer = self.effort;
         self.effort.sees_through_outside_code |= !is_method && self.active.is_empty();
-        let values = self.evaluate(callee);
-        let values = values.replace(|value| self.called(value, callee));
+        let mut values = self.evaluate(callee);
+        if call.language().data().implicit.index_reads_as_type && !call.type_arguments().is_empty() {
+            values = self.entries_if_table(callee, values);
+        }
+        let mut values = values.replace(|value| self.called(value, callee));
+        if values.functions().next().is_none() {
+            self.view.conversions(call).into_iter().for_each(|function| values.push(Value::Function(function)));
+        }
         self.effort = outer;
         if call.language().data().declared_namespaces { self.with_overloads(values, call) } else { values }
+    }
+
+    fn entries_if_table(&mut self, callee: NodeRef<'a>, values: Values) -> Values {
+        let is_generic = values.iter().any(|it| matches!(it, Value::Function(_) | Value::Class(_)));
+        if is_generic { values } else { self.look_up(callee, values, &Key::Any, callee) }
     }
 
     /// Puts the functions that a call fits in the place of one that only has its name.
@@ -47,6 +58,9 @@ impl<'a> Evaluator<'_, 'a> {
     fn called(&mut self, value: Value, callee: NodeRef<'a>) -> Values {
         let view = self.view;
         match value {
+            Value::Object { class, .. } if is_receiver(callee) && is_function_type(view.code(class)) => {
+                self.converted_to(view.code(class))
+            }
             // `this(…)`, `Self(…)` and `cls(…)`.
             Value::Object { class, .. } if is_receiver(callee) => Value::Class(class).into(),
             Value::Object { .. } => {
@@ -79,6 +93,19 @@ impl<'a> Evaluator<'_, 'a> {
             }
             other => other.into(),
         }
+    }
+
+    /// The functions that the product converts to a type, as in `HandlerFunc(serve)`.
+    fn converted_to(&mut self, class: NodeRef<'a>) -> Values {
+        self.elsewhere(("converted to", class.ptr()), |this| {
+            let (view, class) = (this.view, this.view.code(class.ptr()));
+            let files = this.files_to_search(class.text(), class).unwrap_or_default();
+            let calls = files.into_iter().filter_map(|file| view.module(file).ok()).flat_map(NodeRef::calls);
+            let calls = calls.filter_map(ast::Call::cast).filter(|it| it.callee().text() == class.text());
+            let conversions = calls.filter(|it| view.resolve(it.callee()) == Definition::Class(class));
+            let given: Values = conversions.filter_map(|it| it.argument(0)).map(|it| this.evaluate(it)).collect();
+            given.functions().map(Value::Function).chain([Value::Outside]).map(Values::from).collect()
+        })
     }
 
     /// What a `Call` returns.
@@ -153,16 +180,37 @@ impl<'a> Evaluator<'_, 'a> {
         }
         for argument in call::arguments(call.node) {
             let given = self.evaluate(call.at(call::value_of(argument)));
-            held.add(given.replace(|value| match value {
-                Value::Literal(_) | Value::Holder(_) => self.entries(value.into(), &Key::Any, call),
-                other => other.into(),
-            }));
+            // A table is often made from a list of pairs.
+            let items = self.opened(given, call);
+            held.add(self.opened(items, call));
         }
         // Only a function is handed back under its own name.
         if held.functions().next().is_none() {
             held.origins.clear();
         }
         [held.held(), Value::Unknown.into()].into_iter().collect()
+    }
+
+    /// Puts the entries of each collection in its place.
+    fn opened(&mut self, values: Values, at: NodeRef<'a>) -> Values {
+        values.replace(|value| match value {
+            Value::Literal(_) | Value::Holder(_) => self.entries(value.into(), &Key::Any, at),
+            other => other.into(),
+        })
+    }
+
+    /// What the repository's methods for an operator return, if its left operand has any.
+    pub(super) fn result_of_operator(&mut self, operation: ast::Binary<NodeRef<'a>>) -> Values {
+        let Some(names) = operation.language().data().implicit.operators.get(operation.text()) else {
+            return Value::Unknown.into();
+        };
+        let objects = self.evaluate(operation.left());
+        let objects = self.without_parameters(objects);
+        let methods = self.methods_among(&objects, names, *operation);
+        let results: Values = methods.into_iter().map(|method| self.returned(self.view.code(method))).collect();
+        let is_known = !results.is_empty() && objects.iter().all(|it| matches!(it, Value::Object { .. }));
+        let results = self.without_parameters(results);
+        if is_known { results } else { [results, Value::Unknown.into()].into_iter().collect() }
     }
 
     /// What a function returns to one call, with that call's arguments for its parameters.
@@ -207,4 +255,8 @@ impl<'a> Evaluator<'_, 'a> {
         self.effort = outer;
         values
     }
+}
+
+fn is_function_type(class: NodeRef<'_>) -> bool {
+    matches!(class.written_type(), Some(TypeRef::Function(_)))
 }

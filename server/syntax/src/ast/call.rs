@@ -32,6 +32,11 @@ pub fn receiver(call: Node<'_>) -> Option<Node<'_>> {
     member(callee(call)).filter(|_| !callee(call).has(Flags::PATH)).map(|(object, _)| object)
 }
 
+/// Whether a null may leave a call out.
+pub fn is_optional(call: Node<'_>) -> bool {
+    call.has(Flags::OPTIONAL) || callee(call).has(Flags::OPTIONAL)
+}
+
 /// Whether a node invokes a macro among the items of a file or a type, where it can only declare things.
 pub fn is_item_macro(node: Node<'_>) -> bool {
     let is_item = || node.parent().is_some_and(|parent| parent.is(Kind::Module)) || function::class_of(node).is_some();
@@ -124,8 +129,11 @@ pub fn bind<'a, 'b>(call: Node<'a>, function: Node<'b>) -> Vec<(Node<'a>, Node<'
     bind_to(arguments(call), &parameters)
 }
 
-/// If a call does not pass an extension's first parameter among its arguments: the object, unless that is implicit.
+/// If a call does not pass the first parameter of an extension or a conversion among its arguments: the object, unless that is implicit.
 fn extended_object<'a>(call: Node<'a>, function: Node<'_>) -> Option<Option<Node<'a>>> {
+    if converts(call, function) {
+        return receiver(call).map(Some);
+    }
     let first = function::parameters(function).next().filter(|_| function.has(Flags::EXTENSION))?;
     let is_implicit = function.file().language().data().receivers.iter().any(|it| it == first.child(1).text());
     match member(callee(call)) {
@@ -133,6 +141,14 @@ fn extended_object<'a>(call: Node<'a>, function: Node<'_>) -> Option<Option<Node
         None if is_implicit => Some(None),
         _ => None,
     }
+}
+
+/// Whether a call such as `value.into()` runs a function such as `from`.
+fn converts(call: Node<'_>, function: Node<'_>) -> bool {
+    let conversions = &call.file().language().data().implicit.conversions;
+    !conversions.is_empty()
+        && function::receiver(function).is_none()
+        && conversions.get(callee(call).text()).is_some_and(|name| name == function.text())
 }
 
 /// The same for any arguments and parameters.

@@ -50,9 +50,9 @@ pub fn own_nodes(function: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     function.descendants_until(move |each| function.is(Kind::Module) && is_unit(each))
 }
 
-/// The statements of a function or module. `None` for a declaration with no body.
+/// The statements of a function, a module or a class's initialiser. `None` for a declaration with no body.
 pub fn body(function: Node<'_>) -> Option<Node<'_>> {
-    if function.is(Kind::Module) { Some(function) } else { function.child(3).present() }
+    if matches!(function.kind(), Kind::Module | Kind::Block) { Some(function) } else { function.child(3).present() }
 }
 
 /// The parameters that a call passes, so without the receiver.
@@ -199,7 +199,7 @@ pub fn name_span(function: Node<'_>) -> Span {
 
 /// The decorators of a function or class, and the calls that wrap a function literal, outermost first.
 pub fn wrappers(function: Node<'_>) -> Vec<Node<'_>> {
-    if function.is(Kind::Module) {
+    if matches!(function.kind(), Kind::Module | Kind::Block) {
         return Vec::new();
     }
     let holder = holder(function);

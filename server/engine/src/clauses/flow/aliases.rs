@@ -3,12 +3,12 @@
 use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_semantic::operations::{Operation, operation, values_data};
-use uphold_semantic::variables::{initializer, last_write};
+use uphold_semantic::variables::{initializer, is_dereferenced, last_write};
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
 use super::Tracer;
-use super::places::{is_dereferenced, local_variable};
+use super::places::local_variable;
 use super::store::{Place, Store};
 use super::taint::{ITEM, Taint};
 

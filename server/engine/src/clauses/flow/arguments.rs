@@ -2,12 +2,13 @@
 
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::operations::{Operation, operation, values_data};
+use uphold_semantic::variables::is_dereferenced;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::Tracer;
 use super::invocation::Invocation;
-use super::places::{is_dereferenced, local_variable};
+use super::places::local_variable;
 use super::store::{Holder, Passed, Place, Store};
 use super::taint::{ITEM, Taint};
 

@@ -2,9 +2,11 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::behaviour::errors;
+use uphold_semantic::names::Definition;
 use uphold_semantic::operations::values_data;
+use uphold_semantic::variables::fields;
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Modifiers, Node};
 
 use super::Tracer;
 use super::places::local_variable;
@@ -75,10 +77,16 @@ impl<'a> Tracer<'_, 'a> {
         let taint = variant.unwrap_or(taint);
         let is_placed =
             taint.is_list() && !pattern.arguments().any(|part| part.is(Kind::Spread) || part.is(Kind::Other));
+        let class = taint.is_record().then(|| self.view.resolve(pattern.callee()));
+        let names = match class {
+            Some(Definition::Class(class)) if class.has_modifier(Modifiers::RECORD) => fields(class).collect(),
+            _ => Vec::new(),
+        };
         for (index, part) in pattern.arguments().enumerate() {
             let held = match call::meaning(pattern.node) {
                 Some(Meaning::Error) => taint.slot(FAILURE),
                 Some(_) => taint.clone().success(),
+                None if let Some(field) = names.get(index) => taint.field(field.text()),
                 None if is_placed => taint.field(&index.to_string()),
                 None => taint.item(),
             };

@@ -29,8 +29,7 @@ impl<'a> Tracer<'_, 'a> {
             && self.edges.iter().any(|edge| edge.target() == Some(closure.ptr()));
         if !gets_its_text_from_callers {
             let summary = self.callback(closure, closure, &[], frame);
-            let value = summary
-                .map(|it| it.result.clone().with(OUTPUT, left_in_first_parameter(closure, &it).unwrap_or_default()));
+            let value = summary.map(|it| it.result.clone().with(OUTPUT, left_in_parameters(closure, &it)));
             frame.store.set(Holder::Temporary(closure.id()), value.unwrap_or_default());
         }
     }
@@ -42,13 +41,16 @@ impl<'a> Tracer<'_, 'a> {
         if is_a_value { self.value(callee, store).with(OUTPUT, Taint::default()) } else { Taint::default() }
     }
 
-    /// A closure from elsewhere may change its argument, as an option does to what it configures.
-    pub(super) fn fill_first_argument(&self, call: NodeRef<'a>, store: &mut Store) {
-        let Some(first) = ast::Call::of(call).argument(0).filter(|_| !store.is_empty()) else { return };
-        let output = local_variable(called_value(call)).map(|callee| store.get(&callee).slot(OUTPUT));
-        if let Some((output, place)) = output.filter(|it| !it.is_empty()).and_then(|it| Some((it, self.place(first)?)))
-        {
-            store.add(place, output);
+    /// A closure from elsewhere may change its arguments, as an option does to what it configures.
+    pub(super) fn fill_arguments(&self, call: NodeRef<'a>, store: &mut Store) {
+        let callee = called_value(call);
+        let holder = if callee.is(Kind::Call) { Some(Holder::Temporary(callee.id())) } else { local_variable(callee) };
+        let outputs = holder.filter(|_| !store.is_empty()).map(|it| store.get(&it).slot(OUTPUT)).unwrap_or_default();
+        for (position, argument) in ast::Call::of(call).arguments().enumerate().filter(|_| !outputs.is_empty()) {
+            let output = outputs.field(&position.to_string());
+            if let Some(place) = self.place(argument).filter(|_| !output.is_empty()) {
+                store.add(place, output);
+            }
         }
     }
 
@@ -264,7 +266,15 @@ pub fn first_parameter(function: NodeRef<'_>) -> Option<Holder> {
 
 /// What a function leaves in the object that it is given first.
 fn left_in_first_parameter(function: NodeRef<'_>, summary: &Summary) -> Option<Taint> {
-    let name = ast::Param::of(function.at(function::parameters(function.node).next()?)).target();
+    left_in(function.at(function::parameters(function.node).next()?), summary)
+}
+
+fn left_in_parameters(function: NodeRef<'_>, summary: &Summary) -> Taint {
+    Taint::tuple(function::parameters(function.node).map(|it| left_in(function.at(it), summary).unwrap_or_default()))
+}
+
+fn left_in(parameter: NodeRef<'_>, summary: &Summary) -> Option<Taint> {
+    let name = ast::Param::of(parameter).target();
     Some(summary.returned.as_ref()?.get(&local_variable(name).filter(|_| is_only_mutated(name))?))
 }
 

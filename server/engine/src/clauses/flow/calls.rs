@@ -15,7 +15,7 @@ use super::sinks::Hit;
 use super::solve::Frame;
 use super::store::{Holder, Passed, Store};
 use super::summaries::Summary;
-use super::taint::Taint;
+use super::taint::{Strength, Taint};
 use super::{Purpose, Source, Tracer};
 use crate::clauses::breach::{Breach, Doubt};
 use crate::clauses::context::{Interest, MAX_CHAIN, Sought};
@@ -83,7 +83,8 @@ impl<'a> Tracer<'_, 'a> {
             }
         }
         after.into_iter().for_each(|after| frame.store = after);
-        self.fill_first_argument(call, &mut frame.store);
+        self.fill_arguments(call, &mut frame.store);
+        self.write_file(call, &mut frame.store);
         frame.has_failed = always_fails || self.always_fails(call);
         if is_sanitizer {
             self.sanitizer_returned(call, &mut frame.store);
@@ -198,7 +199,7 @@ impl<'a> Tracer<'_, 'a> {
             return given;
         }
         frame.summary.height = MAX_CHAIN + 1;
-        if self.rule.on_every_path() { given } else { given.doubtful() }
+        if self.rule.on_every_path() { given } else { given.with_strength(Strength::Doubtful) }
     }
 
     /// Narrows the caller's store to the ways in which a call's helpers give some answer.

@@ -1,10 +1,10 @@
 //! The functions that the language runs by itself: accessors, operators, iterators and resources.
 
 use uphold_db::NodeRef;
-use uphold_semantic::calls::EdgeKind;
+use uphold_semantic::calls::{EdgeKind, protocols_at};
 use uphold_semantic::names::Definition;
-use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::ast::{self, function};
+use uphold_syntax::{Kind, Node};
 
 use super::Tracer;
 use super::invocation::Invocation;
@@ -21,7 +21,8 @@ impl<'a> Tracer<'_, 'a> {
     /// Whether an assignment to a member runs code, which decides what is stored.
     pub(super) fn has_a_setter(&self, target: NodeRef<'a>) -> bool {
         let assignment = target.parent().filter(|parent| parent.is(Kind::Assign) && target.is(Kind::Member));
-        assignment.is_some_and(|it| it.text().is_empty() && !self.implicit_functions(target.at(it)).is_empty())
+        let setters = assignment.filter(|it| it.text().is_empty()).map(|it| self.implicit_functions(target.at(it)));
+        setters.into_iter().flatten().any(|setter| !is_for_any_member(setter))
     }
 
     /// Runs what evaluating some code does, and adds the results to its value.
@@ -65,17 +66,26 @@ impl<'a> Tracer<'_, 'a> {
 
     fn implicit_invocation(&self, code: NodeRef<'a>, function: NodeRef<'a>) -> Invocation<'a> {
         let node = code.node;
+        let protocol = protocols_at(node).into_iter().find(|it| is_named(function, it.methods));
         let (object, arguments): (Option<Node<'a>>, Vec<Node<'a>>) = match code.kind() {
-            Kind::Member if function.has(Flags::GETTER) => (Some(ast::Member::of(node).object()), Vec::new()),
+            _ if protocol.is_some_and(|it| it.object == node) => (Some(node), Vec::new()),
+            Kind::Member => (Some(ast::Member::of(node).object()), Vec::new()),
             Kind::Index => (Some(ast::Index::of(node).object()), vec![ast::Index::of(node).index()]),
-            Kind::Binary if code.text() == "in" => {
-                (Some(ast::Binary::of(node).right()), vec![ast::Binary::of(node).left()])
+            Kind::Binary => {
+                let [left, right] = node.parts();
+                if protocol.is_some_and(|it| it.object == right) {
+                    (Some(right), vec![left])
+                } else {
+                    (Some(left), vec![right])
+                }
             }
-            Kind::Binary => (Some(ast::Binary::of(node).left()), vec![ast::Binary::of(node).right()]),
-            Kind::Assign => operands_of_assignment(ast::Assign::of(node)),
-            Kind::Call if code.language().data().implicit.builtins.contains_key(call::callee(node).text()) => {
-                (call::arguments(node).next(), Vec::new())
+            Kind::Assign => {
+                let (object, mut arguments) = operands_of_assignment(ast::Assign::of(node));
+                // It is first told which member, or whose.
+                arguments.splice(..0, object.filter(|_| is_for_any_member(function)));
+                (object, arguments)
             }
+            Kind::Call | Kind::Unary | Kind::Await if protocol.is_some() => (protocol.map(|it| it.object), Vec::new()),
             Kind::Template | Kind::With => {
                 let is_an_object = |part: &Node<'a>| {
                     part.is(Kind::Name) && matches!(self.view.resolve(code.at(*part)), Definition::Instance(_))
@@ -99,4 +109,10 @@ fn operands_of_assignment(assignment: ast::Assign<Node<'_>>) -> (Option<Node<'_>
 
 fn is_named(method: NodeRef<'_>, names: &[String]) -> bool {
     function::name(method.node).is_some_and(|name| names.iter().any(|each| each == name))
+}
+
+/// Whether a method runs for assignments to members that it is not named after.
+fn is_for_any_member(method: NodeRef<'_>) -> bool {
+    let implicit = &method.language().data().implicit;
+    is_named(method, &implicit.set_member) || is_named(method, &implicit.describes_set)
 }

@@ -15,6 +15,7 @@ mod calls;
 mod carriers;
 mod constants;
 mod expressions;
+mod files;
 mod generated;
 mod guards;
 mod implicit;

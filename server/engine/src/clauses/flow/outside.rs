@@ -60,6 +60,7 @@ impl<'a> Tracer<'_, 'a> {
                 result
             }
         };
+        let result = Taint::one_of([result, self.read_file(call, &frame.store)]);
         let reshapes_its_argument = values.iter().any(Taint::is_unread) && !result.is_empty();
         if reshapes_its_argument { result } else { Taint::one_of([result, self.carried_by_result(call)]) }
     }
@@ -103,6 +104,7 @@ impl<'a> Tracer<'_, 'a> {
                 store.add(self.request_slot(argument(key)?).into(), Taint::one_of(values).through(call.ptr()));
                 Some(Taint::default())
             }
+            Effect::ReadFile { .. } | Effect::WriteFile { .. } | Effect::OpenFile { .. } => None,
             Effect::Fail | Effect::Callback(_) | Effect::Listen { .. } | Effect::RequestState => None,
         }
     }

@@ -7,7 +7,7 @@ use uphold_semantic::matching::initial_value;
 use uphold_semantic::names::{Callee, Definition, is_receiver};
 use uphold_semantic::operations::{Operation, getter_field, operation};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Meaning, Modifiers, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Modifiers};
 
 use super::Tracer;
 use super::store::{Holder, Place};
@@ -165,12 +165,6 @@ fn starts_at_the_receiver(code: NodeRef<'_>) -> bool {
 pub fn embeds(class: NodeRef<'_>, name: &str) -> bool {
     let mut paths = ast::Class::of(class.node).bases().filter_map(ast::Type::cast).filter_map(ast::Type::path);
     !class.language().data().subclasses && paths.any(|path| ast::last_name(path) == Some(name))
-}
-
-/// Whether an assignment's target is written through, as in `*name = value`. The neutral form leaves the star out.
-pub fn is_dereferenced(target: Node<'_>) -> bool {
-    let assignment = target.parent().and_then(ast::Assign::cast).filter(|it| it.target() == target);
-    assignment.is_some_and(|it| it.source().starts_with('*'))
 }
 
 /// The object of a `Member` or an `Index`.

@@ -16,6 +16,7 @@ use uphold_semantic::variables::{fields, initializer, last_write};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind};
 
+use super::files::FILES;
 use super::places::local_variable;
 use super::store::{Holder, Store};
 use super::taint::{ITEM, Strength, Taint};
@@ -226,6 +227,9 @@ impl<'a> Tracer<'_, 'a> {
         let is_keyed = matches!(holder, Holder::Request(..));
         if is_keyed && *holder != Holder::request(function.language(), name) {
             return false;
+        }
+        if name == FILES {
+            return self.reads_a_file(function);
         }
         let names_it = |node: NodeRef<'a>| match node.kind() {
             // As an argument, it may be a key of that name.

@@ -110,8 +110,12 @@ impl<'a> Tracer<'_, 'a> {
     fn judge(&self, code: NodeRef<'a>, taint: &Taint, frame: &mut Frame<'a>) {
         let trail = taint.trail().cloned();
         if trail.is_some() != self.rule.on_every_path() {
-            let is_doubtful = trail.as_ref().is_some_and(|trail| trail.strength == Strength::Doubtful);
-            let breach = Breach { doubt: is_doubtful.then_some(Doubt::TooDeep), ..Breach::at(vec![code.ptr()]) };
+            let doubt = match trail.as_ref().map(|trail| trail.strength) {
+                Some(Strength::Doubtful) => Some(Doubt::TooDeep),
+                Some(Strength::Stored) => Some(Doubt::File),
+                _ => None,
+            };
+            let breach = Breach { doubt, ..Breach::at(vec![code.ptr()]) };
             Hit { breach, trail }.add_to(&mut frame.summary.hits);
         }
     }

@@ -13,7 +13,7 @@ pub const ITEM: &str = "[]";
 pub const KEY: &str = "[key]";
 /// The error that a result may hold in place of its value.
 pub const FAILURE: &str = "[failure]";
-/// What a closure puts into its first argument.
+/// What a closure puts into its arguments, by their positions.
 pub const OUTPUT: &str = "[output]";
 
 /// These say nothing of the fields that code names, and are clean unless they are listed.
@@ -32,6 +32,8 @@ pub enum Strength {
     /// A field that is a source, of an object whose class declares it. It also counts when the whole object is
     /// written out or reaches a sink, but other outside code does not pass it on.
     Declared,
+    /// The value went into a file, which may be the one that it was read from.
+    Stored,
     /// The value went into a helper that was too deep to follow, and may have come out again.
     Doubtful,
     Sure,
@@ -154,9 +156,10 @@ impl Taint {
         self
     }
 
-    pub fn doubtful(&self) -> Taint {
+    /// The same value, of which less is sure.
+    pub fn with_strength(&self, strength: Strength) -> Taint {
         let mut merged = self.merged();
-        merged.for_each_trail(&mut |trail| trail.strength = Strength::Doubtful);
+        merged.for_each_trail(&mut |trail| trail.strength = strength);
         merged
     }
 

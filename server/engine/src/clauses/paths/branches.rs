@@ -20,7 +20,11 @@ impl<'a> Walker<'_, 'a> {
                 (Some(code(node)), state.value(code(node)).truth.succeeded().map(|succeeded| !succeeded))
             }
             Test::Fits { value, pattern } => {
-                (Some(code(value)), state.value(code(value)).truth.fits(code(pattern).node))
+                let held = state.value(code(value));
+                (
+                    Some(code(value)),
+                    held.truth.fits(code(pattern).node).or_else(|| held.constant()?.equals(code(pattern))),
+                )
             }
             Test::More => (None, None),
             Test::Built(node) => (None, state.get(Slot::Built(node)).and_then(|known| known.truth.is_true())),

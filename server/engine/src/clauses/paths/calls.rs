@@ -3,27 +3,58 @@
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::Failure;
 use uphold_semantic::calls::EdgeKind;
+use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
 
-use super::Walker;
 use super::heeding::note_work;
 use super::helpers::Callable;
 use super::promises::is_link;
 use super::state::{Leaving, State};
 use super::value::{BARE, Mark, Truth, Value};
 use super::walk::Frame;
+use super::{Goal, Walker};
 use crate::clauses::breach::{Breach, Doubt, Hint};
 use crate::clauses::context::{Interest, Sought};
 
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn call(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, state: State) -> Vec<State> {
-        let skipped = self.context.view.may_be_left_out(call).then(|| state.clone());
+    pub(super) fn call(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, mut state: State) -> Vec<State> {
+        self.forget_replaced(frame, call, &mut state);
+        let skipped = self
+            .context
+            .view
+            .may_be_left_out(call)
+            .then(|| state.clone())
+            .or_else(|| self.cut_short(frame, call, &state));
         let is_after_the_test = state.heed.is_tested;
         let mut states = self.begin(frame, call, state);
         states.iter_mut().filter(|_| is_after_the_test).for_each(|state| note_work(call, state));
         states.extend(skipped);
         states
+    }
+
+    /// The state in which a null leaves out a call that matters, as in `policy.check?.(user)`.
+    fn cut_short(&self, frame: &Frame<'a>, call: NodeRef<'a>, state: &State) -> Option<State> {
+        if !call::is_optional(call.node) {
+            return None;
+        }
+        let callee = call.at(call::callee(call.node));
+        let decisive = if call.has(Flags::OPTIONAL) { callee } else { call.at(call::receiver(call.node)?) };
+        let is_declared = decisive.is(Kind::Name)
+            && matches!(self.context.view.resolve(decisive), Definition::Function(_))
+            && decisive.outline.variable(decisive.node).is_none_or(|it| !it.is_local());
+        let is_there = is_declared || state.value(decisive).truth.is_null() == Some(false);
+        let matters = match self.event(frame, call).is_guard() {
+            // What is not there is not true, which is all that such a clause asks.
+            true => !matches!(self.rule.goal, Goal::OnlyIf(false)),
+            false => {
+                self.function_value(frame, callee, state).is_some()
+                    || frame.edges.callees(call.node).any(|it| self.matters(self.context.view.code(it)))
+            }
+        };
+        let mut skipped = (matters && !is_there).then(|| state.clone())?;
+        skipped.hold(call.node, Truth::Null.into());
+        Some(skipped)
     }
 
     fn begin(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, mut state: State) -> Vec<State> {
@@ -83,7 +114,11 @@ impl<'a> Walker<'_, 'a> {
                         state
                     })
                     .collect(),
-                None => self.run_sure_callback(frame, call, &state).unwrap_or_else(|| self.outside(frame, call, state)),
+                None => {
+                    let followed =
+                        self.run_sure_callback(frame, call, &state).or_else(|| self.sift(frame, call, &state));
+                    followed.unwrap_or_else(|| self.outside(frame, call, state))
+                }
             },
         };
         if event.is_nothing() {

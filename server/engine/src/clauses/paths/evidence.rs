@@ -84,10 +84,23 @@ impl Usage {
 
     /// Whether this call is used in this way, or another match: in its file, in the baseline's version, or elsewhere.
     fn is_ever<'a>(self, context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
-        self.fits(context.view, call)
-            || self.is_in(context.view, matcher, call.file) == Some(true)
-            || self.was_in(context, matcher, call) == Some(true)
-            || self.is_customary(context.view, matcher, call)
+        self.fits(context.view, call) || self.is_in(context.view, matcher, call.file) == Some(true) || {
+            let before = self.was_in(context, matcher, call);
+            before == Some(true)
+                || self.is_customary(context.view, matcher, call)
+                || (before.is_none() && self.is_shown_elsewhere(context.view, matcher, call))
+        }
+    }
+
+    /// Whether another file calls the very same function of a library in this way.
+    fn is_shown_elsewhere<'a>(self, view: &View<'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
+        *view.memo(("usage elsewhere", matcher.key(), call.ptr(), self), || {
+            let call = view.code(call.ptr());
+            let modules = Usage::users(view, matcher, call).into_iter().filter_map(|file| view.module(file).ok());
+            let mut others = modules.flat_map(|module| matcher.find_in(view, module)).filter(|it| it.is(Kind::Call));
+            view.call_the_same_outside_code(call, call)
+                && others.any(|other| self.fits(view, other) && view.call_the_same_outside_code(call, other))
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::matching::Arguments;
+use uphold_semantic::names::is_receiver;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -9,7 +10,7 @@ use super::helpers::Callable;
 use super::state::{Leaving, State};
 use super::value::{BARE, Mark, Truth, Value};
 use super::walk::Frame;
-use super::{Goal, Helpers, Walker, unmet};
+use super::{Goal, Helpers, Walker, dispatch, unmet};
 use crate::clauses::context::{Interest, MAX_CHAIN, Route, Sought};
 use crate::clauses::wrapping::Wrapping;
 
@@ -113,14 +114,23 @@ impl<'a> Walker<'_, 'a> {
         if let Some(held) = held.filter(|_| callee.is(Kind::Name) || edges.callees(call.node).next().is_none()) {
             return self.invoke_one(frame, call, held, true, state);
         }
+        let targets = self.targets(frame, call, state);
+        let are_told_apart = dispatch::are_told_apart(call, &targets);
         let (mut states, mut unfollowed) = (None::<Vec<State>>, Vec::new());
-        for target in edges.callees(call.node) {
-            match self.invoke_one(frame, call, (self.context.view.code(target), 0), false, state) {
-                Some(own) => states.get_or_insert_default().extend(own),
-                None => unfollowed.push(Some(target)),
-            }
+        for target in targets {
+            let Some(mut own) = self.invoke_one(frame, call, (self.context.view.code(target), 0), false, state) else {
+                unfollowed.push(Some(target));
+                continue;
+            };
+            own.iter_mut().filter(|_| are_told_apart).for_each(|it| dispatch::note_target(call, target, it));
+            states.get_or_insert_default().extend(own);
         }
         let mut states = states?;
+        for target in unfollowed.extract_if(.., |_| are_told_apart).flatten() {
+            let mut state = state.clone();
+            dispatch::note_target(call, target, &mut state);
+            states.extend(self.unfollowed(frame, call, &[Some(target)], state));
+        }
         unfollowed.extend((!edges.is_complete(call.node)).then_some(None));
         states.extend(self.unfollowed(frame, call, &unfollowed, state.clone()));
         Some(states)
@@ -207,12 +217,33 @@ impl<'a> Walker<'_, 'a> {
         }
         if needs_code && self.rule.needs_completion() {
             passed.extend(self.returned_as(call));
+            passed.extend(
+                self.object_of(call)
+                    .filter(|_| !self.summaries.is_active(function.ptr()))
+                    .map(|it| (function.ptr(), it)),
+            );
         }
         let (arguments, outer) = (passed.iter().map(|(_, given)| self.term(*given)).collect(), self.passed.len());
         self.passed.extend(passed);
         let summary = self.enter(frame, function, start, state, arguments);
         self.passed.truncate(outer);
         Some(self.resume(frame, call, function, &summary, state))
+    }
+
+    /// The variable whose method a call runs, as the outermost caller knows it.
+    fn object_of(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        let passed = Arguments::Passed(&self.passed);
+        let Some(object) = call::receiver(call.node).map(|it| call.at(it)) else {
+            return passed.object_of(call).filter(|_| call.language().data().implicit_receiver);
+        };
+        if is_receiver(object) {
+            return passed.object_of(call);
+        }
+        let root = call.at(ast::root_of(object.node));
+        let is_local = root.is(Kind::Name)
+            && !is_receiver(root)
+            && call.outline.variable(root.node).is_some_and(ast::Variable::is_local);
+        (is_local && matches!(self.rule.goal, Goal::OnlyIf(_))).then(|| passed.passed(object).unwrap_or(object))
     }
 
     /// What a helper knows of an argument. A literal says nothing: a flag that could skip a guard is a fault,

@@ -8,6 +8,8 @@
 
 mod branches;
 mod calls;
+mod constants;
+mod dispatch;
 mod events;
 mod evidence;
 mod heeding;
@@ -16,6 +18,7 @@ mod invocation;
 mod middleware;
 mod promises;
 mod returns;
+mod sifting;
 mod state;
 mod stubs;
 mod subjects;

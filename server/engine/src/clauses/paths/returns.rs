@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::Walker;
+use super::constants::Constant;
 use super::heeding::is_handed_on;
 use super::state::{Leaving, Slot, State};
 use super::value::{Mark, Truth, Value, field_key};
@@ -69,7 +70,7 @@ impl<'a> Walker<'_, 'a> {
         if !is_fallible && !self.summaries.is_in_root() && whole.mark == Mark::None {
             let truth =
                 if has_several { state.value(last).truth } else { self.result_truth(frame, state, value, None) };
-            return Value { truth, mark: self.fields(frame, state, value) };
+            return self.with_constant(frame, value, Value { truth, mark: self.fields(frame, state, value) });
         }
         if !is_fallible {
             return if has_several { whole.derived(state.value(last).truth) } else { whole };
@@ -87,6 +88,16 @@ impl<'a> Walker<'_, 'a> {
 }
 
 impl<'a> Walker<'_, 'a> {
+    /// Notes which constant a helper returns, where its caller may go by that.
+    pub(super) fn with_constant(&self, frame: &Frame<'a>, result: NodeRef<'a>, value: Value) -> Value {
+        let may_tell = self.rule.needs_completion()
+            && !self.summaries.is_in_root()
+            && value.mark == Mark::None
+            && !frame.function.has(Flags::FALLIBLE);
+        let constant = may_tell.then(|| Constant::of(result)).flatten().filter(|_| self.matters(frame.function));
+        constant.map_or(value, |constant| Value { mark: Mark::Constant(constant), ..value })
+    }
+
     /// What is known of the parts of a returned record or tuple, such as `{ ok: false }` or `None, Forbidden()`.
     fn fields(&self, frame: &Frame<'a>, state: &State, value: NodeRef<'a>) -> Mark {
         let others = function::results(frame.function.node).flat_map(|other| parts(value.at(other)));

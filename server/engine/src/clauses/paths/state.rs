@@ -88,6 +88,8 @@ pub enum Slot {
     /// The value of a node of the running function.
     Temporary(NodeId),
     Deferred(NodeId),
+    /// The method that a call with several targets has run.
+    Target(NodeId),
     /// Whether a condition held when the program was built.
     Built(u32),
 }
@@ -198,7 +200,8 @@ impl State {
                 let is_empty =
                     values[0].truth.equals(right).filter(|_| matches!(values[0].truth, Truth::Yes | Truth::No));
                 let known = match (code.text(), right.text()) {
-                    ("==", _) => values[0].truth.equals(right).or_else(|| values[1].truth.equals(left)),
+                    ("==", _) => values[0].equals(code.at(right)).or_else(|| values[1].equals(code.at(left))),
+                    ("instanceof", _) => values[0].constant().and_then(|it| it.is_instance_of(code.at(right))),
                     ("<" | ">=", "0") if matches!(values[0].truth, Truth::Negative | Truth::Empty) => {
                         Some((values[0].truth == Truth::Negative) == (code.text() == "<"))
                     }

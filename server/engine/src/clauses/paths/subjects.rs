@@ -3,10 +3,14 @@
 use smallvec::SmallVec;
 use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::behaviour::literals::is_scalar;
-use uphold_semantic::matching::{Arguments, Key, Match, destructured, initial_value, returned_variable};
-use uphold_semantic::names::is_receiver;
+use uphold_semantic::libraries::Effect;
+use uphold_semantic::matching::{
+    Arguments, Key, Match, destructured, initial_value, returned_field, returned_variable,
+};
+use uphold_semantic::names::{is_receiver, outcomes};
+use uphold_semantic::variables::{initializer, is_dereferenced, last_write};
 use uphold_syntax::ast::{self, call, peel};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Kind, Meaning, Modifiers, Node};
 
 use super::Walker;
 use super::state::{Fact, State, Tested, Tie};
@@ -53,7 +57,10 @@ impl<'a> Walker<'_, 'a> {
         }
         let value = value.map(|value| value.at(unwrapped(value.node)));
         let is_vouched_for = |call: NodeRef<'a>| {
-            call.is(Kind::Call) && (self.event(frame, call).is_guard() || self.returned_as(call).is_some())
+            let has_tested_field =
+                || target.children().filter_map(ast::key_text).any(|it| self.result_field(call, it).is_some());
+            call.is(Kind::Call)
+                && (self.event(frame, call).is_guard() || self.returned_as(call).is_some() || has_tested_field())
         };
         if !value.is_some_and(is_vouched_for) {
             self.forget(target, value, state);
@@ -69,6 +76,27 @@ impl<'a> Walker<'_, 'a> {
         }
     }
 
+    /// Forgets the guards that tested a variable which a call is given the address of, and replaces.
+    pub(super) fn forget_replaced(&self, frame: &Frame<'a>, call: NodeRef<'a>, state: &mut State) {
+        if state.facts.iter().all(|fact| fact.tested.is_empty()) {
+            return;
+        }
+        let view = self.context.view;
+        for (position, argument) in call::arguments(call.node).enumerate() {
+            let is_filled =
+                || view.library_row(call).is_some_and(|row| row.does == Effect::Fill { argument: position });
+            let replaces_it = |helper: NodeRef<'a>| {
+                let bound = call::bind(call.node, helper.node).into_iter().filter(|(each, _)| *each == argument);
+                bound.flat_map(|(_, it)| helper.outline.uses(ast::Param::of(it).target())).any(is_dereferenced)
+            };
+            if argument.has_modifier(Modifiers::REFERENCE)
+                && (frame.edges.callees(call.node).any(|it| replaces_it(view.code(it))) || is_filled())
+            {
+                self.forget(call.at(argument), None, state);
+            }
+        }
+    }
+
     fn forget(&self, target: NodeRef<'a>, value: Option<NodeRef<'a>>, state: &mut State) {
         let is_place = |part: Node<'a>| matches!(part.kind(), Kind::Name | Kind::Member | Kind::Index);
         let parts = target.descendants_until(is_place).filter(|part| is_place(*part));
@@ -77,7 +105,8 @@ impl<'a> Walker<'_, 'a> {
                 Kind::Name if Arguments::Passed(&self.passed).passed(place).is_none() => name_term(place.text()),
                 _ => self.term(place),
             };
-            if value.is_some_and(|value| self.term(value) == own) {
+            let inner = hiding_term(place).unwrap_or(own);
+            if value.is_some_and(|value| self.term(value) == inner) {
                 continue;
             }
             let is_literal = value.is_some_and(|value| is_scalar(value.node));
@@ -90,7 +119,7 @@ impl<'a> Walker<'_, 'a> {
                 Tie::Operand => is_literal,
                 Tie::Object => is_literal || is_derived,
             };
-            let is_undone = |tested: &Tested| tested.term == own && !survives(tested.tie);
+            let is_undone = |tested: &Tested| (tested.term == own || tested.term == inner) && !survives(tested.tie);
             // `user = request.user` gives a shorter name to what was tested.
             let source = value.filter(|value| value.is(Kind::Member) && value.text() == place.text());
             let source = source.map(|value| self.term(value));
@@ -103,7 +132,8 @@ impl<'a> Walker<'_, 'a> {
     /// The local variable that a helper returns, and what a call of it knows that as: the name that it is stored under,
     /// or else the call itself.
     pub(super) fn returned_as(&self, call: NodeRef<'a>) -> Option<(NodePtr, NodeRef<'a>)> {
-        let variable = self.result_variable(call).filter(|variable| !is_parameter(*variable))?;
+        let returned = || self.result_variable(call).filter(|variable| !is_parameter(*variable));
+        let variable = self.sifted_variable(call).or_else(returned)?;
         let mut holders = call.ancestors().take_while(|each| !each.is(Kind::Block));
         let holder = holders.find(|each| matches!(each.kind(), Kind::Let | Kind::Assign | Kind::Fits));
         let sides = holder
@@ -116,13 +146,22 @@ impl<'a> Walker<'_, 'a> {
             Kind::Call => call::arguments(target).next()?,
             _ => target,
         };
-        let is_argument = call.descendants().any(|each| each.is(Kind::Name) && each.text() == name.text());
+        let is_argument = call
+            .descendants_until(|each| each.is(Kind::Function))
+            .any(|each| each.is(Kind::Name) && each.text() == name.text());
         (name.is(Kind::Name) && !is_argument).then(|| (variable.ptr(), call.at(name)))
     }
 
     fn result_variable(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let [helper] = self.context.view.bodies(call)[..] else { return None };
         returned_variable(helper)
+    }
+
+    /// The helper's variable that is in a field of a call's result.
+    fn result_field(&self, call: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
+        let call = call.at(peel(call.node));
+        let [helper] = call.is(Kind::Call).then(|| self.context.view.bodies(call))?[..] else { return None };
+        returned_field(helper, name).filter(|variable| !is_parameter(*variable))
     }
 
     /// A hash of an expression in which parameters and plain copies are replaced by what they hold.
@@ -138,11 +177,14 @@ impl<'a> Walker<'_, 'a> {
         let taken_out = destructured(code, Arguments::Passed(&self.passed)).filter(|_| is_new);
         let term = match (self.held(code).filter(|_| is_new), taken_out, ast::member(code.node)) {
             (Some(held), ..) => self.term_with(held, trail, parts),
-            (_, Some((whole, Key::Field(name))), _) if !whole.is(Kind::Call) => {
+            (_, Some((whole, Key::Field(name))), _)
+                if !whole.is(Kind::Call) || self.result_field(whole, name).is_some() =>
+            {
                 self.member_term(whole, name, trail, parts)
             }
             (.., Some((object, name))) => self.member_term(code.at(object), name, trail, parts),
             _ if is_receiver(code) => 0,
+            _ if let Some(term) = hiding_term(code) => term,
             _ => code.children().fold(hash_of((code.kind(), code.text())), |hash, part| {
                 hash_of((hash, self.term_with(code.at(part), trail, parts)))
             }),
@@ -153,6 +195,9 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn member_term(&self, object: NodeRef<'a>, name: &str, trail: &mut Vec<NodePtr>, parts: &mut Vec<u64>) -> u64 {
+        if let Some(variable) = self.result_field(own_value(object), name) {
+            return self.term_with(variable, trail, parts);
+        }
         let literal = self.held(object).unwrap_or(object);
         let entries = ast::Record::cast(literal).into_iter().flat_map(ast::Record::entries);
         match entries.filter_map(ast::Pair::cast).find(|pair| pair.key().text() == name) {
@@ -168,6 +213,9 @@ impl<'a> Walker<'_, 'a> {
         if let Some((Meaning::Copies, operand)) = call::known(code.node) {
             return Some(code.at(operand));
         }
+        if let Some(only) = only_outcome(code) {
+            return Some(only);
+        }
         if code.is(Kind::Call) {
             let variable = self.result_variable(code)?;
             let helper = ast::function::enclosing(variable.node)?;
@@ -177,15 +225,39 @@ impl<'a> Walker<'_, 'a> {
                 variable.outline.variable(variable.node).is_some_and(|it| variable.outline.writes(it).count() == 1);
             return is_untouched.then(|| code.at(call::value_of(argument)));
         }
-        let is_copy = |value: &NodeRef<'a>| {
-            ast::last_name(value.node).is_some() || (value.is(Kind::Call) && self.held(*value).is_some())
-        };
+        let is_copy = |value: &NodeRef<'a>| ast::last_name(value.node).is_some() || self.held(*value).is_some();
         passed.or_else(|| code.is(Kind::Name).then(|| initial_value(view, code)).flatten().filter(is_copy))
     }
 }
 
 fn name_term(name: &str) -> u64 {
     hash_of((Kind::Name, name))
+}
+
+/// The term of a variable that hides another of its name in an inner block, unless it is made from that one.
+fn hiding_term(name: NodeRef<'_>) -> Option<u64> {
+    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    name.outline.variable_at(name.text(), variable.scope.parent()?).filter(|outer| outer.is_local())?;
+    let declarer = ast::declarer(variable.declaration)?;
+    let value = ast::assignment(declarer).map(|(_, value)| value).or(ast::Fits::cast(declarer).map(ast::Fits::value))?;
+    let is_the_outer = ast::root_of(unwrapped(value)).text() == name.text();
+    (!is_the_outer).then(|| hash_of(name.at(variable.declaration).ptr()))
+}
+
+/// What a local variable was last given, or else the code itself.
+fn own_value(code: NodeRef<'_>) -> NodeRef<'_> {
+    last_write(code)
+        .filter(|it| it.parent().and_then(ast::assignment).is_some())
+        .and_then(|it| initializer(it).value)
+        .unwrap_or(code)
+}
+
+/// The variable that a choice gives, if all its other branches leave.
+fn only_outcome(choice: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let [only] = matches!(choice.kind(), Kind::If | Kind::Switch).then(|| outcomes(choice.node))?[..] else {
+        return None;
+    };
+    only.is(Kind::Name).then(|| choice.at(only))
 }
 
 fn is_parameter(declaration: NodeRef<'_>) -> bool {

@@ -1,8 +1,10 @@
 //! What is known of a value on one path.
 
-use uphold_db::NodePtr;
+use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::call;
 use uphold_syntax::{Kind, Meaning, Node};
+
+use super::constants::Constant;
 
 /// As a count of the wrappers that have been entered: all of them, so that the function itself runs.
 pub const BARE: u8 = u8::MAX;
@@ -52,6 +54,8 @@ pub enum Mark {
     Pending(NodePtr),
     /// A function, inside the first `unwrapped` of its wrappers.
     Function { function: NodePtr, unwrapped: u8 },
+    /// What a helper returned, where it spells that out.
+    Constant(Constant),
     /// A record or a tuple that a helper returned, with what is known of its first parts, by the hashes of their keys.
     Fields([(u16, Truth); MAX_FIELDS]),
 }
@@ -87,6 +91,15 @@ impl Value {
     pub fn field(self, name: &str) -> Value {
         let Mark::Fields(fields) = self.mark else { return self.derived(Truth::Unknown) };
         fields.iter().find(|(key, _)| *key == field_key(name)).map_or(Truth::Unknown, |(_, truth)| *truth).into()
+    }
+
+    pub fn constant(self) -> Option<Constant> {
+        if let Mark::Constant(constant) = self.mark { Some(constant) } else { None }
+    }
+
+    /// Whether it is equal to a literal or a constant.
+    pub fn equals(self, code: NodeRef<'_>) -> Option<bool> {
+        self.truth.equals(code.node).or_else(|| self.constant()?.equals(code))
     }
 
     /// What holds of both.

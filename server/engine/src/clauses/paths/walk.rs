@@ -20,7 +20,7 @@ use super::{Goal, Walker};
 use crate::clauses::breach::Breach;
 
 /// More states than this at one block, with the same facts, become one.
-const MAX_STATES: usize = 12;
+pub(super) const MAX_STATES: usize = 12;
 
 /// One run of one function.
 pub struct Frame<'a> {
@@ -164,7 +164,9 @@ impl<'a> Walker<'_, 'a> {
                 state.bind(code(target), state.value(code(iterable)).derived(Truth::Unknown));
             }
             Step::Carry { to, from } => {
-                state.hold(code(to).node, state.value(code(from)));
+                let is_result = is_a_choice(code(to).node) && code(to).parent().is_some_and(|it| it.is(Kind::Return));
+                let value = state.value(code(from));
+                state.hold(code(to).node, if is_result { self.with_constant(frame, code(from), value) } else { value });
                 if is_a_choice(code(to).node) {
                     note_work(code(from), &mut state);
                 }
@@ -242,7 +244,9 @@ impl<'a> Walker<'_, 'a> {
         let edges = frame.edges.clone();
         let implicit =
             edges.at(code.node).filter_map(|kind| if let EdgeKind::Implicit(it) = kind { Some(it) } else { None });
-        let is_sure = implicit.clone().count() == 1 || ast::function::is_place_of_filters(code.node);
+        // An error is converted only on the way out.
+        let is_sure = (implicit.clone().count() == 1 && !code.is(Kind::Propagate))
+            || ast::function::is_place_of_filters(code.node);
         let each = |states: Vec<State>, run: &mut dyn FnMut(State) -> Vec<State>| -> Vec<State> {
             states
                 .into_iter()

@@ -183,11 +183,29 @@ fn is_never_run(closure: NodeRef<'_>, function: NodeRef<'_>, edges: &[Edge]) -> 
         let at = function.at_id(edge.at);
         edge.target() == Some(closure.ptr()) && (at == closure || !closure.contains(at.node))
     };
+    // One that only hands the closure back does not run it.
+    let decorators_are_seen = || {
+        let hands_back = |edge: &Edge| {
+            edge.target()
+                .is_some_and(|it| it.file == closure.file && only_returns_its_parameter(closure.at_id(it.node).node))
+        };
+        let applied = edges.iter().filter(|edge| edge.at == closure.id() && matches!(edge.kind, EdgeKind::Implicit(_)));
+        applied.filter(|edge| hands_back(edge)).count() == function::wrappers(closure.node).len()
+    };
     closure.is(Kind::Function)
         && closure != function
         && function.contains(closure.node)
-        && function::wrappers(closure.node).is_empty()
+        && decorators_are_seen()
         && function::class_of(closure.node).is_none()
         && matches!(destination(closure), Destination::Kept | Destination::Returned)
         && !edges.iter().any(is_run_by)
+}
+
+fn only_returns_its_parameter(decorator: Node<'_>) -> bool {
+    let Some(parameter) = function::parameters(decorator).flat_map(function::parameter_names).next() else {
+        return false;
+    };
+    let mut uses =
+        decorator.descendants().filter(|it| it.is(Kind::Name) && it.text() == parameter.text() && *it != parameter);
+    uses.all(|name| name.parent().is_some_and(|it| it.is(Kind::Return)))
 }

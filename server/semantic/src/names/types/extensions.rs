@@ -24,14 +24,18 @@ impl<'a> Resolver<'_, 'a> {
         if self.is_finding_traits {
             return None;
         }
-        let view = self.view;
-        let added = view.memo(("added methods", call.file), || view.added_methods(call.file));
-        let (_, method) = added.iter().find(|(each, _)| each == name)?;
-        Some(self.declared(view.code(*method)))
+        let method = self.view.added_method(call.file, name)?;
+        Some(self.declared(method))
     }
 }
 
 impl<'a> View<'a> {
+    /// The method of a name that a trait in a file's scope gives to a library's types.
+    pub(crate) fn added_method(&self, file: FileId, name: &str) -> Option<NodeRef<'a>> {
+        let added = self.memo(("added methods", file), || self.added_methods(file));
+        added.iter().find(|(each, _)| each == name).map(|(_, method)| self.code(*method))
+    }
+
     fn added_methods(&self, file: FileId) -> Vec<(SmolStr, NodePtr)> {
         let traits = self.traits_in_scope(file, MAX_WILDCARDS).into_iter().filter(|each| self.extends_a_library(*each));
         let methods = traits.flat_map(|each| own_methods(each.node).map(move |method| each.at(method)));

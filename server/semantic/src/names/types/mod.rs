@@ -3,6 +3,7 @@
 //! They exist only while a name is being resolved. [`Resolver::erased`] turns each into what decides whose methods it
 //! has. Their arguments are worked out when they are needed, so a `Vec<Order>` that is only counted costs no look-up.
 
+mod conversions;
 mod extensions;
 mod generated;
 mod generics;

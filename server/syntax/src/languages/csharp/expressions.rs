@@ -37,7 +37,7 @@ impl Expressions for Lowerer<'_> {
             "conditional_access_expression" => {
                 let mut rest = self.optional(parts(syntax).into_iter().skip(1).last());
                 graft(&mut rest, self.field(syntax, "condition"), at.start);
-                rest
+                self.with_optional_chain(rest, "?")
             }
             "argument" | "attribute_argument" => self.argument(syntax),
             "object_creation_expression" | "implicit_object_creation_expression" => {

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             "continue_statement" => self.jump(Kind::Continue, syntax),
             "yield_statement" => self.with_operand(Kind::Break, syntax).with_text(YIELD),
             "labeled_statement" => self.labelled(syntax),
-            "static_initializer" => self.operand(syntax),
+            "static_initializer" => self.operand(syntax).with_flags(Flags::STATIC),
             "package_declaration" | "import_declaration" => self.import(syntax),
             "class_declaration"
             | "interface_declaration"

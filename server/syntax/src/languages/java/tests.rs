@@ -30,7 +30,7 @@ enum E { A, B(1) { void f() {} }; static { f(); } }
     (Function "f" PUBLIC [(Decorator (Call (Name "Get") (Pair (String "path") (String "/")) (Pair (String "n") (List (Number "1")))))] [(Param [(Decorator (Name "Valid"))] (Name "owner" BINDS) (Type "Owner" (Name "Owner")) _), (Param REST [] (Name "rest" BINDS) (Type "String..." _) _)] (Type "Optional<T>" (Name "T")) (Block (With [(Name "this")] (Block (Let [] (Name "x" BINDS) _ (Number "1"))))))
     (Class "I" INTERFACE [] [] (Block (Let PUBLIC STATIC CONSTANT [] (Name "N" BINDS) (Type "int" _) (Number "1")) (Function "f" PUBLIC [] [] (Type "void" _) _) (Function "g" [] [] (Type "void" _) (Block))))
     (Class "R" [] [] (Block (Let PUBLIC CONSTANT [] (Name "a" BINDS) (Type "int" _) _) (Function "R" CONSTRUCTS [] [] _ (Block (Call (Name "f"))))))
-    (Class "E" [] [] (Block (Let PUBLIC STATIC CONSTANT [] (Name "A" BINDS) _ _) (Let PUBLIC STATIC CONSTANT [] (Name "B" BINDS) _ (Call CONSTRUCTS (Name "E") (Number "1") (Class [] [(Type "E" (Name "E"))] (Block (Function "f" [] [] (Type "void" _) (Block)))))) (Block (Call (Name "f")))))
+    (Class "E" [] [] (Block (Let PUBLIC STATIC CONSTANT [] (Name "A" BINDS) _ _) (Let PUBLIC STATIC CONSTANT [] (Name "B" BINDS) _ (Call CONSTRUCTS (Name "E") (Number "1") (Class [] [(Type "E" (Name "E"))] (Block (Function "f" [] [] (Type "void" _) (Block)))))) (Block STATIC (Call (Name "f")))))
     "#);
 }
 

@@ -83,7 +83,8 @@ impl Lowerer<'_> {
                 self.field_as(declarator, "type", Self::written_type),
                 self.field(declarator, "value"),
             ];
-            block.push(Draft::new(Kind::Let, site.span, children).with_flags(flags));
+            let variable = Draft::new(Kind::Let, site.span, children).with_flags(flags);
+            block.push(variable.modified_if(syntax.kind() == "using_declaration", Modifiers::DISPOSED));
         }
     }
 

@@ -91,6 +91,7 @@ impl Lowerer<'_> {
             Some(module) if !constructs => Draft::leaf(Kind::Load, at, module),
             _ => {
                 let call = Draft::new(Kind::Call, at, std::iter::once(callee).chain(arguments));
+                let call = self.with_optional_chain(call, "?.");
                 self.applied_to_types(call.flagged_if(constructs, Flags::CONSTRUCTS), syntax.child_in("type_arguments"))
             }
         })
@@ -155,7 +156,9 @@ impl Lowerer<'_> {
         let value = self.field(syntax, "right");
         match exported_name(&target) {
             Some(name) => Draft::new(Kind::Export, span(syntax), [value]).with_text(name),
-            None if declares => Draft::plain_let(span(syntax), target, value).with_flags(Flags::CONSTANT),
+            None if declares => Draft::plain_let(span(syntax), target, value)
+                .with_flags(Flags::CONSTANT)
+                .with_modifiers(crate::Modifiers::DISPOSED),
             None => Draft::new(Kind::Assign, span(syntax), [target, value]),
         }
     }

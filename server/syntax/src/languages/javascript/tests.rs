@@ -72,7 +72,7 @@ sql`a\n${b()}c`, `plain`, 'it\'s';
 using file = open();
 "#;
     assert_snapshot!(lowered_by_all(code), @r#"
-    (Other "sequence_expression" (Call (Index (Member "b" (Name "a")) (Name "c")) (Spread (Name "d"))) (Call CONSTRUCTS (Name "E")) (Unary "void" (Number "0")))
+    (Other "sequence_expression" (Call OPTIONAL (Index (Member "b" (Name "a")) (Name "c")) (Spread (Name "d"))) (Call CONSTRUCTS (Name "E")) (Unary "void" (Number "0")))
     (Assign (Name "x") (Record _ (Pair (String "a") (Name "a")) (Pair (String "b") (Number "10")) (Pair (Call (Name "c")) (Null)) (Spread (Name "d")) (Pair (String "e") (Function "e" [] [] _ (Block)))))
     (Or "??" (Member "x" (Call (Name "f"))) (Assign (Member "x" (Other "evaluated")) (Call (Name "g"))))
     (Or (And (Not (Binary "==" (Name "a") (Name "b"))) (Not (Name "c"))) (If (Name "d") (Name "e") (Other "regex" (String "/x/g"))))

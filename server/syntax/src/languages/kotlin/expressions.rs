@@ -185,7 +185,9 @@ impl Lowerer<'_> {
         }
         arguments.extend(lambda.map(|lambda| self.lambda(lambda, label)));
         let types = child_of_kind(first, "type_arguments");
-        callee.followed_by(at, |callee, at| self.applied_to_types(call_of(at, callee, arguments), types))
+        callee.followed_by(at, |callee, at| {
+            self.applied_to_types(self.with_optional_chain(call_of(at, callee, arguments), "?."), types)
+        })
     }
 
     /// `a f b` is `a.f(b)`, and `a to b` is a pair.

@@ -33,7 +33,7 @@ impl Expressions for Lowerer<'_> {
             "function_call_expression"
             | "member_call_expression"
             | "nullsafe_member_call_expression"
-            | "scoped_call_expression" => self.invocation(syntax),
+            | "scoped_call_expression" => self.with_optional_chain(self.invocation(syntax), "?->"),
             "object_creation_expression" => self.creation(syntax),
             "subscript_expression" => {
                 let mut written = self.expressions(syntax).into_iter();

@@ -4,7 +4,7 @@ use crate::languages::testing::{Fixture, lowered, lowered_pattern};
 #[test]
 fn spellings_of_one_thing_are_lowered_alike() {
     for (left, right) in [
-        ("$a?->b();", "$a->b();"),
+        ("$a?->b;", "$a->b;"),
         ("(int) $a;", "intval($a);"),
         ("\\strlen(@$a);", "strlen($a);"),
         ("$a or throw $b;", "if (!$a) { throw $b; }"),

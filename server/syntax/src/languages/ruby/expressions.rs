@@ -27,7 +27,7 @@ impl Expressions for Lowerer<'_> {
                 Some(_) => self.member(syntax, "scope", "name").with_flags(Flags::PATH),
                 None => Draft::leaf(Kind::Name, at, self.field_text(syntax, "name")),
             },
-            "call" => self.invocation(syntax),
+            "call" => self.with_optional_chain(self.invocation(syntax), "&."),
             "super" => self.call_of_super(syntax, None),
             "yield" => self.call_of_block(syntax),
             "element_reference" => self.index(syntax),

@@ -4,7 +4,7 @@ use crate::languages::testing::{Fixture, lowered};
 #[test]
 fn spellings_of_one_thing_are_lowered_alike() {
     for (left, right) in [
-        ("a.b c, d: 1", "a&.b(c(), :d => 1)"),
+        ("a.b c, d: 1", "a.b(c(), :d => 1)"),
         ("a unless b", "if !b then a end"),
         ("a or return", "return unless a"),
         ("a { |b| b }", "a do |b| b end"),
