@@ -230,6 +230,10 @@ pub struct Words {
     pub conditional_attribute: Option<String>,
     /// For each way in which platforms differ, the usual platforms, each as the conditions that hold on it.
     pub platforms: Vec<Vec<Vec<String>>>,
+    /// Text in a file, or the end of its name, that keeps it out of some builds.
+    pub build_marks: Vec<String>,
+    /// The function that tells whether its first argument is of the class that the second names.
+    pub instance_test: Option<String>,
     /// Calls that store a member under a name that is given as a string.
     pub setters: Vec<String>,
     /// Calls that copy the fields of their other arguments into the first.

@@ -38,6 +38,9 @@ pub struct Macros {
     pub keyword: String,
     /// Those that every file has, and that are not looked for in others.
     pub standard: Vec<String>,
+    /// Those whose code is only in some builds.
+    #[serde(default)]
+    pub conditional: Vec<String>,
     /// The attributes of a function that the compiler runs to make code.
     pub procedural: Vec<String>,
 }

@@ -326,3 +326,37 @@ fn a_method_is_guessed_at_however_many_files_call_its_helper() {
         assert_eq!(unknown(&capped_check(&project), "read-only").contains("no known type"), expected, "{path}");
     }
 }
+
+#[test]
+fn an_interface_with_hundreds_of_implementations_is_followed_into_each() {
+    let contract = "contract signed {\n  on Api.receive\n  allow `ledger.post(...)` only after `sign.verify(...)`\n}\n";
+    let api = "class Api {\n  Hook hook;\n  void receive() {\n    hook.check();\n    hook.apply();\n  }\n}\n";
+    let hook = |n: usize, check: &str| {
+        format!(
+            "class H{n} implements Hook {{\n  public void check() {{ {check} }}\n  public void apply() {{ ledger.post({n}); }}\n}}\n"
+        )
+    };
+    let interface = "interface Hook {\n  void check();\n  void apply();\n}\n";
+    let project = Project::with(&[("rules.contract", contract), ("Api.java", api), ("Hook.java", interface)]);
+    (0..500).for_each(|n| project.write(&format!("H{n}.java"), hook(n, "sign.verify();")));
+    project.commit();
+    project.write("H250.java", hook(250, "sign.verify(); log.info(1);"));
+    capped_check(&project).expect(0);
+    project.write("H250.java", hook(250, "log.info(1);"));
+    assert!(capped_check(&project).expect(1).found().iter().any(|it| it.starts_with("signed ")));
+}
+
+#[test]
+fn a_method_name_that_a_thousand_classes_share_is_unknown_with_its_remedy() {
+    let contract = "contract read-only {\n  on show\n  forbid `db.delete(...)`\n}\n";
+    let project = Project::with(&[("rules.contract", contract), ("page.py", "def show(item):\n    return item\n")]);
+    for n in 0..1000 {
+        let work = if n % 2 == 0 { "db.delete()" } else { "other.save(self)" };
+        project.write(&format!("m{n}.py"), format!("class M{n}:\n    def save(self, other):\n        {work}\n"));
+    }
+    project.commit();
+    project.write("page.py", "def show(item):\n    return item.save(1)\n");
+    let run = capped_check(&project);
+    assert!(unknown(&run, "read-only").contains("no known type"), "{}", run.stdout);
+    assert!(run.stdout.contains("declare the object's type"));
+}

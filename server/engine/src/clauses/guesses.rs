@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodePtr, NodeRef, hash_of, interruption};
 use uphold_semantic::View;
@@ -16,6 +16,9 @@ use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::context::{Context, Interest};
+
+/// A function with more ways down to a match than this is not tried as a ceiling on each. The search goes on above it.
+const MAX_WAYS: usize = 64;
 
 /// How far the search for callers goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -197,7 +200,7 @@ impl<'a> Context<'_, 'a> {
         let view = self.view;
         view.memo(("guesses", interest.key(), self.scope.key(), ceiling.map(Ceiling::key), extent), || {
             let mut methods = BTreeMap::<SmolStr, Vec<NodePtr>>::new();
-            let mut climbed = BTreeSet::new();
+            let (mut climbed, mut ways_tried) = (BTreeSet::new(), FxHashMap::default());
             let (matches, mut is_cut_short) = self.matches_in_product(interest, ceiling, extent);
             // Each with the units below it, if the way through them to a match needs no guess.
             let mut pending = VecDeque::from_iter(matches.into_iter().map(|it| (it, Some(Vec::new()))));
@@ -205,6 +208,9 @@ impl<'a> Context<'_, 'a> {
             while let Some((code, below)) = pending.pop_front() {
                 let needs_ways = matches!(ceiling, Some(Ceiling::Keeping { .. }));
                 let way = below.filter(|_| needs_ways).map(|below| [below, vec![code.unit().ptr()]].concat());
+                let tried = ways_tried.entry(code.unit()).or_insert(0);
+                *tried += usize::from(way.is_some());
+                let way = way.filter(|_| *tried <= MAX_WAYS);
                 let is_sure = way.is_some();
                 let is_reached = |ceiling| match ceiling {
                     Ceiling::Covered => self.scope.covers(view, code),
@@ -244,7 +250,7 @@ impl<'a> Context<'_, 'a> {
                             Reference::Call(_) => None,
                         };
                         let own = called_as.map(|name| methods.entry(name.into()).or_default());
-                        own.filter(|own| !own.contains(&holder.ptr()))
+                        own.filter(|own| !own.iter().rev().any(|known| *known == holder.ptr()))
                             .into_iter()
                             .for_each(|own| own.push(holder.ptr()));
                         let below = way.clone().filter(|_| matches!(reference, Reference::Call(_)));

@@ -9,9 +9,9 @@ use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_diff::{Diff, Splice};
 use uphold_semantic::View;
 use uphold_semantic::calls::{is_abstract_method, whole_words};
-use uphold_semantic::names::Definition;
+use uphold_semantic::names::{Definition, outcomes};
 use uphold_syntax::ast::{self, assignment, call, function};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::ResolvedScope;
 use super::selection::is_public_method;
@@ -154,19 +154,29 @@ impl ResolvedScope<'_> {
         let sources: Vec<FileId> = self.files().filter(|&file| self.program.language(file).is_some()).collect();
         view.index(&sources);
         let files = sources.into_iter().filter(|&file| view.mentions(file, name) && may_bind(view, file, name));
-        let nodes = |module: NodeRef<'v>| {
-            module.descendants_until(|node| node.is(Kind::Function)).map(move |node| module.at(node))
-        };
+        let nodes = |module: NodeRef<'v>| module.node.descendants().map(move |node| module.at(node));
         let bindings = files.filter_map(|file| view.module(file).ok()).flat_map(nodes).filter_map(binding);
         let is_literal = |value: NodeRef<'v>| {
             value.descendants().any(|it| it.is(Kind::Function) && function::name(it) == Some(name))
         };
-        bindings.filter(|&(bound, value)| bound == name && !is_literal(value)).map(|(_, value)| value).collect()
+        let values = bindings.filter(|&(bound, value)| bound == name && !is_literal(value)).map(|(_, value)| value);
+        values.flat_map(|value| outcomes(value.node).into_iter().map(move |it| value.at(it))).collect()
     }
 }
 
 /// The name that an assignment, an export or an import under another name binds, and an expression for its value.
 fn binding(code: NodeRef<'_>) -> Option<(&str, NodeRef<'_>)> {
+    if !matches!(code.kind(), Kind::Export | Kind::Import | Kind::Pair | Kind::Let | Kind::Assign) {
+        return None;
+    }
+    if function::enclosing(code.node).is_some() {
+        let assignment = ast::Assign::cast(code).filter(|it| it.target().is(Kind::Name))?;
+        let is_shared = code.outline.variable(assignment.target().node).is_none_or(|it| !it.is_local());
+        return is_shared.then(|| (assignment.target().node.text(), assignment.value()));
+    }
+    if let Some(entry) = ast::Pair::cast(code) {
+        return is_exported(code.parent()?).then(|| (entry.key().node.text(), entry.value()));
+    }
     if let Some(export) = ast::Export::cast(code) {
         return Some((code.node.text(), export.value()));
     }
@@ -176,6 +186,14 @@ fn binding(code: NodeRef<'_>) -> Option<(&str, NodeRef<'_>)> {
     }
     let (target, value) = assignment(code.node)?;
     Some((ast::last_name(target)?, code.at(value)))
+}
+
+/// Whether a record is a module's own value, or is merged into something at the top of its file.
+fn is_exported(record: Node<'_>) -> bool {
+    let mergers = &record.file().language().data().words.mergers;
+    let is_merger = |taker: Node<'_>| mergers.contains(&call::dotted(call::callee(taker)));
+    record.is(Kind::Record)
+        && (record.parent().is_some_and(|it| it.is(Kind::Export)) || call::taking(record).is_some_and(is_merger))
 }
 
 /// Whether a file's text could bind a name. Far cheaper than parsing each file that calls it.

@@ -8,8 +8,8 @@ use crate::View;
 use crate::cfg::{Cfg, End, Step};
 
 impl<'a> View<'a> {
-    /// Whether some code stands in the arguments of a macro that can go on without evaluating it: a logger's, or one
-    /// of the repository's own.
+    /// Whether some code stands in the arguments of a macro that can go on without evaluating it: a logger's, a
+    /// conditional one, or one of the repository's own.
     pub fn may_be_left_out(&self, code: NodeRef<'a>) -> bool {
         let Some(macros) = code.language().data().modules().macros.as_ref() else { return false };
         let holders = code.ancestors().take_while(|each| !each.is(Kind::Function));
@@ -20,6 +20,9 @@ impl<'a> View<'a> {
             else {
                 return false;
             };
+            if macros.conditional.iter().any(|it| it == name) {
+                return true;
+            }
             match self.macro_rule(invocation.callee()) {
                 Some(rule) => !evaluates(rule, *invocation, code),
                 None => {

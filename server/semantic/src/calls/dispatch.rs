@@ -124,9 +124,7 @@ impl<'a> View<'a> {
             }
         }
         if interface.language().data().members_by_index {
-            let entries = self.entries_that_name_a_value(name, interface).into_iter();
-            let entries = entries.filter(|entry| entry.parent().is_some_and(|record| has_keys(record, &required)));
-            found.extend(entries.map(|entry| self.values(entry.value())).collect::<Values>().functions());
+            found.extend(self.functions_named_in_records(interface, name, &required));
         }
         found
     }
@@ -195,7 +193,7 @@ impl<'a> View<'a> {
     }
 }
 
-fn has_keys(record: Node<'_>, keys: &[&str]) -> bool {
+pub(super) fn has_keys(record: Node<'_>, keys: &[&str]) -> bool {
     keys.iter().all(|key| record.children().any(|entry| ast::key_text(entry) == Some(*key)))
 }
 

@@ -11,6 +11,7 @@ mod opaque;
 mod protocols;
 mod replacements;
 mod targets;
+mod twins;
 mod wrappers;
 
 pub use callers::Reference;

@@ -78,8 +78,11 @@ impl<'a> View<'a> {
         let name = match (selection.kind(), call::known(selection.node)) {
             (Kind::Call, Some((Meaning::Selects, object))) => {
                 let (object, name) = (selection.at(object), ast::Call::of(selection).argument(1)?);
-                let is_followed = self.constant_text(name).is_some()
-                    || matches!(self.resolve(object), Definition::Instance(_) | Definition::Class(_));
+                let is_followed = match self.resolve(object) {
+                    Definition::Instance(_) | Definition::Class(_) => true,
+                    Definition::Unknown => false,
+                    _ => self.constant_text(name).is_some(),
+                };
                 Some(name).filter(|_| !is_followed || is_scope(object))?
             }
             (Kind::Index, _) => {

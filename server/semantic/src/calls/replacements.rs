@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, TypeRef};
 
+use super::dispatch::has_keys;
 use super::{is_abstract_method, whole_words};
 use crate::View;
-use crate::values::Values;
-use crate::variables::initializer;
+use crate::names::Definition;
+use crate::variables::{fields, initializer};
 
 impl<'a> View<'a> {
     /// The classes that an object may be of, and that assign a value to the name of one of its methods.
@@ -48,8 +49,29 @@ impl<'a> View<'a> {
         functions.filter(|it| decorator_names(it.node).any(registers)).map(NodeRef::ptr).collect()
     }
 
-    /// The entries of the product's records that give a key a function by its name, as in `{ settle }`.
-    pub(super) fn entries_that_name_a_value(&self, key: &str, from: NodeRef<'a>) -> Vec<ast::Pair<NodeRef<'a>>> {
+    /// The functions that records with an interface's members name for one of them, as in `{ settle }`.
+    pub(super) fn functions_named_in_records(
+        &self,
+        interface: NodeRef<'a>,
+        key: &str,
+        methods: &[&str],
+    ) -> Vec<NodePtr> {
+        let has_function_type = |field: NodeRef<'a>| {
+            matches!(initializer(field).declared_type.and_then(|it| it.written_type()), Some(TypeRef::Function(_)))
+        };
+        if !methods.contains(&key) && !self.field(interface, key).is_some_and(has_function_type) {
+            return Vec::new();
+        }
+        let is_required = |field: &NodeRef<'a>| !field.parent().is_some_and(|it| it.has(Flags::OPTIONAL));
+        let fields = fields(interface).filter(is_required).map(|field| field.node.text());
+        let required = Vec::from_iter(fields.chain(methods.iter().copied()));
+        let fits = |record: Node<'a>| has_keys(record, &required) || record.children().any(|it| it.is(Kind::Spread));
+        let entries = self.entries_that_name_a_value(key, interface).into_iter();
+        let entries = entries.filter(|entry| entry.parent().is_some_and(fits));
+        entries.filter_map(|entry| self.declared_function(entry.value())).collect()
+    }
+
+    fn entries_that_name_a_value(&self, key: &str, from: NodeRef<'a>) -> Vec<ast::Pair<NodeRef<'a>>> {
         let in_file = |file: FileId| {
             let entries = self.memo(("entries that name a value", file), || {
                 let mut by_key = FxHashMap::<SmolStr, Vec<NodePtr>>::default();
@@ -80,7 +102,12 @@ impl<'a> View<'a> {
         let factories = files.filter_map(|file| self.module(file).ok()).flat_map(NodeRef::functions);
         let factories = factories.filter(|it| provided_type(it.node) == Some(interface.text()));
         let results = factories.flat_map(|it| function::results(it.node).map(move |result| it.at(result)));
-        results.map(|result| self.values(result)).collect::<Values>().functions().collect()
+        results.filter_map(|result| self.declared_function(result)).collect()
+    }
+
+    /// The function that some code is or names. Following values would ask for implementations again.
+    fn declared_function(&self, code: NodeRef<'a>) -> Option<NodePtr> {
+        if let Definition::Function(function) = self.resolve(code) { Some(function.ptr()) } else { None }
     }
 
     /// Whether one object can have both of two methods. One that overrides the first may have to override the second.

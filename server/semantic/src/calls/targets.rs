@@ -66,13 +66,19 @@ impl<'a> View<'a> {
             let remainder =
                 match (function.filter(|it| it.is(Kind::Function) && function::body(it.node).is_some()), callee) {
                     (Some(function), _) => {
-                        for target in [function.ptr()].into_iter().chain(self.registered_with(function)) {
+                        for target in [function.ptr()]
+                            .into_iter()
+                            .chain(self.registered_with(function))
+                            .chain(self.twins(function))
+                        {
                             targets.functions.extend(Some(target).filter(|it| !targets.functions.contains(it)));
                         }
                         continue;
                     }
                     (None, Value::Unparsed(file)) => Remainder::Unparsed(*file),
-                    (None, Value::Unknown) if is_method => Remainder::AnyOfItsName,
+                    (None, Value::Unknown) if is_method || is_taken_out(call.at(call::callee(call.node))) => {
+                        Remainder::AnyOfItsName
+                    }
                     (None, _) => Remainder::Outside,
                 };
             targets.remainder = targets.remainder.max(Some(remainder));
@@ -82,4 +88,12 @@ impl<'a> View<'a> {
         }
         targets
     }
+}
+
+/// Whether a variable holds the member of its own name, as after `const { save } = store` or `save = store.save`.
+fn is_taken_out(name: NodeRef<'_>) -> bool {
+    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let Some(holder) = variable.filter(|it| it.is_local()).and_then(|it| it.declaration.parent()) else { return false };
+    let selected = ast::assignment(holder).and_then(|(_, value)| ast::member(value)).map(|(_, member)| member);
+    selected.or(ast::key_text(holder)) == Some(name.text())
 }

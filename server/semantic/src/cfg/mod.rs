@@ -10,6 +10,8 @@ mod statements;
 
 use uphold_syntax::{Node, NodeId};
 
+pub(crate) use self::optional::condition_of;
+
 pub type BlockId = usize;
 
 pub struct Cfg {

@@ -18,7 +18,7 @@ pub(super) fn indirect_callees<'a>(view: &View<'a>, call: NodeRef<'a>) -> Vec<No
             let data = callee.language().data();
             data.implicit.call.iter().any(|name| name == callee.text())
                 || (is_receiver(object) && view.assigns_member(call.file, callee.text()))
-                || (data.members_by_index && holds_a_record(object))
+                || may_hold_a_function(object, callee.text())
         }
         Kind::Function => false,
         _ => true,
@@ -86,7 +86,20 @@ fn is_assigned(name: NodeRef<'_>) -> bool {
     is_given || name.outline.writes(variable).nth(1).is_some()
 }
 
-fn holds_a_record(name: NodeRef<'_>) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
-    variable.and_then(|it| assignment(it.declaration.parent()?)).is_some_and(|(_, value)| value.is(Kind::Record))
+/// Whether an object is made on the spot, or where its variable is declared, with a value for some member.
+fn may_hold_a_function(object: NodeRef<'_>, member: &str) -> bool {
+    let variable = object.is(Kind::Name).then(|| object.outline.variable(object.node)).flatten();
+    let made = variable.and_then(|it| assignment(it.declaration.parent()?)).map_or(object.node, |(_, value)| value);
+    match made.kind() {
+        Kind::Record => {
+            object.language().data().members_by_index || made.children().any(|it| ast::key_text(it) == Some(member))
+        }
+        Kind::Call => {
+            let name = Some(call::callee(made)).filter(|it| it.is(Kind::Name));
+            let class = name.and_then(|it| object.outline.variable(it)).and_then(|it| ast::Class::cast(it.declaration));
+            let mut fields = class.into_iter().flat_map(ast::Class::members).filter_map(assignment);
+            fields.any(|(target, _)| target.text() == member)
+        }
+        _ => false,
+    }
 }

@@ -212,13 +212,15 @@ fn results_of(function: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
     })
 }
 
-/// The declaration of the one variable that a function returns, alone or first, where it returns anything.
+/// The declaration of the one variable that a function returns or yields, alone or first, where it returns anything.
 pub fn returned_variable<'a>(function: NodeRef<'a>) -> Option<NodeRef<'a>> {
     let first =
         |value: NodeRef<'a>| ast::List::cast(value).and_then(|results| results.elements().next()).unwrap_or(value);
     // An object that is made to be returned in its place is a refusal.
-    let results = arms_of_results(function).map(first).map(offered).filter(|it| !it.has(Flags::CONSTRUCTS));
-    only_variable(function, results)
+    let results = arms_of_results(function).map(first).map(offered).filter(|it| !call::makes_an_object(it.node));
+    let own = function.node.descendants_until(|each| each.is(Kind::Function));
+    let yielded = own.filter_map(ast::Yield::cast).filter_map(ast::Yield::value).map(|it| function.at(it));
+    only_variable(function, results.chain(yielded))
 }
 
 /// The same for a field of the records that it returns.

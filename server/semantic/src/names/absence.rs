@@ -238,7 +238,7 @@ fn own_exports(module: NodeRef<'_>) -> Option<Vec<&str>> {
 }
 
 /// Whether an export replaces the module's whole value, so that its members are the exports.
-fn is_assigned(export: Node<'_>) -> bool {
+pub(super) fn is_assigned(export: Node<'_>) -> bool {
     let head = export.source().split_whitespace().nth(1);
     head != Some("default") && head != Some("{")
 }

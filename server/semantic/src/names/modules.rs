@@ -8,6 +8,7 @@ use uphold_syntax::ast;
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Flags, Kind, Language, Scoping};
 
+use super::absence::is_assigned;
 use super::module_word;
 use super::resolve::{Definition, Resolver};
 use crate::View;
@@ -218,7 +219,13 @@ impl<'a> Resolver<'_, 'a> {
 
     fn find_export(&mut self, module: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
         let export = |name: &str| module.exports().rev().find(|export| export.text() == name);
-        if let Some(export) = export(name) {
+        // Assigning to the whole of a module's value replaces what earlier assignments put into it.
+        let is_replaced = |named: &NodeRef<'a>| {
+            export("default").is_some_and(|whole| {
+                whole.id() > named.id() && is_assigned(whole.node) && ast::Export::of(whole).value().is(Kind::Record)
+            })
+        };
+        if let Some(export) = export(name).filter(|named| !is_replaced(named)) {
             return Some(self.value_of_export(export));
         }
         let mut imports = module.imports();

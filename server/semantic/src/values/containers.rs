@@ -133,7 +133,10 @@ impl<'a> Evaluator<'_, 'a> {
             let other_variable = other.and_then(|other| store.outline.variable(other));
             match store.file == container.file {
                 true => other_variable == variable,
-                false => other.is_none_or(|_| other_variable.is_none() || store.outline.is_imported(name)),
+                false => other_variable.is_none_or(|it| {
+                    store.outline.is_imported(name)
+                        || self.view.declaration(container) == Some(store.at(it.declaration))
+                }),
             }
         };
         files.unwrap_or_else(|| vec![container.file]).into_iter().flat_map(in_file).filter(is_same).collect()

@@ -32,6 +32,13 @@ pub fn receiver(call: Node<'_>) -> Option<Node<'_>> {
     member(callee(call)).filter(|_| !callee(call).has(Flags::PATH)).map(|(object, _)| object)
 }
 
+/// Whether some code is written as the making of an object: with `new`, or where classes are called, with a capital.
+pub fn makes_an_object(code: Node<'_>) -> bool {
+    let calls_a_class =
+        || code.file().language().data().functions_are_objects && callee(code).text().starts_with(char::is_uppercase);
+    code.is(Kind::Call) && (code.has(Flags::CONSTRUCTS) || calls_a_class())
+}
+
 /// Whether a null may leave a call out.
 pub fn is_optional(call: Node<'_>) -> bool {
     call.has(Flags::OPTIONAL) || callee(call).has(Flags::OPTIONAL)

@@ -117,7 +117,13 @@ fn is_of_a_type(callee: Node<'_>) -> bool {
 /// The constant end of a path, which starts with a slash if it is the whole name of the file.
 fn end_of(path: Node<'_>) -> String {
     let last = if path.is(Kind::String) { Some(path) } else { path.children().last() };
-    let Some(text) = last.filter(|it| it.is(Kind::String)).map(Node::text) else { return String::new() };
+    let Some(last) = last.filter(|it| matches!(it.kind(), Kind::String | Kind::Template | Kind::Binary)) else {
+        return String::new();
+    };
+    if !last.is(Kind::String) {
+        return end_of(last);
+    }
+    let text = last.text();
     let is_appended = path.is(Kind::Template) || (path.is(Kind::Binary) && path.text() != "/");
     match text.rsplit_once('/') {
         None if is_appended => text.to_owned(),

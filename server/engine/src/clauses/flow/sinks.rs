@@ -70,7 +70,9 @@ impl<'a> Tracer<'_, 'a> {
         }
         let matches = self.rule.sink.solve(self.view, code);
         let mut operands: Vec<_> = matches.iter().filter_map(|found| found.variable(&self.rule.variable)).collect();
-        if operands.is_empty() {
+        if let Some(taker) = call::taking(code.node).filter(|_| call::is_called_back(code.node)) {
+            operands = self.operand_nodes(code.at(taker)).filter(|operand| *operand != code).collect();
+        } else if operands.is_empty() {
             let has_a_head = code.size() > 2 && !code.is(Kind::Return) && !code.is(Kind::Throw);
             operands.extend(code.children().skip(usize::from(has_a_head)).map(|each| code.at(each)));
             let receiver = code.is(Kind::Call).then(|| call::receiver(code.node)).flatten();

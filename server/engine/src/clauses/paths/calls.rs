@@ -7,6 +7,7 @@ use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning};
 
+use super::constants::Constant;
 use super::heeding::note_work;
 use super::helpers::Callable;
 use super::promises::is_link;
@@ -227,7 +228,10 @@ impl<'a> Walker<'_, 'a> {
         let unwinding = (may_throw && state.leaving != Leaving::Unwinding)
             .then(|| State { leaving: Leaving::Unwinding, ..state.clone() });
         if known.is_none_or(|(meaning, _)| matches!(meaning, Meaning::Appends | Meaning::Runs)) {
+            let is_instance = instance_test(call, &state);
             operands().for_each(|operand| state.expose(operand));
+            value.truth = is_instance.unwrap_or(value.truth);
+            note_complaint(call, &mut state);
         }
         state.hold(call.node, value);
         std::iter::once(state).chain(unwinding).collect()
@@ -290,5 +294,25 @@ impl<'a> Walker<'_, 'a> {
         let is_synchronous =
             taker.is_some_and(|call| matches!(call::meaning(call.node), Some(Meaning::Iterates | Meaning::Maps)));
         self.run_detached(frame, code, (function, unwrapped), is_synchronous, state)
+    }
+}
+
+/// The answer of a call such as `isinstance`, where a helper has just made the object.
+fn instance_test(call: NodeRef<'_>, state: &State) -> Option<Truth> {
+    let test = call.language().data().words.instance_test.as_deref().filter(|it| *it == call::callee(call.node).text());
+    let [object, class] = test.map(|_| [0, 1].map(|position| call.at(call::argument(call.node, position))))?;
+    state.value(object).constant()?.is_instance_of(class).map(|answer| Some(answer).into())
+}
+
+/// Notes that a list has an item, where a path adds one after a guard has come out the wrong way.
+fn note_complaint(call: NodeRef<'_>, state: &mut State) {
+    if !matches!(state.hint, Some((_, Hint::WrongWay))) {
+        return;
+    }
+    let Some((Meaning::Appends, list)) = call::known(call.node) else { return };
+    let adds_one = call::arguments(call.node)
+        .all(|it| matches!(it.kind(), Kind::String | Kind::Template | Kind::Record) || call::makes_an_object(it));
+    if adds_one && list.is(Kind::Name) {
+        state.bind(call.at(list), Value::UNKNOWN.with_constant(Constant::Filled));
     }
 }

@@ -5,13 +5,15 @@ use uphold_semantic::names::is_receiver;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Flags, Kind};
 
-/// Each holds a hash of its text.
+/// A text is kept as its hash.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Constant {
     Literal(u32),
     Named(u32),
     /// A new object of the class of that name.
     Instance(u32),
+    /// A list that has an item.
+    Filled,
 }
 
 impl Constant {
@@ -19,7 +21,10 @@ impl Constant {
         match code.kind() {
             Kind::String | Kind::Number => Some(Constant::Literal(key(code.text()))),
             Kind::Name | Kind::Member if is_named_constant(code) => Some(Constant::Named(key(code.text()))),
-            Kind::Call if code.has(Flags::CONSTRUCTS) => Some(Constant::Instance(key(call::callee(code.node).text()))),
+            Kind::List if code.children().any(|item| !item.is(Kind::Spread)) => Some(Constant::Filled),
+            Kind::Call if call::makes_an_object(code.node) => {
+                Some(Constant::Instance(key(call::callee(code.node).text())))
+            }
             _ => None,
         }
     }

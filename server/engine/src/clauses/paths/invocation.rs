@@ -280,10 +280,11 @@ impl<'a> Walker<'_, 'a> {
     ) -> Option<Vec<State>> {
         let mut start = State::default();
         let function = self.unwrap(self.function_value(frame, callback, state)?, &mut start);
-        function::parameters(function.node)
-            .take(1)
-            .for_each(|parameter| start.bind(function.at(ast::Param::of(parameter).target()), given));
-        let summary = self.enter(frame, function, start, state, Vec::new());
+        let first = function::parameters(function.node).next().map(|it| function.at(ast::Param::of(it).target()));
+        first.into_iter().for_each(|name| start.bind(name, given));
+        let passed = first.and_then(|name| Arguments::Passed(&self.passed).passed_for(name.ptr()));
+        let arguments = Vec::from_iter(passed.map(|it| self.term(it)));
+        let summary = self.enter(frame, function, start, state, arguments);
         Some(self.resume(frame, call, function, &summary, state))
     }
 

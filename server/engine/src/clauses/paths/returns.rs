@@ -95,7 +95,10 @@ impl<'a> Walker<'_, 'a> {
             && value.mark == Mark::None
             && !frame.function.has(Flags::FALLIBLE);
         let constant = may_tell.then(|| Constant::of(result)).flatten().filter(|_| self.matters(frame.function));
-        constant.map_or(value, |constant| Value { mark: Mark::Constant(constant), ..value })
+        // A tuple is no list of complaints.
+        let is_tuple =
+            result.is(Kind::List) && (result.language().data().error_values || result.children().nth(1).is_some());
+        constant.filter(|_| !is_tuple).map_or(value, |constant| value.with_constant(constant))
     }
 
     /// What is known of the parts of a returned record or tuple, such as `{ ok: false }` or `None, Forbidden()`.

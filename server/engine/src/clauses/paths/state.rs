@@ -8,6 +8,7 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Modifiers, Node, NodeId};
 
+use super::constants::Constant;
 use super::heeding::Heed;
 use super::value::{BARE, Mark, Truth, Value};
 use crate::clauses::breach::Hint;
@@ -292,6 +293,9 @@ impl State {
     /// Forgets what a call that gets hold of a variable could make untrue.
     pub fn expose(&mut self, name: NodeRef<'_>) {
         let Some((slot, known)) = variable_slot(name).and_then(|slot| Some((slot, self.get(slot)?))) else { return };
+        if known.constant() == Some(Constant::Filled) {
+            return self.set(slot, Value::UNKNOWN);
+        }
         let truth = match known.truth {
             _ if name.has_modifier(Modifiers::REFERENCE) && !name.language().data().error_values => Truth::Unknown,
             Truth::Falsy => Truth::Unknown,

@@ -237,7 +237,8 @@ fn name_term(name: &str) -> u64 {
 /// The term of a variable that hides another of its name in an inner block, unless it is made from that one.
 fn hiding_term(name: NodeRef<'_>) -> Option<u64> {
     let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
-    name.outline.variable_at(name.text(), variable.scope.parent()?).filter(|outer| outer.is_local())?;
+    let mut visible = variable.scope.lineage().take(2).filter_map(|scope| name.outline.variable_at(name.text(), scope));
+    visible.find(|outer| *outer != variable && outer.is_local())?;
     let declarer = ast::declarer(variable.declaration)?;
     let value = ast::assignment(declarer).map(|(_, value)| value).or(ast::Fits::cast(declarer).map(ast::Fits::value))?;
     let is_the_outer = ast::root_of(unwrapped(value)).text() == name.text();

@@ -18,6 +18,8 @@ use crate::clauses::context::{MAX_CHAIN, Route};
 
 /// What it costs to enter a helper in a new way, in steps.
 const ENTRY_COST: usize = 3_000;
+/// A small one costs less, so that an interface may have hundreds of implementations.
+const ENTRY_COST_PER_NODE: usize = 40;
 /// Rounds in which the summaries of recursive helpers must settle.
 const MAX_ROUNDS: usize = 12;
 
@@ -210,7 +212,7 @@ impl<'a> Walker<'_, 'a> {
         }
         let graph = summaries.graphs.entry(function.ptr()).or_insert_with(|| Cfg::of(function.node).map(Rc::new));
         let Some(graph) = graph.clone() else { return give_up(Doubt::TooComplex) };
-        self.fuel = self.fuel.saturating_sub(ENTRY_COST);
+        self.fuel = self.fuel.saturating_sub(ENTRY_COST.min(function.size() as usize * ENTRY_COST_PER_NODE));
         let basis = Basis { is_private: is_root || !self.passed.is_empty(), ..Basis::default() };
         summaries.active.push(Active { entry, depth, basis });
         let (outcomes, breaches) = self.walk(function, &graph, start, in_try);

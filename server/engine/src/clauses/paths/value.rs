@@ -93,6 +93,13 @@ impl Value {
         fields.iter().find(|(key, _)| *key == field_key(name)).map_or(Truth::Unknown, |(_, truth)| *truth).into()
     }
 
+    pub fn with_constant(self, constant: Constant) -> Value {
+        Value {
+            truth: if constant == Constant::Filled { Truth::Yes } else { self.truth },
+            mark: Mark::Constant(constant),
+        }
+    }
+
     pub fn constant(self) -> Option<Constant> {
         if let Mark::Constant(constant) = self.mark { Some(constant) } else { None }
     }

@@ -83,7 +83,9 @@ impl Reach<'_, '_> {
 fn spread(open: &[Open], mut known: Vec<(End, u32, usize)>) -> Vec<Vec<(End, u32)>> {
     let mut distances = vec![Vec::<(End, u32)>::new(); open.len()];
     known.sort_unstable();
-    for starts in known.chunk_by(|left, right| left.0 == right.0) {
+    // For each helper, the last search that has met it as a caller. The first way that it finds there is the shortest.
+    let mut met = vec![usize::MAX; open.len()];
+    for (search, starts) in known.chunk_by(|left, right| left.0 == right.0).enumerate() {
         leave_if_cancelled();
         let end = starts[0].0;
         let mut pending =
@@ -91,7 +93,11 @@ fn spread(open: &[Open], mut known: Vec<(End, u32, usize)>) -> Vec<Vec<(End, u32
         while let Some((Reverse(distance), helper)) = pending.pop() {
             if distances[helper].last().is_none_or(|&(last, _)| last != end) {
                 distances[helper].push((end, distance));
-                pending.extend(open[helper].callers.iter().map(|&caller| (Reverse(distance + 1), caller)));
+                let callers = open[helper]
+                    .callers
+                    .iter()
+                    .filter(|&&caller| std::mem::replace(&mut met[caller], search) != search);
+                pending.extend(callers.map(|&caller| (Reverse(distance + 1), caller)));
             }
         }
     }

@@ -43,24 +43,36 @@ impl<'a> Reach<'_, 'a> {
         let scan = self.scan(root, true);
         let mut breaches = Vec::from_iter(scan.ends.iter().filter_map(|&end| self.breach(Chain::new(), end)));
         // Each call in the root is a place to report.
-        for &(call, helper) in &scan.calls {
-            let key = self.key();
-            let mut ends = self.summary(key, helper).distances.clone();
-            ends.sort_by_key(|&(_, distance)| distance);
-            // Of those that are too far away, one says as much as all.
-            ends.truncate(ends.partition_point(|&(_, distance)| (distance as usize) < MAX_CHAIN) + 1);
-            for (end, _) in ends {
-                let Some(way) = self.way(key, helper, end, root) else { continue };
+        for targets in scan.calls.chunk_by(|left, right| left.0 == right.0) {
+            let (key, call) = (self.key(), targets[0].0);
+            let mut ends = Vec::from_iter(targets.iter().flat_map(|&(_, helper)| self.ends_below(key, helper)));
+            ends.sort_by_key(|&(_, _, distance)| distance);
+            // Of the ways through a call's targets to one end, the shortest will do.
+            let mut reported = FxHashSet::default();
+            for (helper, end, _) in ends {
+                let Some(way) = (!reported.contains(&end)).then(|| self.way(key, helper, end, root)).flatten() else {
+                    continue;
+                };
                 let chain = Chain::from_iter([call].into_iter().chain(way).take(MAX_CHAIN + 1));
-                breaches.extend(match chain.len() > MAX_CHAIN {
+                let breach = match chain.len() > MAX_CHAIN {
                     true => Some(Breach::doubtful(chain, Doubt::TooDeep)),
                     false => self.breach(chain, end),
-                });
+                };
+                reported.extend(breach.is_some().then_some(end));
+                breaches.extend(breach);
             }
         }
         let mut seen = FxHashSet::default();
         breaches.retain(|breach| seen.insert(breach.identity()));
         breaches
+    }
+
+    /// The ends that a helper leads to, nearest first. Of those that are too far away, one says as much as all.
+    fn ends_below(&self, key: u64, helper: Visit) -> Vec<(Visit, End, u32)> {
+        let mut ends = Vec::from_iter(self.summary(key, helper).distances.iter().map(|&(end, far)| (helper, end, far)));
+        ends.sort_by_key(|&(_, _, distance)| distance);
+        ends.truncate(ends.partition_point(|&(_, _, distance)| (distance as usize) < MAX_CHAIN) + 1);
+        ends
     }
 
     /// All that a helper's summary depends on.

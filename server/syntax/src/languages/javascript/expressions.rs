@@ -97,8 +97,12 @@ impl Lowerer<'_> {
         })
     }
 
-    /// `a.b.call(a, x)` is `a.b(x)`, and `a.b.apply(a, list)` is `a.b(...list)`.
+    /// `a.b.call(a, x)` and `(0, a.b)(x)` are `a.b(x)`, and `a.b.apply(a, list)` is `a.b(...list)`.
     fn without_indirection(&self, mut callee: Draft, mut arguments: Vec<Draft>) -> (Draft, Vec<Draft>) {
+        if callee.text == "sequence_expression" && callee.children.len() == 2 && callee.children[0].kind == Kind::Number
+        {
+            return (callee.children.remove(1), arguments);
+        }
         let source = |draft: &Draft| self.source.get(draft.span.range());
         let is_indirect = callee.kind == Kind::Member && matches!(callee.text.as_str(), "call" | "apply");
         let method = callee.children.first().filter(|method| is_indirect && method.kind == Kind::Member);

@@ -131,10 +131,17 @@ impl Lowerer<'_> {
             if patterns.iter().any(|pattern| pattern.kind == Kind::Name && pattern.text == "_") {
                 patterns.clear();
             }
+            let guard = if guard.kind == Kind::Missing { self.build_condition(arm) } else { guard };
             let body = self.as_block(arm.child_in("value").unwrap_or(arm), Kind::Tail);
             switch.children.push(Draft::new(Kind::Case, span(arm), [Draft::group(patterns), guard, body]));
         }
         switch
+    }
+
+    /// The `cfg(…)` of an arm that only some builds have.
+    fn build_condition(&self, arm: Syntax<'_>) -> Draft {
+        let mut marks = super::attributes::attributes_of(arm).filter_map(|it| self.decorator(it).children.pop());
+        marks.find(|it| it.kind == Kind::Call && it.children[0].text == "cfg").into()
     }
 
     /// The body of an arm or a closure, whether or not it is written with braces.
