@@ -36,6 +36,34 @@ impl<'a> View<'a> {
         })
     }
 
+    /// The assignments by which the product replaces a method on a class itself, as in `Base.check = …`.
+    pub(crate) fn patches_of(&self, class: NodeRef<'a>, name: &str) -> Vec<ast::Assign<NodeRef<'a>>> {
+        if class.text().is_empty() {
+            return Vec::new();
+        }
+        let patches = self.memo(("patches of", class.ptr()), || -> Vec<NodePtr> {
+            let class = self.code(class.ptr());
+            let may_patch = |file: &FileId| {
+                let text = self.text(*file).map_or("", |text| text.as_str());
+                whole_words(text, class.text()).any(|(_, after)| starts_with_a_store(after))
+            };
+            let is_patch = |node: &NodeRef<'a>| {
+                let owner =
+                    ast::Assign::cast(*node).and_then(|it| ast::Member::cast(it.target())).map(ast::Member::object);
+                let owner = owner.map(|it| {
+                    ast::Member::cast(it).filter(|it| it.text() == "prototype").map_or(it, ast::Member::object)
+                });
+                owner.is_some_and(|it| it.text() == class.text() && self.resolve(it) == Definition::Class(class))
+            };
+            let files = self.peers_mentioning(class.text(), class).into_iter().filter(may_patch);
+            let modules = files.filter_map(|file| self.module(file).ok());
+            let nodes = modules.flat_map(|module| module.node.descendants().map(move |node| module.at(node)));
+            nodes.filter(is_patch).filter(|it| !function::is_test_only(it.node)).map(NodeRef::ptr).collect()
+        });
+        let patches = patches.iter().map(|&patch| ast::Assign::of(self.code(patch)));
+        patches.filter(|patch| patch.target().text() == name).collect()
+    }
+
     /// The functions that are registered with a generic one, which runs them by the type of its argument.
     pub(super) fn registered_with(&self, generic: NodeRef<'a>) -> Vec<NodePtr> {
         let (marks, name) = (&generic.language().data().implicit.dispatch_marks, generic.text());
@@ -129,6 +157,12 @@ impl<'a> View<'a> {
             !is_family_known || family.any(|class| methods.iter().all(|method| has(class, *method)))
         })
     }
+}
+
+/// Whether some text goes on as `.member = …` does.
+fn starts_with_a_store(text: &str) -> bool {
+    let rest = text.trim_start_matches(|each: char| each.is_alphanumeric() || matches!(each, '.' | '_'));
+    text.starts_with('.') && rest.starts_with(" = ")
 }
 
 fn named_entries(module: NodeRef<'_>) -> impl Iterator<Item = ast::Pair<NodeRef<'_>>> {

@@ -1,13 +1,13 @@
 //! What a record's fields hold where it is used: after its spreads, and after what is done to its variable.
 
 use uphold_db::NodeRef;
-use uphold_syntax::ast::{self, assignment, call, peel};
+use uphold_syntax::ast::{self, assignment, call, function, peel};
 use uphold_syntax::{Kind, Node};
 
 use super::sources::Sources;
 use super::unify::Unifier;
 use crate::behaviour::errors::uses;
-use crate::operations::{Operation, operation};
+use crate::operations::{Operation, operation, values_data};
 use crate::variables::always_runs_before;
 
 /// One of the things that make a record what it is, in their order.
@@ -95,7 +95,14 @@ impl<'a> Unifier<'_, 'a> {
     pub(super) fn entry_lists(&self, code: NodeRef<'a>) -> Vec<Vec<Entry<'a>>> {
         const MAX_LISTS: usize = 8;
         let mut lists = vec![Vec::new()];
-        for (entry, is_merged) in parts(code) {
+        let mut parts = Vec::from_iter(parts(code));
+        if code.is(Kind::Record)
+            && parts.iter().any(|(it, _)| it.is(Kind::Spread))
+            && values_data(code.node).spread_fills_gaps
+        {
+            parts.sort_by_key(|(entry, _)| !entry.is(Kind::Spread));
+        }
+        for (entry, is_merged) in parts {
             let spread = if is_merged { Some(entry) } else { ast::Spread::cast(entry).map(ast::Spread::value) };
             let inner =
                 spread.and_then(|value| self.literals_of(value)).filter(|it| it.len() * lists.len() <= MAX_LISTS);
@@ -139,7 +146,30 @@ impl<'a> Unifier<'_, 'a> {
             return Vec::new();
         };
         let between = uses(used).filter(|mention| (literal.end()..used.id()).contains(&mention.id()));
-        between.flat_map(|mention| changes_at(mention, always_runs_before(mention.node, used.node))).collect()
+        let changes = between.flat_map(|mention| {
+            let is_certain = always_runs_before(mention.node, used.node);
+            [changes_at(mention, is_certain), self.changes_by_helper(mention, is_certain)]
+        });
+        changes.flatten().collect()
+    }
+
+    /// What a helper does to a record that it is given.
+    fn changes_by_helper(&self, argument: NodeRef<'a>, is_certain: bool) -> Vec<Entry<'a>> {
+        let Some(taker) = call::taking(argument.node).map(|it| argument.at(it)) else { return Vec::new() };
+        let (helpers, mut changes) = (self.view.bodies(taker), Vec::new());
+        for &helper in &helpers {
+            let mut bound = call::bind(taker.node, helper.node).into_iter();
+            let Some((_, parameter)) = bound.find(|(each, _)| call::value_of(*each) == argument.node) else { continue };
+            let (marks, declared) = (&values_data(parameter).reference_marks, ast::type_text(parameter));
+            let is_shared = marks.is_empty() || marks.iter().any(|mark| declared.starts_with(mark.as_str()));
+            for mention in helper.outline.uses(ast::Param::of(parameter).target()).filter(|_| is_shared) {
+                let always_runs = helpers.len() == 1
+                    && ast::statement_of(mention).parent() == function::body(helper.node)
+                    && function::returns(helper.node).all(|exit| exit.id() > mention.id());
+                changes.extend(changes_at(helper.at(mention), is_certain && always_runs));
+            }
+        }
+        changes
     }
 }
 

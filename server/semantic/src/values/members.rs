@@ -130,7 +130,10 @@ impl<'a> Evaluator<'_, 'a> {
         }
         let may_be_replaced = is_called && at.language().data().functions_are_objects;
         let replacing = may_be_replaced.then(|| view.classes_replacing(class, is_exact, name)).unwrap_or_default();
-        let replacements: Values = replacing.iter().map(|&it| self.field(view.code(it), name, true)).collect();
+        let mut replacements: Values = replacing.iter().map(|&it| self.field(view.code(it), name, true)).collect();
+        if may_be_replaced && !is_exact {
+            view.patches_of(class, name).into_iter().for_each(|patch| replacements.add(self.evaluate(patch.value())));
+        }
         let value = |method: NodeRef<'a>| match method.has(Flags::GETTER) {
             true => self.returned(method),
             false => Value::Function(method.ptr()).into(),

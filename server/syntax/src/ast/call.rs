@@ -2,7 +2,7 @@
 
 use smol_str::format_smolstr;
 
-use super::{function, is_macro_name, is_statement, last_name, member, peel};
+use super::{function, is_macro_name, is_statement, last_name, member, peel, root_of};
 use crate::{Flags, Kind, Meaning, Node};
 
 pub fn callee(call: Node<'_>) -> Node<'_> {
@@ -203,10 +203,11 @@ fn names_the_type(call: Node<'_>, method: Node<'_>) -> bool {
         function::receiver(method).is_some_and(|receiver| Some(receiver.child(1).text()) != of_the_class);
     let on_the_type = member(callee(call))
         .is_some_and(|(object, _)| last_name(object).is_some() && last_name(object) == function::owner(method));
-    // `server := &server{}` gives a variable the name of its type.
+    // `server := &server{}` gives a variable the name of its type, and `s.Store` may be a field of that type.
     let is_shadowed = || {
+        let root = root_of(callee(call)).text();
         let mut locals = function::enclosing(call).into_iter().flat_map(|inner| function::unit_of(inner).descendants());
-        locals.any(|name| name.has(Flags::BINDS) && Some(name.text()) == function::owner(method))
+        locals.any(|name| name.has(Flags::BINDS) && name.text() == root)
     };
     takes_an_instance && (callee(call).has(Flags::PATH) || (on_the_type && !is_shadowed()))
 }

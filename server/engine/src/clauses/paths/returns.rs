@@ -92,7 +92,7 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn with_constant(&self, frame: &Frame<'a>, result: NodeRef<'a>, value: Value) -> Value {
         let may_tell = self.rule.needs_completion()
             && !self.summaries.is_in_root()
-            && value.mark == Mark::None
+            && (value.mark == Mark::None || (result.is(Kind::List) && matches!(value.mark, Mark::Fields(_))))
             && !frame.function.has(Flags::FALLIBLE);
         let constant = may_tell.then(|| Constant::of(result)).flatten().filter(|_| self.matters(frame.function));
         // A tuple is no list of complaints.
