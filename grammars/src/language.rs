@@ -10,6 +10,7 @@ use crate::deferred::{Deferred, read};
 use crate::idioms::Idioms;
 use crate::modules::ModulesData;
 use crate::project::ProjectData;
+use crate::stack::Stack;
 use crate::testing::TestingData;
 use crate::types::TypeData;
 use crate::values::ValuesData;
@@ -118,6 +119,9 @@ pub struct LanguageData {
     /// Methods that make at most one value of a sequence, so that a `map` after them is no loop.
     #[serde(default)]
     pub picks_one: Vec<String>,
+    /// Methods of any object that run their callback once, before they return.
+    #[serde(default)]
+    pub runs_at_once: Vec<String>,
     /// Keyword arguments with which a call that joins hands back its operands' failures instead of failing.
     #[serde(default)]
     pub forgiving_keywords: Vec<String>,
@@ -168,13 +172,15 @@ pub struct Autoload {
     pub open_classes: bool,
 }
 
-/// The calls in a controller's body that say what runs before its actions.
+/// The calls in a controller's body that say what runs with its actions.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Filters {
     pub append: Vec<String>,
     pub prepend: Vec<String>,
     pub skip: Vec<String>,
+    /// The parts of those names that say when a filter runs, if that is not before the action.
+    pub stages: HashMap<String, Stage>,
     /// How the name of a controller ends.
     pub class_suffix: String,
     /// How the names of those end that have no actions, and are only there to be extended.
@@ -185,7 +191,22 @@ pub struct Filters {
     pub responses: Vec<String>,
 }
 
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    #[default]
+    Before,
+    /// It is given the action as a block.
+    Around,
+    /// It runs unless the action fails.
+    After,
+}
+
 impl Filters {
+    /// The stage of the filters that a call of this name declares or skips.
+    pub fn stage(&self, name: &str) -> Stage {
+        name.split('_').find_map(|part| self.stages.get(part)).copied().unwrap_or_default()
+    }
     /// Whether a call of this name declares or skips a filter.
     pub fn includes(&self, name: &str) -> bool {
         [&self.append, &self.prepend, &self.skip].into_iter().flatten().any(|each| each == name)
@@ -474,6 +495,16 @@ macro_rules! languages {
         pub fn folder_of(data: &LazyLock<LanguageData>) -> &'static str {
             let all = [$((&$name, $folder)),*];
             all.iter().find(|(each, _)| std::ptr::eq(*each, data)).map_or("", |(_, folder)| *folder)
+        }
+
+        /// These are read without the rest of each language's data.
+        pub(crate) static STACKS: LazyLock<Vec<Stack>> =
+            LazyLock::new(|| vec![$(read(include_str!(concat!("../languages/", $folder, "/stack.toml")))),*]);
+
+        impl LanguageData {
+            pub fn stack(&self) -> &'static Stack {
+                &STACKS[[$($folder),*].iter().position(|it| *it == self.folder).unwrap_or_default()]
+            }
         }
 
         #[cfg(test)]

@@ -89,6 +89,10 @@ pub enum Word {
     Member,
     /// Puts them below the resource itself.
     Collection,
+    /// Gives a name to the routes in it, and declares none.
+    Concern,
+    /// Declares the routes of those names here.
+    Concerns,
     Path,
     Module,
     /// Both of those.

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::deferred::read;
+use crate::patterns::Patterns;
+use crate::stack::Stack;
 
 pub static UNREAD: LazyLock<UnreadData> = LazyLock::new(|| read(include_str!("../unread.toml")));
 
@@ -26,6 +28,9 @@ pub struct UnreadData {
     pub code: Vec<Format>,
     pub data: Vec<Format>,
     pub markup: Markup,
+    /// The calls that start a program.
+    pub spawns: Patterns,
+    pub stack: Vec<Stack>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -48,6 +48,8 @@ pub struct ValuesData {
 pub enum Operation {
     /// Tells whether the subject has the next operand among its items or keys.
     Contains,
+    /// The same, with the subject after what is looked for.
+    IsAmong,
     /// Gives the position of the next operand in the subject, or -1.
     Finds,
     /// Tells whether the subject equals the next operand.

@@ -146,6 +146,10 @@ pub enum Role {
     Partial,
     /// An expected value with a tolerance.
     Approximate,
+    /// The keyword of an assertion's first operand.
+    FirstKeyword,
+    /// That of its second.
+    SecondKeyword,
     /// A keyword for a tolerance.
     Delta,
     /// A keyword for a number of decimal places.

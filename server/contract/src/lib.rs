@@ -12,7 +12,8 @@ mod patterns;
 mod route;
 mod settings;
 mod trace;
-pub mod wildcard;
+
+pub use uphold_grammars::wildcard;
 
 pub use amend::{
     Amendment, Enforced, added_terms, amendments, enforced, enforced_settings, migration_amendments,

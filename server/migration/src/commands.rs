@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use uphold_contract::{Subject, wildcard};
 use uphold_db::FileId;
 use uphold_engine::RepoPath;
+use uphold_grammars::stack::{Checker, Stack};
 use uphold_syntax::Kind;
 use uphold_syntax::ast::call;
 use uphold_syntax::languages::{file_name, folder_of, join};
 
 use crate::MigrationContext;
-use crate::lexing::Layout;
+use crate::layout::Layout;
 use crate::names::{extension, identifiers, is_among_tests, stem, without_extension};
-use crate::stacks::{Stack, TABLE, stack_of};
+use crate::programs::TABLE;
 
 pub struct Retired<'a> {
     context: &'a MigrationContext<'a>,
@@ -68,7 +69,7 @@ impl<'a> Retired<'a> {
         };
         let tools = TABLE.tools.iter().filter(|(name, _)| is_lost(name)).flat_map(|(_, tools)| tools.iter()).collect();
         let is_in = |stack: &Stack, path: &RepoPath| stack.extensions.matches(extension(path));
-        let stacks: Vec<&Stack> = TABLE.stack.iter().filter(|it| gone.iter().any(|path| is_in(it, path))).collect();
+        let stacks: Vec<&Stack> = Stack::all().filter(|it| gone.iter().any(|path| is_in(it, path))).collect();
         let is_product = |path: &RepoPath| !context.new.roles.is_test(path) && !context.new.leaves_out(path);
         let unstarted = Vec::from_iter(stacks.iter().copied().filter(|it| !started(context, it)));
         let is_abandoned = |it: &&Stack| !others().any(|path| is_in(it, path) && is_product(path));
@@ -105,7 +106,7 @@ impl<'a> Retired<'a> {
                 let mut starts = (0..rest.len()).filter(|&at| self.file(&rest[at], folder).is_none());
                 return starts.find_map(|at| self.run_by(&rest[at..], folder, evidence));
             }
-            if let Some(stack) = TABLE.stack.iter().find(|stack| stack.interpreters.matches(program)) {
+            if let Some(stack) = Stack::all().find(|stack| stack.interpreters.matches(program)) {
                 return self.interpreted(stack, program, &words[index + 1..], folder, evidence);
             }
             if !(TABLE.launchers.matches(word)
@@ -120,7 +121,8 @@ impl<'a> Retired<'a> {
                     "git" => word.split_once(':').map(|(_, path)| path),
                     _ => is_shell.then_some(word.as_str()),
                 });
-                let script = || later.find_map(|path| self.file(path, folder).filter(|it| stack_of(it).is_some()));
+                let script =
+                    || later.find_map(|path| self.file(path, folder).filter(|it| Stack::of_path(it).is_some()));
                 return self.file(word, folder).or_else(compiled).or_else(script).map(str::to_owned);
             }
         }
@@ -170,10 +172,10 @@ impl<'a> Retired<'a> {
             let ends_with = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.ends_with('/'));
             let found = self.files.iter().find(|path| ends_with(path, end) || ends_with(end, path))?;
             // Code that is compiled to the old language has files of the old names.
-            (!self.other_files().any(|path| stem(path) == stem(found) && stack_of(path) == stack_of(found)))
+            (!self.other_files().any(|path| stem(path) == stem(found) && Stack::of_path(path) == Stack::of_path(found)))
                 .then_some(found)
         };
-        exact.or_else(|| stack_of(word).and_then(|_| by_its_end())).map(RepoPath::as_str)
+        exact.or_else(|| Stack::of_path(word).and_then(|_| by_its_end())).map(RepoPath::as_str)
     }
 
     /// The retired source of a program that is named by its path.
@@ -181,7 +183,7 @@ impl<'a> Retired<'a> {
         let name = stem(word);
         let is_labelled = identifiers(&word.replace('_', "-")).any(|it| matches!(it, "old" | "legacy"));
         let is_source = |path: &&RepoPath| {
-            stack_of(path).is_some_and(|stack| stack.is_compiled)
+            Stack::of_path(path).is_some_and(|stack| stack.is_compiled)
                 && (name == stem(path) || (is_labelled && name.split(['-', '_']).any(|part| part == stem(path))))
         };
         let is_installed = word.starts_with("/bin/") || word.starts_with("/usr/bin/") || word.contains("target/");
@@ -191,14 +193,14 @@ impl<'a> Retired<'a> {
             matches!((file_name(folder_of(path)), stem(path)), ("bin", own) | (own, "main") if own == name)
         };
         let is_kept = is_labelled || (word.contains('/') && !self.context.new_code.iter().any(builds_it));
-        let is_script = stack_of(word).is_some();
+        let is_script = Stack::of_path(word).is_some();
         self.files.iter().find(is_source).filter(|_| is_kept && !is_installed && !is_script).map(RepoPath::as_str)
     }
 
     /// Whether a retired file's path is now that of a compiled module, as it is named by TypeScript.
     pub fn is_compiled_to(&self, path: &str) -> bool {
         let new = self.context.diff.new;
-        let transpilers = TABLE.checker.iter().filter(|it| it.compiles_to.matches(extension(path)));
+        let transpilers = Checker::all().filter(|it| it.compiles_to.matches(extension(path)));
         let mut sources =
             transpilers.flat_map(|it| it.extensions.iter()).map(|it| format!("{}.{it}", without_extension(path)));
         new.file(path).is_none() && sources.any(|source| new.file(&source).is_some() && !self.has_file(&source))
@@ -230,14 +232,16 @@ impl<'a> Retired<'a> {
         };
         let answers = |path: &&RepoPath| {
             let own = without_extension(path);
-            let own =
-                if TABLE.folder_entries.matches(file_name(own)) && own.contains('/') { folder_of(own) } else { own };
+            let is_entry = Stack::of_path(path).is_some_and(|it| it.folder_entries.matches(file_name(own)));
+            let own = if is_entry && own.contains('/') { folder_of(own) } else { own };
             own.strip_suffix(&wanted).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
         };
         // Tests load small modules of their own by name, which they may as well write as they run.
-        let is_module = |path: &&RepoPath| stack_of(path).is_some() && !wanted.is_empty() && !is_among_tests(path);
+        let is_module =
+            |path: &&RepoPath| Stack::of_path(path).is_some() && !wanted.is_empty() && !is_among_tests(path);
         let found = self.files.iter().filter(is_module).find(answers)?;
-        (!self.other_files().any(|path| answers(&path) && stack_of(path) == stack_of(found))).then_some(found.as_str())
+        (!self.other_files().any(|path| answers(&path) && Stack::of_path(path) == Stack::of_path(found)))
+            .then_some(found.as_str())
     }
 }
 

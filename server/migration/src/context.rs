@@ -9,13 +9,13 @@ use uphold_diff::Diff;
 use uphold_engine::migration::{InForce, Survey, Use};
 use uphold_engine::report::{Location, Progress, Related, Remainder};
 use uphold_engine::{Change, Finding, Roles};
+use uphold_grammars::stack::{Checker, Stack};
 use uphold_semantic::Program;
 use uphold_semantic::names::Callee;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 
 use crate::names::{extension, stem, without_extension};
-use crate::stacks::{stack_of, transpiler_of};
 
 pub struct MigrationContext<'a> {
     pub(crate) migration: &'a InForce,
@@ -125,7 +125,7 @@ impl<'a> MigrationContext<'a> {
         let is_namesake = |&old: &FileId| without_extension(self.diff.old.path(old)) == without_extension(path);
         match self.diff.old_file(file) {
             Some(old) => self.old_code.contains(&old),
-            None => stack_of(path).is_some() && self.retired_files.iter().any(is_namesake),
+            None => Stack::of_path(path).is_some() && self.retired_files.iter().any(is_namesake),
         }
     }
 
@@ -136,7 +136,7 @@ impl<'a> MigrationContext<'a> {
     /// Whether a file is a retired one carried over into the new stack, although no `adopt files` line covers it.
     pub(crate) fn is_port(&self, old: FileId, new: FileId) -> bool {
         let (from, to) = (self.diff.old.path(old), self.diff.new.path(new));
-        let is_typed = |path: &str| transpiler_of(path).is_some();
+        let is_typed = |path: &str| Checker::transpiler_of(path).is_some();
         let is_adopted_kind = || {
             let mut adopted = self.new_code.iter().map(|&file| self.diff.new.path(file));
             adopted.any(|path| self.is_adopted(path) && extension(path) == extension(to))
@@ -145,7 +145,7 @@ impl<'a> MigrationContext<'a> {
         let is_edited = self.diff.old.content_id(old) != self.diff.new.content_id(new);
         stem(from) == stem(to)
             && (stays || is_edited)
-            && stack_of(to).is_some()
+            && Stack::of_path(to).is_some()
             && ((is_typed(to) && !is_typed(from)) || (extension(from) != extension(to) && is_adopted_kind()))
     }
 
@@ -168,7 +168,8 @@ impl<'a> MigrationContext<'a> {
     /// The retired files that hold code which Uphold does not parse.
     pub(crate) fn unread_files(&self) -> Vec<FileId> {
         let view = self.diff.old.view();
-        let is_unread = |&file: &FileId| stack_of(self.diff.old.path(file)).is_some() && view.module(file).is_err();
+        let is_unread =
+            |&file: &FileId| Stack::of_path(self.diff.old.path(file)).is_some() && view.module(file).is_err();
         self.retired_files.iter().copied().filter(is_unread).collect()
     }
 

@@ -7,9 +7,9 @@ pub mod brief;
 mod commands;
 mod context;
 mod encodings;
-mod lexing;
+mod layout;
 mod names;
-mod stacks;
+mod programs;
 mod stages;
 
 pub use context::MigrationContext;

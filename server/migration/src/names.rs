@@ -1,8 +1,7 @@
 //! Names of functions and files, as they compare across languages.
 
+use uphold_grammars::stack::Stack;
 use uphold_syntax::languages::{file_name, folder_of};
-
-use crate::stacks::TABLE;
 
 /// The same for `bump_version`, `bumpVersion` and `BumpVersion`.
 pub fn folded(name: &str) -> String {
@@ -25,7 +24,11 @@ pub fn stem(path: &str) -> &str {
 /// The folded name of the module that a file is. Some files stand for their folder.
 pub fn module(path: &str) -> String {
     let own = stem(path);
-    folded(if TABLE.folder_modules.matches(own) { file_name(folder_of(path)) } else { own })
+    folded(if Stack::of_path(path).is_some_and(|it| it.folder_modules.matches(own)) {
+        file_name(folder_of(path))
+    } else {
+        own
+    })
 }
 
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {

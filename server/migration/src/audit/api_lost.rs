@@ -13,7 +13,7 @@ use super::api::{Item, Reach, Role, is_default_export, is_required_by_base, item
 use super::offered::Offered;
 use crate::MigrationContext;
 use crate::context::modules;
-use crate::lexing::words;
+use crate::layout::words;
 use crate::names::{self, folded};
 
 pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {

@@ -1,12 +1,12 @@
 //! The files that the new stack compiles to, which may have the names of retired ones.
 
 use uphold_config::{self as config, Tree, shell};
+use uphold_grammars::stack::Checker;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards};
 
 use super::settings::glob;
 use crate::MigrationContext;
 use crate::names::{extension, stem, without_extension};
-use crate::stacks::transpiler_of;
 
 const OUTPUT_FLAGS: [&str; 7] = ["-d", "-o", "--out-dir", "--outDir", "--outdir", "--outfile", "--out-file"];
 
@@ -14,7 +14,7 @@ const OUTPUT_FLAGS: [&str; 7] = ["-d", "-o", "--out-dir", "--outDir", "--outdir"
 pub fn is_build_output(context: &MigrationContext<'_>, path: &str) -> bool {
     let program = context.diff.new;
     let compiles_to_it =
-        |source: &&str| transpiler_of(source).is_some_and(|it| it.compiles_to.matches(extension(path)));
+        |source: &&str| Checker::transpiler_of(source).is_some_and(|it| it.compiles_to.matches(extension(path)));
     let sources: Vec<&str> =
         context.new_code.iter().map(|&file| program.path(file).as_str()).filter(compiles_to_it).collect();
     if sources.is_empty() {

@@ -6,6 +6,8 @@ use uphold_contract::Subject;
 use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks;
 use uphold_engine::Finding;
+use uphold_grammars::stack::Stack;
+use uphold_grammars::unread::UNREAD;
 use uphold_semantic::View;
 use uphold_semantic::constants::followed;
 use uphold_semantic::names::Callee;
@@ -13,16 +15,14 @@ use uphold_semantic::steps::{callee_name, subject};
 use uphold_semantic::words::Patterns;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::folder_of;
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, unread};
 
 use super::api::conventions;
 use super::reaching::{Reaching, chain_of};
 use crate::MigrationContext;
 use crate::commands::{Evidence, Retired};
 use crate::context::modules;
-use crate::lexing::{Layout, lies_in, words};
-use crate::names::extension;
-use crate::stacks::{Stack, TABLE, stack_of};
+use crate::layout::{Layout, lies_in, words};
 
 pub const HELP: &str = "do that work in the new stack";
 
@@ -67,13 +67,14 @@ impl<'a> Search<'a> {
             self.import(code)
         } else if self.reaches(code, &|it| self.spawns(it)) {
             self.process(code)
-        } else if self.reaches(code, &|it| self.is_listed(it, &TABLE.loads)) || self.makes_loader(code) {
+        } else if self.reaches(code, &|it| self.is_listed(it, &it.language().stack().loads)) || self.makes_loader(code)
+        {
             let what = self.named(code, &Reaching::of(&self.view, code))?;
             Some(format!("loads the retired {what} as it runs"))
         } else if let Some(stack) = self.bridged_stack(code) {
             self.embedded(code, stack)
         } else {
-            self.is_listed(code, &TABLE.evaluates).then(|| self.evaluation(code))?
+            self.is_listed(code, &code.language().stack().evaluates).then(|| self.evaluation(code))?
         }
     }
 
@@ -99,7 +100,7 @@ impl<'a> Search<'a> {
         let is_adopted = self.context.migration.adopted().any(|(_, subject)| {
             matches!(subject, Subject::Import { module: name, .. } | Subject::Dependency(name) if import.text().starts_with(name))
         });
-        (!is_adopted && stack_of(import.path) != Some(stack) && !self.context.is_test(import))
+        (!is_adopted && Stack::of_path(import.path) != Some(stack) && !self.context.is_test(import))
             .then(|| format!("embeds an interpreter of {} with `{}`", stack.name, import.text()))
     }
 
@@ -157,7 +158,7 @@ impl<'a> Search<'a> {
     fn is_first_evaluation(&self, code: NodeRef<'a>) -> bool {
         let name = call::dotted(call::callee(code.node));
         let uses_it = |root: &NodeRef<'_>| root.calls().any(|each| call::dotted(call::callee(each.node)) == name);
-        stack_of(code.path).is_some_and(|stack| self.retired.stacks.contains(&stack))
+        Stack::of_path(code.path).is_some_and(|stack| self.retired.stacks.contains(&stack))
             && !self.context.is_test(code)
             && !modules(self.context.diff.old, &self.context.old_code).iter().any(uses_it)
     }
@@ -165,11 +166,13 @@ impl<'a> Search<'a> {
     /// Whether the callee is itself the result of a loader's maker, as in `createRequire(url)(name)`.
     fn makes_loader(&self, code: NodeRef<'a>) -> bool {
         let callee = followed(code.at(call::callee(code.node)));
-        callee.is(Kind::Call) && (self.is_listed(callee, &TABLE.loads) || self.is_listed(callee, &TABLE.evaluates))
+        callee.is(Kind::Call)
+            && (self.is_listed(callee, &code.language().stack().loads)
+                || self.is_listed(callee, &code.language().stack().evaluates))
     }
 
     fn spawns(&self, code: NodeRef<'a>) -> bool {
-        self.is_listed(code, &TABLE.spawns) || self.describes_a_process(code)
+        self.is_listed(code, &code.language().stack().spawns) || self.describes_a_process(code)
     }
 
     /// Whether code makes a value of a type such as Go's `exec.Cmd`: as a literal, by declaring it, or with `new`.
@@ -181,8 +184,9 @@ impl<'a> Search<'a> {
             _ => return false,
         };
         let path = code.at(if its_type.is(Kind::Type) { its_type.child(0) } else { its_type });
-        let may_be_listed = |name| TABLE.process_types.iter().any(|it| it.ends_with(name));
-        ast::last_name(path.node).is_some_and(may_be_listed) && self.resolves_to(path, &TABLE.process_types)
+        let may_be_listed = |name| code.language().stack().process_types.iter().any(|it| it.ends_with(name));
+        ast::last_name(path.node).is_some_and(may_be_listed)
+            && self.resolves_to(path, &code.language().stack().process_types)
     }
 
     /// Whether the last two parts of what a name stands for are listed.
@@ -206,8 +210,8 @@ impl<'a> Search<'a> {
         let written =
             on_a_result.map_or_else(|| call::dotted(callee.node), |maker| format!("{maker}.{}", callee.text()));
         // `promisify(exec)` is `exec`.
-        let wrapped =
-            Some(followed(callee)).filter(|it| it.is(Kind::Call) && TABLE.adapts.matches(callee_name(it.node)));
+        let wrapped = Some(followed(callee))
+            .filter(|it| it.is(Kind::Call) && code.language().stack().adapts.matches(callee_name(it.node)));
         (!is_local && names.matches(&written))
             || self.resolves_to(wrapped.map_or(callee, |it| it.at(it.child(1))), names)
     }
@@ -238,13 +242,14 @@ impl<'a> Search<'a> {
     /// In code that Uphold does not parse, a call that starts a program is read to the end of its line.
     fn unparsed(&self, file: FileId) -> Vec<Finding> {
         let (program, path) = (self.view.program, self.view.program.path(file));
-        let is_code = stack_of(path).is_some() || matches!(extension(path), "gradle" | "kts");
+        let is_code =
+            Stack::of_path(path).is_some() || (unread::is_tooling_path(path) && unread::format_of_path(path).is_some());
         let is_unparsed = program.language(file).is_none() && is_code && !self.retired.has_file(path);
         let Some(text) = is_unparsed.then(|| self.view.text(file).ok()).flatten() else { return Vec::new() };
         let earlier = self.context.diff.old.file(path).and_then(|file| self.context.diff.old.view().text(file).ok());
         let layout = Layout::of(&self.view, file);
         let spawns = words(text.as_str()).filter(|(at, word)| {
-            TABLE.foreign_spawns.matches(word) && !lies_in(&layout.comments, *at) && !lies_in(&layout.strings, *at)
+            UNREAD.spawns.matches(word) && !lies_in(&layout.comments, *at) && !lies_in(&layout.strings, *at)
         });
         let finding = |(at, _): (usize, &str)| {
             let line = text.line_of(at as u32);

@@ -5,6 +5,7 @@ use uphold_db::{FileId, NodeRef};
 use uphold_diff::{hunks, is_paired_kind};
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Severity};
+use uphold_grammars::stack::Stack;
 use uphold_semantic::steps::{result_of, subject};
 use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{call, excerpt, function};
@@ -16,9 +17,8 @@ use super::stubs::{self, Pretence};
 use super::work::did_work;
 use crate::MigrationContext;
 use crate::context::{modules, was};
-use crate::lexing::{Layout, lies_in, words};
+use crate::layout::{Layout, lies_in, words};
 use crate::names::{self, folded};
-use crate::stacks::stack_of;
 
 /// Words in the names of calls that declare a test.
 const TEST_CASES: Vocabulary = Vocabulary("it test specify scenario run");
@@ -148,7 +148,7 @@ fn unread_functions(context: &MigrationContext<'_>) -> FxHashSet<String> {
 /// In new code that Uphold does not parse, a marker such as `TODO()` on or just below the line that names a function.
 fn unread_stubs(context: &MigrationContext<'_>, file: FileId, old: &ByName<'_>) -> Vec<Finding> {
     let (program, view) = (context.diff.new, context.diff.new.view());
-    let is_unread = program.language(file).is_none() && stack_of(program.path(file)).is_some();
+    let is_unread = program.language(file).is_none() && Stack::of_path(program.path(file)).is_some();
     let Some(text) = is_unread.then(|| view.text(file).ok()).flatten() else { return Vec::new() };
     let layout = Layout::of(&view, file);
     let in_code =

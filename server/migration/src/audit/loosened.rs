@@ -6,6 +6,7 @@ use uphold_db::{FileId, NodeRef};
 use uphold_diff::hunks;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
+use uphold_grammars::stack::Checker;
 use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of, folders_upwards, join};
 
@@ -13,7 +14,6 @@ use super::settings::{Settings, glob};
 use super::unchecked::HELP;
 use crate::MigrationContext;
 use crate::names::{extension, stem, without_extension};
-use crate::stacks::Checker;
 
 /// The line that loosens a configuration, and how it does.
 type Loosening = (u32, String);

@@ -25,10 +25,10 @@ use uphold_contract::Subject;
 use uphold_engine::Finding;
 use uphold_engine::migration::Use;
 use uphold_engine::report::Location;
+use uphold_grammars::stack::Stack;
 
 use crate::MigrationContext;
 use crate::commands::Retired;
-use crate::stacks::stack_of;
 
 pub(crate) use build_output::is_build_output;
 
@@ -91,8 +91,10 @@ fn remnants(context: &MigrationContext<'_>) -> Vec<Finding> {
 /// An `unknown` for each file of the new code that is in a language Uphold reads, and could not be read.
 fn unparsed(context: &MigrationContext<'_>) -> Vec<Finding> {
     let (program, view) = (context.diff.new, context.diff.new.view());
-    let sources =
-        context.new_code.iter().filter(|&&file| program.language(file).and(stack_of(program.path(file))).is_some());
+    let sources = context
+        .new_code
+        .iter()
+        .filter(|&&file| program.language(file).and(Stack::of_path(program.path(file))).is_some());
     let finding = |&file| {
         let (path, cause) = (program.path(file), view.module(file).err()?);
         let at = Location::file(path);
@@ -118,6 +120,6 @@ fn why_unread(context: &MigrationContext<'_>) -> Option<String> {
     };
     Some(match context.diff.old.language(first) {
         Some(_) => format!("Uphold could not parse {subject}"),
-        None => format!("Uphold does not parse {} ({subject})", stack_of(path)?.name),
+        None => format!("Uphold does not parse {} ({subject})", Stack::of_path(path)?.name),
     })
 }

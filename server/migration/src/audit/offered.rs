@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr, NodeRef};
+use uphold_grammars::stack::Stack;
 use uphold_semantic::behaviour::literals::is_scalar;
 use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, assignment, function};
@@ -12,9 +13,8 @@ use uphold_syntax::{Flags, Kind};
 use super::api::{Item, Role, items, parameter_types, reach_of};
 use crate::MigrationContext;
 use crate::context::modules;
-use crate::lexing::{Layout, lies_in, words};
+use crate::layout::{Layout, lies_in, words};
 use crate::names::{self, folded, stem};
-use crate::stacks::stack_of;
 
 /// Methods that one language's conventions ask for, and another spells differently or derives.
 const CONVENTIONAL: Vocabulary = Vocabulary(
@@ -153,7 +153,7 @@ fn is_other_overload(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
 fn unread_words(context: &MigrationContext<'_>, files: &BTreeSet<FileId>) -> FxHashSet<String> {
     let (program, view) = (context.diff.new, context.diff.new.view());
     let is_unread = |&&file: &&FileId| {
-        context.new_code.contains(&file) && stack_of(program.path(file)).is_some() && view.module(file).is_err()
+        context.new_code.contains(&file) && Stack::of_path(program.path(file)).is_some() && view.module(file).is_err()
     };
     let declared = |&file: &FileId| {
         let (layout, text) = (Layout::of(&view, file), view.text(file).map_or("", |text| text.as_str()));

@@ -5,11 +5,11 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use uphold_db::FileId;
 use uphold_engine::Finding;
+use uphold_grammars::stack::Stack;
 use uphold_semantic::Program;
 
 use crate::MigrationContext;
-use crate::lexing::{Layout, lies_in};
-use crate::stacks::stack_of;
+use crate::layout::{Layout, lies_in};
 
 /// In marks.
 const SHORTEST_FUNCTION: usize = 36;
@@ -21,7 +21,7 @@ pub fn finding(context: &MigrationContext<'_>, term: usize) -> Option<Finding> {
     let (old, new, files) = (context.diff.old, context.diff.new, context.unread_files());
     let retired: FxHashSet<u64> = files.iter().flat_map(|&file| outlines(old, file)).collect();
     let could_hold = |&&file: &&FileId| {
-        files.iter().any(|&each| stack_of(old.path(each)) == stack_of(new.path(file))) && {
+        files.iter().any(|&each| Stack::of_path(old.path(each)) == Stack::of_path(new.path(file))) && {
             let had = context.diff.old_file(file).filter(|it| !files.contains(it)).map(|it| outlines(old, it));
             outlines(new, file).difference(&had.unwrap_or_default()).any(|run| retired.contains(run))
         }

@@ -12,7 +12,6 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use super::reaching::assigned_values;
 use super::stubs;
-use crate::stacks::TABLE;
 
 /// Words in the names of functions and objects whose job is to put out a message.
 const OUTPUT: Vocabulary = Vocabulary(
@@ -50,7 +49,9 @@ fn names_a_stream(node: Node<'_>) -> bool {
 }
 
 fn only_formats(call: Node<'_>) -> bool {
-    is_literal(call) || is_listed(&idioms(call).values.recasts, call) || TABLE.formats.matches(callee_name(call))
+    is_literal(call)
+        || is_listed(&idioms(call).values.recasts, call)
+        || call.file().language().stack().formats.matches(callee_name(call))
 }
 
 /// Whether an old function had an effect or a result, besides the messages that its port still prints.

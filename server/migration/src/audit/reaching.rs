@@ -9,8 +9,6 @@ use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, Node};
 
-use crate::stacks::TABLE;
-
 const APPENDS: Vocabulary = Vocabulary("add append push extend");
 
 #[derive(Default)]
@@ -31,7 +29,7 @@ impl Reaching {
         let declaration = if code.is(Kind::Let) { Some(code.node) } else { chain.parent() };
         let builder = declaration.and_then(ast::assignment).map(|(target, _)| code.at(target));
         let mut values = Vec::from_iter(code.is(Kind::Call).then_some(chain));
-        for field in TABLE.command_fields.iter() {
+        for field in code.language().stack().command_fields.iter() {
             let given = code.children().filter(|it| code.is(Kind::Record) && it.is(Kind::Pair));
             values.extend(
                 given.filter(|pair| ast::Pair::of(*pair).key().text() == field).map(|pair| ast::Pair::of(pair).value()),
@@ -50,7 +48,7 @@ impl Reaching {
             Kind::Pair => below(ast::Pair::of(code.node).value()),
             Kind::If => code.children().skip(1).for_each(below),
             Kind::String => self.strings.push(code.text().to_owned()),
-            Kind::Call if TABLE.looks_up.matches(&call::dotted(call::callee(code.node))) => {
+            Kind::Call if code.language().stack().looks_up.matches(&call::dotted(call::callee(code.node))) => {
                 code.children().skip(2).for_each(below)
             }
             Kind::Name | Kind::Member => self.follow(view, code),
@@ -60,9 +58,10 @@ impl Reaching {
 
     fn follow<'a>(&mut self, view: &View<'a>, name: NodeRef<'a>) {
         let dotted = call::dotted(name.node);
-        let interpreter = TABLE.stack.iter().find(|stack| stack.own_interpreter.matches(&dotted));
+        let interpreter = Some(name.language().stack()).filter(|stack| stack.own_interpreter.matches(&dotted));
         self.strings.extend(interpreter.and_then(|stack| stack.interpreters.iter().next()).map(str::to_owned));
-        self.is_read |= TABLE.reads.matches(name.text()) && name.parent().is_some_and(|it| it.is(Kind::Call));
+        self.is_read |=
+            name.language().stack().reads.matches(name.text()) && name.parent().is_some_and(|it| it.is(Kind::Call));
         let values = match resolved(view, name) {
             value if value != name => vec![value],
             _ if name.is(Kind::Name) => assigned_values(name).into_iter().map(|it| name.at(it)).collect(),

@@ -3,11 +3,10 @@
 use uphold_config::{self as config, Tree};
 use uphold_contract::Glob;
 use uphold_db::FileId;
+use uphold_grammars::stack::Checker;
 use uphold_semantic::Program;
 use uphold_semantic::words::Vocabulary;
 use uphold_syntax::languages::{folder_of, join};
-
-use crate::stacks::Checker;
 
 /// A configuration's own settings, then those of the files that it extends.
 #[derive(Default)]

@@ -9,14 +9,14 @@ use uphold_db::{FileId, parallel};
 use uphold_diff::hunks;
 use uphold_engine::report::{Location, Related};
 use uphold_engine::{Finding, Text};
+use uphold_grammars::stack::Stack;
 use uphold_semantic::Program;
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Span};
 
 use super::is_build_output;
-use crate::lexing::{Layout, lies_in, words};
+use crate::layout::{Layout, lies_in, words};
 use crate::names::{extension, is_among_tests, stem};
-use crate::stacks::stack_of;
 use crate::{MigrationContext, encodings};
 
 const RUN: usize = 4;
@@ -117,7 +117,7 @@ fn is_successor(context: &MigrationContext<'_>, original: FileId, file: FileId) 
     let (from, to) = (context.diff.old.path(original), context.diff.new.path(file));
     let is_backup = file_name(to).len() > file_name(from).len() && file_name(to).contains(file_name(from));
     let is_other_manifest = context.new.manifest(file).is_some() && extension(from) != extension(to);
-    (context.is_adopted(to) && !(is_backup && stack_of(to).is_none() && stack_of(from).is_some()))
+    (context.is_adopted(to) && !(is_backup && Stack::of_path(to).is_none() && Stack::of_path(from).is_some()))
         || is_other_manifest
         || context.is_port(original, file)
 }
@@ -184,7 +184,7 @@ fn forms(program: &Program, file: FileId) -> Vec<(Form, Runs)> {
     }
     let layout = Layout::of(&view, file);
     let all: Vec<(usize, &str)> = words(text.as_str()).collect();
-    let is_code = stack_of(program.path(file)).is_some();
+    let is_code = Stack::of_path(program.path(file)).is_some();
     // The strings of a data file are the file, unless they have lines of their own.
     let has_lines = |span: &&Span| text.slice(**span).contains('\n') || text.slice(**span).contains("\\n");
     let quoted = Vec::from_iter(layout.strings.iter().filter(|span| is_code || has_lines(span)).copied());

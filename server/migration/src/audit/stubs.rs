@@ -10,8 +10,6 @@ use uphold_semantic::words::contains_folded;
 use uphold_syntax::ast::{self, call, function, peel};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use crate::stacks::TABLE;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pretence {
     /// It fails, saying that it is not written.
@@ -95,7 +93,7 @@ fn announces_unfinished(step: Node<'_>) -> bool {
 /// Whether a call makes a default value, or is a part of a test's skip or of its assertion about literals.
 pub fn is_inert(call: NodeRef<'_>) -> bool {
     let is_on_a_type = |object: Node<'_>| object.text().starts_with(char::is_uppercase) || is_literal(object);
-    let makes_a_default = TABLE.makes.matches(callee_name(call.node))
+    let makes_a_default = call.language().stack().makes.matches(callee_name(call.node))
         && call::arguments(call.node).all(is_literal)
         && call::receiver(call.node).is_none_or(is_on_a_type);
     let statement = ast::statement_of(call.node);

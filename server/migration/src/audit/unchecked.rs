@@ -5,6 +5,7 @@ use uphold_db::NodeRef;
 use uphold_diff::hunks;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
+use uphold_grammars::stack::Checker;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Node, Span};
@@ -14,13 +15,12 @@ use super::loosened;
 use crate::MigrationContext;
 use crate::context::modules;
 use crate::names::{extension, stem};
-use crate::stacks::{Checker, TABLE, checker_of};
 
 pub const HELP: &str = "turn the check back on, and mend what it reports";
 
 pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for checker in &TABLE.checker {
+    for checker in Checker::all() {
         // A migration that adopts the checker itself is about every file that it changes.
         let is_adopted = context
             .migration
@@ -35,7 +35,8 @@ pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
         findings.extend(own.iter().filter_map(|root| switched_off(context, checker, *root)));
         // Types are the migration's work only in files that came to this language.
         let is_converted = |root: &&NodeRef<'_>| {
-            let earlier = context.diff.old_file(root.file).and_then(|file| checker_of(context.diff.old.path(file)));
+            let earlier =
+                context.diff.old_file(root.file).and_then(|file| Checker::of_path(context.diff.old.path(file)));
             earlier.is_none_or(|it| it.name != checker.name)
                 && !context.is_test(**root)
                 && !checker.declarations.matches(file_name(root.path))

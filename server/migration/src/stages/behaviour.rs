@@ -3,13 +3,13 @@
 use uphold_contract::Term;
 use uphold_db::FileId;
 use uphold_engine::{RepoPath, Snapshot};
+use uphold_grammars::stack::Stack;
 use uphold_semantic::Program;
 use uphold_syntax::languages::{file_name, folder_of};
 
 use super::{Runner, Side, Stage, StageResults};
 use crate::MigrationContext;
 use crate::commands::Retired;
-use crate::stacks::stack_of;
 
 const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "testdata", "spec", "__snapshots__"];
 
@@ -87,19 +87,23 @@ fn needs_the_old_stack(context: &MigrationContext<'_>, retired: &Retired<'_>, fi
     let names_a_retired_file = |text: &str| {
         let mut words = text.split(|each: char| each.is_whitespace() || "'\"`(),;=".contains(each));
         words.any(|word| {
-            stack_of(word).is_some() && retired.file(word, folder_of(path)).is_some() && !is_compiled_to(context, word)
+            Stack::of_path(word).is_some()
+                && retired.file(word, folder_of(path)).is_some()
+                && !is_compiled_to(context, word)
         })
     };
     let is_manifest = context.old.manifest(file).is_some();
     context.old_code.contains(&file)
         || is_manifest
-        || (stack_of(path).is_some() && view.text(file).is_ok_and(|text| names_a_retired_file(text.as_str())))
+        || (Stack::of_path(path).is_some() && view.text(file).is_ok_and(|text| names_a_retired_file(text.as_str())))
 }
 
 /// Whether a file's name may still work, because the new stack compiles to it.
 fn is_compiled_to(context: &MigrationContext<'_>, path: &str) -> bool {
     let mut new_code = context.new_code.iter().map(|&file| context.diff.new.path(file));
-    new_code.any(|it| crate::names::stem(it) == crate::names::stem(file_name(path)) && stack_of(it) == stack_of(path))
+    new_code.any(|it| {
+        crate::names::stem(it) == crate::names::stem(file_name(path)) && Stack::of_path(it) == Stack::of_path(path)
+    })
 }
 
 /// Whether each of a test's imports that led into the old repository also leads into the new one.

@@ -1,6 +1,7 @@
 //! Splits text into words, strings and marks, knowing only how its comments are written.
 
 use super::Format;
+use crate::Span;
 
 /// A token's text, and its line.
 pub type Token<'t> = (&'t str, u32);
@@ -32,6 +33,22 @@ pub fn tokens<'t>(format: &Format, text: &'t str) -> Vec<Token<'t>> {
         at += length;
     }
     tokens
+}
+
+/// Where the comments are, and where the strings are. Comments that follow each other are one.
+pub fn comments_and_strings(format: &Format, text: &str) -> (Vec<Span>, Vec<Span>) {
+    let (mut comments, mut strings, mut done) = (Vec::new(), Vec::new(), 0);
+    let span = |part: &str| {
+        let start = part.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + part.len()
+    };
+    for token in tokens(format, text).into_iter().map(|(token, _)| token).chain([&text[text.len()..]]) {
+        let between = text[done..span(token).start].trim();
+        comments.extend((!between.is_empty()).then(|| Span::from(span(between))));
+        strings.extend((token.len() > 1 && token.ends_with(['"', '\''])).then(|| Span::from(span(token))));
+        done = span(token).end;
+    }
+    (comments, strings)
 }
 
 fn is_word(each: char) -> bool {

@@ -7,7 +7,7 @@ mod markup;
 use std::sync::LazyLock;
 
 use globset::GlobSet;
-pub use lexer::{Token, tokens};
+pub use lexer::{Token, comments_and_strings, tokens};
 use serde_json::Value;
 use uphold_grammars::unread::UNREAD;
 pub use uphold_grammars::unread::{Container, Format};
@@ -167,6 +167,15 @@ mod tests {
         assert_eq!(code("a.cr", "# why\nrun( 'a', ) # how\n  \"#{b} # c\""), "2: run ( \"a\" ) 3: \"#{b} # c\" ");
         assert_eq!(code("a.swift", "f(\"a\\\" // b\") /* c */ g() /* d"), "1: f ( \"a\\\" // b\" ) g ( ) / * d ");
         assert_eq!(code("run", "#!/usr/bin/env -S python3.12 -u\nif a:\n b"), "2: if a : 3:   b ");
+    }
+
+    #[test]
+    fn comments_and_strings_do_not_start_inside_each_other() {
+        let text = "f(\"a // \\\" b\"); // it's \"c\"\n/* d */ g('\"');";
+        let (comments, strings) = comments_and_strings(format_of_comments("a.m"), text);
+        let slices = |spans: &[crate::Span]| Vec::from_iter(spans.iter().map(|span| &text[span.range()]));
+        assert_eq!(slices(&strings), ["\"a // \\\" b\"", "'\"'"]);
+        assert_eq!(slices(&comments), ["// it's \"c\"\n/* d */"]);
     }
 
     #[test]

@@ -2,9 +2,7 @@
 
 use uphold_db::FileId;
 use uphold_semantic::View;
-use uphold_syntax::ast;
-use uphold_syntax::unread::{self, Format};
-use uphold_syntax::{Kind, Node, Span};
+use uphold_syntax::{Kind, Node, Span, ast, unread};
 
 /// Each list is in source order.
 #[derive(Default)]
@@ -23,7 +21,9 @@ impl Layout {
             return Layout { comments: source.comments(whole).iter().map(|it| it.span).collect(), strings };
         }
         let format = unread::format_of_comments(view.program.path(file));
-        view.text(file).map(|text| lex(text.as_str(), format)).unwrap_or_default()
+        let text = view.text(file).map_or("", |text| text.as_str());
+        let (comments, strings) = unread::comments_and_strings(format, text);
+        Layout { comments, strings }
     }
 }
 
@@ -39,22 +39,6 @@ pub fn lies_in(spans: &[Span], offset: usize) -> bool {
     after > 0 && offset < spans[after - 1].end as usize
 }
 
-/// What the lexer leaves out between two tokens is comments and layout.
-fn lex(text: &str, format: &Format) -> Layout {
-    let (mut layout, mut done) = (Layout::default(), 0);
-    let span = |part: &str| {
-        let start = part.as_ptr() as usize - text.as_ptr() as usize;
-        start..start + part.len()
-    };
-    for token in unread::tokens(format, text).into_iter().map(|(token, _)| token).chain([&text[text.len()..]]) {
-        let between = text[done..span(token).start].trim();
-        layout.comments.extend((!between.is_empty()).then(|| Span::from(span(between))));
-        layout.strings.extend((token.len() > 1 && token.ends_with(['"', '\''])).then(|| Span::from(span(token))));
-        done = span(token).end;
-    }
-    layout
-}
-
 /// The words of a text, each with its offset. An escape such as `\n` parts words, so quoting a text keeps its words.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     crate::names::identifiers(text).filter_map(move |word| {
@@ -62,16 +46,4 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let escape = usize::from(text[..offset].ends_with('\\') && word.starts_with(['n', 't', 'r']));
         (word.len() > escape).then(|| (offset + escape, &word[escape..]))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn comments_and_strings_do_not_start_inside_each_other() {
-        let text = "f(\"a // \\\" b\"); // it's \"c\"\n/* d */ g('\"');";
-        let layout = super::lex(text, super::unread::format_of_comments("a.c"));
-        let slices = |spans: &[uphold_syntax::Span]| Vec::from_iter(spans.iter().map(|span| &text[span.range()]));
-        assert_eq!(slices(&layout.strings), ["\"a // \\\" b\"", "'\"'"]);
-        assert_eq!(slices(&layout.comments), ["// it's \"c\"\n/* d */"]);
-    }
 }

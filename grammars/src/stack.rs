@@ -1,29 +1,30 @@
-//! The table of languages, their tools and their checkers.
-
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+//! What `languages/*/stack.toml` says about a language as something that a project migrates from or to.
 
 use serde::Deserialize;
-use uphold_semantic::words::Patterns;
 
-use crate::names::extension;
+use crate::language::STACKS;
+use crate::patterns::Patterns;
+use crate::unread::UNREAD;
 
-pub static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("stacks.toml")).expect("every audit in the tests reads this table"));
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub struct Table {
-    /// Words that may stand before the program in a command.
-    pub launchers: Patterns,
-    /// Programs that run another, which may be any later word.
-    pub wrappers: Patterns,
-    /// Launchers that run a script.
-    pub shells: Patterns,
+#[derive(Debug, Deserialize, Default)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub struct Stack {
+    pub name: String,
+    /// Of all its files, whether they are read or not.
+    pub extensions: Patterns,
+    /// Programs that run its source.
+    pub interpreters: Patterns,
+    /// How its own code names the interpreter that runs it.
+    pub own_interpreter: Patterns,
+    /// Modules whose only purpose is to run it inside another language.
+    pub embedders: Patterns,
+    /// Modules that also let it call another language, and those of their calls that run it.
+    pub bridges: Patterns,
+    pub bridge_calls: Patterns,
+    /// A file may become a program of its own name.
+    pub is_compiled: bool,
     /// Calls that start a program.
     pub spawns: Patterns,
-    /// The same, in a language that Uphold does not parse.
-    pub foreign_spawns: Patterns,
     /// Types whose values describe a process, and those of their fields that hold its command, in order.
     pub process_types: Patterns,
     pub command_fields: Patterns,
@@ -45,33 +46,10 @@ pub struct Table {
     pub folder_modules: Patterns,
     /// The stems of files that are loaded or run by their folder's name.
     pub folder_entries: Patterns,
-    /// The programs that a file of some name is written for.
-    pub tools: BTreeMap<String, Patterns>,
-    /// The programs of packages that do not go by the package's name.
-    pub programs: BTreeMap<String, Patterns>,
-    pub stack: Vec<Stack>,
-    pub checker: Vec<Checker>,
+    pub checker: Option<Checker>,
 }
 
-#[derive(Deserialize, Default)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
-pub struct Stack {
-    pub name: String,
-    pub extensions: Patterns,
-    /// Programs that run its source.
-    pub interpreters: Patterns,
-    /// How its own code names the interpreter that runs it.
-    pub own_interpreter: Patterns,
-    /// Modules whose only purpose is to run it inside another language.
-    pub embedders: Patterns,
-    /// Modules that also let it call another language, and those of their calls that run it.
-    pub bridges: Patterns,
-    pub bridge_calls: Patterns,
-    /// A file may become a program of its own name.
-    pub is_compiled: bool,
-}
-
-#[derive(Deserialize, Default)]
+#[derive(Debug, Deserialize, Default)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub struct Checker {
     pub name: String,
@@ -111,22 +89,51 @@ pub struct Checker {
     pub needs_types: bool,
 }
 
-/// `None` for a file that is not code.
-pub fn stack_of(path: &str) -> Option<&'static Stack> {
-    TABLE.stack.iter().find(|stack| stack.extensions.matches(extension(path)))
-}
+impl Stack {
+    /// The languages that are read, and then those that are not.
+    pub fn all() -> impl Iterator<Item = &'static Stack> {
+        STACKS.iter().chain(&UNREAD.stack)
+    }
 
-pub fn checker_of(path: &str) -> Option<&'static Checker> {
-    TABLE.checker.iter().find(|checker| checker.extensions.matches(extension(path)))
-}
-
-/// The checker of a file that is compiled to source of another kind, as TypeScript is.
-pub fn transpiler_of(path: &str) -> Option<&'static Checker> {
-    checker_of(path).filter(|checker| checker.compiles_to.iter().next().is_some())
+    /// `None` for a file that is not code.
+    pub fn of_path(path: &str) -> Option<&'static Stack> {
+        Stack::all().find(|stack| stack.extensions.matches(extension(path)))
+    }
 }
 
 impl PartialEq for Stack {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
+    }
+}
+
+impl Checker {
+    pub fn all() -> impl Iterator<Item = &'static Checker> {
+        Stack::all().filter_map(|stack| stack.checker.as_ref())
+    }
+
+    pub fn of_path(path: &str) -> Option<&'static Checker> {
+        Checker::all().find(|checker| checker.extensions.matches(extension(path)))
+    }
+
+    /// The checker of a file that is compiled to source of another kind.
+    pub fn transpiler_of(path: &str) -> Option<&'static Checker> {
+        Checker::of_path(path).filter(|checker| !checker.compiles_to.is_empty())
+    }
+}
+
+fn extension(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Stack;
+
+    #[test]
+    fn each_extension_has_one_stack() {
+        for stack in Stack::all() {
+            assert!(stack.extensions.iter().all(|it| Stack::of_path(&format!("a.{it}")) == Some(stack)));
+        }
     }
 }
