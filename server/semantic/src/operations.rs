@@ -15,7 +15,11 @@ pub fn values_data(node: Node<'_>) -> &'static ValuesData {
 pub fn operation(call: Node<'_>) -> Option<(Operation, Vec<Node<'_>>)> {
     let callee = call.is(Kind::Call).then(|| call::callee(call))?;
     if let Some(operation) = operation_of_name(callee) {
-        return Some((operation, call::arguments(call).collect()));
+        let operands = Vec::from_iter(call::arguments(call));
+        return Some(match (operation, &operands[..]) {
+            (Operation::IsAmong, &[item, collection, ..]) => (Operation::Contains, vec![collection, item]),
+            _ => (operation, operands),
+        });
     }
     let receiver = call::receiver(call)?;
     let without_arguments = || {

@@ -116,7 +116,11 @@ impl<'a> View<'a> {
     /// The function that a library's call always runs, once, before it returns.
     pub fn sure_callback(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
         let callback = call::arguments(call.node).find(|it| it.is(Kind::Function))?;
-        let is_sure = opened_by(call.node).is_some() || self.has_effect(call, Effect::Callback(Timing::Once));
+        let callee = call::callee(call.node);
+        let runs_at_once = call.language().data().runs_at_once.iter().any(|it| it == callee.text())
+            && !ast::is_safe_navigation(callee);
+        let is_sure =
+            runs_at_once || opened_by(call.node).is_some() || self.has_effect(call, Effect::Callback(Timing::Once));
         (is_sure && self.bodies(call).is_empty()).then(|| call.at(callback))
     }
 

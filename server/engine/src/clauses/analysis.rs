@@ -49,10 +49,11 @@ impl<'c> Analysis<'c> {
         // What is restricted counts wherever it may run. What protects must surely be that code.
         let possibly = |patterns| Matcher::of(patterns).through_values();
         let names = |name: &str| -> Vec<SmolStr> {
-            let others = aliases
-                .iter()
-                .filter_map(|(old, new)| if old == name { Some(new) } else { Some(old).filter(|_| new == name) });
-            [name.into()].into_iter().chain(others.cloned()).collect()
+            let own = spellings(name);
+            let others = aliases.iter().filter_map(|(old, new)| {
+                if own.contains(old) { Some(new) } else { Some(old).filter(|_| own.contains(new)) }
+            });
+            own.iter().chain(others).cloned().collect()
         };
         let paths = |goal, subject, guard: Matcher| {
             Analysis::Paths(PathRule { goal, subject, guard: guard.surely(), fails: Matcher::of(fails) })
@@ -202,4 +203,9 @@ impl<'c> Analysis<'c> {
             _ => Vec::new(),
         }
     }
+}
+
+/// A contract names a parameter without the sigil that some languages give it.
+pub fn spellings(parameter: &str) -> Vec<SmolStr> {
+    vec![parameter.into(), format!("${parameter}").into()]
 }

@@ -32,7 +32,7 @@ mod violation;
 mod wording;
 mod wrapping;
 
-pub(crate) use analysis::ParameterAliases;
+pub(crate) use analysis::{ParameterAliases, spellings};
 pub(crate) use evaluator::{Evaluator, FileResult, Guessing};
 pub(crate) use unexamined::error_in;
 pub(crate) use violation::Violation;

@@ -94,7 +94,7 @@ impl<'a> Search<'_, 'a> {
                 || (is_callback && self.is_called_inside(code.at(child)))
         };
         lineage.any(is_enclosed)
-            || (deferring.is_none() && self.is_wrapped(function))
+            || (deferring.is_none() && (self.is_wrapped(function) || self.is_filtered_inside(function)))
             || self.uses_temporary_guard(code)
     }
 
@@ -108,7 +108,8 @@ impl<'a> Search<'_, 'a> {
             }
             (Region::Loop, _) => false,
             (_, Kind::With) => {
-                child == ast::With::of(parent.node).body() && ast::With::of(parent.node).resources().any(opens)
+                let block = ast::With::of(parent.node);
+                child == block.body() && (block.resources().any(opens) || opens(parent.node))
             }
             (_, Kind::Group) => {
                 parent.parent().is_some_and(|with| with.is(Kind::With))
@@ -246,6 +247,20 @@ impl<'a> Search<'_, 'a> {
             opener.matches_decorator(self.context.view, wrapper)
                 || (wrapper.is(Kind::Call) && self.opens(wrapper))
                 || Wrapping::of(self.context.view, wrapper).is_some_and(opens_it)
+        })
+    }
+
+    /// Whether a filter around an action always runs it inside the region.
+    fn is_filtered_inside(self, action: NodeRef<'a>) -> bool {
+        let (view, first) = (self.context.view, function::body(action.node).and_then(|it| it.children().next()));
+        if matches!(self.region, Region::Loop) || !first.is_some_and(function::is_place_of_filters) {
+            return false;
+        }
+        let filters = view.filters_of(action, true).into_iter().map(|it| view.code(it));
+        filters.filter(|it| function::filter_stage(it.node) == Some(function::Stage::Around)).any(|filter| {
+            let run = function::body(filter.node).and_then(|it| it.children().find(|it| it.is(Kind::Call)));
+            let block = run.and_then(|it| call::arguments(it).find(|it| it.is(Kind::Function)));
+            block.is_some_and(|block| self.is_called_inside(filter.at(block)))
         })
     }
 

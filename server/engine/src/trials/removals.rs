@@ -9,6 +9,7 @@ use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::{Bench, MAX_SITES, STAND_IN, Trial, insert, replace};
+use crate::clauses::spellings;
 use crate::report::Edit;
 
 /// How many helpers of a site are searched for what protects it.
@@ -19,7 +20,7 @@ impl<'a> Bench<'_, 'a> {
         let of = |guard: &Patterns| Matcher::of(guard).into_test().through_values();
         match clause {
             Clause::Require(Requirement { required, unchanged, .. }) => {
-                let free_names = unchanged.iter().map(|name| name.as_str().into()).collect();
+                let free_names = unchanged.iter().flat_map(|name| spellings(name)).collect();
                 self.without(&of(required).with_free_names(free_names), self.roots(), false)
             }
             Clause::Preserve(kept) => {

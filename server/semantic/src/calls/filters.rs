@@ -1,11 +1,12 @@
 //! The filters that an action inherits, from the bases of its controller and the modules that it includes.
 //!
-//! Those of its own class are statements of the action. For the others, each declaration has a function of its own,
-//! which runs where the action has a mark for that.
+//! Those of its own class that start before it are statements of the action. For the others, each declaration has a
+//! function of its own, which is called where the action has a mark for that.
 
 use uphold_db::{NodePtr, NodeRef};
+use uphold_syntax::ast::function::Stage;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Flags, Kind, Node};
 
 use crate::View;
 
@@ -15,10 +16,10 @@ impl<'a> View<'a> {
     }
 
     /// The functions of an action's filters, in the order in which they run. `with_own` adds those of its own class.
-    pub(crate) fn filters_of(&self, action: NodeRef<'a>, with_own: bool) -> Vec<NodePtr> {
+    pub fn filters_of(&self, action: NodeRef<'a>, with_own: bool) -> Vec<NodePtr> {
         let Some(own) = function::class_of(action.node).map(|class| action.at(class)) else { return Vec::new() };
         let words = &action.language().data().filters;
-        let mut chain: Vec<(Option<&str>, NodePtr)> = Vec::new();
+        let mut chain: Vec<((Option<&str>, Stage), NodePtr)> = Vec::new();
         for class in self.lineage(own).into_iter().rev() {
             let body = ast::Class::of(class.node).body();
             let is_method = |node: Node<'_>| node.is(Kind::Function) && !node.text().is_empty();
@@ -29,14 +30,15 @@ impl<'a> View<'a> {
                     continue;
                 }
                 let applies = may_apply(declaration, action.text());
+                let stage = words.stage(call::callee(declaration).text());
                 for filter in call::arguments(declaration).filter(|argument| !argument.is(Kind::Pair)) {
                     let name = filter.is(Kind::String).then(|| filter.text());
                     // To declare a filter again replaces it.
-                    chain.retain(|(earlier, _)| name.is_none() || *earlier != name || (skips && !applies));
+                    chain.retain(|(earlier, _)| name.is_none() || *earlier != (name, stage) || (skips && !applies));
                     let mut functions = body.children().filter(|member| function::is_filter(*member));
-                    let runs = applies && !skips && (with_own || class != own);
+                    let runs = applies && !skips && (with_own || class != own || stage == Stage::After);
                     if let Some(function) = functions.find(|it| runs && filter.span().contains(it.span())) {
-                        chain.insert(if prepends { 0 } else { chain.len() }, (name, class.at(function).ptr()));
+                        chain.insert(if prepends { 0 } else { chain.len() }, ((name, stage), class.at(function).ptr()));
                     }
                 }
             }
@@ -44,10 +46,26 @@ impl<'a> View<'a> {
         chain.into_iter().map(|(_, function)| function).collect()
     }
 
+    /// The parameter by which a method is given an action to run, if it is declared as a filter around actions.
+    pub fn wrapped_action(&self, method: NodeRef<'a>) -> Option<Node<'a>> {
+        let block = function::parameters(method.node).find(|it| it.has(Flags::TRAILING))?;
+        let class = method.at(function::class_of(method.node)?);
+        let declares_it = |class: NodeRef<'a>| {
+            let mut arounds = ast::Class::of(class.node).body().children();
+            arounds.any(|it| {
+                function::filter_stage(it) == Some(Stage::Around) && it.text().rsplit(' ').next() == Some(method.text())
+            })
+        };
+        let is_filter = !method.language().data().filters.stages.is_empty()
+            && (declares_it(class) || self.subtypes(class).iter().any(|it| declares_it(*it)));
+        is_filter.then(|| ast::Param::of(block).target())
+    }
+
     /// Whether some code is in the function of a filter that no class inherits, so that it never runs.
     pub(super) fn is_in_unused_filter(&self, code: NodeRef<'a>) -> bool {
         let unit = function::unit_of(code.node);
-        function::is_filter(unit) && function::class_of(unit).is_some_and(|it| self.subtypes(code.at(it)).is_empty())
+        function::filter_stage(unit).is_some_and(|stage| stage != Stage::After)
+            && function::class_of(unit).is_some_and(|it| self.subtypes(code.at(it)).is_empty())
     }
 }
 

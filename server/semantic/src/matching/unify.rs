@@ -185,8 +185,11 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     pub fn hole<'p>(&self, pattern: Node<'p>) -> Option<Hole<'p>> {
-        let is_free = pattern.is(Kind::Name) && self.free_names.iter().any(|name| name == pattern.text());
-        if is_free { Some(Hole::Variable(pattern.text())) } else { Hole::of(pattern) }
+        // Where parentheses are optional, a name that the pattern does not declare is a call.
+        let is_bare = pattern.is(Kind::Call) && pattern.size() == 2 && !pattern.source().contains('(');
+        let name = if is_bare { call::callee(pattern) } else { pattern };
+        let is_free = name.is(Kind::Name) && self.free_names.iter().any(|free| free == name.text());
+        if is_free { Some(Hole::Variable(name.text())) } else { Hole::of(pattern) }
     }
 
     /// Lets a hole stand for some code.

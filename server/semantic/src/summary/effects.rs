@@ -52,7 +52,10 @@ impl<'a> Runner<'_, 'a> {
         let target = assign.target();
         let object = ast::Member::cast(target).map(|it| it.object()).or(ast::Index::cast(target).map(|it| it.object()));
         let held = object.map(|object| self.value(object, state));
-        let is_global = || target.outline.variable(target.node).is_some_and(|variable| !variable.is_local());
+        let is_global = || match target.outline.variable(target.node) {
+            Some(variable) => !variable.is_local(),
+            None => target.language().data().implicit_receiver,
+        };
         if held.map_or_else(|| target.is(Kind::Name) && is_global(), |held| !self.is_new(held)) {
             let name = ast::last_name(target.node).or_else(|| ast::last_name(object?.node)).unwrap_or_default();
             let value = self.value(assign.value(), state);

@@ -12,7 +12,7 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::{EffectKind, Focus, Region, SourceMap, Summary, Usage};
 use crate::View;
 use crate::cfg::{BlockId, Cfg, End, Step, Test};
-use crate::symbolic::{Formula, Relation, Space, TermId};
+use crate::symbolic::{Falsity, Formula, Relation, Space, TermId};
 
 /// How often a loop runs that goes through no collection. One that does runs once for each item.
 const TURNS: usize = 2;
@@ -83,7 +83,8 @@ pub(super) struct Runner<'r, 'a> {
 impl<'r, 'a> Runner<'r, 'a> {
     pub(super) fn new(view: &'r View<'a>, summarised: NodeRef<'a>, focus: &'r Focus) -> Self {
         let (summary, source_map, frames, closures, noted, entered) = Default::default();
-        let space = if focus.verbatim.is_some() { Space::with_one_item() } else { Space::default() };
+        let mut space = if focus.verbatim.is_some() { Space::with_one_item() } else { Space::default() };
+        space.falsity = Falsity::of(summarised.language().data());
         Runner { view, summarised, focus, space, summary, source_map, frames, closures, noted, entered }
     }
 

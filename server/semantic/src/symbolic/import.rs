@@ -18,6 +18,7 @@ pub(crate) struct Importer<'i> {
 
 impl<'i> Importer<'i> {
     pub fn new(from: &'i Space, into: &'i mut Space, parameters: FxHashMap<SmolStr, SmolStr>) -> Self {
+        into.falsity = from.falsity;
         let (terms, formulas) = Default::default();
         let mut importer = Importer { from, into, parameters, terms, formulas, atoms: Vec::new() };
         // In their order, which keeps the diagrams as small as they were. An atom refers only to earlier ones.

@@ -3,7 +3,7 @@
 use smol_str::SmolStr;
 use uphold_syntax::Kind;
 
-use super::{Formula, Head, Space, TermId};
+use super::{Falsity, Formula, Head, Space, TermId};
 
 /// A test that cannot be taken apart.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -58,6 +58,12 @@ impl Space {
                 Head::Boolean(formula) => return formula,
                 Head::Code(Kind::Null) => Formula::TRUE,
                 Head::Wrapped | Head::Error | Head::Closure(_) | Head::Code(Kind::Template) => Formula::FALSE,
+                Head::Code(Kind::Number | Kind::String | Kind::List | Kind::Record) | Head::Length
+                    if space.falsity == Falsity::False =>
+                {
+                    Formula::FALSE
+                }
+                _ if space.falsity == Falsity::False && space.measured(value).is_some() => Formula::FALSE,
                 Head::Code(Kind::Number) => (space.number(value) == Some(0.0)).into(),
                 Head::Code(Kind::String | Kind::List) => space.empty(value),
                 Head::Code(Kind::Record) if space[value].parts.len() > 1 => Formula::FALSE,
@@ -200,8 +206,12 @@ impl Space {
                 _ => Vec::new(),
             };
         }
+        let is_zero = rest(other).and_then(|value| self.number(value)) == Some(0.0);
         let names_a_constant = rest(other).is_some_and(|value| self.is(value, Kind::String));
         match (&one.relation, &other.relation) {
+            (Falsy, Absent) if self.falsity == Falsity::Zero => vec![(true, false)],
+            (Falsy, Equal) if self.falsity == Falsity::Zero && is_zero => vec![(true, false), (false, true)],
+            (Empty, Falsy) if self.falsity == Falsity::False => Vec::new(),
             (Absent | Empty, Falsy) => vec![(true, false)],
             (Absent | Empty | Falsy, Equal) if names_a_constant => vec![(true, true)],
             _ => Vec::new(),

@@ -14,4 +14,5 @@ mod terms;
 pub use formula::{Formula, Formulas};
 pub(crate) use import::Importer;
 pub use logic::{Atom, Relation};
+pub(crate) use terms::Falsity;
 pub use terms::{Head, Space, Term, TermId};

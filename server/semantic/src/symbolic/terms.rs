@@ -4,6 +4,7 @@ use std::ops::Index;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
+use uphold_grammars::language::LanguageData;
 use uphold_syntax::Kind;
 
 use super::{Atom, Formula, Formulas};
@@ -62,6 +63,29 @@ pub struct Space {
     pub(super) variables: FxHashMap<Atom, usize>,
     /// One item stands for all those of a collection.
     pub(super) has_one_item: bool,
+    pub(crate) falsity: Falsity,
+}
+
+/// Which values a language takes for false, besides null.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Falsity {
+    /// Perhaps zero, and what is empty.
+    #[default]
+    Blank,
+    /// Zero alone, which is the same as null.
+    Zero,
+    /// Only `false`.
+    False,
+}
+
+impl Falsity {
+    pub(crate) fn of(data: &LanguageData) -> Falsity {
+        match (data.empty_is_true, data.return_codes) {
+            (true, _) => Falsity::False,
+            (_, true) => Falsity::Zero,
+            _ => Falsity::Blank,
+        }
+    }
 }
 
 impl Index<TermId> for Space {

@@ -1,5 +1,7 @@
 //! The parts of a function, and the names that it goes by.
 
+pub use uphold_grammars::language::Stage;
+
 use super::{assignment, call, is_macro_name, last_name, member};
 use crate::{Flags, Kind, Meaning, Node, Span};
 
@@ -27,10 +29,15 @@ pub fn is_place_of_filters(node: Node<'_>) -> bool {
 
 /// Whether a function stands for the declaration of a filter, and runs it for the classes that inherit it.
 pub fn is_filter(function: Node<'_>) -> bool {
-    let starts_as_one = |word: &String| function.text().starts_with(word.as_str());
-    function.is(Kind::Function)
-        && function.has(Flags::IMPLICIT)
-        && function.file().language().data().filters.append.first().is_some_and(starts_as_one)
+    filter_stage(function).is_some()
+}
+
+/// When the filter runs that a function stands for.
+pub fn filter_stage(function: Node<'_>) -> Option<Stage> {
+    let word =
+        function.text().split(' ').next().filter(|_| function.is(Kind::Function) && function.has(Flags::IMPLICIT))?;
+    let filters = &function.file().language().data().filters;
+    filters.includes(word).then(|| filters.stage(word))
 }
 
 /// Whether a node is a macro's `return` or `?`, which leaves the function that uses the macro.

@@ -121,3 +121,11 @@ pub fn excerpt(node: Node<'_>) -> String {
     }
     text.trim_end_matches(';').to_owned()
 }
+
+/// Whether a member is selected in a way that passes over an absent object.
+pub fn is_safe_navigation(member: Node<'_>) -> bool {
+    let Some((object, _)) = self::member(member) else { return false };
+    let rest = member.file().text().as_str().get(object.span().end as usize..).unwrap_or_default();
+    let rest = rest.trim_start_matches(|each: char| each.is_whitespace() || each == ')');
+    ["?.", "&.", "?->"].iter().any(|mark| rest.starts_with(mark))
+}

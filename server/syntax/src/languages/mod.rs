@@ -24,6 +24,7 @@ use smol_str::SmolStr;
 use uphold_grammars::idioms::Idioms;
 use uphold_grammars::language::{self as data, LanguageData, Meaning};
 use uphold_grammars::modules::Tool;
+use uphold_grammars::stack::Stack;
 
 use crate::draft::Draft;
 use crate::embedded::Container;
@@ -209,6 +210,7 @@ impl Language {
             "kt" => Language::Kotlin,
             "c" => Language::C,
             // The two share their tables and call each other, so one reading of a header serves includers in both.
+            // One that only C can include is given to C's grammar when it is respelled.
             "cc" | "cpp" | "cxx" | "c++" | "h" | "hh" | "hpp" | "hxx" | "ipp" => Language::Cpp,
             // A Blade template has its code between marks of its own.
             "php" | "phtml" if !path.ends_with(".blade.php") => Language::Php,
@@ -298,6 +300,10 @@ impl Language {
             Language::Php => &data::PHP,
             Language::Ruby => &data::RUBY,
         }
+    }
+
+    pub fn stack(self) -> &'static Stack {
+        self.data().stack()
     }
 
     pub fn idioms(self) -> &'static Idioms {

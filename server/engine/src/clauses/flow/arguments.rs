@@ -4,7 +4,7 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::operations::{Operation, operation, values_data};
 use uphold_semantic::variables::is_dereferenced;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
 use super::Tracer;
 use super::invocation::Invocation;
@@ -129,7 +129,9 @@ impl<'a> Tracer<'_, 'a> {
         store.absorb(&self.visible_from(*helper, *at, end));
         for &(argument, parameter) in bound {
             let name = ast::Param::of(helper.at(parameter)).target();
-            if is_only_mutated(name) && !parameter.has(Flags::REST) && !invocation.is_spread(argument) {
+            let declared = ast::Param::of(parameter).declared_type();
+            let is_output = declared.into_iter().chain([parameter]).any(|it| it.has_modifier(Modifiers::MUTABLE));
+            if (is_output || is_only_mutated(name)) && !parameter.has(Flags::REST) && !invocation.is_spread(argument) {
                 let holder =
                     if parameter.has(Flags::RECEIVER) { Holder::Receiver } else { Holder::Variable(name.ptr()) };
                 let object = at.at(call::value_of(argument));

@@ -83,7 +83,10 @@ impl<'a> Tracer<'_, 'a> {
                 let filled = argument(index)?;
                 let others = self.operand_nodes(call).filter(|operand| *operand != filled);
                 let taint = Taint::one_of(others.map(|operand| self.value(operand, store))).through(call.ptr());
-                self.place(filled).into_iter().for_each(|place| store.add(place, taint.clone()));
+                // What is written at an offset is in the buffer.
+                let offset = ast::Binary::cast(filled).filter(|it| it.node.text() == "+");
+                let buffer = offset.map_or(filled, |it| it.left());
+                self.place(buffer).into_iter().for_each(|place| store.add(place, taint.clone()));
                 Some(Taint::default())
             }
             Effect::SetRequestState { key } => {

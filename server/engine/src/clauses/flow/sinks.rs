@@ -89,6 +89,11 @@ impl<'a> Tracer<'_, 'a> {
             let all = self.value(operand, store);
             return if all.is_list() { all.field(&position.to_string()) } else { all };
         }
+        // A predicate has what it compares with.
+        if operand.is(Kind::Function) && self.rule.on_every_path() {
+            let parts = operand.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Call));
+            return Taint::computed_from(parts.map(|it| self.value(operand.at(it), store)));
+        }
         let held = Some(operand).filter(|operand| !sink.contains(operand.node)).and_then(|operand| {
             let pair = operand.parent().and_then(ast::Pair::cast)?;
             let (variable, _) = ast::assignment(pair.parent()?.parent()?)?;

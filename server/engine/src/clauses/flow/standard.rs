@@ -28,7 +28,9 @@ impl<'a> Tracer<'_, 'a> {
         let has_a_test = operands.last().is_some_and(|last| self.names_a_test(call.at(*last), store));
         let pairs = |keys: Taint| Taint::tuple([keys, values[0].item()]).in_container();
         Some(match operation {
-            Operation::Contains | Operation::Finds | Operation::Equals | Operation::Tests => Taint::default(),
+            Operation::Contains | Operation::IsAmong | Operation::Finds | Operation::Equals | Operation::Tests => {
+                Taint::default()
+            }
             Operation::Clears => {
                 self.write(subject, Taint::default(), store);
                 Taint::default()

@@ -57,12 +57,22 @@ impl<'a> Reliance<'_, 'a> {
             let is_kept = |node| function::is_unit(node) && !self.diff.alters(module.at(node).ptr());
             let candidates =
                 module.descendants_until(is_kept).filter(|node| matches!(node.kind(), Kind::Assign | Kind::Call));
-            let patches = candidates.flat_map(|node| patches_at(module.at(node)));
+            let patches = candidates.flat_map(|node| patches_at(module.at(node))).chain(self.redefinitions(module));
             let added = patches.filter(|patch| self.is_named(&new, patch) && !is_old(patch));
             let products = added.filter(|patch| !function::is_test_only(patch.at.node));
             findings.extend(products.filter_map(|patch| self.judge_patch(&new, &patch)));
         }
         findings
+    }
+
+    /// Where any file may add to a class, each new method may replace one that the class has.
+    fn redefinitions(&self, module: NodeRef<'a>) -> impl Iterator<Item = Patch<'a>> {
+        let is_open = module.language().data().autoload.as_ref().is_some_and(|it| it.open_classes);
+        let added = module.functions().filter(move |it| is_open && self.diff.old_function(it.ptr()).is_none());
+        added.filter_map(|at| {
+            let path = vec![function::owner(at.node)?, function::name(at.node)?];
+            Some(Patch { at, object: None, path, value: Some(at) })
+        })
     }
 
     /// Whether a patch is of something with the guard's name, or puts a mock in the place of its object.
@@ -76,6 +86,14 @@ impl<'a> Reliance<'_, 'a> {
     fn judge_patch(&self, view: &View<'a>, patch: &Patch<'a>) -> Option<Finding> {
         let sites = self.sites(&self.evaluator.candidates(view), true);
         let site = sites.iter().find(|site| self.is_patched(view, site.call, patch))?;
+        let originals = site.before.map(|call| self.diff.old.view().bodies(call)).unwrap_or_default();
+        let is_hidden = |original: &NodeRef<'a>| {
+            function::owner(original.node) == function::owner(patch.at.node)
+                && self.diff.new_function(original.ptr()).is_some()
+        };
+        if patch.at.is(Kind::Function) && !originals.iter().any(is_hidden) {
+            return None;
+        }
         let Some(value) = patch.value.filter(|value| !is_mock(value.node)) else {
             return Some(self.replaced(patch.at, true));
         };
@@ -83,7 +101,6 @@ impl<'a> Reliance<'_, 'a> {
         if view.is_stub(replacement) {
             return Some(self.replaced(patch.at, true));
         }
-        let originals = site.before.map(|call| self.diff.old.view().bodies(call)).unwrap_or_default();
         let loss = originals.first().map(|&original| self.loss(original, replacement, self.duty(view, site.call)));
         match loss {
             Some(Ok(loss)) => loss.map(|_| self.replaced(patch.at, true)),

@@ -153,6 +153,9 @@ impl<'a> Walker<'_, 'a> {
                 &[(Truth::Ok(Some(true)), Some(true)), (Truth::Ok(Some(false)), Some(false)), (Truth::Err, None)]
             }
             (true, _) => &[(Truth::Ok(None), Some(true)), (Truth::Err, Some(false))],
+            (false, Goal::OnlyAfter) if evidence::gives_a_code(self.context, matcher, code) => {
+                &[(Truth::Empty, Some(true)), (Truth::Negative, Some(false))]
+            }
             (false, Goal::OnlyAfter) => &[(Truth::Unknown, Some(true))],
             (false, _) if evidence::is_boolean(self.context.view, code) => {
                 &[(Truth::True, Some(true)), (Truth::False, Some(false))]

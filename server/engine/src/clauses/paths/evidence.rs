@@ -22,6 +22,8 @@ enum Usage {
     AsAVerdict,
     /// A condition, where the code goes on only if it is true.
     StopsWhenFalse,
+    /// A code, where the work goes on only if it is zero, or not below zero.
+    StopsUnlessZero,
 }
 
 impl Usage {
@@ -34,6 +36,7 @@ impl Usage {
             }
             Usage::AsAnError => is_used_as_a_result(call),
             Usage::StopsUnlessNull => stops_unless_null(view, call),
+            Usage::StopsUnlessZero => stops_unless_zero(view, call),
             Usage::AsAVerdict => conditions(call).any(|(_, _, is_payload)| is_payload),
             Usage::StopsWhenFalse => conditions(call).any(|(choice, is_negated, _)| {
                 let otherwise = if is_negated { Some(choice.then_branch()) } else { choice.else_branch() };
@@ -205,6 +208,30 @@ fn stops_unless_null<'a>(view: &View<'a>, call: NodeRef<'a>) -> bool {
     };
     let has_members = values.iter().any(|value| value.parent().is_some_and(|parent| parent.is(Kind::Member)));
     errors::errors_are_nullable(call) && !has_members && values.iter().filter_map(|it| null_test(it.node)).any(stops)
+}
+
+fn stops_unless_zero<'a>(view: &View<'a>, call: NodeRef<'a>) -> bool {
+    let copies = last_target(call).into_iter().flat_map(|(name, _)| errors::uses(name).map(|it| it.node));
+    let assigned = call.parent().filter(|it| it.is(Kind::Assign));
+    copies.chain(assigned).chain([call.node]).any(|value| {
+        let is_with_zero = |it: &ast::Binary<Node<'a>>| it.right().is(Kind::Number) && it.right().text() == "0";
+        let comparison = value.parent().and_then(ast::Binary::cast).filter(is_with_zero).map(|it| *it);
+        let failed = match comparison {
+            Some(test) if test.text() == "==" => test.parent().filter(|it| it.is(Kind::Not)),
+            Some(test) => Some(test).filter(|it| it.text() == "<"),
+            None => None,
+        };
+        let choice = failed.and_then(Node::parent).and_then(ast::If::cast);
+        choice.is_some_and(|it| view.always_leaves(call.at(it.then_branch())))
+    })
+}
+
+/// Whether a call gives zero when it succeeds, and a code when it fails. What a macro does with that is not known.
+pub fn gives_a_code<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
+    call.is(Kind::Call)
+        && call.language().data().return_codes
+        && call::taking(call.node).is_none()
+        && Usage::StopsUnlessZero.is_ever(context, matcher, call)
 }
 
 /// Whether a call reports failure in its result. Where the clause `wants_nothing` from it, stopping at a result that

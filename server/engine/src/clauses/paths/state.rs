@@ -201,6 +201,8 @@ impl State {
                 let is_empty =
                     values[0].truth.equals(right).filter(|_| matches!(values[0].truth, Truth::Yes | Truth::No));
                 let known = match (code.text(), right.text()) {
+                    ("==", _) if values[1].truth == Truth::Negative && values[0].truth == Truth::Empty => Some(false),
+                    ("==", _) if right.source() == "-1" && values[0].truth == Truth::Negative => Some(true),
                     ("==", _) => values[0].equals(code.at(right)).or_else(|| values[1].equals(code.at(left))),
                     ("instanceof", _) => values[0].constant().and_then(|it| it.is_instance_of(code.at(right))),
                     ("<" | ">=", "0") if matches!(values[0].truth, Truth::Negative | Truth::Empty) => {

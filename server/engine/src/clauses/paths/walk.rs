@@ -8,6 +8,7 @@ use uphold_db::interruption::leave_if_cancelled;
 use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::calls::{EdgeKind, Edges};
 use uphold_semantic::cfg::{BlockId, Cfg, End, Step};
+use uphold_syntax::ast::function::Stage;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node, Scoping};
 
@@ -32,6 +33,8 @@ pub struct Frame<'a> {
     pub breaches: Vec<Breach>,
     /// The states in which a generator that is a resource lets its caller's block run.
     suspended: Vec<State>,
+    /// In a filter around an action, the parameter that stands for the action.
+    action: Option<Node<'a>>,
 }
 
 type Group = (BlockId, smallvec::SmallVec<[Fact; 1]>, (Heed, Leaving, Value));
@@ -80,6 +83,7 @@ impl<'a> Walker<'_, 'a> {
             in_try,
             breaches: Vec::new(),
             suspended: Vec::new(),
+            action: self.rule.needs_completion().then(|| self.context.view.wrapped_action(function)).flatten(),
         };
         let (mut worklist, mut outcomes) = (Worklist::default(), Vec::<State>::new());
         worklist.push(0, start);
@@ -108,7 +112,7 @@ impl<'a> Walker<'_, 'a> {
                 }
                 states = thinned(next);
             }
-            for mut state in states {
+            for state in states {
                 match block.end {
                     End::Goto(next) => worklist.push(next, state),
                     End::Branch { test, yes, no } => {
@@ -117,13 +121,19 @@ impl<'a> Walker<'_, 'a> {
                         }
                     }
                     End::Exit => {
-                        state.slots.clear();
-                        if !outcomes.iter().any(|known| is_same(known, &state)) {
-                            outcomes.push(state);
+                        for mut state in self.run_later_filters(&mut frame, state) {
+                            state.slots.clear();
+                            if !outcomes.iter().any(|known| is_same(known, &state)) {
+                                outcomes.push(state);
+                            }
                         }
                     }
                 }
             }
+        }
+        // Where such a filter ends without running the action, nothing follows.
+        if frame.action.is_some() && !frame.suspended.is_empty() {
+            outcomes.clear();
         }
         outcomes.append(&mut frame.suspended);
         if !self.summaries.is_in_root() {
@@ -208,6 +218,11 @@ impl<'a> Walker<'_, 'a> {
         if let Some(states) = self.at_handover(frame, code, &state) {
             return states;
         }
+        let runs_action =
+            |action: Node<'a>| code.descendants().any(|it| it.is(Kind::Name) && it.text() == action.text());
+        if code.is(Kind::Call) && frame.action.is_some_and(runs_action) {
+            frame.suspended.push(State { leaving: Leaving::Returned(code.ptr()), slots: Vec::new(), ..state.clone() });
+        }
         match code.kind() {
             Kind::Call => self.call(frame, code, state),
             Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),
@@ -233,6 +248,27 @@ impl<'a> Walker<'_, 'a> {
         }
     }
 
+    /// Runs the filters that follow an action which has not failed, the last declared first.
+    fn run_later_filters(&mut self, frame: &mut Frame<'a>, state: State) -> Vec<State> {
+        let first = function::body(frame.function.node).and_then(|body| body.children().next());
+        let has_ended_well = matches!(state.leaving, Leaving::No | Leaving::Returned(_));
+        let Some(mark) = first.filter(|it| has_ended_well && function::is_place_of_filters(*it)) else {
+            return vec![state];
+        };
+        let (view, mark, leaving) = (self.context.view, frame.function.at(mark), state.leaving);
+        let filters = view.filters_of(frame.function, false).into_iter().rev().map(|it| view.code(it));
+        let mut states = vec![State { leaving: Leaving::No, ..state }];
+        for filter in filters.filter(runs_afterwards) {
+            let run = |state: State| match state.leaving {
+                Leaving::No => self.run_implicitly(frame, mark, filter, true, state),
+                _ => vec![state],
+            };
+            states = states.into_iter().flat_map(run).collect();
+        }
+        states.iter_mut().filter(|it| it.leaving == Leaving::No).for_each(|it| it.leaving = leaving);
+        states
+    }
+
     /// Runs what the language calls by itself at a node, and the functions that a call's result hands on.
     fn after_evaluating(
         &mut self,
@@ -253,7 +289,8 @@ impl<'a> Walker<'_, 'a> {
                 .flat_map(|state| if state.leaving == leaving { run(state) } else { vec![state] })
                 .collect()
         };
-        for method in implicit.map(|method| self.context.view.code(method)).collect::<Vec<_>>() {
+        let methods = implicit.map(|method| self.context.view.code(method));
+        for method in methods.filter(|it| !runs_afterwards(it)).collect::<Vec<_>>() {
             states = each(states, &mut |state| self.run_implicitly(frame, code, method, is_sure, state));
         }
         if code.is(Kind::Call) && edges.handed_on(code.node).next().is_some() {
@@ -261,6 +298,10 @@ impl<'a> Walker<'_, 'a> {
         }
         states
     }
+}
+
+fn runs_afterwards(filter: &NodeRef<'_>) -> bool {
+    function::filter_stage(filter.node) == Some(Stage::After)
 }
 
 fn is_a_choice(value: Node<'_>) -> bool {

@@ -8,6 +8,7 @@ use uphold_syntax::{Kind, Language};
 
 use super::Anchors;
 use super::clauses::is_used;
+use crate::clauses::spellings;
 use crate::scope::ResolvedScope;
 
 impl Anchors<'_, '_> {
@@ -51,7 +52,7 @@ fn may_be_met(scope: &ResolvedScope<'_>, view: &View<'_>, clause: &Clause, sourc
 
 fn matcher_of(clause: &Clause, sources: &[&str]) -> Matcher {
     let free_names = match clause {
-        Clause::Require(requirement) => requirement.unchanged.iter().map(|name| name.as_str().into()).collect(),
+        Clause::Require(requirement) => requirement.unchanged.iter().flat_map(|name| spellings(name)).collect(),
         _ => Vec::new(),
     };
     Matcher::new(sources).into_test().through_values().with_free_names(free_names)

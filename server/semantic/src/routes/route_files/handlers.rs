@@ -186,6 +186,7 @@ impl<'a> Reader<'_, 'a> {
         });
         // The filters are a part of the action, so they are only listed.
         let filters = self.view.filters_of(action, true).into_iter().map(|it| self.view.code(it));
+        let filters = filters.filter(|it| function::filter_stage(it.node) != Some(function::Stage::After));
         let names =
             filters.map(|it| function::name(it.node).unwrap_or_default().rsplit(' ').next().unwrap_or_default());
         mounted.chain(names.map(|name| outside(name, Vec::new()))).collect()

@@ -35,13 +35,15 @@ struct Reader<'v, 'a> {
     /// The folder of the application, with a slash at its end unless it is the root.
     root: &'a str,
     read: Vec<FileId>,
+    /// The routes that wait under a name until they are asked for.
+    concerns: Vec<(&'a str, NodeRef<'a>)>,
     routes: Vec<Route>,
 }
 
 pub(super) fn routes(view: &View<'_>) -> Vec<Route> {
     let (program, mut routes) = (view.program, Vec::new());
     for data in ROUTE_FILES.iter() {
-        let mut reader = Reader { view, data, root: "", read: Vec::new(), routes: Vec::new() };
+        let mut reader = Reader { view, data, root: "", read: Vec::new(), concerns: Vec::new(), routes: Vec::new() };
         let may_list = |file: &FileId| {
             program.path(*file).contains("routes")
                 && program.language(*file).is_some_and(|it| it.data().folder == data.language)
@@ -83,7 +85,18 @@ impl<'a> Reader<'_, 'a> {
 
     fn visit(&mut self, code: NodeRef<'a>, group: &Group<'a>) {
         match Statement::of(code, self.data) {
-            Some(statement) => self.statement(&statement, group.clone()),
+            Some(statement) if let Some(name) = statement.get(Word::Concern) => {
+                self.concerns.extend(statement.bodies.iter().map(|body| (name.node.text(), *body)));
+            }
+            Some(mut statement) => {
+                let names = statement.all(Word::Concerns).flat_map(|(_, value)| values_of(value));
+                let names = Vec::from_iter(names.map(|it| it.node.text()));
+                // They are out of reach meanwhile, so that one cannot take itself in.
+                let used = Vec::from_iter(self.concerns.extract_if(.., |(name, _)| names.contains(name)));
+                statement.bodies.extend(used.iter().map(|(_, body)| *body));
+                self.statement(&statement, group.clone());
+                self.concerns.extend(used);
+            }
             None if code.is(Kind::Load) => {
                 self.view.imported_files(code).into_iter().for_each(|it| self.file(it, group))
             }

@@ -161,6 +161,7 @@ impl Lowerer<'_> {
             Draft::new(Kind::Function, span(syntax), [Draft::group([]), parameters, result, body]).with_text(name);
         self.placed(function, syntax, home)
             .flagged_if(constructs, Flags::CONSTRUCTS)
+            .flagged_if(declarator.function.is_some_and(|it| self.says(it, "const")), Flags::CONSTANT)
             .modified_if(overrides, Modifiers::OVERRIDE)
     }
 
@@ -169,7 +170,9 @@ impl Lowerer<'_> {
         let lower = |syntax: Syntax<'_>| {
             let declarator = Declarator::read(syntax.child_in("declarator"));
             let name = declarator.name.or(Some(syntax).filter(|it| it.kind() == "identifier"));
-            let class = self.type_of(syntax.child_in("type"), &declarator);
+            let is_reference = syntax.child_in("declarator").is_some_and(|it| it.kind() == "reference_declarator");
+            let is_output = is_reference && !self.says(syntax, "const") && !self.text(syntax).contains("&&");
+            let class = self.type_of(syntax.child_in("type"), &declarator).modified_if(is_output, Modifiers::MUTABLE);
             let default = self.field(syntax, "default_value");
             let parameter = variable(Kind::Param, span(syntax), name.map(|it| self.binding(it)).into(), class, default);
             parameter.flagged_if(syntax.kind().starts_with("variadic") || syntax.kind() == "...", Flags::REST)

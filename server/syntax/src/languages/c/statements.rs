@@ -169,7 +169,13 @@ impl Lowerer<'_> {
             Some(invocation) => (Vec::new(), invocation),
             None => self.condition(syntax),
         };
-        after_setup(setup, Draft::new(Kind::If, at, [condition, then, otherwise.into()]))
+        let guards: Vec<Span> = setup.iter().filter(|it| self.is_guard(it, at)).map(|it| it.span).collect();
+        let mut whole = after_setup(setup, Draft::new(Kind::If, at, [condition, then, otherwise.into()]));
+        let is_tested = |guard: &Span| syntax.child_in("condition").is_some_and(|it| guard.end + 1 >= span(it).end);
+        if !guards.iter().any(is_tested) {
+            whole.children = held_to_the_end(std::mem::take(&mut whole.children), &guards);
+        }
+        whole
     }
 
     fn conditional_loop(&self, syntax: Syntax<'_>) -> Draft {

@@ -36,7 +36,8 @@ impl Lowerer<'_> {
                     _ => Draft::new(Kind::Fits, at, [self.target(pattern), value]),
                 };
                 let clauses = parts(pattern).into_iter().filter(|part| part.kind().ends_with("_clause"));
-                let tests = clauses.flat_map(parts).map(|part| self.test_of_part(at, again.clone(), part));
+                let subpatterns = clauses.flat_map(|clause| parts(clause).into_iter().enumerate());
+                let tests = subpatterns.map(|(position, part)| self.test_of_part(at, again.clone(), position, part));
                 all(at, [first].into_iter().chain(tests).collect())
             }
             _ => Draft::new(Kind::Fits, at, [self.target(pattern), value]),
@@ -44,13 +45,17 @@ impl Lowerer<'_> {
     }
 
     /// `Name: pattern`, or a pattern for some position.
-    fn test_of_part(&self, at: Span, object: Draft, subpattern: Syntax<'_>) -> Draft {
+    fn test_of_part(&self, at: Span, mut object: Draft, position: usize, subpattern: Syntax<'_>) -> Draft {
         let part = match parts(subpattern)[..] {
             [path, _] => self
                 .text(path)
                 .split('.')
                 .fold(object, |object, name| Draft::new(Kind::Member, span(path), [object]).with_text(name.trim())),
-            _ => Draft::new(Kind::Other, span(subpattern), [object]).with_text(subpattern.kind()),
+            _ if object.kind == Kind::List && position < object.children.len() => object.children.swap_remove(position),
+            _ => {
+                let key = Draft::leaf(Kind::Number, span(subpattern), position.to_string());
+                Draft::new(Kind::Index, span(subpattern), [object, key])
+            }
         };
         self.test(at, part, parts(subpattern).pop())
     }

@@ -169,6 +169,9 @@ impl Lowerer<'_> {
             }
         }
         let is_conditional = selector.is_some_and(|it| has_token(it, "?."));
+        if let Some(operand) = object.take_if(|_| name == "not" && arguments.is_empty() && !is_conditional) {
+            return Draft::new(Kind::Not, at, [operand]);
+        }
         if let Some(site) = lambda.map(|lambda| Site { at, name, label, lambda, is_conditional })
             && self.is_inlined(&site, object.is_some(), arguments.len())
         {

@@ -23,7 +23,9 @@ impl Lowerer<'_> {
     /// `arguments` counts those before the lambda.
     pub(super) fn is_inlined(&self, site: &Site<'_, '_>, has_object: bool, arguments: usize) -> bool {
         match (site.name, has_object, arguments) {
-            ("let" | "also" | "apply" | "use", true, 0) | ("run" | "runCatching", _, 0) | ("with", false, 1) => true,
+            ("let" | "also" | "apply" | "use" | "takeIf" | "takeUnless", true, 0)
+            | ("run" | "runCatching", _, 0)
+            | ("with", false, 1) => true,
             // As a callback it could not leave the function around it.
             ("forEach", true, 0) => self.text(site.lambda).match_indices("return").any(|(at, word)| {
                 !self.text(site.lambda)[at + word.len()..]
@@ -45,6 +47,8 @@ impl Lowerer<'_> {
             _ => targets.pop().unwrap_or_else(|| named("it")),
         };
         let mention = Draft::leaf(Kind::Name, target.span, target.text.clone());
+        let place = target.span;
+        let nothing = || Draft::new(Kind::Null, place, []);
         let held = match (site.name, object) {
             ("forEach", object) => return each_loop(at, target, object.into(), body),
             (_, object) => object.map(|object| Draft::plain_let(object.span, target, object)),
@@ -55,13 +59,18 @@ impl Lowerer<'_> {
                 body.children.splice(0..0, held);
                 return self.attempt(at, body);
             }
-            _ if site.is_conditional => {
-                let is_present =
-                    operation("!=", mention.span, [mention.clone(), Draft::new(Kind::Null, mention.span, [])]);
-                let nothing = Draft::new(Kind::Null, mention.span, []);
-                body = Draft::new(Kind::If, span(site.lambda), [is_present, body, nothing]);
+            "takeIf" | "takeUnless" => {
+                let test = only_value(valued(body));
+                let test = if site.name == "takeIf" { test } else { test.inside(Kind::Not) };
+                let taken = implicit(Kind::Tail, mention.clone()).inside(Kind::Block);
+                body = Draft::new(Kind::If, span(site.lambda), [test, taken, nothing()]);
             }
             _ => {}
+        }
+        if site.is_conditional {
+            let is_present = operation("!=", mention.span, [mention.clone(), nothing()]);
+            let then = if body.kind == Kind::Block { body } else { body.inside(Kind::Block) };
+            body = Draft::new(Kind::If, span(site.lambda), [is_present, then, nothing()]);
         }
         let result = matches!(site.name, "also" | "apply").then(|| implicit(Kind::Tail, mention));
         Draft::new(Kind::Block, at, held.into_iter().chain([body]).chain(result))
@@ -107,6 +116,14 @@ impl Lowerer<'_> {
         attempt.children[1].span = at;
         attempt.children[1].children[0].span = at;
         Ok(attempt.with_text(if name == "onFailure" { RESULT } else { "" }))
+    }
+}
+
+/// A block that is one expression, as that expression.
+fn only_value(mut block: Draft) -> Draft {
+    match &mut block.children[..] {
+        [only] if only.kind == Kind::Tail => only.children.pop().into(),
+        _ => block,
     }
 }
 

@@ -9,6 +9,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, span};
 use crate::pattern::Hole;
 use crate::recovery::parts;
+use crate::respelling::is_in_word;
 use crate::{Flags, Kind, Language, Span};
 
 impl Lowerer<'_> {
@@ -62,7 +63,7 @@ impl Lowerer<'_> {
         // `f(...)` in code is the function itself.
         match list.and_then(|list| child_of_kind(list, "variadic_placeholder")) {
             Some(_) => callee,
-            None => with_asserted_condition(self.call_with(span(syntax), callee, list)),
+            None => with_named_callback(with_asserted_condition(self.call_with(span(syntax), callee, list))),
         }
     }
 
@@ -104,6 +105,20 @@ fn with_asserted_condition(mut call: Draft) -> Draft {
         && Hole::named(&condition.text).is_none()
     {
         *condition = std::mem::replace(condition, Draft::missing()).inside(Kind::Not);
+    }
+    call
+}
+
+/// In `array_map('trim', $lines)` the string is the function of that name.
+fn with_named_callback(mut call: Draft) -> Draft {
+    let position = match call.children.first().filter(|it| it.kind == Kind::Name).map(|it| it.text.as_str()) {
+        Some("array_map" | "call_user_func" | "call_user_func_array" | "register_shutdown_function") => 1,
+        Some("array_filter" | "array_walk" | "array_reduce" | "usort" | "uasort" | "uksort") => 2,
+        _ => return call,
+    };
+    let is_a_name = |it: &&mut Draft| it.kind == Kind::String && !it.text.is_empty() && it.text.chars().all(is_in_word);
+    if let Some(callback) = call.children.get_mut(position).filter(is_a_name) {
+        callback.kind = Kind::Name;
     }
     call
 }

@@ -49,6 +49,10 @@ impl Lowerer<'_> {
                     arguments,
                 )
             }
+            "positive?" | "negative?" if arguments.is_empty() => {
+                let zero = Draft::leaf(Kind::Number, span(method.unwrap_or(syntax)), "0");
+                operation(if name == "positive?" { ">" } else { "<" }, at, [object, zero])
+            }
             "nil?" if arguments.is_empty() => {
                 operation("==", at, [object, Draft::new(Kind::Null, span(method.unwrap_or(syntax)), [])])
             }

@@ -1,7 +1,8 @@
-//! The filters of a controller. Those that its own class declares become the first statements of each action, and each
-//! also becomes a function for the classes that inherit it.
+//! The filters of a controller. Those that its own class declares, and that start before an action, become the first
+//! statements of that action. Each also becomes a function, for the classes that inherit it and for what runs afterwards.
 
 use tree_sitter::Node as Syntax;
+use uphold_grammars::language::Stage;
 
 use super::Lowerer;
 use super::methods::{Place, Role};
@@ -34,6 +35,7 @@ struct Declaration<'a, 't> {
     /// A symbol, a lambda or a block.
     filter: Syntax<'t>,
     name: Option<&'a str>,
+    stage: Stage,
     /// `only:`, `except:`, `if:` and `unless:`.
     options: Vec<(&'a str, Syntax<'t>)>,
 }
@@ -58,6 +60,7 @@ impl Lowerer<'_> {
                 let new = Declaration {
                     filter,
                     name: self.symbol(filter),
+                    stage: words.stage(word),
                     options: pairs.iter().filter_map(option).collect(),
                 };
                 if is_one_of(&words.skip) {
@@ -65,7 +68,7 @@ impl Lowerer<'_> {
                     continue;
                 }
                 // To declare a filter again replaces it.
-                declared.retain(|old| old.name.is_none() || old.name != new.name);
+                declared.retain(|old| old.name.is_none() || (old.name, old.stage) != (new.name, new.stage));
                 declared.insert(if is_one_of(&words.prepend) { 0 } else { declared.len() }, new);
             }
         }
@@ -97,14 +100,16 @@ impl Lowerer<'_> {
         if place.role == Role::Action {
             let at = span(method.child_in("name").unwrap_or(method));
             place.filters.push(Draft::leaf(Kind::Other, at, PLACE_OF_FILTERS).with_flags(Flags::IMPLICIT));
-            place.filters.extend(filters.declared.iter().flat_map(|each| self.run_before(Some(name), each, filters)));
+            let earlier = filters.declared.iter().filter(|each| each.stage != Stage::After);
+            place.filters.extend(earlier.flat_map(|each| self.run_before(Some(name), each, filters)));
         }
     }
 
     /// A function for each filter, which runs it under its conditions.
     pub(super) fn filter_functions(&self, filters: &Filters<'_, '_>) -> Vec<Draft> {
-        let word = Language::Ruby.data().filters.append.first().map_or("", String::as_str);
+        let words = &Language::Ruby.data().filters;
         let function = |declaration: &Declaration<'_, '_>| {
+            let word = words.append.iter().find(|it| words.stage(it) == declaration.stage).map_or("", String::as_str);
             let at = span(declaration.filter);
             let body = Draft::new(Kind::Block, at, self.run_before(None, declaration, filters));
             let name = format!("{word} {}", declaration.name.unwrap_or_default());
@@ -123,7 +128,7 @@ impl Lowerer<'_> {
         let Some(mut conditions) = self.conditions(action, declaration) else { return Vec::new() };
         let is_later_skip = |skip: &&Declaration<'_, '_>| {
             action.is_some()
-                && skip.name == declaration.name
+                && (skip.name, skip.stage) == (declaration.name, declaration.stage)
                 && skip.filter.start_byte() > declaration.filter.start_byte()
         };
         for skip in filters.skipped.iter().filter(is_later_skip).filter_map(|skip| self.conditions(action, skip)) {
@@ -131,6 +136,13 @@ impl Lowerer<'_> {
             conditions.push(is_skipped.inside(Kind::Not));
         }
         let mut run = self.run(declaration.filter);
+        if let Some(call) =
+            run.children.first_mut().filter(|_| declaration.stage == Stage::Around && declaration.name.is_some())
+        {
+            // An empty block stands for the action.
+            let action = closure(call.span, Vec::new(), Draft::new(Kind::Block, call.span, []));
+            call.children.push(action.with_flags(Flags::TRAILING));
+        }
         if let Some(condition) = conditions.into_iter().reduce(both) {
             run = Draft::new(Kind::If, condition.span.cover(run.span), [condition, run, Draft::missing()])
                 .inside(Kind::Block);

@@ -5,6 +5,7 @@
 
 mod expressions;
 mod headings;
+mod reserved;
 
 use std::ops::Range;
 
@@ -33,7 +34,13 @@ struct Speller<'c, 'a> {
 }
 
 pub(super) fn respell(copy: &mut Respelling<'_>) {
-    let read = Preprocessed::new(Dialect::C, copy.source);
+    let mut read = Preprocessed::new(Dialect::C, copy.source);
+    if copy.grammar == Language::Cpp && reserved::is_only_c(&read.code) {
+        copy.grammar = Language::C;
+    }
+    if copy.grammar == Language::C {
+        read.code.iter_mut().for_each(reserved::make_ordinary);
+    }
     read.hidden.into_iter().chain(read.directives.iter().map(|it| it.range())).for_each(|range| copy.blank(range));
     let (all, is_cpp) = (0..read.code.len(), copy.grammar == Language::Cpp);
     let mut speller = Speller { copy, partners: partners(&read.code), code: read.code, is_cpp, depth: 0 };
