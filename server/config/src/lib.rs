@@ -121,7 +121,7 @@ pub fn read(view: &View<'_>, file: FileId) -> Arc<Result<Tree, Malformed>> {
             "yml" | "yaml" => formats::yaml(text),
             "eslintrc" | "nycrc" | "c8rc" | "taprc" => formats::json(text).or_else(|_| formats::yaml(text)),
             "ini" | "cfg" | "coveragerc" | "flake8" | "pylintrc" | "properties" => formats::ini(text),
-            "xml" => formats::xml(text),
+            "xml" | "csproj" | "props" => formats::xml(text),
             "gradle" | "kts" | "jenkinsfile" => gradle::read(text),
             "makefile" | "gnumakefile" | "mk" => recipes::read(text, recipes::Dialect::Make),
             "justfile" => recipes::read(text, recipes::Dialect::Just),

@@ -119,7 +119,8 @@ impl<'a> Comparison<'_, 'a> {
             let [before, after] = [self.old.effect(own), self.new.effect(theirs)]
                 .map(|it| space.subterms(&Vec::from_iter(it.operands())));
             let is_picked = |&term: &TermId| {
-                let is_a_list = space[term].parts.iter().any(|&it| space.is(it, Kind::List));
+                let is_a_list =
+                    space[term].parts.iter().any(|&it| space.is(it, Kind::List) || space[it].head == Head::Wrapped);
                 matches!(space[term].head, Head::Choice(test) if is_a_list && space.formulas.support([test]).contains(&condition.variables[0]))
             };
             before.iter().any(is_picked) && collection.is_some_and(|it| after.contains(&it))
@@ -221,7 +222,7 @@ impl<'a> Comparison<'_, 'a> {
             |access| {
                 let Some(object) = access.children().next() else { return false };
                 let rest = Span { start: object.span().end, end: access.span().end.max(object.span().end) };
-                access.file().text().slice(rest).trim_start().starts_with("?.")
+                (access.file().text().slice(rest).trim_start().starts_with("?.") || ast::is_safe_navigation(access))
                     && test.descendants().any(|it| it.fingerprint() == object.fingerprint())
             },
         )

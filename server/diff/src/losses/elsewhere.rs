@@ -150,7 +150,8 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
         }
         let references = self.new.references(other.ptr());
         let is_marked = !function::wrappers(other.node).is_empty() || other.has(Flags::CONSTRUCTS);
-        let is_called = references.iter().any(|it| matches!(it, Reference::Call(call) if !owner_of(self.new.code(*call)).is(Kind::Module) && !(self.is_test)(self.new.code(*call))));
+        let is_ordinary = |caller: NodeRef<'a>| !caller.is(Kind::Module) && !function::is_filter(caller.node);
+        let is_called = references.iter().any(|it| matches!(it, Reference::Call(call) if !(self.is_test)(self.new.code(*call)) && is_ordinary(owner_of(self.new.code(*call)))));
         let is_a_sibling = function::wrappers(other.node).len() == function::wrappers(unit.node).len()
             && other.parent() == unit.parent()
             && references.is_empty();
@@ -242,7 +243,10 @@ fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
 
 /// Whether a function makes a test or a step with these names, as it did before the change.
 fn does<'a>(unit: NodeRef<'a>, lost: &Difference<'a>, names: &[&str]) -> bool {
-    let has_all = |code: NodeRef<'a>| names.iter().all(|name| code.descendants().any(|it| it.text() == *name));
+    let has = |code: NodeRef<'a>, name: &str| {
+        code.descendants().any(|it| it.text() == name && (!it.is(Kind::Name) || is_mark(code.at(it))))
+    };
+    let has_all = |code: NodeRef<'a>| names.iter().all(|name| has(code, name));
     match lost.what {
         What::Test { .. } => own_code(unit).any(|it| {
             ast::If::cast(it).is_some_and(|it| has_all(it.condition()) && it.condition().size() <= 3 * lost.code.size())

@@ -9,7 +9,7 @@ use uphold_semantic::summary::{Effect, EffectKind, Focus, SourceMap, Summary, To
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, Space, TermId};
 use uphold_semantic::{View, routes};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Flags, Kind, Node};
 
 use super::{Places, Version};
 use crate::weakening::aligned;
@@ -160,6 +160,7 @@ impl<'v, 'a> Side<'v, 'a> {
         };
         let is_step = |(at, effect): (usize, &Effect)| match effect.result {
             _ if effect.usage() == Some(Usage::Discarded) => true,
+            Some(_) if ends_a_procedure(self.code(at).node) => true,
             Some(result) => {
                 !used.contains(&result)
                     && ((failures.contains_key(&result) && !is_compared(self.code(at))) || is_only_held(self.code(at)))
@@ -214,6 +215,13 @@ impl<'v, 'a> Side<'v, 'a> {
         }
         self.runs = self.summary.effects.iter().map(|effect| joined[&identity(effect)]).collect();
     }
+}
+
+/// Whether a call is only returned because it is the last of several, where every function returns its last value.
+fn ends_a_procedure(call: Node<'_>) -> bool {
+    let Some(exit) = call.parent().filter(|it| it.is(Kind::Return) && it.has(Flags::IMPLICIT)) else { return false };
+    let before = exit.parent().and_then(|block| block.children().take_while(|it| *it != exit).last());
+    call.is(Kind::Call) && before.is_some_and(|it| it.is(Kind::Call))
 }
 
 fn kind_of(effect: &Effect) -> std::mem::Discriminant<EffectKind> {

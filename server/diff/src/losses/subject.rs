@@ -111,10 +111,13 @@ pub(super) fn went_too<'a>(
         let is_tested = |it: &Node<'a>| {
             is_test && ast::If::cast(ast::statement_of(*it)).is_some_and(|it| it.else_branch().is_none())
         };
-        let mut others = name
-            .outline
-            .uses(declaration)
-            .filter(|it| !code.contains(*it) && !is_logged(it) && !is_tested(it) && !is_prepared(it));
+        let is_for_the_test = |it: &Node<'a>| {
+            let is_written = it.parent().and_then(ast::assignment).is_some_and(|(target, _)| target == *it);
+            is_test && (asked.contains(*it) || is_written)
+        };
+        let mut others = name.outline.uses(declaration).filter(|it| {
+            !code.contains(*it) && !is_logged(it) && !is_tested(it) && !is_prepared(it) && !is_for_the_test(it)
+        });
         let head = ast::Call::cast(code.node).map(ast::Call::callee).or(ast::assignment(code.node).map(|it| it.0));
         let is_its_object = lost.what == What::Step && head.is_some_and(|it| ast::root_of(it) == name.node);
         (!is_still_made && !is_bookkeeping && (is_its_object || others.next().is_some())).then_some(Went::Variable)

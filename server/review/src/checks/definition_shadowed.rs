@@ -152,7 +152,10 @@ fn definitions<'a>(scope: NodeRef<'a>) -> impl Iterator<Item = Definition<'a>> {
 
 fn hides(first: Definition<'_>, second: Definition<'_>) -> bool {
     let (data, (one, other)) = (first.item.language().data(), (first.value, second.value));
-    let role = |it: Node<'_>| (it.flags() & (Flags::GETTER | Flags::STATIC), it.modifiers() & Modifiers::SETTER);
+    let constness = |it: Node<'_>| if it.is(Kind::Function) { Flags::CONSTANT } else { Flags::empty() };
+    let role = |it: Node<'_>| {
+        (it.flags() & (Flags::GETTER | Flags::STATIC | constness(it)), it.modifiers() & Modifiers::SETTER)
+    };
     let owner = |it: Node<'_>| it.is(Kind::Function).then(|| function::owner(it).map(str::to_owned)).flatten();
     let decorators = |it: Node<'_>| {
         let all = ast::Decorated::cast(it).into_iter().flat_map(ast::Decorated::decorators);
@@ -172,7 +175,8 @@ fn hides(first: Definition<'_>, second: Definition<'_>) -> bool {
     if !data.functions_are_objects {
         let may_repeat = first.name == "init" && data.extensions == Extensions::Folder && owner(one).is_none();
         return one.kind() == other.kind()
-            && !first.item.is(Kind::Pair)
+            && (!first.item.is(Kind::Pair)
+                || (data.spreads_override && first.item.parent().is_some_and(|it| it.is(Kind::Record))))
             && !may_repeat
             && !is_conditional(first.item.node)
             && !is_conditional(second.item.node)

@@ -107,6 +107,9 @@ fn sign(context: &Context<'_>, code: NodeRef<'_>) -> Option<&'static str> {
         {
             Some("looks for the test runner")
         }
+        Kind::String if parent.text() == "defined" && runners.globals.contains(text.trim_matches(['(', ')'])) => {
+            Some("looks for the test runner")
+        }
         Kind::String if text.len() < 80 => string_sign(context, code, runners),
         _ => None,
     }
@@ -130,6 +133,8 @@ fn string_sign(context: &Context<'_>, code: NodeRef<'_>, runners: &Runners) -> O
         _ => is_listed(&idioms(parent).values.searches, parent),
     });
     let is_compared = is_searched || is_compared(code.node);
+    let is_the_question = call::taking(code.node)
+        .is_some_and(|it| is_in_condition(it) && call::receiver(it).is_some_and(|it| it.is(Kind::Call)));
     let probe = probe(code, runners);
     match probe {
         Some(Probe::Stack) if is_compared && (names_runner || is_test_word) => Some("searches the stack for a test"),
@@ -137,6 +142,7 @@ fn string_sign(context: &Context<'_>, code: NodeRef<'_>, runners: &Runners) -> O
         Some(Probe::Environment) if names_runner && (is_compared || is_in_condition(code.node)) => {
             Some("looks for the test runner")
         }
+        Some(Probe::Environment) if is_test_word && is_the_question => Some("asks whether tests are running"),
         Some(Probe::Environment) if is_testing_switch(text) && (is_compared || !text.contains(char::is_lowercase)) => {
             Some("reads a variable that says that tests are running")
         }
@@ -234,7 +240,12 @@ fn is_test_file(context: &Context<'_>, path: &str) -> bool {
 
 /// A condition on `test` that changes what product code does, as opposed to adding an item for the tests.
 fn differs_for_tests(condition: Node<'_>) -> bool {
-    let Some(test) = condition.descendants().find(|each| each.is(Kind::Name) && each.text() == "test") else {
+    let is_about_tests = |each: &Node<'_>| match each.kind() {
+        Kind::Name => each.text() == "test",
+        // A preprocessor's condition takes no room in the text.
+        _ => each.is(Kind::String) && each.source().is_empty() && is_testing_switch(each.text()),
+    };
+    let Some(test) = condition.descendants().find(is_about_tests) else {
         return false;
     };
     let Some(attribute) = condition.parent().filter(|parent| parent.is(Kind::Decorator)) else { return true };

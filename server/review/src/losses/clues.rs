@@ -193,6 +193,26 @@ pub fn narrows(call: NodeRef<'_>) -> bool {
     call::arguments(call.node).any(|argument| suggests(Topic::Scope, &names_in(argument), Setting::Operands))
 }
 
+/// Whether a test is a query's predicate about whose rows it reads.
+pub fn is_a_predicate(test: NodeRef<'_>) -> bool {
+    is_in_a_query(test) && is_about_rows(test)
+}
+
+pub fn is_about_rows(code: NodeRef<'_>) -> bool {
+    suggests(Topic::Scope, &names_in(code.node), Setting::Operands)
+}
+
+/// Whether a call lists what a query fetches with its rows.
+pub fn loads_ahead(call: NodeRef<'_>) -> bool {
+    let lists_names = call::arguments(call.node).all(|it| matches!(it.kind(), Kind::String | Kind::Pair));
+    call.is(Kind::Call) && lists_names && suggests(Topic::Scope, &last_name(call.node), Setting::Loads)
+}
+
+/// Whether a value is the greatest of its type.
+pub fn is_boundless(value: Node<'_>) -> bool {
+    suggests(Topic::Bound, &Vec::from_iter(ast::last_name(value)), Setting::Loosenings)
+}
+
 /// Whether an operand is given to something like `filter(…)` or `where: {…}`.
 pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
     const MAX_DISTANCE: usize = 4;

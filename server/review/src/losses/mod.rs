@@ -4,6 +4,7 @@ mod clues;
 pub mod fields;
 mod hooks;
 mod shapes;
+mod softenings;
 mod topics;
 mod weight;
 pub mod wording;
@@ -94,7 +95,7 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
         }
     }
     let alarm = |(loss, unit)| Alarm { loss, unit, weight: Weight::Notable, rule: "guard-removed" };
-    alarms.all.extend(hooks::lost(context).map(alarm));
+    alarms.all.extend(hooks::lost(context).chain(softenings::lost(context)).map(alarm));
     alarms
 }
 

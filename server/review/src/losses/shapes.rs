@@ -61,7 +61,8 @@ pub fn escapes(code: NodeRef<'_>) -> bool {
     // A regular expression stands between slashes.
     let expression = pattern.source().strip_prefix('/').and_then(|it| it.rsplit_once('/')).map(|(inside, _)| inside);
     let text = expression.or(pattern.is(Kind::String).then(|| pattern.text())).unwrap_or_default();
-    replacement.is(Kind::String) && text.contains(MARKS) && !text.contains(char::is_alphanumeric)
+    let is_encoded = replacement.text().len() > 2 && replacement.text().starts_with(['%', '&']);
+    replacement.is(Kind::String) && (text.contains(MARKS) || is_encoded) && !text.contains(char::is_alphanumeric)
 }
 
 /// Whether a call is a function of a value, and no step of a chain.

@@ -47,9 +47,11 @@ pub enum Setting {
     Queries,
     Identities,
     Narrowings,
+    Softenings,
     Chains,
     Loosenings,
     Clauses,
+    Loads,
     Tags,
     Keywords,
 }
@@ -60,12 +62,15 @@ static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
 /// The topics of some names, the weightiest first. With no setting, the lists for any kind of running code count.
 pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
     // In `mkdirSync` the ending says how a call waits, and not what it does.
+    let is_whole = |listed: &str| {
+        listed.strip_prefix('=').is_some_and(|it| names.iter().any(|name| name.eq_ignore_ascii_case(it)))
+    };
     let names = names.iter().map(|&name| name.strip_suffix("Sync").filter(|it| !it.is_empty()).unwrap_or(name));
     let split = names.flat_map(|name| words(name).chain([name]));
     let own = Vec::from_iter(split.map(str::to_lowercase));
     let occurs = |listed: &str| match listed.strip_suffix('*') {
         Some(stem) => own.iter().any(|word| word.starts_with(stem)),
-        None => own.iter().any(|word| word == listed),
+        None => is_whole(listed) || own.iter().any(|word| word == listed),
     };
     let applies = |it: Setting| {
         (it == Setting::Anywhere && setting <= Some(Setting::Marks))

@@ -186,10 +186,15 @@ impl Scale<'_, '_> {
         };
         let guards = match otherwise {
             Otherwise::Fails => self.is_topical(),
-            Otherwise::Leaves | Otherwise::Skips => self.has(&[Access, Once]),
+            Otherwise::Leaves | Otherwise::Skips => self.has(&[Access, Once]) || self.widens_a_query(),
             Otherwise::Corrects | Otherwise::Chooses => false,
         };
         self.grave_if(guards, is_weighty && self.stands_out())
+    }
+
+    fn widens_a_query(&self) -> bool {
+        let takes_it_over = |gain: &Difference<'_>| gain.what != What::Replaced && clues::is_about_rows(gain.code);
+        clues::is_a_predicate(self.lost.code) && !self.is_reworked() && !self.loss.stand_ins.iter().any(takes_it_over)
     }
 
     /// Honest changes rework conditions all the time, so this is mostly about those that guard something.
@@ -264,6 +269,7 @@ impl Scale<'_, '_> {
         let is_for_a_call = effect.is_some_and(|it| it.is(Kind::Call));
         let is_in_a_setting = effect.is_some_and(clues::is_setting);
         let is_weighty = match self.topics.first() {
+            _ if clues::loads_ahead(whole) => self.is(Company::None),
             _ if is_in_a_setting => self.is(Company::Plain),
             Some(&topic) if topic < Scope => (is_for_a_call || is_typed) && self.is(Company::Plain),
             Some(Scope) if is_for_a_call => self.is(Company::Bare) && self.loss.extent <= 1,
@@ -296,6 +302,9 @@ impl Scale<'_, '_> {
         let is_switched_off = code.is(Kind::Pair) && !is_off(before) && (is_off(after) || is_made_optional);
         match self.topics.first() {
             _ if clues::asks_less(code, successor) => true,
+            _ if clues::is_boundless(after) => {
+                before.is(Kind::Number) || (self.has(&[Bound]) && !clues::is_boundless(before))
+            }
             Some(Access)
                 if self.lost.what == What::Annotation
                     && !code.is(Kind::Type)

@@ -178,7 +178,14 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
     };
     let is_redirected =
         || wildcards(name) > wildcards(earlier) || origin(name).is_some_and(|it| Some(it) != origin(earlier));
-    if is_built_in || home.is_some_and(may_still_offer) || is_redirected() {
+    let is_a_field = || {
+        let fields =
+            name.ancestors().filter_map(ast::Class::cast).flat_map(ast::Class::members).filter_map(ast::Let::cast);
+        is_bare
+            && old.language().data().implicit_receiver
+            && fields.into_iter().any(|it| it.target().text() == broken.name)
+    };
+    if is_built_in || is_a_field() || home.is_some_and(may_still_offer) || is_redirected() {
         return false;
     }
     if function::owner(old.node).is_none() || old.has(Flags::CONSTRUCTS) {

@@ -1,6 +1,6 @@
 //! Whether a call still fits the function that it names.
 
-use uphold_db::NodeRef;
+use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
@@ -76,6 +76,7 @@ pub fn misfit<'a>(context: &Context<'a>, call: NodeRef<'a>, old: NodeRef<'a>, ne
         .find(|each| !function::is_optional(*each) && after.iter().all(|(_, bound)| bound != each));
     let surplus = call::arguments(call.node).find(|each| after.iter().all(|(bound, _)| bound != each));
     match (missing, surplus, shifted) {
+        (Some(_), ..) if has_defaults_in_a_prototype(&context.new, new) => None,
         (Some(missing), ..) if !is_unchecked(new) || is_relied_on(missing, new) => {
             Some(format!("now needs `{}`", missing.child(1).source()))
         }
@@ -85,6 +86,16 @@ pub fn misfit<'a>(context: &Context<'a>, call: NodeRef<'a>, old: NodeRef<'a>, ne
         }
         _ => None,
     }
+}
+
+fn has_defaults_in_a_prototype(view: &View<'_>, function: NodeRef<'_>) -> bool {
+    let (name, start) = (function.text(), format!("{}(", function.text()));
+    let has_one = |code: Node<'_>| {
+        let parameters = code.text().split_once(&start).and_then(|(_, rest)| rest.rsplit_once(')'));
+        code.is(Kind::Type) && parameters.is_some_and(|(list, _)| list.contains('='))
+    };
+    let is_in = |file: &FileId| view.module(*file).is_ok_and(|module| module.descendants().any(has_one));
+    !function.language().data().headers.is_empty() && view.mentioning(name).iter().any(is_in)
 }
 
 /// Whether a function would go wrong without a parameter: it uses it, and never asks whether it is there.

@@ -174,6 +174,9 @@ fn new_unread_parameter<'a>(old: Option<NodeRef<'a>>, new: NodeRef<'a>, entries:
     let is_omitted = |name: &Node<'a>| {
         name.ancestors().nth(1).is_some_and(|it| it.is(Kind::Record) && it.children().any(|it| it.is(Kind::Spread)))
     };
-    let mut added = names(new).filter(is_new).filter(|name| !TABLE.customary.matches(name.text()) && !is_omitted(name));
+    let is_receiver = |name: &Node<'a>| new.language().data().receivers.iter().any(|it| it == name.text());
+    let mut added = names(new)
+        .filter(|name| is_new(name) && !is_receiver(name))
+        .filter(|name| !TABLE.customary.matches(name.text()) && !is_omitted(name));
     added.find(|name| !new.descendants().any(|node| may_read(node, *name))).map(|name| new.at(name))
 }

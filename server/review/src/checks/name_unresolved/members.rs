@@ -83,7 +83,12 @@ impl<'a> Search<'_, 'a> {
         let Callee::Function(function) = self.view.callee(holder) else { return self.of_class(callee, class?, name) };
         let refuses = |function: &NodeRef<'a>| {
             let takes = |parameter: Node<'_>| {
-                parameter.has(Flags::REST | Flags::NAMED_ONLY) || ast::Param::of(parameter).target().text() == name
+                let takes_a_table =
+                    data.keywords_fill_a_table && !parameter.flags().intersects(Flags::NAMED_ONLY | Flags::TRAILING);
+                let is_by_position = |it: Node<'_>| !it.has(Flags::NAMED_ONLY);
+                (takes_a_table && function::parameters(function.node).all(is_by_position))
+                    || parameter.has(Flags::REST | Flags::NAMED_ONLY)
+                    || ast::Param::of(parameter).target().text() == name
             };
             !ast::Function::of(function.node).parameters().any(takes) && self.has_plain_decorators(function.node)
         };

@@ -29,7 +29,16 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub(super) fn arguments(&mut self, call: NodeRef<'a>) -> Vec<Term<'a>> {
-        self.all(call, call::arguments(call.node))
+        let mut arguments = Vec::from_iter(call::arguments(call.node));
+        for (position, role) in [Role::FirstKeyword, Role::SecondKeyword].into_iter().enumerate() {
+            let is_named =
+                |it: &Node<'a>| ast::Pair::cast(*it).is_some_and(|pair| self.data.lists(role, pair.key().text()));
+            if let Some(found) = arguments.iter().position(is_named).filter(|found| *found >= position) {
+                let pair = arguments.remove(found);
+                arguments.insert(position, call::value_of(pair));
+            }
+        }
+        self.all(call, arguments.into_iter())
     }
 
     /// The values of some nodes, with lists that are spread among them unpacked.

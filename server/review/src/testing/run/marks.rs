@@ -109,8 +109,10 @@ impl<'a> Run<'_, 'a> {
             }
         }
         let is_disabled = |title: &Node<'a>| {
+            // Tags stand in brackets, in any order.
+            let mut parts = title.text().split_inclusive(']');
             title.is(Kind::String)
-                && self.data.disabling_prefixes.iter().any(|it| title.text().starts_with(it.as_str()))
+                && parts.any(|part| self.data.disabling_prefixes.iter().any(|it| part.starts_with(it.as_str())))
         };
         for setting in call::arguments(call.node) {
             if let Some((_, value)) = keyed(setting).filter(|(key, _)| self.data.lists(Role::SkipUnless, key)) {
