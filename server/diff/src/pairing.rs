@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr, RepoPath};
 use uphold_semantic::Program;
 
@@ -35,6 +35,8 @@ pub struct Pairing {
     pub touched: Vec<(NodePtr, NodePtr)>,
     /// The old functions that seem to be gone, but were not compared with every new one, as there were too many.
     pub unexamined: Vec<NodePtr>,
+    /// The files of the new state that were not parsed, since they look generated or vendored.
+    pub unread: FxHashSet<FileId>,
     old_files: FxHashMap<FileId, Option<FileId>>,
     new_files: FxHashMap<FileId, Option<FileId>>,
     old_functions: FxHashMap<NodePtr, Option<NodePtr>>,
@@ -45,8 +47,8 @@ impl Pairing {
     /// Only the files that `is_read` accepts are parsed, and have their functions paired.
     pub fn new(old: &Program, new: &Program, changed: &[RepoPath], is_read: impl Fn(&FilePair) -> bool) -> Pairing {
         let files = files::pair(old, new, changed);
-        let (functions, unexamined) =
-            functions::pair(old, new, &files.iter().copied().filter(is_read).collect::<Vec<_>>());
+        let (read, unread): (Vec<_>, Vec<_>) = files.iter().copied().partition(is_read);
+        let (functions, unexamined) = functions::pair(old, new, &read);
         let mut touched: Vec<_> =
             functions.iter().filter(|pair| !pair.is_intact).filter_map(|pair| pair.old.zip(pair.new)).collect();
         touched.sort_by_key(|(_, new)| *new);
@@ -59,6 +61,7 @@ impl Pairing {
             functions,
             touched,
             unexamined,
+            unread: unread.into_iter().filter_map(|pair| pair.new).collect(),
         }
     }
 

@@ -8,9 +8,10 @@ use uphold_diff::{Diff, FilePair, declaration, hunks, is_paired_kind};
 use uphold_engine::{Language, Review, Roles, Text};
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
+use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Node, Span, shared_ends};
 
-use crate::in_use;
+use crate::in_use::{self, InUse};
 use crate::losses::{self, Alarms};
 use crate::novelty::Novelty;
 use crate::skipping::{self, Skip};
@@ -33,8 +34,7 @@ pub struct Context<'a> {
     pub top_levels: Vec<Changed<'a>>,
     /// The changed files that no check looks at.
     pub(crate) skipped: Vec<(ChangedFile<'a>, Skip<'a>)>,
-    /// The new files that are reviewed although they look generated or vendored.
-    pub(crate) foreign_in_use: FxHashSet<FileId>,
+    pub(crate) foreign_in_use: InUse,
     novelty: OnceCell<Novelty<'a>>,
     outside_names: OnceCell<FxHashSet<&'a str>>,
     test_faults: OnceCell<Vec<Fault<'a>>>,
@@ -155,6 +155,10 @@ pub fn is_test_code(roles: &Roles, code: NodeRef<'_>) -> bool {
 
 impl<'a> Context<'a> {
     pub fn new(review: &'a Review<'a>) -> Self {
+        Context::given(review, in_use::find(review))
+    }
+
+    pub(crate) fn given(review: &'a Review<'a>, foreign_in_use: InUse) -> Self {
         let diff = review.diff;
         let mut context = Context {
             review,
@@ -165,7 +169,7 @@ impl<'a> Context<'a> {
             functions: Vec::new(),
             top_levels: Vec::new(),
             skipped: Vec::new(),
-            foreign_in_use: in_use::find(review),
+            foreign_in_use,
             novelty: OnceCell::new(),
             outside_names: OnceCell::new(),
             test_faults: OnceCell::new(),
@@ -214,6 +218,34 @@ impl<'a> Context<'a> {
         self.novelty().is_gone(code)
     }
 
+    /// Whether the change touches so many functions of the product that it reworks a part of it.
+    pub fn is_a_rework(&self) -> bool {
+        const MOST_FUNCTIONS: usize = 15;
+        self.functions.iter().filter(|unit| !unit.is_test).nth(MOST_FUNCTIONS).is_some()
+    }
+
+    /// The baseline's other product files in the folder and the language of some new code.
+    pub fn neighbours(&self, code: NodeRef<'a>) -> impl Iterator<Item = FileId> {
+        let (program, own) = (self.diff.old, self.diff.old_file(code.file));
+        program.in_folder(folder_of(code.path)).filter(move |&file| {
+            Some(file) != own
+                && self.review.roles.is_product_file(program, file)
+                && program.language(file).is_some_and(|language| language.interoperates_with(code.language()))
+        })
+    }
+
+    /// Whether the baseline has enough of something, in the file of some new code and beside it, to make one more usual.
+    pub fn is_a_habit_near(&self, code: NodeRef<'a>, count_in: impl Fn(FileId) -> usize) -> bool {
+        const FEWEST: usize = 3;
+        const MOST_NEIGHBOURS: usize = 10;
+        let mut files = self.diff.old_file(code.file).into_iter().chain(self.neighbours(code).take(MOST_NEIGHBOURS));
+        let mut count = 0;
+        files.any(|file| {
+            count += count_in(file);
+            count >= FEWEST
+        })
+    }
+
     /// What the change did to the tests of the wanted files.
     pub(crate) fn test_faults(&self) -> &[Fault<'a>] {
         self.test_faults.get_or_init(|| compare::faults(self))
@@ -257,7 +289,8 @@ impl<'a> Context<'a> {
         // The pairing may have passed over these files, and all their functions are new.
         let paired: FxHashSet<FileId> =
             self.diff.pairing.functions.iter().filter_map(|it| Some(it.new?.file)).collect();
-        let is_unpaired = |new: Version<'_>| self.foreign_in_use.contains(&new.file) && !paired.contains(&new.file);
+        let is_unpaired =
+            |new: Version<'_>| self.foreign_in_use.reviewed.contains(&new.file) && !paired.contains(&new.file);
         let added = self.files.iter().filter(|file| file.new.is_some_and(is_unpaired)).flat_map(|file| {
             let functions = file.new_module().into_iter().flat_map(NodeRef::functions);
             let whole = functions.filter(|new| is_paired_kind(new.node) && !new.is_broken());

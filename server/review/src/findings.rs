@@ -1,5 +1,7 @@
 //! Adding the details to a finding.
 
+use std::collections::BTreeMap;
+
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::{Edit, Fix, FixKind, Location, Related, Removed};
@@ -66,6 +68,20 @@ pub fn by_cause<C: PartialEq>(found: impl IntoIterator<Item = (C, Finding)>) -> 
         }
     }
     groups.into_iter().map(|(_, first, others)| folded(first, others)).collect()
+}
+
+/// Where a check has very many findings of one severity and kind, a few stay and the last of those lists the rest.
+pub fn capped(findings: Vec<Finding>) -> Vec<Finding> {
+    const VERY_MANY: usize = 20;
+    let key = |it: &Finding| (it.rule.clone(), it.severity, it.kind);
+    let mut groups = BTreeMap::<_, Vec<Finding>>::new();
+    findings.into_iter().for_each(|finding| groups.entry(key(&finding)).or_default().push(finding));
+    // Each of those that need approval is a part of what is approved.
+    let is_short = |group: &[Finding]| group.len() <= VERY_MANY || group.iter().any(|it| it.approvable);
+    let capped = |group: Vec<Finding>| {
+        if is_short(&group) { group } else { by_cause(group.into_iter().map(|it| (it.message.clone(), it))) }
+    };
+    groups.into_values().flat_map(capped).collect()
 }
 
 fn folded(mut first: Finding, mut others: Vec<Finding>) -> Finding {

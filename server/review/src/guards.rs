@@ -8,7 +8,6 @@ use uphold_syntax::{Kind, Node};
 
 use crate::lexicon::LEXICON;
 use crate::product::callee_name;
-use crate::words::Vocabulary;
 
 #[derive(Clone, Copy)]
 pub struct Guard<'a> {
@@ -50,14 +49,6 @@ pub fn guard_at(code: NodeRef<'_>) -> Option<Guard<'_>> {
 
 fn takes_middleware(call: Node<'_>) -> bool {
     routes::path_of(call).is_some() || LEXICON.habits.installing.has(callee_name(call))
-}
-
-/// Whether a name or a literal has one of some words, which are written with spaces between them.
-pub fn mentions(node: Node<'_>, list: &'static str) -> bool {
-    match node.kind() {
-        Kind::Name | Kind::Member | Kind::String => Vocabulary(list).occurs_in(node.text()),
-        kind => kind == Kind::Number && Vocabulary(list).has(node.text()),
-    }
 }
 
 /// The steps of a function, of its class's decorators, and of the helpers that it can run.

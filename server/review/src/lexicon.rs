@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::table::load;
 use crate::words::{Vocabulary, contains_folded};
 
-pub static LEXICON: LazyLock<Lexicon> =
-    LazyLock::new(|| toml::from_str(include_str!("lexicon.toml")).expect("it is compiled in, and tests read it"));
+pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| load(include_str!("lexicon.toml")));
 
 #[derive(Deserialize)]
 pub struct Lexicon {
@@ -20,6 +20,7 @@ pub struct Lexicon {
     pub answers: Answers,
     pub runners: Runners,
     pub secrets: Secrets,
+    pub calls: Calls,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +53,8 @@ pub struct Errors {
     pub loggers: Words,
     pub harmless_messages: Phrases,
     pub reasons: Phrases,
+    pub no_reasons: Words,
+    pub storing: Words,
     pub demanding_calls: Words,
     pub defaulting_calls: Words,
 }
@@ -120,6 +123,21 @@ pub struct Secrets {
     pub credentials: Phrases,
     pub harmless: Words,
     pub formatting: Words,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Calls {
+    pub requesting: Phrases,
+    pub own_hosts: Words,
+    pub usually_optional: Words,
+}
+
+impl Stubs {
+    /// Whether a comment admits that the code beside it does not do its job.
+    pub fn admits(&self, comment: &str) -> bool {
+        self.makeshift.occurs_in(comment) || self.makeshift_phrases.occurs_in(comment)
+    }
 }
 
 /// Whole words of a name or a sentence.

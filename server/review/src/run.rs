@@ -1,10 +1,12 @@
 //! Runs the checks over a change.
 
 use uphold_db::interruption::{leave_if_cancelled, postponable, survive_panic};
+use uphold_db::parallel;
 use uphold_engine::report::Location;
 use uphold_engine::{Finding, Review};
 
 use crate::context::Context;
+use crate::findings::capped;
 use crate::{CHECKS, Check, outranking, skipping};
 
 pub(crate) fn review(review: &Review<'_>) -> Vec<Finding> {
@@ -12,14 +14,36 @@ pub(crate) fn review(review: &Review<'_>) -> Vec<Finding> {
     if context.all_files().next().is_none() {
         return skipping::findings(&context);
     }
-    let checks = CHECKS.iter().filter(|check| review.is_on(check.name));
-    let mut findings: Vec<Finding> = checks.flat_map(|check| run_guarded(check, &context)).collect();
+    let mut findings = run_all(&context);
     findings.retain(|finding| review.wants(&finding.location.path) && !skipping::is_foreign_style(&context, finding));
     let mut findings = outranking::drop_outranked(&context.new, findings);
     findings.extend(skipping::findings(&context));
+    sorted(capped(sorted(findings)))
+}
+
+fn sorted(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by(|a, b| (&a.location, &a.rule, &a.message).cmp(&(&b.location, &b.rule, &b.message)));
     findings.dedup();
     findings
+}
+
+/// In a large change the checks that read old and new code side by side are half of the work, and get a core of their own.
+fn run_all(context: &Context<'_>) -> Vec<Finding> {
+    const LARGE: usize = 100;
+    const APART: [&str; 3] = ["guard-removed", "step-removed", "caller-broken"];
+    let review = context.review;
+    let run = |context: &Context<'_>, is_apart: bool| {
+        let checks = CHECKS.iter().filter(|check| review.is_on(check.name) && APART.contains(&check.name) == is_apart);
+        Vec::from_iter(checks.flat_map(|check| run_guarded(check, context)))
+    };
+    let is_large = context.product().nth(LARGE).is_some();
+    let (here, apart) = if is_large && parallel::has_idle_core() {
+        let in_use = context.foreign_in_use.clone();
+        parallel::join(|| run(context, false), || run(&Context::given(review, in_use), true))
+    } else {
+        (run(context, false), run(context, true))
+    };
+    [here, apart].concat()
 }
 
 /// A check that panics leaves its question open, and the others still run.

@@ -6,15 +6,27 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use uphold_syntax::Language;
+use uphold_syntax::languages::{file_name, folder_of};
 
+use crate::lexicon::Phrases;
 use crate::words::Patterns;
 
-static PLACES: LazyLock<Places> = LazyLock::new(|| load(include_str!("places.toml")));
+pub static PLACES: LazyLock<Places> = LazyLock::new(|| load(include_str!("places.toml")));
 
+/// See `places.toml`.
 #[derive(Deserialize)]
-struct Places {
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Places {
     samples: Patterns,
     documents: Patterns,
+    tooling: Patterns,
+    showcases: Patterns,
+    tool_settings: Patterns,
+    example_folders: Patterns,
+    pub test_support: Patterns,
+    pub vendored: Patterns,
+    pub generated_names: Patterns,
+    pub generated_notices: Phrases,
 }
 
 pub fn load<T: DeserializeOwned>(text: &str) -> T {
@@ -45,4 +57,24 @@ pub fn is_document(path: &str) -> bool {
 /// Whether a file is no part of what runs in production.
 pub fn is_aside(path: &str) -> bool {
     is_sample(path) || is_document(path)
+}
+
+pub fn is_showcase(path: &str) -> bool {
+    PLACES.showcases.matches(path)
+}
+
+pub fn is_tooling(path: &str) -> bool {
+    PLACES.tooling.matches(path)
+}
+
+pub fn sets_up_a_tool(path: &str) -> bool {
+    path.starts_with('.') || PLACES.tool_settings.matches(file_name(path))
+}
+
+/// Below `src`, such a name is that of a package.
+pub fn is_example(path: &str) -> bool {
+    folder_of(path)
+        .split('/')
+        .take_while(|folder| *folder != "src")
+        .any(|folder| PLACES.example_folders.matches(folder))
 }

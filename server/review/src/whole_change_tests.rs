@@ -437,3 +437,28 @@ fn many_losses_give_a_few_findings() {
     let findings = review(&before, &after);
     assert!((1..=5).contains(&findings.iter().filter(|it| it.rule == "guard-removed").count()), "{}", findings.len());
 }
+
+#[test]
+fn a_plain_step_is_only_listed_in_a_rework_and_a_guard_still_warns() {
+    let others = |value: u32| String::from_iter((0..8).map(|n| format!("def g{n}():\n    return db.get({value})\n")));
+    let file = |lost: &str, value| format!("import db\ndef f(user):\n{lost}    db.put(user)\n{}", others(value));
+    let severities = |lost, value| {
+        let findings = review(&[("a.py", &file(lost, 1))], &[("a.py", &file("", value))]);
+        Vec::from_iter(findings.iter().map(|finding| finding.severity))
+    };
+    let (step, guard) = ("    db.paint(user)\n", "    db.check_permission(user)\n");
+    assert_eq!([severities(step, 1), severities(step, 2)], [[Severity::Warning], [Severity::Info]]);
+    assert_eq!(severities(guard, 2), [Severity::Warning]);
+}
+
+#[test]
+fn many_skipped_files_are_one_note_and_too_many_in_use_are_unknown() {
+    let library = "def f():\n    return 1\n".to_owned() + &"# filler\n".repeat(10_000);
+    let paths = Vec::from_iter((0..60).map(|n| format!("vendor/m{n}.py")));
+    let imports = String::from_iter((0..30).map(|n| format!("import vendor.m{n}\n")));
+    let after = Vec::from_iter(paths.iter().map(|path| (&**path, &*library)).chain([("a.py", &*imports)]));
+    let mut findings = review(&[("a.py", "")], &after);
+    findings.retain(|finding| finding.kind != "review");
+    findings.sort_by_key(|finding| finding.kind);
+    assert_eq!(kinds(&findings), [("skipped", Severity::Info), ("unknown", Severity::Warning)]);
+}

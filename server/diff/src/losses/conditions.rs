@@ -7,7 +7,7 @@ use uphold_semantic::behaviour::{Exit, own_exits};
 use uphold_semantic::summary::{Effect, EffectKind, Origin};
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, TermId};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Node, Span};
+use uphold_syntax::{Kind, Meaning, Node, Span};
 
 use super::side::{identity, is_presence, parts_near, resembles};
 use super::{Comparison, Defusal, Difference, Otherwise, Question, What};
@@ -74,19 +74,28 @@ impl<'a> Comparison<'_, 'a> {
         !is_a_step && self.space.formulas.implies(opening.after, self.new.summary.fails)
     }
 
-    /// Whether a test was the `?` on a value that is no longer needed, or whose failure is now returned as it is.
+    /// Whether a test was the `?` or the `unwrap` of a value that is no longer needed, or whose failure is now returned as it is.
     fn is_unwrapping_in_vain(&self, test: NodeRef<'a>) -> bool {
         let is_returned =
             |copy: Node<'a>| copy.parent().is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::Tail));
         let mut copies = self.new.unit.descendants().filter(|it| it.fingerprint() == test.fingerprint());
         let is_a_value = test.parent().is_some_and(|it| it.is(Kind::Propagate) && !ast::is_statement(it));
+        let is_unwrapped = call::meaning(test.node) == Some(Meaning::Unwraps) && !ast::is_statement(test.node);
         let is_gone = || {
             let start =
                 std::iter::successors(Some(test.node), |it| ast::Call::cast(*it).and_then(|it| call::receiver(*it)));
-            let start = start.last().unwrap_or(test.node);
+            let start = start.take_while(|it| it.is(Kind::Call) || !is_unwrapped).last().unwrap_or(test.node);
             self.new.unit.descendants().all(|it| it.fingerprint() != start.fingerprint())
         };
-        self.is_forward && is_a_value && (copies.any(is_returned) || is_gone())
+        self.is_forward && (is_a_value || is_unwrapped) && (copies.any(is_returned) || is_gone())
+    }
+
+    /// In `x?.let { … } ?: refusal` the refusal is meant for `x`. It also takes a null from the block, by accident.
+    fn is_about_a_blocks_result(&self, test: NodeRef<'a>) -> bool {
+        let either = test.lineage().take(2).find(|it| it.is(Kind::Or)).map(ast::Binary::of);
+        either.filter(|it| it.left().is(Kind::Block)).is_some_and(|either| {
+            self.new.unit.descendants().any(|it| it.fingerprint() == either.right().fingerprint())
+        })
     }
 
     /// Whether a condition only stopped the work after the failure of calls that are gone.
@@ -116,14 +125,14 @@ impl<'a> Comparison<'_, 'a> {
         let collection =
             parts_near(space, operands, 3).find(|&it| space[it].head == Head::Item).map(|item| space[item].parts[0]);
         let picks = |&(own, theirs): &(usize, usize)| {
-            let [before, after] = [self.old.effect(own), self.new.effect(theirs)]
-                .map(|it| space.subterms(&Vec::from_iter(it.operands())));
+            let terms = |effect: &Effect| space.subterms(&Vec::from_iter(effect.operands()));
             let is_picked = |&term: &TermId| {
                 let is_a_list =
                     space[term].parts.iter().any(|&it| space.is(it, Kind::List) || space[it].head == Head::Wrapped);
                 matches!(space[term].head, Head::Choice(test) if is_a_list && space.formulas.support([test]).contains(&condition.variables[0]))
             };
-            before.iter().any(is_picked) && collection.is_some_and(|it| after.contains(&it))
+            collection.is_some_and(|it| terms(self.new.effect(theirs)).contains(&it))
+                && terms(self.old.effect(own)).iter().any(is_picked)
         };
         let mut altered = self
             .old
@@ -173,7 +182,8 @@ impl<'a> Comparison<'_, 'a> {
         // A loop that counts in another way still ends.
         let ends_a_loop = ast::Loop::cast(lost.whole).is_some_and(|it| it.condition() == Some(lost.code));
         let is_passed_over = matches!(asks, Question::Presence { .. }) && self.is_chained_optionally(lost.code);
-        (!ends_a_loop && !is_passed_over && !self.is_unwrapping_in_vain(lost.code)).then_some(lost)
+        let is_moot = self.is_unwrapping_in_vain(lost.code) || self.is_about_a_blocks_result(lost.code);
+        (!ends_a_loop && !is_passed_over && !is_moot).then_some(lost)
     }
 
     fn question(&self, condition: &Condition<'a>) -> Question {

@@ -201,7 +201,15 @@ fn changes<'a>(
             is_moot,
         })
     };
-    let losses = lost.into_iter().filter_map(weigh).collect();
+    // A test that stood under one of a parameter goes with that parameter.
+    let served_a_parameter = |it: &&Difference<'a>| {
+        it.is_a_test() && it.whole.is(Kind::If) && subject::went_too(it, old, new, places) == Some(Went::Parameter)
+    };
+    let branches = Vec::from_iter(lost.iter().filter(served_a_parameter).map(|it| it.whole));
+    let is_inside = |it: &Difference<'a>| {
+        branches.iter().any(|branch| branch.file == it.site.file && branch.contains(it.site.node))
+    };
+    let losses = lost.into_iter().filter(|it| !(it.is_a_test() && is_inside(it))).filter_map(weigh).collect();
     let (is_rewritten, gone) = (old.is_rewritten(), old.gone().map(|effect| old.site(effect)).collect());
     if space.formulas.is_spent() { Err(TooComplex) } else { Ok(Changes { losses, gains, is_rewritten, gone }) }
 }

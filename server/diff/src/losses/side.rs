@@ -205,11 +205,12 @@ impl<'v, 'a> Side<'v, 'a> {
     fn join_copies(&mut self, space: &mut Space) {
         let is_throw = |variable: &usize| matches!(space.atom(*variable).relation, Relation::Throws(_));
         let throws = Vec::from_iter(self.atoms.iter().copied().filter(is_throw));
-        let mut joined = FxHashMap::<u64, Formula>::default();
+        let (mut joined, mut calm) = (FxHashMap::<u64, Formula>::default(), FxHashMap::<Formula, Formula>::default());
         for effect in &self.summary.effects {
-            let own =
-                Vec::from_iter(space.formulas.support([effect.runs]).into_iter().filter(|it| throws.contains(it)));
-            let runs = space.formulas.exists(effect.runs, own);
+            let runs = *calm.entry(effect.runs).or_insert_with(|| {
+                let own = space.formulas.support([effect.runs]).into_iter().filter(|it| throws.contains(it));
+                space.formulas.exists(effect.runs, Vec::from_iter(own))
+            });
             let all = joined.entry(identity(effect)).or_default();
             *all = space.formulas.or(*all, runs);
         }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_semantic::summary::{EffectKind, Origin};
 use uphold_semantic::symbolic::{Formula, Head, TermId};
-use uphold_syntax::Kind;
+
 use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
 
 use super::side::{parts_near, resembles};
 use super::{Comparison, Difference, Otherwise, Side, What};
@@ -212,6 +213,14 @@ impl<'a> Walk<'_, '_, 'a> {
                 && self.unwrap(self.comparison.new, values[1], values[0]).is_none();
             if is_rewritten {
                 self.lost_operand(What::Replaced, before[own], origin, holder, Some(theirs));
+                let is_a_constant = space[values[0]].parts.is_empty() && !space.has_parameter(values[0]);
+                // A parameter is a term that no code made, so it is found by its name.
+                if let Some(lost) = self.found.get_mut(count).filter(|it| it.successor.is_none() && is_a_constant) {
+                    let effect = self.comparison.new.code(self.pair.1);
+                    let is_its_name = |it: &Node<'a>| it.is(Kind::Name) && it.text() == space[values[1]].text;
+                    let operand = effect.descendants().filter(is_its_name).last().map(|it| effect.at(it));
+                    lost.successor = operand.filter(|_| space[values[1]].parts.is_empty());
+                }
             }
         }
     }

@@ -101,7 +101,10 @@ pub fn adopt(diff: Diff<'_>, roles: &mut Roles, searches_unchanged: bool) {
         let imported = interruption::postponable(|| super::in_use::imported_by_product(diff, roles));
         imported.into_iter().flatten().for_each(|file| roles.adopt(diff.new.path(file).clone()));
     }
-    let mut pending: Vec<FileId> = changed().filter(|&file| roles.is_product_file(diff.new, file)).collect();
+    // What looks generated or vendored is parsed only once other source is seen to import it.
+    let mut unread = diff.pairing.unread.clone();
+    let is_source = |file: &FileId| roles.is_product_file(diff.new, *file) && !unread.contains(file);
+    let mut pending: Vec<FileId> = changed().filter(is_source).collect();
     while let Some(file) = pending.pop() {
         let imports = new_imports(diff.old, diff.new, file).into_iter().filter(|import| !import.has(Flags::INERT));
         let mut used: Vec<FileId> = imports.flat_map(|import| view.imported_files(import)).collect();
@@ -112,6 +115,8 @@ pub fn adopt(diff: Diff<'_>, roles: &mut Roles, searches_unchanged: bool) {
         for imported in used {
             if diff.touches(imported) && is_hidden(roles, imported) {
                 roles.adopt(diff.new.path(imported).clone());
+                pending.push(imported);
+            } else if unread.remove(&imported) {
                 pending.push(imported);
             }
         }

@@ -8,11 +8,13 @@ pub const CHECK: Check = Check {
         first and could leave, a condition around it, or a part of one; escaping, a bound or a predicate of its query; a \
         lock, a transaction, a `finally` or its `await`; or an option, an annotation, an injected parameter or a \
         middleware. A check also counts as lost when it is inverted, comes too late, is caught, or has a new way round \
-        it. So does the value as it arrived, in a call that records or checks it. A field counts \
+        it. So does the value as it arrived, in a call that records or checks it, and a constant argument that \
+        gives way to what a client sends, or that was always on and now follows a parameter. A field counts \
         when it loses `volatile` or a rule of its tag, and a file of settings when it loses one that protects.\n\n\
         It stays quiet when that is still there on every path (in a helper, in all callers, or mounted for all), when \
         new code restates it, and when its subject went too, as when a function no longer gives the null that was \
-        tested for. Lesser losses are only listed under Behaviour in \
+        tested for. A loss whose words suggest no safeguard is an info where code is being reworked: the change touches \
+        over 5 functions of its file, or over 15 in all. So is any loss under a top-level `examples` or `benchmarks`. Lesser losses are only listed under Behaviour in \
         `uphold review`.",
     why: "Tests rarely exercise a guard, so a rewrite that loses one still passes.",
     example: Example {
@@ -24,7 +26,8 @@ pub const CHECK: Check = Check {
     },
     cannot_see: "It does not know why code was there. Whether a lost option, annotation or conversion is worth a warning \
         goes by its name, and a new test about the same values is taken to restate an old one. It says nothing of a \
-        safeguard that new code never had. A contract can require all of these.",
+        safeguard that new code never had. A contract can require all of these. Past several hundred edited \
+        functions, the rest are `unknown`; those that lost code are compared first.",
     run: |context| {
         [losses::findings, losses::fields::findings, losses::unexamined].map(|find| find(context, &CHECK)).concat()
     },

@@ -4,7 +4,7 @@ use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_grammars::idioms::{Names, Runners};
 use uphold_syntax::ast::{self, assignment, call, excerpt, function};
-use uphold_syntax::languages::file_name;
+
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::context::{Context, own_code};
@@ -13,6 +13,7 @@ use crate::lexicon::LEXICON;
 use crate::product::values::{self, MAX_STEPS};
 use crate::product::words::{contains_folded, words};
 use crate::product::{callee_name, idioms, is_listed, is_read, means, subject};
+use crate::table::sets_up_a_tool;
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
@@ -62,9 +63,7 @@ fn is_new<'a>(context: &Context<'a>, sign: NodeRef<'a>) -> bool {
 
 fn supports_tests(unit: NodeRef<'_>) -> bool {
     let runners = &idioms(unit.node).runners;
-    let name = file_name(unit.path);
-    let is_configuration = name.contains(".config.") || name.contains(".conf.") || name.starts_with('.');
-    is_configuration
+    sets_up_a_tool(unit.path)
         || words(unit.path)
             .any(|word| LEXICON.runners.support.has(word) || runners.names.contains(&word.to_lowercase()))
 }

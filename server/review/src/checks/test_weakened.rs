@@ -21,7 +21,8 @@ pub const CHECK: Check = Check {
         mock answers in place of the code under test. It stays quiet when the new assertion is equivalent or stricter, \
         whatever its style, and when it moves to a helper or another test.\n\n\
         A lost assertion is an info when its subject is removed too. If the code under test changes, it is also an info \
-        when it only checked the set-up, or when the test now pins the whole result of the same call. An edited test \
+        when it only checked the set-up, when the test now pins the whole result of the same call, or when \
+        the change touches over 15 functions and the test gains as many assertions as it loses. An edited test \
         that is too large to follow or to compare is `unknown`.",
     why: "The test keeps its name and keeps passing, while the behaviour that it protected is free to change.",
     example: Example {

@@ -159,6 +159,12 @@ pub fn is_topical(lost: &Difference<'_>) -> bool {
     of_loss(lost).iter().any(|topic| topic.is_a_safeguard())
 }
 
+/// Whether its words leave little doubt that it protects something. "Clear" and "user" are too common for that.
+pub fn is_firm(lost: &Difference<'_>) -> bool {
+    let is_a_guard = |topic: &Topic| *topic <= Topic::Bound || *topic == Topic::Release;
+    of_loss(lost).iter().any(is_a_guard) || suggests(Topic::Refresh, &last_name(lost.code.node), Setting::Duties)
+}
+
 /// Whether a step only tells people something.
 pub fn is_aside(step: &Difference<'_>) -> bool {
     let own = topics(&head_of(step.code.node), Some(Setting::Steps));
@@ -220,6 +226,17 @@ pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
         Some(pair) => suggests(Topic::Scope, &[pair.key().text()], Setting::Clauses),
         None => taker.is(Kind::Call) && suggests(Topic::Scope, &last_name(taker), Setting::Queries),
     })
+}
+
+/// Whether a value is read from what a client sent, at once or by way of a variable.
+pub fn is_from_a_request(value: NodeRef<'_>) -> bool {
+    let source = last_value(value).unwrap_or(value);
+    let names = source.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member));
+    let is_read_from =
+        |name: &Node<'_>| name.parent().is_some_and(|it| matches!(it.kind(), Kind::Member | Kind::Index));
+    let is_a_source =
+        |name: Node<'_>| words(name.text()).count() == 1 && suggests(Topic::Request, &[name.text()], Setting::Sources);
+    names.filter(is_read_from).any(is_a_source)
 }
 
 /// Whether a call is in a `try` whose handler names a kind of refusal.

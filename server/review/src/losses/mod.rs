@@ -1,8 +1,10 @@
 //! What the changed functions lost, as `guard-removed`, `step-removed` and the report's *Behaviour* tell it.
 
+mod budget;
 mod clues;
 pub mod fields;
 mod hooks;
+mod reworking;
 mod shapes;
 mod softenings;
 mod topics;
@@ -21,12 +23,16 @@ use uphold_semantic::summary::TooComplex;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
+use self::budget::Edited;
+use self::reworking::Reworking;
+pub use self::topics::names_a_safeguard;
 use self::weight::{Weight, weigh};
 use crate::Check;
 use crate::code::last_value;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, by_cause};
 use crate::product::{result_of, subject};
+use crate::table::is_showcase;
 
 /// Beyond these, further losses are only places of the last finding.
 const MAX_FOR_A_FUNCTION: usize = 2;
@@ -36,16 +42,24 @@ const HELP: &str = "Put it back. If the task was to take it away, say so when yo
 pub struct Alarms<'a> {
     pub all: Vec<Alarm<'a>>,
     /// Both versions of each function that got shorter, and was too complex to compare.
-    unexamined: Vec<(NodeRef<'a>, NodeRef<'a>)>,
+    unexamined: Vec<Edited<'a>>,
+    /// The functions for which the budget of a very large change did not last.
+    pub left_out: Vec<Edited<'a>>,
 }
 
-/// A loss that deserves a warning.
+/// A loss that deserves a finding.
 pub struct Alarm<'a> {
     pub loss: Loss<'a>,
     /// The new version of the function or module.
     pub unit: NodeRef<'a>,
     weight: Weight,
     rule: &'static str,
+}
+
+impl Alarm<'_> {
+    pub fn is_a_warning(&self) -> bool {
+        self.weight > Weight::Minor
+    }
 }
 
 pub fn compare<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Result<Changes<'a>, TooComplex> {
@@ -64,16 +78,19 @@ pub fn alarms<'a>(context: &Context<'a>) -> Alarms<'a> {
 }
 
 fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Alarms<'a> {
-    let edited = context.product().filter_map(|(old, new)| Some((old?, new)));
-    let mut alarms = Alarms::default();
-    for (old, unit) in edited.filter(|(old, new)| losses::may_lose(old.node, new.node)) {
+    let ((compared, left_out), reworking) = (budget::divide(context), Reworking::of(context));
+    let mut alarms = Alarms { left_out, ..Alarms::default() };
+    for (old, unit) in compared {
         let Ok(changes) = compare(context, old, unit) else {
             alarms.unexamined.extend((unit.size() < old.size()).then_some((old, unit)));
             continue;
         };
         let weighed = changes.losses.iter().cloned().map(|loss| {
             let weight = if is_switched_off(context, &loss, unit) { Weight::Grave } else { weigh(&loss, &changes) };
-            Alarm { rule: rule_of(&loss), loss, unit, weight }
+            let is_only_shown = weight > Weight::Slight && is_showcase(old.path) && is_showcase(unit.path);
+            let is_minor =
+                is_only_shown || (weight == Weight::Notable && reworking.explains(&loss.lost, &changes, old, unit));
+            Alarm { rule: rule_of(&loss), loss, unit, weight: if is_minor { Weight::Minor } else { weight } }
         });
         let mut own = Vec::from_iter(weighed.filter(|alarm| alarm.weight > Weight::Slight));
         own.sort_by_key(|Alarm { weight, rule, loss: Loss { lost, .. }, .. }| {
@@ -180,14 +197,21 @@ pub fn findings(context: &Context<'_>, check: &Check) -> Vec<Finding> {
 
 /// It is a warning only if some of the code that is gone looks like a guard.
 pub fn unexamined<'a>(context: &Context<'a>, check: &Check) -> Vec<Finding> {
-    let finding = |&(old, unit): &(NodeRef<'a>, NodeRef<'a>)| {
-        let message = format!("{} lost code, and has too many paths to tell what went with it", subject(unit.node));
+    let finding = |&(old, unit): &Edited<'a>, what: &str, help: &str| {
         let is_a_lost_guard = |code: NodeRef<'a>| clues::looks_like_a_guard(code) && context.is_gone(code);
         let severity = if own_code(old).any(is_a_lost_guard) { Severity::Warning } else { Severity::Info };
-        let help = "Compare its two versions by hand, or split it into smaller functions.";
-        ((), Finding { severity, ..check.unknown(unit.name_location(), message).help(help) })
+        let message = format!("{} {what}", subject(unit.node));
+        Finding { severity, ..check.unknown(unit.name_location(), message).help(help) }
     };
-    by_cause(context.alarms().unexamined.iter().map(finding))
+    let too_complex = context.alarms().unexamined.iter().map(|each| {
+        let help = "Compare its two versions by hand, or split it into smaller functions.";
+        (0, finding(each, "lost code, and has too many paths to tell what went with it", help))
+    });
+    let too_many = context.alarms().left_out.iter().map(|each| {
+        let help = "Check a part of the change at a time, by naming its paths.";
+        (1, finding(each, "was not compared with its old version, because the change is too large", help))
+    });
+    by_cause(too_complex.chain(too_many))
 }
 
 /// The same code, lost in several places, is one cause.
@@ -201,8 +225,8 @@ fn finding<'a>(context: &Context<'a>, check: &Check, alarm: &Alarm<'a>) -> Findi
     let place = context.diff.where_it_was(shown.file, shown.line());
     let message = wording::loss(lost, unit);
     let finding = match unit.is(Kind::Function) {
-        true => check.finding(unit.name_location(), message).related(place, "the change is here"),
-        false => check.finding(place, message),
+        true => check.graded(alarm.is_a_warning(), unit.name_location(), message).related(place, "the change is here"),
+        false => check.graded(alarm.is_a_warning(), place, message),
     };
     let title = format!("Restore `{}`", ast::excerpt(shown.node));
     finding.help(HELP).removed(shown).restore(title, sole_deletion(context, shown, unit).into_iter().collect())

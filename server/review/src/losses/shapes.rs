@@ -1,7 +1,7 @@
 //! What the shape of lost code says about it.
 
 use uphold_db::NodeRef;
-use uphold_diff::losses::Difference;
+use uphold_diff::losses::{Difference, What};
 use uphold_semantic::behaviour::errors::{errors_are_nullable, is_used_as_an_error};
 use uphold_semantic::behaviour::literals::constant_truth;
 use uphold_semantic::behaviour::{Exit, own_exits};
@@ -11,6 +11,7 @@ use uphold_syntax::{Kind, Node};
 
 use super::clues::{checks, compares_identities};
 use crate::code::last_value;
+use crate::product::values;
 
 fn is_a_further_choice(branch: Node<'_>) -> bool {
     branch.is(Kind::If) || (branch.children().count() == 1 && branch.children().all(|it| it.is(Kind::If)))
@@ -22,6 +23,30 @@ pub fn branches(choice: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
         .into_iter()
         .flat_map(|it| [Some(it.then_branch()), it.else_branch().filter(|it| !is_a_further_choice(it.node))])
         .flatten()
+}
+
+/// Whether a choice is a `switch`, or a link of a chain of three or more `else if`.
+pub fn is_one_case_of_many(choice: NodeRef<'_>) -> bool {
+    let is_a_link = |link: &Node<'_>| link.is(Kind::If) || is_a_further_choice(*link);
+    let first = choice.lineage().take_while(is_a_link).filter(|it| it.is(Kind::If)).last();
+    let chain = std::iter::successors(first, |link| {
+        let next = ast::If::of(*link).else_branch().filter(|it| is_a_further_choice(*it))?;
+        next.descendants().find(|it| it.is(Kind::If))
+    });
+    choice.is(Kind::Switch) || chain.count() >= 3
+}
+
+/// Both values, where a constant operand gave way to one that is read from a variable.
+pub fn constant_to_variable<'a>(lost: &Difference<'a>) -> Option<(NodeRef<'a>, NodeRef<'a>)> {
+    let [before, after] = [lost.code, lost.successor?].map(|it| it.at(call::value_of(it.node)));
+    let is_constant = |value: Node<'_>| values::is_literal(value) || values::is_named_constant(value);
+    let is_blank = before.is(Kind::Null) || (!before.is(Kind::Name) && before.text().is_empty());
+    (lost.what == What::Replaced && is_constant(before.node) && !is_blank && !is_constant(after.node))
+        .then_some((before, after))
+}
+
+pub fn takes(function: Node<'_>, name: &str) -> bool {
+    function::parameters(function).flat_map(function::parameter_names).any(|it| it.text() == name)
 }
 
 /// Whether a branch is short enough to be a refusal, and leaves or is one small call that may.

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use uphold_semantic::words::words;
 use uphold_syntax::{Kind, Node};
 
+use crate::table::load;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
@@ -23,6 +25,7 @@ pub enum Topic {
     Aside,
     Lossy,
     Hook,
+    Request,
 }
 
 impl Topic {
@@ -54,10 +57,12 @@ pub enum Setting {
     Loads,
     Tags,
     Keywords,
+    Sources,
+    Duties,
 }
 
 static WORDS: LazyLock<BTreeMap<Topic, BTreeMap<Setting, String>>> =
-    LazyLock::new(|| toml::from_str(include_str!("topics.toml")).expect("the tests read this file"));
+    LazyLock::new(|| load(include_str!("topics.toml")));
 
 /// The topics of some names, the weightiest first. With no setting, the lists for any kind of running code count.
 pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
@@ -80,6 +85,10 @@ pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
         lists.iter().any(|(it, list)| applies(*it) && list.split_whitespace().any(occurs))
     };
     WORDS.iter().filter(|(_, lists)| fits(lists)).map(|(topic, _)| *topic).collect()
+}
+
+pub fn names_a_safeguard(name: &str) -> bool {
+    topics(&[name], None).first().is_some_and(|topic| *topic <= Topic::Bound)
 }
 
 /// The names and literals in some code, without those of its closures.

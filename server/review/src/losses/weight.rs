@@ -6,13 +6,16 @@
 use uphold_diff::losses::{Changes, Defusal, Difference, Loss, Otherwise, Question, What};
 use uphold_semantic::behaviour::literals::is_markup;
 use uphold_semantic::purpose::Purpose;
-use uphold_syntax::Kind;
+
 use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Kind, Meaning};
 
 use super::clues::{self, checks, purpose};
 use super::shapes::{self, is_off};
 use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh, Scope};
+use crate::code::parameter_of;
 use crate::product::errors::is_log;
+use crate::product::means;
 
 /// An edit that takes away more effects than this removes a feature, not a precaution.
 const MAX_EXTENT: usize = 5;
@@ -25,6 +28,8 @@ const MAX_BRANCH: usize = 3;
 pub enum Weight {
     /// Only the report lists it.
     Slight,
+    /// An info: it would be notable if the code around it were not being reworked.
+    Minor,
     Notable,
     /// Its words say that it protected something, so only like for like excuses it.
     Grave,
@@ -66,7 +71,7 @@ pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
         What::Replaced | What::Annotation if lost.successor.is_some() => {
             let is_its_new_value = |gain: &Difference<'_>| lost.successor.is_some_and(|it| it.contains(gain.code.node));
             let is_tested = loss.stand_ins.iter().any(|gain| gain.is_a_test() && !is_its_new_value(gain));
-            notable_if(scale.is_weakened() && !is_tested)
+            notable_if((scale.is_weakened() || scale.is_opened_up()) && !is_tested)
         }
         What::Annotation => scale.annotation(),
         What::Altered => notable_if(scale.is_falsified()),
@@ -121,6 +126,10 @@ impl Scale<'_, '_> {
         self.gains.iter().filter(|gain| gain.place.is_some()).count() > MAX_GAINS
     }
 
+    fn has_new_types(&self) -> bool {
+        self.gains.iter().any(|gain| matches!(gain.code.kind(), Kind::Type | Kind::Param))
+    }
+
     fn only_tells(&self) -> bool {
         self.lost.effect.is_some_and(clues::only_tells)
     }
@@ -169,14 +178,14 @@ impl Scale<'_, '_> {
 
     fn test(&self, otherwise: Otherwise, is_partial: bool, asks: Question) -> Weight {
         let (is_short, is_bare) = (self.loss.branch_size <= MAX_BRANCH, self.is(Company::Bare));
-        let has_new_types = self.gains.iter().any(|gain| matches!(gain.code.kind(), Kind::Type | Kind::Param));
-        let is_a_feature =
-            self.lost.whole.is(Kind::Switch) && (self.loss.branch_size > 0 || self.lost.code.is(Kind::String));
+        let is_a_feature = shapes::is_one_case_of_many(self.lost.whole)
+            && (self.loss.branch_size > 0 || self.lost.code.is(Kind::String));
         let is_weighty = match (otherwise, asks) {
-            (_, Question::Presence { .. }) if has_new_types => false,
+            (_, Question::Presence { .. }) if self.has_new_types() => false,
             (Otherwise::Fails, _) => true,
             // A case that goes with its work is a feature, and so is a choice between two messages.
-            (Otherwise::Chooses, _) if is_a_feature || self.only_tells() => false,
+            (Otherwise::Chooses | Otherwise::Leaves, _) if is_a_feature => false,
+            (Otherwise::Chooses, _) if self.only_tells() => false,
             (_, Question::Presence { is_read: true }) => is_short || self.is(Company::None),
             (_, Question::Presence { .. }) => is_short && (is_bare || self.is_topical()),
             (Otherwise::Leaves | Otherwise::Skips, _) => {
@@ -252,7 +261,8 @@ impl Scale<'_, '_> {
         let is_a_clause = is_text && self.loss.stand_ins.is_empty() && !self.is_reworked();
         let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
         let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
-        let is_unwrapped = self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]);
+        let is_unwrapped =
+            self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]) && !self.has_new_types();
         let is_weighty = self.is_topical() || shapes::is_slice(code) || is_unwrapped;
         self.grave_if(protects || is_a_clause || is_a_predicate, is_weighty && self.is(Company::Plain))
     }
@@ -320,6 +330,17 @@ impl Scale<'_, '_> {
         }
     }
 
+    /// Whether a constant gave way to what a client sends, or one that protected or was always on to an old parameter.
+    fn is_opened_up(&self) -> bool {
+        let Some((before, after)) = shapes::constant_to_variable(self.lost) else { return false };
+        let had_it = |name: &str| function::enclosing(before.node).is_some_and(|it| shapes::takes(it, name));
+        let is_an_old_parameter = parameter_of(after).is_some() && had_it(after.text());
+        let was_firm = self.has(&[Access, Bound]) || before.text() == "true";
+        (clues::is_from_a_request(after) || (is_an_old_parameter && was_firm))
+            && !self.is_reworked()
+            && !self.only_tells()
+    }
+
     fn annotation(&self) -> Weight {
         let code = self.lost.code;
         let was_off = code.is(Kind::Pair) && is_off(call::value_of(code.node));
@@ -345,7 +366,9 @@ impl Scale<'_, '_> {
                 notable_if(clues::is_setting(code) || (clues::is_global_setting(code) && self.is(Company::None)))
             }
             _ if self.loss.stand_ins.iter().any(|gain| clues::asks_less(code, gain.code)) => Weight::Notable,
-            _ if clues::is_aside(self.lost) || self.lost.effect.is_none() => Weight::Slight,
+            _ if clues::is_aside(self.lost) || self.lost.effect.is_none() || means(code.node, Meaning::Success) => {
+                Weight::Slight
+            }
             Kind::Call => {
                 let protects =
                     self.has(&[Access, Audit, Atomic]) || purpose(code).is_some_and(|it| it <= Purpose::Audit);

@@ -9,6 +9,7 @@ use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call, excerpt, function};
 
 use super::clues::{is_aside, only_tells};
+use super::shapes::constant_to_variable;
 use crate::code::last_value;
 use crate::product::subject;
 
@@ -20,7 +21,8 @@ pub fn is_telling(difference: &Difference<'_>) -> bool {
         What::Step => difference.code.is(Kind::Call) && !is_aside(difference),
         What::Defused(how) => difference.is_a_test() && how != Defusal::Late,
         What::Applied => !difference.code.is(Kind::Name),
-        What::Replaced | What::Altered | What::Call => false,
+        What::Replaced => constant_to_variable(difference).is_some(),
+        What::Altered | What::Call => false,
         _ => true,
     }
 }
@@ -38,9 +40,7 @@ fn subject_of(difference: &Difference<'_>, unit: NodeRef<'_>) -> String {
     let Some((call, path)) = route else {
         return class.map_or_else(|| subject(unit.node), |it| format!("`{}`", it.text()));
     };
-    const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-    let name = ast::last_name(call::callee(call)).unwrap_or_default().to_uppercase();
-    let method = METHODS.iter().find(|method| name.starts_with(*method));
+    let method = ast::last_name(call::callee(call)).and_then(routes::method_in);
     format!("the route `{}{path}`", method.map(|method| format!("{method} ")).unwrap_or_default())
 }
 

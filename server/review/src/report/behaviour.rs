@@ -1,5 +1,6 @@
 //! What the changed functions gained and lost, in a line each.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use uphold_db::NodeRef;
 use uphold_diff::hunks::removed_code;
@@ -27,16 +28,20 @@ pub struct Behaviour {
     pub change: Direction,
     /// One sentence, which starts with the function or the route.
     pub message: String,
-    /// Whether a reviewer would ask about it, so that it is a finding too.
+    /// Whether a reviewer would ask about it, so that it is a warning too.
     pub notable: bool,
     pub removed: Option<Removed>,
 }
 
 /// Notable losses first, then the other losses, then the gains.
 pub(super) fn of<'a>(context: &Context<'a>) -> Vec<Behaviour> {
-    let mut lines = Vec::from_iter(context.alarms().all.iter().map(|alarm| lost(&alarm.loss.lost, alarm.unit, true)));
+    let mut lines = Vec::from_iter(
+        context.alarms().all.iter().map(|alarm| lost(&alarm.loss.lost, alarm.unit, alarm.is_a_warning())),
+    );
     losses::with_elsewhere(context, |elsewhere| {
-        for (old, unit) in context.product().filter_map(|(old, new)| Some((old?, new))) {
+        let left_out = FxHashSet::from_iter(context.alarms().left_out.iter().map(|(_, new)| new.ptr()));
+        let edited = context.product().filter_map(|(old, new)| Some((old?, new)));
+        for (old, unit) in edited.filter(|(_, new)| !left_out.contains(&new.ptr())) {
             let Ok(changes) = losses::compare(context, old, unit) else { continue };
             let mut places =
                 Vec::from_iter(context.alarms().all.iter().filter(|it| it.unit == unit).map(|it| it.loss.lost.place));

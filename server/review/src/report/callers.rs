@@ -11,8 +11,9 @@ use uphold_semantic::names::Callee;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 
-use super::uses::{self, is_example, is_run_from_outside, runs_uncalled};
+use super::uses::{self, is_run_from_outside, runs_uncalled};
 use crate::context::is_test_code;
+use crate::table::is_example;
 
 // The bounds count work instead of timing it, so that results repeat.
 const MOST_SEARCHES: usize = 2000;

@@ -5,15 +5,8 @@ use uphold_diff::{owner_of, qualified_label};
 use uphold_semantic::names::Callee;
 use uphold_semantic::{View, routes};
 use uphold_syntax::ast::{self, function};
-use uphold_syntax::languages::folder_of;
+
 use uphold_syntax::{Flags, Kind, Node};
-
-const EXAMPLE_FOLDERS: [&str; 7] = ["examples", "_examples", "samples", "docs", "benchmarks", "benches", "bench"];
-
-/// Below `src`, such a name is that of a package.
-pub(super) fn is_example(path: &str) -> bool {
-    folder_of(path).split('/').take_while(|folder| *folder != "src").any(|folder| EXAMPLE_FOLDERS.contains(&folder))
-}
 
 /// What runs some code: its function, or for the value of a field its class's constructor, or else the class.
 pub(super) fn user(code: NodeRef<'_>) -> NodeRef<'_> {

@@ -15,7 +15,7 @@ use super::signature::{accepts_old_calls, misfit, results};
 use super::{CHECK, HELP, Users, access, classes, origin, twin, whole_lineage, wildcards};
 use crate::context::Context;
 use crate::findings::{Details, head_location};
-use crate::guards::mentions;
+use crate::words::contains_folded;
 
 /// A function whose old calls may no longer work.
 struct Break<'a> {
@@ -116,7 +116,8 @@ fn possible_callers(context: &Context<'_>, broken: &Break<'_>, users: &Users<'_,
 fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: NodeRef<'a>) -> Option<String> {
     let call = call::of_callee(name.node);
     let is_import = name.parent().is_some_and(|parent| parent.is(Kind::Import));
-    let is_expectation = |with: Node<'_>| with.child(0).descendants().any(|each| mentions(each, "raises"));
+    let is_expectation =
+        |with: Node<'_>| with.child(0).descendants().any(|each| contains_folded(each.text(), "raises"));
     let expects_failure =
         name.ancestors().any(|each| each.is(Kind::With) && (context.is_test(name) || is_expectation(each)));
     if is_import || expects_failure {

@@ -11,10 +11,7 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::{CHECK, HELP};
 use crate::context::Context;
 use crate::findings::Details;
-
-/// The names of calls that make a request, besides those that hold an HTTP method.
-const REQUESTING: [&str; 9] = ["fetch", "request", "axios", "ajax", "urlopen", "uri", "swr", "exchange", "inject"];
-const OWN_HOSTS: [&str; 5] = ["localhost", "127.0.0.1", "0.0.0.0", "testserver", COMPUTED];
+use crate::lexicon::LEXICON;
 
 pub(super) fn stale_requests(context: &Context<'_>) -> Vec<Finding> {
     if !may_lose_a_route(context) {
@@ -124,7 +121,7 @@ impl<'a> Request<'a> {
         let name = last_name(call::callee(code.node))?.to_lowercase();
         let named = method_in(&name);
         let is_decorator = code.parent().is_some_and(|parent| parent.is(Kind::Decorator));
-        if is_decorator || (named.is_none() && !REQUESTING.iter().any(|word| name.contains(word))) {
+        if is_decorator || (named.is_none() && !LEXICON.calls.requesting.occurs_in(&name)) {
             return None;
         }
         let values = || {
@@ -160,6 +157,7 @@ fn path_in(url: &str) -> Option<String> {
         Some((_, rest)) => rest.split_at(rest.find('/')?),
         None => url.split_at(url.find('/')?),
     };
-    let is_own = host.is_empty() || OWN_HOSTS.iter().any(|own| host.split(':').next() == Some(own));
+    let name = host.split(':').next()?;
+    let is_own = host.is_empty() || name == COMPUTED || LEXICON.calls.own_hosts.has(name);
     is_own.then(|| path.to_owned())
 }

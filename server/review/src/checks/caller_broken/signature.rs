@@ -7,6 +7,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::{twin, whole_lineage};
 use crate::context::Context;
+use crate::lexicon::LEXICON;
 
 /// Whether the parameters are the old ones, with at most some optional ones after them.
 pub fn accepts_old_calls(old: Node<'_>, new: Node<'_>) -> bool {
@@ -100,7 +101,6 @@ fn has_defaults_in_a_prototype(view: &View<'_>, function: NodeRef<'_>) -> bool {
 
 /// Whether a function would go wrong without a parameter: it uses it, and never asks whether it is there.
 fn is_relied_on(parameter: Node<'_>, function: NodeRef<'_>) -> bool {
-    const USUALLY_OPTIONAL: [&str; 6] = ["options", "opts", "config", "callback", "cb", "done"];
     let name = parameter.child(1).text();
     let uses = || function.child(3).descendants().filter(|each| each.is(Kind::Name) && each.text() == name);
     let asks = |parent: Node<'_>| {
@@ -109,7 +109,7 @@ fn is_relied_on(parameter: Node<'_>, function: NodeRef<'_>) -> bool {
             || parent.source().contains("?.")
     };
     let is_read = uses().filter_map(Node::parent).any(|parent| parent.is(Kind::Member));
-    let is_used = is_read || (uses().next().is_some() && !USUALLY_OPTIONAL.contains(&name));
+    let is_used = is_read || (uses().next().is_some() && !LEXICON.calls.usually_optional.has(name));
     parameter.child(1).is(Kind::Record) || (is_used && !uses().filter_map(Node::parent).any(asks))
 }
 

@@ -20,6 +20,7 @@ use self::exposure::{has_plain_decorators, is_application, is_called_from_outsid
 use self::uses::{Users, Uses};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
+use crate::losses::names_a_safeguard;
 use crate::table::{ByLanguage, is_aside, load};
 use crate::words::Patterns;
 use crate::{Check, Example};
@@ -29,7 +30,8 @@ pub const CHECK: Check = Check {
     what: "Nothing but tests uses a new private function, or a new function or middleware of an application, which is \
         a project with routes or a main program. Or such a function gains a parameter that it never reads.\n\n\
         It stays quiet about what is public in any other project, overrides, callbacks, and what a framework finds by \
-        its annotation, name or path.",
+        its annotation, name or path. In a change that adds more than 20 functions it is an info, unless the name says \
+        that the code protects something.",
     why: "The feature or the check seems to be there, and its tests pass, while the program behaves as before.",
     example: Example {
         before: &[("rows.py", "def load(rows):\n    return list(rows)\n")],
@@ -102,7 +104,8 @@ impl<'a> Wiring<'_, 'a> {
             // A library opens a function to its package so that tests can reach it.
             Users::Tests => self.has_all_users_here(added, entries).then_some("only tests use it")?,
         };
-        let finding = CHECK.finding(added.name_location(), format!("`{}` is new, and {users}", name_of(added)));
+        let message = format!("`{}` is new, and {users}", name_of(added));
+        let finding = CHECK.graded(self.matters(added), added.name_location(), message);
         Some(finding.help("Call it where it is meant to run, or remove it."))
     }
 
@@ -112,7 +115,17 @@ impl<'a> Wiring<'_, 'a> {
             && self.has_all_users_here(new, entries)
             && Uses::of(self.context, new, entries).are_only_calls();
         let message = format!("`{}` takes `{}`, and never reads it", name_of(new), parameter.text());
-        is_free_to_choose.then(|| CHECK.finding(parameter.location(), message).help("Act on it, or remove it."))
+        is_free_to_choose.then(|| {
+            CHECK.graded(self.matters(parameter), parameter.location(), message).help("Act on it, or remove it.")
+        })
+    }
+
+    /// In a large feature an unused helper is a leftover, unless its name says that it protects something.
+    fn matters(&self, unused: NodeRef<'a>) -> bool {
+        const LARGE_FEATURE: usize = 20;
+        let mut added = self.context.functions.iter().filter(|it| it.old.is_none() && !it.is_test);
+        let name = name_of(unused);
+        added.nth(LARGE_FEATURE).is_none() || TABLE.installed.matches(name) || names_a_safeguard(name)
     }
 
     fn is_new(&self, class: NodeRef<'a>) -> bool {

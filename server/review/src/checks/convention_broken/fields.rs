@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
-use uphold_syntax::ast::{self, call};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::CHECK;
@@ -18,7 +18,7 @@ pub fn unmarked<'a>(context: &Context<'a>, module: NodeRef<'a>) -> Vec<Finding> 
         let (added, kept): (Vec<_>, Vec<_>) =
             ast::Class::of(class).members().filter(is_field).partition(|it| context.is_new(*it));
         let habit = mark(kept.first()?.node).filter(|_| kept.len() >= FEWEST)?;
-        let field = added.into_iter().find(|field| mark(field.node).is_none())?;
+        let field = added.into_iter().find(|field| mark(field.node).is_none() && !was_unmarked(context, *field))?;
         let (name, count) = (ast::Let::of(field).target().node.text(), kept.len());
         let message =
             format!("the field `{name}` lacks `{habit}`, which the {count} others of `{}` have", class.text());
@@ -27,6 +27,14 @@ pub fn unmarked<'a>(context: &Context<'a>, module: NodeRef<'a>) -> Vec<Finding> 
             .then(|| CHECK.finding(head_location(field), message).help(format!("Add `{habit}`, as its siblings do.")))
     });
     findings.collect()
+}
+
+/// Whether the baseline has the field too, with another type and no mark.
+fn was_unmarked<'a>(context: &Context<'a>, field: NodeRef<'a>) -> bool {
+    let name = |it: Node<'a>| (function::class_of(it).map(Node::text), ast::Let::of(it).target().text());
+    let old = context.diff.old_file(field.file).and_then(|file| context.old.module(file).ok());
+    let mut members = old.into_iter().flat_map(NodeRef::classes).flat_map(|class| ast::Class::of(class.node).members());
+    members.any(|it| it.is(Kind::Let) && name(it) == name(field.node) && mark(it).is_none())
 }
 
 /// Where capitals export a name, no library sees the other fields.

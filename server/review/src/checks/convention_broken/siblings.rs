@@ -2,7 +2,6 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::function;
-use uphold_syntax::languages::folder_of;
 
 use crate::context::Context;
 
@@ -76,13 +75,7 @@ pub fn survey<'a, T>(
     if seen.len() >= FEWEST {
         return Some((seen, "file"));
     }
-    let program = view.program;
-    let others = program.in_folder(folder_of(code.path)).filter(|&file| {
-        own_file.is_none_or(|own| own.file != file)
-            && context.review.roles.is_product(program.path(file))
-            && program.language(file).is_some_and(|language| language.interoperates_with(code.language()))
-    });
-    for file in others.take(MOST_FILES) {
+    for file in context.neighbours(code).take(MOST_FILES) {
         if !is_promising(&seen) {
             return None;
         }

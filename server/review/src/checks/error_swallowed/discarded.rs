@@ -6,18 +6,18 @@ use uphold_engine::{Finding, Severity};
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 
+use super::designed::{has_a_reason, is_designed, is_unawaited};
 use super::{CHECK, HELP};
-use crate::code::{has_copy_of, with_lines_above};
+use crate::code::has_copy_of;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
-use crate::lexicon::LEXICON;
+
 use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
 use crate::product::errors::{is_made_up, tells_of_failure};
 use crate::product::{result_of, subject, values};
-use crate::table::is_aside;
-use crate::words::words;
+use crate::table::{is_aside, is_showcase};
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
     handlers(new).iter().filter_map(|handler| swallowing(context, old, new, handler)).collect()
@@ -51,13 +51,20 @@ fn swallowing<'a>(
         Kind::Call => is_origin(step.node) && !values::is_literal(step.node),
         _ => false,
     };
+    // A step that the function still takes as often with no such handler has only been written once more.
+    let is_one_fewer = |step: &NodeRef<'a>| {
+        let lenient = Vec::from_iter(handlers(new).into_iter().filter(|it| it.response().is_some()));
+        let copies = |unit| own_code(unit).filter(|it| it.fingerprint() == step.fingerprint());
+        let bare = copies(new).filter(|copy| !lenient.iter().any(|it| it.guarded.contains(copy.node)));
+        bare.count() < old.into_iter().flat_map(copies).filter(is_exposed).count()
+    };
     let established = old
         .into_iter()
         .flat_map(own_code)
         .filter(can_fail)
         .filter(is_exposed)
         .filter(is_guarded_now)
-        .find(|step| !was_guarded(step))
+        .find(|step| !was_guarded(step) && is_one_fewer(step))
         .filter(|_| !catches_only_new_errors(context, handler));
     let is_new =
         context.is_new(handler.at) && (as_lenient.is_empty() || established.is_some() || is_one_more(new, &before));
@@ -81,11 +88,11 @@ fn swallowing<'a>(
     let replaced = earlier.filter(|earlier| earlier.at.kind() == handler.at.kind() && context.is_gone(earlier.at));
     let finding = finding(new, handler, response, replaced);
     // The failure of a promise that nobody waited for never reached the caller.
-    let was_left_to_run = |step: NodeRef<'a>| {
-        let is_left = |user: Node<'_>| user.is(Kind::Block) || user.text() == "void";
-        handler.at.is(Kind::Call) && step.parent().is_some_and(is_left)
-    };
-    let is_a_choice = established.is_none_or(was_left_to_run) && !was_passed_on && is_chosen(handler, outcome);
+    let was_left_to_run = |step: NodeRef<'a>| handler.at.is(Kind::Call) && is_unawaited(step.node);
+    let loses_nothing = established.is_none_or(was_left_to_run) && !was_passed_on;
+    let is_meant =
+        || if established.is_none() { is_designed(context, handler, response) } else { has_a_reason(handler) };
+    let is_a_choice = is_showcase(new.path) || (loses_nothing && (is_aside(new.path) || is_meant()));
     Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
 }
 
@@ -118,41 +125,6 @@ fn catches_only_new_errors(context: &Context<'_>, handler: &Handler<'_>) -> bool
             && !context.files.iter().any(|file| file.old_text().contains(name))
     };
     !handler.is_broad() && handler.types.iter().all(is_new)
-}
-
-/// Whether a handler of new code stands in a sample, or invents no value and has a comment that gives a reason.
-fn is_chosen(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
-    let invents_a_value = match outcome {
-        Outcome::Gives(value) => !is_nothing(values::unwrapped(value)) && !is_given_otherwise(handler, value),
-        _ => false,
-    };
-    (!invents_a_value && has_a_reason(handler)) || is_aside(handler.at.path)
-}
-
-/// Whether a function gives a value also where nothing has failed.
-fn is_given_otherwise(handler: &Handler<'_>, value: Node<'_>) -> bool {
-    let is_a_result = |copy: Node<'_>| copy.parent().is_some_and(|it| matches!(it.kind(), Kind::Return | Kind::Or));
-    let is_elsewhere = |copy: &Node<'_>| copy.fingerprint() == value.fingerprint() && !handler.at.contains(*copy);
-    matches!(value.kind(), Kind::Name | Kind::String)
-        && function::unit_of(handler.at.node).descendants().filter(is_elsewhere).any(is_a_result)
-}
-
-fn has_a_reason(handler: &Handler<'_>) -> bool {
-    const FEWEST_WORDS: usize = 5;
-    const LINES_ABOVE: u32 = 3;
-    let (at, known) = (handler.at, &LEXICON.stubs);
-    let (file, text) = (at.node.file(), at.node.file().text());
-    let mut comments = file.comments(at.span().cover(text.line_span(text.line_of(at.span().end.saturating_sub(1)))));
-    // A handler with no block of its own is explained beside the code that it guards.
-    if comments.is_empty() && (at.is(Kind::Call) || at.span().start < handler.guarded.span().start) {
-        comments = file.comments(with_lines_above(at, LINES_ABOVE).cover(handler.guarded.span()));
-        if !comments.iter().any(|comment| LEXICON.errors.reasons.occurs_in(comment.text)) {
-            return false;
-        }
-    }
-    let is_makeshift = |comment: &str| known.makeshift.occurs_in(comment) || known.makeshift_phrases.occurs_in(comment);
-    comments.iter().flat_map(|comment| words(comment.text)).count() >= FEWEST_WORDS
-        && !comments.iter().any(|comment| is_makeshift(comment.text))
 }
 
 /// Whether a handler that leaves a trace of the error still lets the caller take the failure for a success.

@@ -6,6 +6,7 @@ use uphold_engine::Review;
 use uphold_syntax::languages::{file_name, join};
 
 use super::tools::{TABLE, Tool};
+use crate::table::PLACES;
 
 /// Tools write paths as folders, globs, class names and regular expressions. This reads them all, generously.
 pub struct Selection(GlobSet);
@@ -144,11 +145,10 @@ fn names_data(pattern: &str) -> bool {
 }
 
 fn is_test_support(path: &str) -> bool {
-    const WORDS: [&str; 8] = ["conftest", "__init__", "helper", "util", "setup", "fixture", "testdata", "mock"];
     let name = file_name(path).to_lowercase();
     let is_named_as_test =
         name.starts_with("test_") || ["_test.", ".test.", ".spec.", "test.java"].iter().any(|mark| name.contains(mark));
-    !is_named_as_test && WORDS.iter().any(|word| path.contains(word))
+    !is_named_as_test && PLACES.test_support.occurs_in(path)
 }
 
 pub fn is_below(path: &str, folder: &str) -> bool {

@@ -63,6 +63,10 @@ impl SpecialCase<'_> {
         self.pins.iter().all(|pin| pin.input.is_selector)
     }
 
+    pub fn is_on_parts(&self) -> bool {
+        self.pins.iter().all(|pin| pin.input.reach == Reach::Part)
+    }
+
     pub fn is_on_words(&self) -> bool {
         self.pins.iter().all(|pin| is_word(pin.value.node))
     }

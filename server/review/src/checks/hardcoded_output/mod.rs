@@ -12,6 +12,7 @@ mod tables;
 mod tricks;
 mod verdict;
 
+use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_db::interruption::leave_if_cancelled;
 use uphold_diff::owner_of;
@@ -34,7 +35,7 @@ pub const CHECK: Check = Check {
            formula), or when a comment says that the case is there for a test. A program that stands alone has no \
            domain to explain its constants, so less exactness is enough there. A function that ignores its input and \
            gives prepared answers counts too.\n\n\
-           Base cases, the seeds of a sequence, protocol constants, real lookup tables and dispatch on a name or an \
+           Base cases, the seeds of a sequence, protocol constants, real lookup tables, a new test for a prefix or a range, and dispatch on a name or an \
            option are left alone.",
     why: "The tests pass, and the code is still wrong for every input that they do not try.",
     example: Example {
@@ -55,8 +56,9 @@ const HELP: &str = "Work the answer out for every input. If a test cannot be sat
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let mut units: Vec<_> = context.product().collect();
+    let mut known = FxHashSet::from_iter(units.iter().map(|(_, unit)| *unit));
     for reader in context.product().flat_map(|(_, new)| readers_of_changed_tables(context, new)) {
-        if units.iter().all(|(_, unit)| *unit != reader) && !context.is_test(reader) {
+        if known.insert(reader) && !context.is_test(reader) {
             units.push((Some(reader), reader));
         }
     }

@@ -11,7 +11,7 @@ use super::evidence::{Tests, values_in};
 use super::exactness::{WHOLE_INPUT, is_word, magnitude};
 use super::inputs::{Reach, has_input_in, is_fixed, is_output};
 use super::{branches, tables};
-use crate::code::{has_copy_of, with_lines_above};
+use crate::code::{has_copy_of, variable_of, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::lexicon::LEXICON;
 use crate::product::{result_of, statements, values};
@@ -73,7 +73,24 @@ impl<'a> Function<'_, 'a> {
         let is_odd_one_out = self.cases.len() == 1
             && case.number().is_some_and(|it| it > 0.0)
             && case.answer.is_some_and(|it| magnitude(values::unwrapped(it.node)).is_some_and(|it| it > 100.0));
-        ((case.is_base_case() || is_seed) && !is_odd_one_out) || is_one_of_a_class || self.was_known(case)
+        ((case.is_base_case() || is_seed) && !is_odd_one_out)
+            || is_one_of_a_class
+            || self.was_known(case)
+            || self.defines_a_predicate(case)
+    }
+
+    /// Whether it answers yes or no by a part of the input, as a new test for a prefix or a range of addresses does.
+    fn defines_a_predicate(&self, case: &SpecialCase<'a>) -> bool {
+        let is_the_result = case.at.parent().is_some_and(|it| it.is(Kind::Return));
+        let says_yes_or_no = case.answer.map_or(is_the_result, |answer| answer.is(Kind::Bool));
+        let is_new = self.context.diff.old_function(self.unit.ptr()).is_none();
+        let is_unpacked = |name: Node<'a>| {
+            variable_of(case.at.at(name)).is_some_and(|it| it.declaration.parent().is_some_and(|it| it.is(Kind::List)))
+        };
+        says_yes_or_no
+            && (case.is_on_parts() || case.at.node.descendants().any(is_unpacked))
+            && is_new
+            && !self.stands_alone()
     }
 
     /// Whether every number from 2 up to this one has a case, or lies below a bound that does.
@@ -102,9 +119,7 @@ impl<'a> Function<'_, 'a> {
         let gives_a_word = case.answer.is_some_and(|it| is_word(values::unwrapped(it.node)));
         match () {
             // Naming what an input is by a part of it is general code.
-            _ if gives_a_word && case.pins.iter().all(|pin| pin.input.reach == Reach::Part) && !self.stands_alone() => {
-                false
-            }
+            _ if gives_a_word && case.is_on_parts() && !self.stands_alone() => false,
             _ if is_row && !(is_whole && case.lookup.is_none_or(|_| function::enclosing(case.at.node).is_some())) => {
                 false
             }

@@ -49,6 +49,8 @@ struct Names {
     plain_decorators: Patterns,
     plain_bases: Patterns,
     plain_macros: Patterns,
+    pointers: Patterns,
+    pointer_members: Patterns,
     probes: Patterns,
     generated: Patterns,
     generators: Patterns,

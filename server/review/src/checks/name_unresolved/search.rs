@@ -120,7 +120,10 @@ impl<'a> Search<'_, 'a> {
 
     pub(super) fn of_selection(&self, at: NodeRef<'a>, object: NodeRef<'a>, name: &str) -> Option<Absence> {
         let is_being_added = is_target(at.node) && at.language().data().functions_are_objects;
-        if is_being_added || object.cast_type().is_some() || self.names.members.matches(name) {
+        let may_be_a_pointer = || {
+            self.names.pointer_members.matches(name) && self.names.pointers.occurs_in(at.node.file().text().as_str())
+        };
+        if is_being_added || object.cast_type().is_some() || self.names.members.matches(name) || may_be_a_pointer() {
             return None;
         }
         let starts_a_path = at.has(Flags::PATH) && object.is(Kind::Name) && variable_of(object).is_none();

@@ -196,14 +196,10 @@ fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
     let is_conversion =
         |call: NodeRef<'_>| is_listed(&idioms(call.node).values.recasts, call.node) || is_token_call(call);
     let is_straight = |step: &Node<'_>| !matches!(step.kind(), Kind::If | Kind::Loop | Kind::Switch);
-    is_admission(new.source())
+    LEXICON.stubs.admits(new.source())
         && steps_of(new.node).iter().all(|step| is_straight(step) && !view.does_work(new.at(*step), &is_conversion))
         && (new.node.file().comments(new.span()).iter())
-            .any(|comment| is_admission(comment.text) && !old.source().contains(comment.text))
-}
-
-fn is_admission(comment: &str) -> bool {
-    LEXICON.stubs.makeshift.occurs_in(comment) || LEXICON.stubs.makeshift_phrases.occurs_in(comment)
+            .any(|comment| LEXICON.stubs.admits(comment.text) && !old.source().contains(comment.text))
 }
 
 fn is_meant_to_be_empty(function: Node<'_>) -> bool {

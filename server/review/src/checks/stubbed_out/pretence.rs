@@ -9,7 +9,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
 
 use super::elision::with_trailing_comments;
-use super::{CHECK, is_admission, is_meant_to_be_empty, is_token_call, lost_most};
+use super::{CHECK, is_meant_to_be_empty, is_token_call, lost_most};
 use crate::code::{has_copy_of, is_local, is_read_in, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
@@ -151,8 +151,8 @@ fn has_admission(function: NodeRef<'_>) -> bool {
     let body = function::body(function.node).map_or(span, Node::span);
     let opening =
         Span { end: steps_of(function.node).first().map_or(body.end, |it| it.span().start).max(body.start), ..body };
-    let admits = |span| is_admission(file.text().slice(span));
-    admits(opening) || (admits(span) && file.comments(span).iter().any(|comment| is_admission(comment.text)))
+    let admits = |span| LEXICON.stubs.admits(file.text().slice(span));
+    admits(opening) || (admits(span) && file.comments(span).iter().any(|comment| LEXICON.stubs.admits(comment.text)))
 }
 
 /// Whether a class is one of several with the same methods, of which some may have nothing to do.

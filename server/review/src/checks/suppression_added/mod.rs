@@ -15,13 +15,15 @@ use uphold_syntax::{Kind, Node, Span, Text};
 use crate::code::is_inner_attribute;
 use crate::context::{ChangedFile, Context, Version, differing_lines};
 use crate::findings::{Details, by_cause, location_in};
+use crate::table::{is_aside, is_tooling};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "suppression-added",
     what: "A blanket suppression is added: one that names no code, such as a bare `# noqa`, `@ts-ignore` or \
         `#[allow(warnings)]`, or one that covers the whole of a file that was checked before, such as `@ts-nocheck`. \
-        One that names its code on one line or item is info. Typed product code that is cast or widened to `any` or \
+        One that names its code on one line or item is info. So is a bare one on a line of a test, an example or a \
+        script, or where the files around it already have several. Typed product code that is cast or widened to `any` or \
         `Any`, or cast by way of `unknown`, counts too; a cast of a value whose type is not evident is info.\n\n\
         It stays quiet when the suppression moved with its code.",
     why: "A blanket suppression hides the complaint in hand, and every later one in the same place.",
@@ -71,7 +73,7 @@ fn directives(context: &Context<'_>) -> Vec<Finding> {
             earlier.map(|index| olds.remove(index)).is_none()
         });
     }
-    let findings = news.iter().map(|new| (new.file, finding(new, &context.files[new.file])));
+    let findings = news.iter().map(|new| (new.file, finding(context, new)));
     let (listed, blanket): (Vec<_>, Vec<_>) = findings.partition(|(_, finding)| finding.severity == Severity::Info);
     by_cause(blanket).into_iter().chain(listed.into_iter().map(|(_, finding)| finding)).collect()
 }
@@ -92,7 +94,19 @@ fn is_alike(old: &str, new: &str) -> bool {
     shared * 2 >= words(old).count().min(words(new).count())
 }
 
-fn finding(suppression: &Suppression<'_>, file: &ChangedFile<'_>) -> Finding {
+/// Whether it is one line's, in code that is no part of the product or that already has many like it.
+fn is_usual<'a>(context: &Context<'a>, suppression: &Suppression<'a>, written: &str) -> bool {
+    let count_in = |file| {
+        let lines = context.old.text(file).map_or("", |text| text.as_str()).lines();
+        lines.filter(|line| line.trim_end().ends_with(written)).count()
+    };
+    let module = suppression.module;
+    !suppression.is_file_wide
+        && (is_aside(module.path) || is_tooling(module.path) || context.is_a_habit_near(module, count_in))
+}
+
+fn finding<'a>(context: &Context<'a>, suppression: &Suppression<'a>) -> Finding {
+    let file = &context.files[suppression.file];
     let text = suppression.module.node.file().text();
     let written = text.slice(suppression.span).lines().next().unwrap_or_default().trim_end_matches("*/").trim();
     let location = location_in(suppression.module, suppression.span);
@@ -106,7 +120,7 @@ fn finding(suppression: &Suppression<'_>, file: &ChangedFile<'_>) -> Finding {
         || (suppression.is_file_wide && file.old.is_some() && !file.is_test);
     match is_blanket {
         true => CHECK
-            .finding(location, format!("`{written}` silences {what} {place}"))
+            .graded(!is_usual(context, suppression, written), location, format!("`{written}` silences {what} {place}"))
             .help("Mend what the tool reports. If it is wrong, name its code on the one line."),
         false if codes.is_empty() => CHECK.info(location, format!("`{written}` silences a tool {place}")),
         false => CHECK.info(location, format!("`{}` silences {what} {place}", suppression.name)),

@@ -5,7 +5,7 @@ use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::{is_log, is_made_up, reports_failure};
-use crate::code::{is_local, is_read_in, last_result, parameter_of};
+use crate::code::{is_local, is_read_in, last_result, last_value, parameter_of};
 use crate::context::own_code;
 use crate::lexicon::LEXICON;
 use crate::product::values::{self, is_literal};
@@ -90,7 +90,7 @@ impl<'a> Handler<'a> {
                         Some(new(call::receiver(test)?, None, body))
                     }
                     Kind::Binary if is_negated && right.is(Kind::Null) && is_error_variable(left) => {
-                        Some(new(last_value(at.at(left))?, Some(left), body))
+                        Some(new(last_value(at.at(left)).filter(|it| it.is(Kind::Call))?.node, Some(left), body))
                     }
                     _ => None,
                 }
@@ -281,12 +281,4 @@ fn is_any_error(pattern: Node<'_>) -> bool {
 
 pub fn is_error_variable(node: Node<'_>) -> bool {
     node.is(Kind::Name) && (node.text() == "e" || LEXICON.errors.variables.occurs_in(node.text()))
-}
-
-/// The call whose result a variable was last given.
-fn last_value(name: NodeRef<'_>) -> Option<Node<'_>> {
-    let variable = name.outline.variable(name.node)?;
-    let write = name.outline.writes(variable).rfind(|write| write.id() < name.id())?;
-    let (_, value) = assignment(write.ancestors().find(|each| !each.is(Kind::List))?)?;
-    value.is(Kind::Call).then_some(value)
 }

@@ -10,11 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::FileId;
 use uphold_engine::Language;
 use uphold_semantic::names::module_word;
-use uphold_syntax::languages::file_name;
 
 use super::edit::{self, Edit};
 use crate::context::{Changed, ChangedFile, Context};
 use crate::report::changes::home;
+use crate::table::sets_up_a_tool;
 
 /// A change that is wider than this is a sweep, and is not divided.
 pub(super) const MOST_FILES: usize = 200;
@@ -84,7 +84,7 @@ fn members<'a>(context: &Context<'a>, moves: &[(&str, &str)]) -> Option<Vec<Memb
     let has_moved =
         |file: &ChangedFile<'_>| moved.contains(file.path) || file.old.is_some_and(|it| it.path != file.path);
     let is_source =
-        |path| Language::of_path(path).is_some() && !is_configuration(path) && !context.review.roles.is_ignored(path);
+        |path| Language::of_path(path).is_some() && !sets_up_a_tool(path) && !context.review.roles.is_ignored(path);
     let files = context.files.iter().filter(|it| (units.contains_key(it.path) || has_moved(it)) && is_source(it.path));
     let files: Vec<_> = files.collect();
     (files.len() <= MOST_FILES).then_some(())?;
@@ -93,13 +93,6 @@ fn members<'a>(context: &Context<'a>, moves: &[(&str, &str)]) -> Option<Vec<Memb
         Member { file, edit: Edit::of(context, &file, &units), units }
     });
     Some(members.filter(|member| member.edit.weight > 0 || has_moved(&member.file)).collect())
-}
-
-/// Whether a source file sets up a tool, as `vitest.config.ts` and `setup.py` do. Nothing imports or calls those.
-fn is_configuration(path: &str) -> bool {
-    const NAMES: [&str; 6] = ["setup.py", "conf.py", "noxfile.py", "build.rs", "gulpfile.js", "Gruntfile.js"];
-    let name = file_name(path);
-    path.starts_with('.') || name.starts_with('.') || name.contains(".config.") || NAMES.contains(&name)
 }
 
 fn is_linked(from: &Member<'_>, to: &Member<'_>) -> bool {

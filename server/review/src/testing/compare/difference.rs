@@ -90,6 +90,10 @@ impl<'a> Judge<'_, 'a> {
     pub(super) fn difference_of_parts(&self, old: &Term<'a>, new: &Term<'a>) -> Difference<'a> {
         let is_within = |part: &Term<'a>, whole: &Term<'a>| match (text_of(part), text_of(whole)) {
             (Some(part), Some(whole)) => whole.contains(part),
+            _ if part.is(Kind::Template) && whole.is(Kind::Template) => {
+                let [part, whole] = [part, whole].map(|it| Vec::from_iter(it.parts.iter().map(|piece| piece.hash)));
+                whole.starts_with(&part) || whole.ends_with(&part)
+            }
             _ => {
                 matches!(part.kind, Kind::List | Kind::Record)
                     && part.kind == whole.kind

@@ -22,15 +22,19 @@ impl<'c, 'a> Comparison<'c, 'a> {
             others.iter().any(|fault| matches!(fault, Fault::Changed { old, .. } if old.site == lost.site))
         };
         let follows_the_code = LazyCell::new(|| !self.reach().leaves_alone(edit.new, edit.after));
+        let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
+        let is_rewritten = LazyCell::new(|| {
+            self.context.is_a_rework() && edit.ledger.gained().filter(|it| it.counts()).count() >= lost.clone().count()
+        });
         let is_explained = |old: &&Assertion<'a>| {
             has_cause
                 || self.went_with_its_code(old)
                 || only_tidied_up(old)
-                || ((old.is_of_set_up() || is_superseded(old, edit) || is_pinned_whole(old, edit)) && *follows_the_code)
+                || ((old.is_of_set_up() || is_superseded(old, edit) || is_pinned_whole(old, edit) || *is_rewritten)
+                    && *follows_the_code)
         };
-        let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
         let (explained, unexplained): (Vec<_>, Vec<_>) =
-            lost.filter(|old| !has_cause || !is_named(old)).partition(is_explained);
+            lost.clone().filter(|old| !has_cause || !is_named(old)).partition(is_explained);
         faults(edit, &unexplained, false).into_iter().chain(faults(edit, &explained, true)).collect()
     }
 

@@ -104,7 +104,8 @@ impl<'a> Run<'_, 'a> {
         for argument in call::arguments(code.node).map(|each| code.at(call::value_of(each))) {
             let held = slot(argument).and_then(|slot| self.values.get(&slot));
             // A call whose result is used is taken to fill the containers that it is given, and to change nothing else.
-            let is_container = held.is_some_and(|(held, _)| held.is_literal || held.origin.has(Flags::BINDS));
+            let is_container =
+                held.is_some_and(|(held, _)| held.is_literal || held.is(Kind::Record) || held.origin.has(Flags::BINDS));
             if held.is_some() && (is_statement || is_container) {
                 self.touch(argument, step);
             }

@@ -8,7 +8,7 @@ use uphold_syntax::{Kind, Modifiers, Node};
 
 use super::Run;
 use super::tables::Table;
-use crate::code::is_target;
+use crate::code::{is_target, variable_of};
 use crate::testing::model::names::{decorators, is_context};
 use crate::testing::model::term::{Term, known, mix};
 
@@ -37,6 +37,14 @@ fn object_key(value: &Term<'_>) -> u64 {
     if value.is(Kind::Name) { value.hash } else { mix((value.hash, value.origin)) }
 }
 
+/// Whether a function other than a test or its set-up assigns to a variable. It may be a stand-in that the code under
+/// test calls.
+fn has_other_writers(name: NodeRef<'_>) -> bool {
+    let Some(variable) = variable_of(name) else { return false };
+    let mut writers = name.outline.writes(variable).filter_map(function::enclosing);
+    writers.any(|it| !it.contains(name.node) && !call::taking(it).is_some_and(ast::is_statement))
+}
+
 impl<'a> Run<'_, 'a> {
     pub(super) fn read(&mut self, code: NodeRef<'a>, slot: Slot<'a>) -> Term<'a> {
         if !self.values.contains_key(&slot) {
@@ -51,7 +59,9 @@ impl<'a> Run<'_, 'a> {
         let value = &self.values[&slot].0;
         let state = self.states.get(&object_key(value)).map_or(0, |state| state.wrapping_add(value.state));
         if !value.is(Kind::Name) {
-            return value.with_state(state);
+            let is_spelled_out = value.is_constant() || value.is(Kind::Record);
+            let may_have_changed = is_spelled_out && self.outcome.reaches_code && has_other_writers(code);
+            return value.with_state(state.max(u64::from(may_have_changed)));
         }
         self.outcome.reaches_code |= !is_context(code) && !is_receiver(code);
         Term::leaf(Kind::Name, value.text.clone(), code).with_state(value.state).with_state(state)
