@@ -11,7 +11,7 @@ use uphold_engine::{Change, RepoPath};
 use uphold_workspace::ChangeRequest;
 
 use super::current_repository;
-use super::shared::{exit_code, selected_paths};
+use super::shared::{Format, exit_code, selected_paths};
 use crate::output::escape;
 use crate::terminal::{self, note};
 
@@ -28,13 +28,6 @@ pub struct Arguments {
     /// How to print the matches
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]

@@ -13,6 +13,7 @@ use uphold_syntax::ast::function;
 use uphold_workspace::ChangeRequest;
 
 use super::current_repository;
+use super::shared::Format;
 use crate::output::escape;
 use crate::terminal;
 
@@ -24,13 +25,6 @@ pub struct Arguments {
     /// How to print the routes
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]

@@ -13,6 +13,16 @@ use uphold_workspace::{ChangeRequest, NewState, Repository, States};
 
 use super::repo_path;
 
+/// How a command that has no report prints its answer.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One object, for programs
+    Json,
+}
+
 #[derive(clap::Args)]
 pub struct ChangeArguments {
     /// Check the index instead of the work tree

@@ -9,6 +9,7 @@ use uphold_suggest::{Request, Suggestion};
 use uphold_syntax::languages::is_within;
 use uphold_workspace::ChangeRequest;
 
+use super::shared::Format;
 use super::{current_repository, repo_path};
 use crate::output::escape;
 use crate::terminal;
@@ -29,14 +30,6 @@ pub struct Arguments {
     /// How to print the suggestions
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    /// A contract file
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]

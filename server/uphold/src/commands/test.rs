@@ -11,7 +11,7 @@ use uphold_engine::trials::{self, Survivor, Tested};
 use uphold_workspace::ChangeRequest;
 
 use super::current_repository;
-use super::shared::exit_code;
+use super::shared::{Format, exit_code};
 use crate::output::escape;
 use crate::terminal::{self, GREEN, RED, count};
 
@@ -24,13 +24,6 @@ pub struct Arguments {
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]

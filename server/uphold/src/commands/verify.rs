@@ -9,7 +9,7 @@ use uphold_evidence::proof::{self, StoredProof, Verification, VerifyRequest};
 use uphold_workspace::NewState;
 
 use super::current_repository;
-use super::shared::{TimeLimit, exit_code, read_patch};
+use super::shared::{Format, TimeLimit, exit_code, read_patch};
 use crate::output::{self, escape};
 use crate::terminal;
 
@@ -59,16 +59,8 @@ pub struct Arguments {
     strict: bool,
 
     /// How to print the result
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// For people
-    Text,
-    /// One object, for programs
-    Json,
 }
 
 #[derive(Serialize)]
