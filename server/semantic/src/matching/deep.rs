@@ -36,8 +36,13 @@ impl<'a> Unifier<'_, 'a> {
             return self.node(object, whole, found.clone());
         }
         let Some(sources) = self.sources(holder) else { return Vec::new() };
+        // What makes code safe where it is written still does once it has been given a name.
+        let parts = |value: NodeRef<'a>| match self.is_sure {
+            true => value.descendants().map(|part| value.at(part)).collect(),
+            false => ingredients(value),
+        };
         let each = |inner: &Unifier<'_, 'a>| {
-            inner.of_alternatives(sources.values.iter().map(|&value| inner.among(wanted, &ingredients(value), found)))
+            inner.of_alternatives(sources.values.iter().map(|&value| inner.among(wanted, &parts(value), found)))
         };
         self.within(holder, &sources.passed, each).unwrap_or_default()
     }

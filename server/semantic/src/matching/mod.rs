@@ -1,11 +1,13 @@
 //! Matches patterns against the neutral form, with names resolved.
 
 mod call_index;
+mod comparisons;
 mod deep;
 mod fields;
 mod function_values;
 mod lists;
 mod misses;
+mod names;
 mod parentheses;
 mod queries;
 mod search;

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_syntax::ast::{self, assignment, call, peel};
@@ -13,12 +12,11 @@ use super::Match;
 use super::deep::are_same_junction;
 use super::fields::is_merger;
 use super::function_values::{handed_functions, indirect_callees, invoked, is_handed_on};
-use super::sources::returned_variable;
 use super::statements::{without_any_setup, without_setup};
 use super::typed::has_type;
 use super::written::{asks_for_more, has_all_of, is_written_type};
 use crate::View;
-use crate::names::{Definition, bound_receiver, is_receiver};
+use crate::names::{Definition, is_receiver};
 
 /// What is known of the values that parameters hold.
 #[derive(Clone, Copy)]
@@ -53,23 +51,6 @@ impl<'a> Arguments<'_, 'a> {
         let Arguments::Passed(passed) = self else { return None };
         passed.iter().rfind(|(each, _)| *each == declaration).map(|(_, argument)| *argument)
     }
-}
-
-/// Whether a variable is its function's result, which a caller may know under any name.
-fn is_returned(name: NodeRef<'_>) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
-    let returned = variable.and_then(|it| returned_variable(name.at(it.function()?)));
-    returned.is_some_and(|it| Some(it.node) == variable.map(|variable| variable.declaration))
-}
-
-/// The operator that compares in the same way when the operands change places.
-fn mirrored(operator: &str) -> Option<&'static str> {
-    [("<", ">"), (">", "<"), ("<=", ">="), (">=", "<=")].iter().find(|pair| pair.0 == operator).map(|pair| pair.1)
-}
-
-/// The operator that is true where an ordering is false.
-fn opposite(operator: &str) -> Option<&'static str> {
-    [("<", ">="), (">", "<="), ("<=", ">"), (">=", "<")].iter().find(|pair| pair.0 == operator).map(|pair| pair.1)
 }
 
 pub(super) fn untouched_parameter(name: NodeRef<'_>) -> Option<Node<'_>> {
@@ -245,6 +226,9 @@ impl<'a> Unifier<'_, 'a> {
         if let Some(solutions) = self.ordering(pattern, code, &found) {
             return solutions;
         }
+        if let Some(solutions) = self.equality_call(pattern, code, &found) {
+            return solutions;
+        }
         if ast::Record::cast(pattern).is_some_and(|record| record.type_path().is_none()) && is_merger(code) {
             return self.entries(&Vec::from_iter(ast::Record::of(pattern).entries()), code, found);
         }
@@ -313,16 +297,6 @@ impl<'a> Unifier<'_, 'a> {
         }
     }
 
-    /// Whether a bare name in a test is a member of its method's object, which a caller may know under any name.
-    fn is_of_a_callers_object(&self, name: NodeRef<'a>) -> bool {
-        let mut classes = name.ancestors().filter(|each| each.is(Kind::Class));
-        self.is_test
-            && name.is(Kind::Name)
-            && name.language().data().implicit_receiver
-            && !name.outline.variable(name.node).is_some_and(ast::Variable::is_local)
-            && classes.any(|class| self.view.class_member(name.at(class), name.text(), name).is_some())
-    }
-
     /// Whether a record's type is the one that a pattern names, however it is spelled, as with `Self`.
     fn is_of_class(&self, pattern: Node<'_>, code: NodeRef<'a>) -> bool {
         let wanted = ast::Record::cast(pattern).and_then(ast::Record::type_path).filter(|it| it.is(Kind::Name));
@@ -335,47 +309,6 @@ impl<'a> Unifier<'_, 'a> {
     /// Carries each of some solutions on through one more part.
     pub fn each(&self, solutions: Solutions<'a>, pattern: Node<'_>, code: NodeRef<'a>) -> Solutions<'a> {
         solutions.into_iter().flat_map(|found| self.node(pattern, code, found)).collect()
-    }
-
-    /// `a < b` is `b > a`, and in a test also `not a >= b`. `None` if the pattern is no ordering.
-    fn ordering(&self, pattern: Node<'_>, code: NodeRef<'a>, found: &Match<'a>) -> Option<Solutions<'a>> {
-        let wanted = without_not(pattern);
-        let (reverse, given) = (opposite(wanted.text()).filter(|_| wanted.is(Kind::Binary))?, without_not(code.node));
-        let Some(comparison) = ast::Binary::cast(code.at(given)).filter(|it| it.is(Kind::Binary)) else {
-            return Some(Vec::new());
-        };
-        let compare = |operator: &str, found: Match<'a>| {
-            let (first, second) = match comparison.text() {
-                same if same == operator => (comparison.left(), comparison.right()),
-                other if mirrored(other) == Some(operator) => (comparison.right(), comparison.left()),
-                _ => return Vec::new(),
-            };
-            let wanted = ast::Binary::of(wanted);
-            self.each(self.node(wanted.left(), first, found), wanted.right(), second)
-        };
-        let is_test_itself = self.is_test && is_whole_test(pattern);
-        Some(match (wanted != pattern) == (given != code.node) {
-            true if is_test_itself => {
-                let negated = Match { negated: !found.negated, ..found.clone() };
-                [compare(wanted.text(), found.clone()), compare(reverse, negated)].concat()
-            }
-            true => compare(wanted.text(), found.clone()),
-            false if self.is_test => compare(reverse, found.clone()),
-            false => Vec::new(),
-        })
-    }
-
-    pub fn equality(
-        &self,
-        pattern: Node<'_>,
-        left: NodeRef<'a>,
-        right: NodeRef<'a>,
-        found: Match<'a>,
-    ) -> Solutions<'a> {
-        let wanted = ast::Binary::of(pattern);
-        let in_order =
-            |(first, second)| self.each(self.node(wanted.left(), first, found.clone()), wanted.right(), second);
-        [(left, right), (right, left)].into_iter().flat_map(in_order).collect()
     }
 
     /// `@name` and `@name(...)` match each other.
@@ -423,101 +356,10 @@ impl<'a> Unifier<'_, 'a> {
             None => Vec::new(),
         })
     }
-
-    /// The parts of `a.b.c`, if the pattern is nothing else.
-    fn dotted_name<'p>(&self, mut pattern: Node<'p>) -> Option<SmallVec<[&'p str; 4]>> {
-        let mut parts = SmallVec::new();
-        while let Some((object, name)) = ast::member(pattern) {
-            if start_of_chain(pattern).is_some() || asks_for_more(peel(object)) {
-                return None;
-            }
-            parts.insert(0, name);
-            pattern = peel(object);
-        }
-        parts.insert(0, pattern.text());
-        (pattern.is(Kind::Name) && self.hole(pattern).is_none()).then_some(parts)
-    }
-
-    /// A dotted name matches the end of a longer one. A bare name matches only what goes by that name alone.
-    pub(super) fn name(&self, path: &[&str], code: NodeRef<'a>) -> bool {
-        if code.is(Kind::Name) && code.has(Flags::BINDS) {
-            return matches!(path, [name] if fits(name, code.text()));
-        }
-        let (mut rest, mut written) = (path, code);
-        while let ([before @ .., last], Some((object, name))) = (rest, ast::member(written.node)) {
-            if !fits(last, name) {
-                break;
-            }
-            (rest, written) = (before, written.at(peel(object)));
-            if rest.is_empty() && (path.len() > 1 || is_receiver(written)) {
-                return true;
-            }
-            if !rest.is_empty()
-                && matches!(self.arguments, Arguments::Anything)
-                && (untouched_parameter(written).is_some()
-                    || is_returned(written)
-                    || (self.is_test && is_receiver(written)))
-            {
-                return true;
-            }
-            let is_as_written = matches!(rest, [name] if is_root(name, written));
-            if let Some(argument) = self.arguments.passed(written).filter(|_| !rest.is_empty() && !is_as_written) {
-                written = argument;
-            }
-        }
-        if matches!(rest, [name] if is_root(name, written))
-            || (rest.len() < path.len() && self.is_handle_of(rest, written))
-        {
-            return true;
-        }
-        if let [object @ .., last] = rest
-            && !object.is_empty()
-            && fits(last, written.text())
-            && self.is_of_a_callers_object(written)
-            && (matches!(self.arguments, Arguments::Anything)
-                || self.arguments.object_of(written).is_some_and(|it| self.name(object, it)))
-        {
-            return true;
-        }
-        // In an extension function, a bare name may be a member of the object that it was called on.
-        if let [object @ .., last] = rest
-            && !object.is_empty()
-            && written.is(Kind::Name)
-            && fits(last, written.text())
-            && written.outline.variable(written.node).is_none()
-            && let Some(receiver) = bound_receiver(written).filter(|it| it.parameter().is_some())
-        {
-            let passed = self.arguments.passed_for(written.at(receiver.declaration).ptr());
-            let is_object = |it: NodeRef<'a>| it != written && self.name(object, it);
-            if matches!(self.arguments, Arguments::Anything) || passed.is_some_and(is_object) {
-                return true;
-            }
-        }
-        self.view.qualified_names(code).iter().any(|spelling| {
-            let ends_alike =
-                path.iter().rev().zip(spelling.parts.iter().rev()).all(|(wanted, part)| fits(wanted, part));
-            ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)
-        })
-    }
-}
-
-/// Whether the first name of a pattern is some code. `self` and `this` are whatever a method calls its own object.
-fn is_root(name: &str, code: NodeRef<'_>) -> bool {
-    (code.is(Kind::Name) && fits(name, code.text())) || (matches!(name, "self" | "this") && is_receiver(code))
 }
 
 fn has_an_ellipsis(pattern: Node<'_>) -> bool {
     pattern.descendants().any(|part| Hole::of(part) == Some(Hole::Ellipsis))
-}
-
-fn without_not(test: Node<'_>) -> Node<'_> {
-    if test.is(Kind::Not) { peel(ast::Unary::of(test).operand()) } else { test }
-}
-
-/// Whether a part of a pattern is all of it but for a leading `not`.
-fn is_whole_test(pattern: Node<'_>) -> bool {
-    let holder = pattern.ancestors().find(|each| !each.is(Kind::Not));
-    holder.is_none_or(|it| !matches!(it.kind(), Kind::And | Kind::Or | Kind::Call | Kind::Pair | Kind::Binary))
 }
 
 pub(super) fn fits(identifier: &str, name: &str) -> bool {

@@ -239,7 +239,10 @@ pub fn sought_within(pattern: Node<'_>) -> Option<Node<'_>> {
 
 /// The `a` of `a. ...`.
 pub fn start_of_chain(pattern: Node<'_>) -> Option<Node<'_>> {
-    ast::Member::cast(pattern).filter(|member| member.text() == ELLIPSIS).map(ast::Member::object)
+    // Where a call needs no parentheses, the gap reads as one.
+    let bare_call = ast::Call::cast(pattern).filter(|call| call.arguments().next().is_none());
+    let gap = bare_call.map_or(pattern, ast::Call::callee);
+    ast::Member::cast(gap).filter(|member| member.text() == ELLIPSIS).map(ast::Member::object)
 }
 
 /// The `T` of `($X : T)`.
