@@ -24,12 +24,37 @@ pub fn words(view: &View<'_>, files: impl Iterator<Item = FileId>, wanted: &[&st
             break;
         }
     }
-    let near = |wanted: &&str| {
-        let mut near = Vec::from_iter(known.iter().filter_map(|word| Some((distance(wanted, word)?, *word))));
-        near.sort_unstable();
-        near.into_iter().take(MAX_CANDIDATES).map(|(_, word)| word.to_owned()).collect()
+    wanted.iter().map(|wanted| near(wanted, &known)).collect()
+}
+
+fn near(wanted: &str, known: &BTreeSet<&str>) -> Vec<String> {
+    let mut near = Vec::from_iter(known.iter().filter_map(|word| Some((distance(wanted, word)?, *word))));
+    near.sort_unstable();
+    near.into_iter().take(MAX_CANDIDATES).map(|(_, word)| word.to_owned()).collect()
+}
+
+/// A glob with one word taken from some paths in place of its own, with which it `has_a_match`.
+pub fn glob<'p>(
+    paths: impl Iterator<Item = &'p str>,
+    glob: &str,
+    has_a_match: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let known = BTreeSet::from_iter(paths.flat_map(|path| path.split(|each| !is_word(each))));
+    let respelled = |span: Range<usize>| {
+        near(&glob[span.clone()], &known).into_iter().map(move |word| replaced(glob, &span, &word))
     };
-    wanted.iter().map(near).collect()
+    word_spans(glob).into_iter().flat_map(respelled).find(|it| has_a_match(it))
+}
+
+fn word_spans(pattern: &str) -> Vec<Range<usize>> {
+    let (mut spans, mut start) = (Vec::new(), 0);
+    for piece in pattern.split_inclusive(|each| !is_word(each)) {
+        let word = piece.trim_end_matches(|each| !is_word(each));
+        spans.extend((word.len() > 1 && !pattern[..start].ends_with('$')).then_some(start..start + word.len()));
+        start += piece.len();
+    }
+    spans.truncate(MAX_WORDS);
+    spans
 }
 
 /// One word of a pattern, and the word of some files with which the pattern `has_a_match`.
@@ -39,13 +64,7 @@ pub fn respelling(
     pattern: &str,
     has_a_match: impl Fn(&str) -> bool,
 ) -> Option<(Range<usize>, String)> {
-    let (mut spans, mut start) = (Vec::new(), 0);
-    for piece in pattern.split_inclusive(|each| !is_word(each)) {
-        let word = piece.trim_end_matches(|each| !is_word(each));
-        spans.extend((word.len() > 1 && !pattern[..start].ends_with('$')).then_some(start..start + word.len()));
-        start += piece.len();
-    }
-    spans.truncate(MAX_WORDS);
+    let spans = word_spans(pattern);
     let candidates = words(view, files, &Vec::from_iter(spans.iter().map(|span| &pattern[span.clone()])));
     let mut respellings = spans
         .into_iter()

@@ -1,6 +1,7 @@
 //! Tells when a contract's words no longer name what they did, or name nothing at all.
 
 mod clauses;
+mod globs;
 mod guards;
 mod interfaces;
 mod routes;
@@ -71,6 +72,7 @@ pub fn check<'a>(check: &Check<'a>, rule: &Rule<'a>) -> Anchoring {
     anchors.code();
     anchors.excepted_routes();
     anchors.patterns();
+    anchors.globs_of_clauses();
     Anchoring { findings: anchors.findings, removed_guards: anchors.removed_guards }
 }
 
