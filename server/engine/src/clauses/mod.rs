@@ -26,6 +26,7 @@ mod reach;
 mod region;
 mod rewrite;
 mod routes;
+mod sites;
 pub(crate) mod stability;
 mod unexamined;
 mod violation;

@@ -5,6 +5,7 @@ mod identity;
 mod interfaces;
 mod protection;
 mod queries;
+mod sites;
 mod unexamined;
 pub(crate) mod unreadable;
 
@@ -136,6 +137,7 @@ impl<'a> Enforcer<'a> {
         (status, sites) = (status.max(of_interfaces), sites + interface_sites);
         let was_evaluated = !files.is_empty() || sites > 0 || (self.is_everywhere() && self.new.reads_code());
         let status = status.max(if was_evaluated { Status::Held } else { Status::Untouched });
+        let sites = if sites == 0 { self.sites_elsewhere() } else { sites };
         (tally, ContractState { id: self.rule.contract.id.value.clone(), status, sites })
     }
 
