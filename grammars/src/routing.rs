@@ -308,6 +308,8 @@ pub struct ClassViews {
     pub actions: Vec<Action>,
     /// Those of a class that a `resource` row is given.
     pub resource_actions: Vec<Action>,
+    /// The attribute that lists the HTTP methods which a class serves, where those are not all that it has.
+    pub allowed_methods: Option<String>,
     /// The attribute that names the parameter of a resource's item, and its default.
     pub item_parameter: Option<(String, String)>,
     /// The actions that each of the framework's own bases has.
@@ -388,6 +390,8 @@ pub struct ModulePrefixes {
     pub inner: Vec<String>,
     /// The key under which a module's annotation lists its controllers.
     pub controllers: String,
+    /// The last name of that annotation.
+    pub annotation: String,
 }
 
 impl Framework {

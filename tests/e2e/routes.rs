@@ -34,9 +34,19 @@ fn each_route_is_listed_with_what_runs_before_it() {
 #[test]
 fn routers_that_are_mounted_in_each_other_end() {
     let code = "import { Hono } from 'hono';\nconst a = new Hono();\na.get('/x', (c) => c.text(''));\n\
-                a.route('/b', a);\nconst app = new Hono();\napp.route('/a', a);\n";
+                a.route('/b', a);\n";
     let project = Project::with(&[("app.ts", code)]);
-    assert_eq!(each(&project.uphold("routes --format json").expect(0).json()["routes"], "route"), json!(["/a/x"]));
+    let listing = project.uphold("routes --format json").expect(0).json();
+    assert_eq!(each(&listing["routes"], "route"), json!(["/b/…", "/x"]));
+    assert!(listing["routes"][0]["unknown"].is_string());
+}
+
+#[test]
+fn a_step_is_named_without_its_block() {
+    let code = "import io.ktor.server.routing.*\n\
+                fun Application.module() {\n  routing {\n    authenticate(\"jwt\") {\n      get(\"/me\") { me() }\n    }\n  }\n}\n";
+    let listing = Project::with(&[("App.kt", code)]).uphold("routes --format json").expect(0).json();
+    assert_eq!(listing["routes"][0]["before"], json!(["authenticate(\"jwt\")"]));
 }
 
 #[test]

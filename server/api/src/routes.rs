@@ -19,7 +19,12 @@ pub fn compare_routes(diff: Diff<'_>, routes: &[Route]) -> Outcome {
         return Outcome::default();
     }
     let (old_view, new_view) = (diff.old.view(), diff.new.view());
-    let (before, after) = (old_view.routes(), new_view.routes());
+    let before = old_view.routes();
+    let is_dropped = |route: &Route| {
+        let was_listed = |old: &Route| (&old.path, old.method, old.doubt) == (&route.path, route.method, None);
+        route.doubt == Some(RouteDoubt::Unlisted) && before.iter().any(was_listed)
+    };
+    let after = Vec::from_iter(new_view.routes().iter().filter(|it| !is_dropped(it)).cloned());
     let (mut old, mut new) = (Interface::default(), Interface::default());
     new.entries.extend(after.iter().flat_map(|route| entries(&new_view, route)));
     let kept: BTreeSet<SmolStr> = new.entries.iter().map(|entry| entry.field.key.clone()).collect();

@@ -52,6 +52,8 @@ pub struct Version<'v> {
     pub summary: &'v StoredSummary,
     /// Whether some code counts as a failure although it neither throws nor returns an error.
     pub fails_at: &'v dyn Fn(NodePtr) -> bool,
+    /// Whether some code is where middleware lets a request go on.
+    pub hands_on_at: &'v dyn Fn(NodePtr) -> bool,
 }
 
 /// `is_renamed` tells whether the change gives a name to something that had another, or takes it away.
@@ -63,9 +65,19 @@ pub fn loss(
 ) -> Result<Option<Loss>, TooComplex> {
     let space = &mut Space::default();
     let (old_parameters, new_parameters) = (old.summary.parameters(), new.summary.parameters());
-    let (before, source_map) = old.load(space, old_parameters);
-    let (after, _) = new.load(space, &aligned(new_parameters, old_parameters));
-    let wraps = before.effects.iter().any(|effect| effect.calls_a_parameter(space));
+    let (mut before, source_map) = old.load(space, old_parameters);
+    let (mut after, new_source_map) = new.load(space, &aligned(new_parameters, old_parameters));
+    let mut wraps = before.effects.iter().any(|effect| effect.calls_a_parameter(space));
+    // Middleware refuses wherever it does not hand the request on, however it returns.
+    if duty == Duty::Wrapper
+        && let Some(old_handover) = old.handover(space, &source_map)
+        && let Some(new_handover) = new.handover(space, &new_source_map)
+    {
+        for (summary, goes_on) in [(&mut before, old_handover), (&mut after, new_handover)] {
+            (summary.succeeds, summary.says_yes, summary.fails) = (goes_on, goes_on, space.formulas.not(goes_on));
+        }
+        wraps = false;
+    }
     let duty = if duty == Duty::Wrapper && !wraps { Duty::Guard } else { duty };
     let has_new_signature = old_parameters != new_parameters;
     let [old_names, new_names] = [&before, &after].map(|it| it.effects.iter().map(|effect| &effect.name).collect());
@@ -85,6 +97,12 @@ pub(crate) fn aligned(names: &[SmolStr], earlier: &[SmolStr]) -> Vec<SmolStr> {
 }
 
 impl Version<'_> {
+    /// When it hands a request on, if it is middleware.
+    fn handover(&self, space: &mut Space, source_map: &SourceMap) -> Option<Formula> {
+        let points = source_map.points.iter().filter(|(at, _)| (self.hands_on_at)(*at));
+        points.map(|&(_, runs)| runs).reduce(|any, runs| space.formulas.or(any, runs))
+    }
+
     fn load(&self, space: &mut Space, parameters: &[SmolStr]) -> (Summary, SourceMap) {
         let (mut summary, source_map) = self.summary.load(space, parameters);
         for &(_, runs) in source_map.points.iter().filter(|(at, _)| (self.fails_at)(*at)) {

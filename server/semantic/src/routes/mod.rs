@@ -17,7 +17,7 @@ use std::sync::Arc;
 use uphold_contract::RoutePattern;
 use uphold_db::NodePtr;
 use uphold_grammars::routing::FRAMEWORKS;
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::pattern::Hole;
 use uphold_syntax::{Kind, Node};
 
@@ -53,6 +53,8 @@ pub enum RouteDoubt {
     ComputedMiddleware,
     /// Its router goes to code that cannot be followed.
     UnseenMount,
+    /// No module of the application lists its controller, so it may not be served.
+    Unlisted,
     /// The code that sets routes up is past a limit.
     TooComplex,
 }
@@ -147,15 +149,21 @@ impl Middleware {
                 Kind::Function => {
                     function::name(spelling.node).is_some() && patterns.calls(view, spelling) && is_open()
                 }
-                // The name that middleware is registered under, before its arguments.
+                // The name that middleware is registered under, before its arguments, or the dotted name of its class.
                 Kind::String => {
+                    let is_qualifier = |before: &str| before.is_empty() || before.ends_with('.');
                     let name = spelling.node.text().split(':').next().unwrap_or_default();
                     let calls_it = |root: Node<'_>| {
-                        root.is(Kind::Call) && takes_any(root) && call::dotted(call::callee(root)) == name
+                        let ends_in = |wanted: &str| name.strip_suffix(wanted).is_some_and(is_qualifier);
+                        root.is(Kind::Call) && takes_any(root) && ends_in(&call::dotted(call::callee(root)))
                     };
                     patterns.roots(view, spelling.language()).any(calls_it)
                 }
                 Kind::Class => patterns.names(view, spelling) && is_open(),
+                // Whether `permissions.IsAdminUser` is a module's item or an object's, it goes by its last name.
+                Kind::Member if spelling.outline.is_imported(ast::root_of(spelling.node).text()) => {
+                    patterns.matches_decorator(view, spelling) || (patterns.names(view, spelling) && is_open())
+                }
                 _ => patterns.matches_decorator(view, spelling),
             }
         })
@@ -178,6 +186,7 @@ impl fmt::Display for RouteDoubt {
             RouteDoubt::ComputedHandler => "what serves it is computed at run time",
             RouteDoubt::ComputedMiddleware => "which middleware runs before it is decided at run time",
             RouteDoubt::UnseenMount => "its router is mounted by code that cannot be followed",
+            RouteDoubt::Unlisted => "no module of the application lists its controller",
             RouteDoubt::TooComplex => "the code that sets up the routes is too complex to follow",
         })
     }

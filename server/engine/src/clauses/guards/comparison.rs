@@ -43,10 +43,12 @@ impl<'a> Reliance<'_, 'a> {
                 Version {
                     summary: &earlier,
                     fails_at: &|at| fails_at(&old, self.old, at) || self.ends_request(&old, at),
+                    hands_on_at: &|at| self.hands_on(&old, at),
                 },
                 Version {
                     summary: &later,
                     fails_at: &|at| fails_at(&new, self.new, at) || self.ends_request(&new, at),
+                    hands_on_at: &|at| self.hands_on(&new, at),
                 },
                 duty,
                 &|name| self.is_renamed(name),

@@ -132,6 +132,8 @@ impl<'a> Interpreter<'_, 'a> {
             }
             Shape::Transparent => arguments.positional.into_iter().next().unwrap_or_default(),
             Shape::Adapted(adapted) => self.invoke(&adapted.inner, arguments, at),
+            // What is left where a condition has left a function out.
+            Shape::Flag(_) => Shape::Nothing.into(),
             Shape::Either(all) => {
                 let results: Vec<Value> = all.iter().map(|each| self.invoke(each, arguments.clone(), at)).collect();
                 Value::either(results)

@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Flags, Kind, Meaning};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::{Arguments, Interpreter, Shape, Value};
 use crate::operations::{Operation, operation};
@@ -73,7 +73,7 @@ impl<'a> Interpreter<'_, 'a> {
                 }
                 (Meaning::Appends, Shape::List(list)) => {
                     let lists = others.iter().filter(|it| !matches!(it.shape, Shape::Text(_)) || others.len() == 1);
-                    let added: Vec<Value> = lists.cloned().collect();
+                    let added: Vec<Value> = lists.map(|it| as_added(it.clone(), code, first)).collect();
                     self.lists[*list].extend(added);
                     return Some(Value::default());
                 }
@@ -88,7 +88,10 @@ impl<'a> Interpreter<'_, 'a> {
         let results = match operation {
             Operation::Renders => return Some(formatted(subject, others)),
             Operation::Extends | Operation::Repacks if !subject.is_opaque() => {
-                operands.iter().flat_map(|each| self.items(each)).collect()
+                let is_first = matches!(subject.shape, Shape::Nothing);
+                let added = others.iter().flat_map(|each| self.items(each));
+                let added = added.map(|it| if is_first { as_added(it, code, written[0]) } else { it });
+                self.items(subject).into_iter().chain(added).collect()
             }
             Operation::Filters if is_collection => return Some(subject.clone()),
             Operation::Keys if is_collection => self.entries(subject).into_iter().map(|(key, _)| key).collect(),
@@ -105,6 +108,15 @@ impl<'a> Interpreter<'_, 'a> {
         };
         Some(self.list(results))
     }
+}
+
+/// An item that a call adds to a list. Under a condition that the list is not under, it may be missing.
+fn as_added(item: Value, call: NodeRef<'_>, list: Node<'_>) -> Value {
+    let declaration = call.outline.variable(list).filter(|_| list.is(Kind::Name)).map(|it| it.declaration);
+    let is_condition = |it: Node<'_>| it.is(Kind::If) && declaration.is_some_and(|list| !it.contains(list));
+    let is_code = matches!(item.shape, Shape::Function(_) | Shape::Adapted(_) | Shape::Outside(_) | Shape::Class(_));
+    let is_optional = is_code && call.ancestors().any(is_condition);
+    if is_optional { Value::either([item, Shape::Flag(false).into()]) } else { item }
 }
 
 /// Fills in `%s` or `{}`, in their order.

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_db::interruption::leave_if_cancelled;
 use uphold_syntax::ast;
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Modifiers};
 
 use super::{Arguments, Interpreter, Object, Shape, Value};
 use crate::routes::path::COMPUTED;
@@ -72,7 +72,14 @@ impl<'a> Interpreter<'_, 'a> {
             Kind::Binary => {
                 let sides = [ast::Binary::of(code).left(), ast::Binary::of(code).right()];
                 let [left, right] = sides.map(|side| self.evaluate(side, frame));
-                if code.text() == "+" { self.sum(&left, &right) } else { Value::default() }
+                let is_check = |side: &Value| !matches!(side.shape, Shape::Text(_) | Shape::Unknown);
+                match code.text() {
+                    "+" => self.sum(&left, &right),
+                    // Checks that are combined: both of them, or one.
+                    "&" if is_check(&left) && is_check(&right) => self.list(vec![left, right]),
+                    "|" if is_check(&left) && is_check(&right) => Value::either([left, right]),
+                    _ => Value::default(),
+                }
             }
             Kind::Or => {
                 let left = self.evaluate(ast::Binary::of(code).left(), frame);
@@ -88,6 +95,8 @@ impl<'a> Interpreter<'_, 'a> {
                 self.list(items)
             }
             Kind::Record => self.record(ast::Record::of(code), frame),
+            // It is read where it is first needed.
+            Kind::Let if code.has_modifier(Modifiers::ALIAS) => Value::default(),
             Kind::Let | Kind::Assign => self.assignment(code, frame),
             Kind::If | Kind::Switch | Kind::Block | Kind::Loop => self.execute(code, frame).value,
             _ => {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use uphold_db::{NodePtr, NodeRef};
 use uphold_grammars::routing::{Framework, Makes};
-use uphold_syntax::ast::{self, function};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::{Arguments, Closure, Frame, GLOBALS, Interpreter, Object, Outside, RouterId, Shape, Value};
@@ -18,6 +18,9 @@ const BASE: &str = "";
 impl<'a> Interpreter<'_, 'a> {
     /// `at` is the code that selects it.
     pub(super) fn member(&mut self, object: &Value, name: &str, at: NodeRef<'a>) -> Value {
+        if self.is_serving_method(object, name, at) {
+            return object.clone();
+        }
         match &object.shape {
             Shape::Module(from, spelled) => return self.module_member(*from, spelled, name, at),
             Shape::Router(router) => return self.router_member(*router, name),
@@ -57,6 +60,14 @@ impl<'a> Interpreter<'_, 'a> {
             _ if at.is(Kind::Member) => self.unseen_member(at),
             _ => Value::default(),
         }
+    }
+
+    /// Whether a member is the method by which a router or a function serves, and is handed on in its place.
+    fn is_serving_method(&self, object: &Value, name: &str, at: NodeRef<'a>) -> bool {
+        self.project.frameworks.iter().any(|it| it.handler_methods.iter().any(|method| method == name))
+            && call::of_callee(at.node).is_none()
+            && !matches!(object.shape, Shape::Object(_))
+            && self.is_handler(object)
     }
 
     /// A member whose object has not been seen to get it.

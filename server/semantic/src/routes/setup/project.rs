@@ -148,6 +148,7 @@ impl Project {
                 }
                 Kind::Name => {
                     call::taking(used.node).is_some()
+                        || call::of_callee(used.node).is_some()
                         || call::chained(used.node).is_some_and(|it| self.is_verb(it))
                         || used.parent().is_some_and(|it| {
                             it.is(Kind::Member) && it.parent().is_some_and(|it| it.is(Kind::Decorator))

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_grammars::routing::Makes;
 use uphold_syntax::ast::{self, Variable, function};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::{Flags, Kind, Modifiers};
 
 use super::{Closure, GLOBALS, Interpreter, Object, Outside, Shape, Value};
 use crate::libraries::OutsideName;
@@ -15,6 +15,11 @@ impl<'a> Interpreter<'_, 'a> {
         if let Some(variable) = name.outline.variable(name.node) {
             let value = self.variable(name.at(variable.declaration), frame);
             return if name.outline.is_imported(name.text()) { self.or_implied_method(name, value) } else { value };
+        }
+        // A macro is imported without its mark.
+        let unmarked = name.node.text().strip_suffix('!').filter(|it| name.outline.is_imported(it));
+        if let Some(imported) = unmarked.and_then(|it| self.named_at(it, name)).filter(Value::is_opaque) {
+            return imported;
         }
         let this = self.lineage(frame).find_map(|each| self.frames[each].this.clone());
         match this {
@@ -125,6 +130,11 @@ impl<'a> Interpreter<'_, 'a> {
         };
         self.once(declaration.ptr(), |this| match ast::assignment(declarer.node) {
             _ if declarer.is(Kind::Import) => this.imported(declarer),
+            _ if declarer.is(Kind::Let) && declarer.has_modifier(Modifiers::ALIAS) => {
+                let marks = ast::Let::of(declarer).decorators().map(|it| ast::Decorator::of(it).expression());
+                let annotated = marks.map(|mark| this.evaluate(mark, frame)).collect();
+                this.list(annotated)
+            }
             Some((target, value)) if !value.is(Kind::Missing) => {
                 let whole = this.once(declarer.ptr(), |this| this.evaluate(declarer.at(value), frame));
                 this.part_named(declarer.at(target), whole, declaration, frame)

@@ -52,6 +52,7 @@ impl<'a> Table<'_, 'a> {
                 });
             }
         }
+        self.mark_unlisted(&mut drafts, framework);
         let drafts = self.below_modules(drafts, framework);
         let mut drafts = self.hosted(drafts, framework);
         drafts.iter_mut().for_each(|draft| self.apply_metadata(draft, framework));

@@ -110,7 +110,16 @@ impl<'a> Table<'_, 'a> {
         if drafts.is_empty() && !endpoint.row.resource {
             drafts = self.whole_view(&view, endpoint);
         }
+        if let Some(allowed) = self.allowed_methods(&view).filter(|it| !it.is_empty()) {
+            drafts = drafts.into_iter().flat_map(|draft| draft.for_methods(&allowed)).collect();
+        }
         drafts
+    }
+
+    /// The HTTP methods that a view limits itself to, if it spells them all out.
+    fn allowed_methods(&mut self, view: &ClassView<'a>) -> Option<Vec<&'static str>> {
+        let listed = self.setup.own_member(&view.object, view.data.allowed_methods.as_ref()?)?;
+        self.setup.flattened(&listed).iter().map(|it| path::method_named(&it.word()?.to_uppercase())).collect()
     }
 
     /// Depth first, and a base that several share after them all.

@@ -97,7 +97,12 @@ impl<'a> Table<'_, 'a> {
             };
             for (name, methods) in exports.into_iter().filter(|(name, _)| exports_it(module, name)) {
                 let target = self.setup.export(file, name).unwrap_or_default();
-                let path = if target.router().is_some() { folder_of(&path).to_owned() } else { path.clone() };
+                let path = match target.router() {
+                    Some(_) => folder_of(&path).to_owned(),
+                    // An application that is handed every request below a folder sees their whole paths.
+                    None if self.setup.holds_router(&target) && path::has_rest(&path) => "/".to_owned(),
+                    None => path.clone(),
+                };
                 self.setup
                     .add(router, Endpoint { methods, paths: vec![path], ..self.setup.endpoint(target, module.ptr()) });
             }

@@ -81,7 +81,8 @@ impl<'a> Table<'_, 'a> {
         let (row, kind) = (endpoint.row, framework.kind(None));
         let is_used = row.handler.is_empty() && row.mount.is_empty() && !row.middleware.is_empty();
         let is_wide = row.or_middleware && endpoint.paths.iter().any(|it| path::has_rest(it));
-        if !is_used && !is_wide {
+        let is_for_all_methods = row.or_middleware && endpoint.methods.is_empty();
+        if !is_used && !is_wide && !is_for_all_methods {
             return false;
         }
         let view = self.setup.view;
@@ -92,7 +93,8 @@ impl<'a> Table<'_, 'a> {
                 (is_used && takes_next) || Handover::of(view, function, kind).hands_on()
             }
             Shape::Router(_) | Shape::Unknown => false,
-            _ => true,
+            // Outside code at a path of its own is taken to serve it.
+            _ => is_used || is_wide || endpoint.paths.is_empty(),
         })
     }
 
@@ -135,8 +137,13 @@ impl<'a> Table<'_, 'a> {
     }
 
     fn mount(&mut self, router: RouterId) -> Flat {
-        self.mounted.insert(router);
         let at = self.setup.view.code(self.setup.routers[router.0].at);
+        // A router that is mounted in itself has paths without end there.
+        if self.open.contains(&router) {
+            let endless = Draft { doubt: Some(RouteDoubt::TooComplex), ..Draft::new(COMPUTED, at.ptr()) };
+            return Flat { drafts: vec![endless], leaks: Vec::new() };
+        }
+        self.mounted.insert(router);
         if !self.setup.descend(at) {
             return Flat::default();
         }
@@ -214,7 +221,8 @@ fn reach_of(endpoint: &Endpoint, framework: &Framework) -> Reach {
         if endpoint.row.subtree { path::join(&filter, "**") } else { filter }
     };
     let methods = endpoint.methods.iter().copied().map(Some).chain(endpoint.methods.is_empty().then_some(None));
-    let only =
-        methods.flat_map(|method| endpoint.paths.iter().map(move |it| Filter { method, ..Filter::of(filter(it)) }));
+    let root = ["/".to_owned()];
+    let paths = if endpoint.paths.is_empty() && endpoint.row.or_middleware { &root[..] } else { &endpoint.paths[..] };
+    let only = methods.flat_map(|method| paths.iter().map(move |it| Filter { method, ..Filter::of(filter(it)) }));
     Reach { only: only.collect(), except: Vec::new() }
 }

@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use uphold_db::{NodePtr, NodeRef};
-use uphold_grammars::routing::{Framework, MiddlewareKind};
+use uphold_grammars::routing::{Framework, Makes, MiddlewareKind};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{Step, Table};
 use crate::names::{Definition, is_receiver};
 use crate::operations::{Operation, operation_of_method};
-use crate::routes::setup::{Arguments, Closure, GLOBALS, Item, Object, Outside, Shape, Value};
+use crate::routes::setup::{Arguments, Closure, GLOBALS, Item, Object, Outside, RouterId, Shape, Value};
 use crate::routes::{Certainty, Handover, Middleware};
 
 /// A handler's own wrappers run after all that its routers have.
@@ -141,7 +141,7 @@ impl<'a> Table<'_, 'a> {
                 let inner = if matches!(inner.shape, Shape::List(_)) { inner } else { inner.spelled_as(value) };
                 return self.middleware(&inner, adapted.kind.unwrap_or(kind), framework);
             }
-            Shape::Router(router) => {
+            Shape::Router(router) | Shape::Method(router, _) if self.is_chain(value, *router) => {
                 self.mounted.insert(*router);
                 let items = self.setup.routers[router.0].items.clone();
                 let uses =
@@ -175,6 +175,13 @@ impl<'a> Table<'_, 'a> {
             (step.phase, step.streams, step.exempts) = (kind.phase, kind.streams, kind.exempts);
         }
         steps
+    }
+
+    /// Whether a value is a router, or the method by which a mere chain of middleware wraps a handler.
+    fn is_chain(&self, value: &Value, router: RouterId) -> bool {
+        let router = &self.setup.routers[router.0];
+        let is_bare = router.role == Makes::Router && router.items.iter().all(|it| matches!(it, Item::Use(_)));
+        value.router().is_some() || (is_bare && !router.items.is_empty() && router.framework.kind(None).wraps)
     }
 
     /// The steps of some alternatives. One that not all of them have may not run.
@@ -345,41 +352,6 @@ impl<'a> Table<'_, 'a> {
             certainty: Certainty::Sure,
         };
         Step { middleware, phase, streams: false, exempts: false, branches: Vec::new() }
-    }
-
-    /// How middleware is spelled where it is mounted, unless that is only a parameter's name.
-    fn name_of(&self, value: &Value, function: Option<NodePtr>, is_wrapper: bool) -> String {
-        let is_local = |it: &NodeRef<'a>| {
-            let variable = it.is(Kind::Name).then(|| it.outline.variable(it.node)).flatten();
-            variable.is_some_and(|it| {
-                it.parameter().is_some() || ast::declarer(it.declaration).is_some_and(|it| it.is(Kind::Loop))
-            })
-        };
-        let mut spellings = value.spellings.iter().rev().chain(&function).map(|it| self.setup.view.code(*it));
-        // A wrapper goes by what has made it, and not by the variables that it has been in since.
-        let written = || value.spellings.iter().map(|it| self.setup.view.code(*it)).filter(|_| is_wrapper);
-        if let Some(decorator) = written().find(|it| it.parent().is_some_and(|it| it.is(Kind::Decorator))) {
-            return ast::excerpt(decorator.node);
-        }
-        let maker = function.map(|it| self.setup.view.code(it).unit()).filter(|it| is_wrapper && it.is(Kind::Function));
-        if let Some(maker) = maker {
-            return function::label(maker.node);
-        }
-        if let Some(made) = written().find(|it| it.is(Kind::Call)) {
-            return ast::excerpt(call::callee(made.node));
-        }
-        match spellings.find(|it| !is_local(it) && !it.is(Kind::Index)) {
-            Some(named) if named.is(Kind::Function) && function::name(named.node).is_none() => "a closure".to_owned(),
-            Some(named) if named.is(Kind::Function) => function::label(named.node),
-            Some(named) if matches!(named.kind(), Kind::Class | Kind::String) => named.text().to_owned(),
-            // A rule at the end of a chain goes by its own call.
-            Some(call) if call.is(Kind::Call) && call::receiver(call.node).is_some_and(|it| it.is(Kind::Call)) => {
-                let arguments: Vec<String> = call::arguments(call.node).map(ast::excerpt).collect();
-                format!("{}({})", call::callee(call.node).text(), arguments.join(", "))
-            }
-            Some(written) => ast::excerpt(written.node),
-            None => "…".to_owned(),
-        }
     }
 }
 

@@ -8,6 +8,7 @@ mod endpoints;
 mod metadata;
 mod middleware;
 mod modules;
+mod naming;
 mod reach;
 
 use std::rc::Rc;
@@ -28,6 +29,8 @@ struct Table<'v, 'a> {
     setup: Interpreter<'v, 'a>,
     flattened: FxHashMap<RouterId, Rc<Flat>>,
     mounted: FxHashSet<RouterId>,
+    /// The routers whose routes are being listed.
+    open: Vec<RouterId>,
     /// How many routes have been copied from one router into another.
     copies: usize,
     /// The functions whose dependencies are being listed.
@@ -76,6 +79,7 @@ pub(super) fn routes(setup: Interpreter<'_, '_>) -> Vec<Route> {
         setup,
         flattened: FxHashMap::default(),
         mounted: FxHashSet::default(),
+        open: Vec::new(),
         copies: 0,
         injecting: Vec::new(),
     };
@@ -85,6 +89,10 @@ pub(super) fn routes(setup: Interpreter<'_, '_>) -> Vec<Route> {
         table.add_files(framework);
     }
     let mut drafts: Vec<Draft> = frameworks.into_iter().flat_map(|it| table.annotated_routes(it)).collect();
+    // Of routers that are mounted in each other, the first to be read is served.
+    let routers = table.setup.routers.iter().enumerate();
+    let applications = Vec::from_iter(routers.filter(|(_, it)| it.role == Makes::Application).map(|(at, _)| at));
+    applications.into_iter().for_each(|at| _ = table.flatten(RouterId(at)));
     let mut index = 0;
     while index < table.setup.routers.len() {
         table.flatten(RouterId(index));
@@ -141,8 +149,7 @@ impl Table<'_, '_> {
         if let Some(known) = self.flattened.get(&id) {
             return known.clone();
         }
-        // A router that is mounted in itself adds nothing there.
-        self.flattened.insert(id, Rc::default());
+        self.open.push(id);
         let router = self.setup.routers[id.0].clone();
         let (mut drafts, mut installed) = (Vec::new(), Vec::new());
         for (position, item) in router.items.iter().enumerate() {
@@ -168,6 +175,7 @@ impl Table<'_, '_> {
             flat.leaks.extend(leaks.map(|(_, each)| each.below(prefix)));
         }
         let flat = Rc::new(flat);
+        self.open.pop();
         self.flattened.insert(id, flat.clone());
         flat
     }
@@ -191,7 +199,9 @@ fn without_base_path(mut drafts: Vec<Draft>) -> Vec<Draft> {
         |draft: &Draft| draft.doubt.is_none() && (draft.path == base || draft.path.starts_with(&format!("{base}/")));
     let count = drafts.iter().filter(|it| is_below(it)).count();
     if count >= FEWEST_ROUTES && count * 3 >= drafts.len() {
-        drafts.iter_mut().filter(|it| is_below(it)).for_each(|draft| draft.path = draft.path.split_off(base.len()));
+        // The base path may end in its own slash, as in `{prefix}admin/`.
+        let starts_with_it = |draft: &&mut Draft| draft.doubt.is_none() && draft.path.starts_with(&base);
+        drafts.iter_mut().filter(starts_with_it).for_each(|draft| draft.path = draft.path.split_off(base.len()));
     }
     drafts
 }
