@@ -11,7 +11,7 @@ use uphold_semantic::Program;
 use super::patterns;
 use crate::report::{Location, Removed};
 use crate::scope::ResolvedScope;
-use crate::{Finding, RepoPath, Roles, Severity, Text};
+use crate::{Finding, RepoPath, Roles, Severity, Snapshot, Text};
 
 pub struct Source {
     pub path: RepoPath,
@@ -55,6 +55,19 @@ pub struct Contracts {
 }
 
 impl Contracts {
+    /// A state without its migrations and contracts, but for the one that is `kept`. Its settings stay.
+    pub fn stripped(program: &Program, kept: Option<&str>) -> Snapshot {
+        let mut state = program.snapshot().clone();
+        for source in &Contracts::of(program).sources {
+            let others = source.parsed.contracts.iter().filter(|it| Some(it.id.as_str()) != kept).map(|it| &it.span);
+            let blocks = Vec::from_iter(others.chain(source.parsed.migrations.iter().map(|it| &it.span)));
+            let rest = source.text.as_str().char_indices().filter(|(at, _)| !blocks.iter().any(|it| it.contains(at)));
+            let rest = String::from_iter(rest.map(|(_, character)| character));
+            state.set_content(source.path.clone(), rest.into_bytes().into());
+        }
+        state
+    }
+
     pub fn of(program: &Program) -> Contracts {
         let view = program.view();
         let source = |&file| {

@@ -19,7 +19,7 @@ use crate::gate::rules::Rule;
 use crate::gate::{Gate, anchors};
 use crate::query::Search;
 use crate::report::{Edit, Location};
-use crate::{Change, Engine, Finding, Options, Severity, Snapshot};
+use crate::{Change, Contracts, Engine, Finding, Options, Severity, Snapshot};
 
 /// A clause is broken at no more sites than this.
 const MAX_SITES: usize = 20;
@@ -70,7 +70,8 @@ struct Bench<'b, 'a> {
 
 /// Tests the contracts of a state that are wanted, in the order of their ids.
 pub fn run(state: &Snapshot, is_wanted: impl Fn(&str) -> bool) -> Vec<Tested> {
-    let unchanged = Engine::new(|_| Vec::new()).change(Some(state), state);
+    let mut engine = Engine::new(|_| Vec::new());
+    let unchanged = engine.change(Some(state), state);
     let diff = unchanged.diff();
     let gate = Gate::new(diff, true, false);
     let roles = gate.roles();
@@ -82,7 +83,10 @@ pub fn run(state: &Snapshot, is_wanted: impl Fn(&str) -> bool) -> Vec<Tested> {
         let evaluator = Evaluator::new(&rule.contract, &rule.fails, &rule.followed.parameters, scope, diff.new, None);
         let (bench, mut tested) =
             (Bench { view: &diff.new.view(), evaluator: &evaluator }, untested(&rule.contract.id));
-        rule.contract.clauses.iter().for_each(|clause| tested.add(&unchanged, clause, bench.trials(clause)));
+        // Each break takes a check, to which the other contracts would only add time.
+        let alone = Contracts::stripped(diff.new, Some(rule.contract.id.as_str()));
+        let alone = engine.change(Some(&alone), &alone);
+        rule.contract.clauses.iter().for_each(|clause| tested.add(&alone, clause, bench.trials(clause)));
         tested
     };
     let mut tested = Vec::from_iter(rules.rules.iter().filter(|rule| is_wanted(&rule.contract.id)).map(test));
@@ -149,8 +153,12 @@ impl<'a> Bench<'_, 'a> {
         [self.removals(clause), self.additions(clause), self.changes_to_files(clause)].into_iter().flatten().collect()
     }
 
-    /// The functions at which the contract's clauses start, or the top levels of files that have none.
     fn roots(&self) -> Vec<NodeRef<'a>> {
+        self.every_root().take(MAX_SITES).collect()
+    }
+
+    /// The functions at which the contract's clauses start, or the top levels of files that have none.
+    fn every_root(&self) -> impl Iterator<Item = NodeRef<'a>> {
         let (view, scope) = (self.view, &self.evaluator.scope);
         let mut files = match scope.is_selective() {
             true => [self.evaluator.candidates(view), scope.outlying_files(view)].concat(),
@@ -158,12 +166,12 @@ impl<'a> Bench<'_, 'a> {
         };
         files.sort_unstable();
         files.dedup();
-        let of_file = |file: FileId| {
+        let of_file = move |file: FileId| {
             let roots = Vec::from_iter(scope.roots(view, file).iter().map(|&root| view.code(root)));
             let has_functions = roots.len() > 1;
             roots.into_iter().filter(move |root| !(has_functions && root.is(Kind::Module)))
         };
-        files.into_iter().filter(|&file| view.is_sound(file)).flat_map(of_file).take(MAX_SITES).collect()
+        files.into_iter().filter(move |&file| view.is_sound(file)).flat_map(of_file)
     }
 
     /// The classes that the contract selects.

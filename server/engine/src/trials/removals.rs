@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use uphold_contract::{Clause, FlowSource, FlowTarget, Forbidden, Patterns, Permission, Requirement, Selector};
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::matching::Matcher;
+use uphold_semantic::queries::link_of;
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
@@ -25,8 +26,7 @@ impl<'a> Bench<'_, 'a> {
             }
             Clause::Preserve(kept) => {
                 let matcher = of(kept);
-                let runs_it = |root: &NodeRef<'a>| !self.near(*root, &self.guards(&matcher)).is_empty();
-                let trials = self.without(&matcher, self.roots().into_iter().filter(runs_it).collect(), false);
+                let trials = self.without(&matcher, self.sites(kept), false);
                 // The finding is at the helper that lost it.
                 trials.into_iter().map(|trial| Trial { is_alone: true, ..trial }).collect()
             }
@@ -41,10 +41,10 @@ impl<'a> Bench<'_, 'a> {
             Clause::RequireAfter { required, trigger, .. } => self.without(&of(required), self.sites(trigger), false),
             Clause::RequireDeclared(declared) => self.undeclared(&Matcher::of(declared)),
             Clause::Allow { subject, permission: Permission::After(guard) | Permission::Inside(guard) } => {
-                self.without(&of(guard), self.sites(subject), false)
+                self.without(&of(guard), self.guarded_sites(subject, &of(guard)), false)
             }
             Clause::Allow { subject, permission: Permission::If { guard, .. } } => {
-                self.without(&of(guard), self.sites(subject), true)
+                self.without(&of(guard), self.guarded_sites(subject, &of(guard)), true)
             }
             Clause::Forbid { subject, condition: Forbidden::UnlessContains { text, .. }, .. } => {
                 let in_a_string = |node: Node<'_>| {
@@ -71,11 +71,27 @@ impl<'a> Bench<'_, 'a> {
     fn sites(&self, subject: &Patterns) -> Vec<NodeRef<'a>> {
         let (scope, matches) = (&self.evaluator.scope, self.matches(&Matcher::of(subject).through_values()));
         if scope.is_selective() {
-            return self.roots().into_iter().filter(|root| !self.near(*root, &matches).is_empty()).collect();
+            return self.every_root().filter(|root| !self.near(*root, &matches).is_empty()).take(MAX_SITES).collect();
         }
         let mut units = Vec::from_iter(matches.iter().filter(|it| scope.covers(self.view, **it)).map(|it| it.unit()));
         units.dedup();
         units.into_iter().take(MAX_SITES).collect()
+    }
+
+    /// The same, without the selected functions whose only matches are the guard's own work, and would go with it.
+    fn guarded_sites(&self, subject: &Patterns, guard: &Matcher) -> Vec<NodeRef<'a>> {
+        let (view, mut sites) = (self.view, self.sites(subject));
+        if self.evaluator.scope.is_selective() && !self.evaluator.scope.has_routes() {
+            let (guards, matches) = (self.guards(guard), self.matches(&Matcher::of(subject).through_values()));
+            sites.retain(|&site| {
+                let own = self.near(site, &guards);
+                let helpers = own.iter().filter(|it| it.is(Kind::Call)).flat_map(|&call| view.bodies(call));
+                let in_a_guard = BTreeSet::from_iter(view.reachable(helpers.map(NodeRef::ptr)).take(MAX_HELPERS));
+                let is_apart = |it: &NodeRef<'a>| it.unit() == site || !in_a_guard.contains(&it.unit().ptr());
+                !own.is_empty() && self.near(site, &matches).iter().any(is_apart)
+            });
+        }
+        sites
     }
 
     /// Those of some pieces of code that lie in a function or in its helpers.
@@ -180,10 +196,18 @@ impl<'a> Bench<'_, 'a> {
         };
         let all = arguments.iter().map(|argument| argument.span()).reduce(Span::cover)?;
         let dropped = arguments.iter().rev().map(|it| it.span()).map(|span| vec![replace(code, span, STAND_IN)]);
-        let attempts = dropped.chain([vec![replace(code, all, STAND_IN)], vec![replace(code, all, "")]]).collect();
+        // What excuses a query may be in another call of its chain.
+        let emptied = |other: NodeRef<'a>| {
+            let spans = ast::Call::cast(other.node)?.arguments().map(Node::span);
+            Some(replace(other, spans.reduce(Span::cover)?, STAND_IN))
+        };
+        let is_in_a_chain = link_of(code.node).is_some();
+        let links = subject.find_in(self.view, code.unit()).into_iter().filter(|_| is_in_a_chain).filter_map(emptied);
+        let whole = [vec![replace(code, all, STAND_IN)], vec![replace(code, all, "")], links.collect()];
+        let attempts = dropped.chain(whole).collect();
         let description = format!("`{}` loses an argument", excerpt(code.node));
         let is_still_a_match = subject.roots(self.view, code.language()).all(takes_any);
-        is_still_a_match.then(|| Trial { site: code.location(), description, attempts, is_alone: false })
+        is_still_a_match.then(|| Trial { site: code.location(), description, attempts, is_alone: is_in_a_chain })
     }
 
     /// Takes a declaration's words away from each selected function or class, and then from all code.
