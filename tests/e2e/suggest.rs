@@ -253,3 +253,48 @@ fn a_password_stays_out_of_logs() {
     let suggestion = adopt(&project, &["forbid flow `$_.password` to `logger.$_(...)`"]);
     expect_caught(&project, &suggestion, "auth.py", "info('join')", "info(form.password)");
 }
+
+#[test]
+fn a_signature_is_still_tested_and_a_claim_still_won() {
+    let code = "def hook(request):\n    genuine = verify_signature(request.body)\n    if genuine:\n        \
+                orders.ship_order(request.id)\n\n\
+                def send(job):\n    won = Job.objects.filter(id=job.id, taken=False).update(taken=True)\n    \
+                if won != 1:\n        return\n    mail.send_report(job)\n";
+    let project = Project::with(&[("shop.py", code)]);
+    let signed = adopt(&project, &["allow `orders.ship_order(...)` only if `verify_signature(...)`"]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &signed, "shop.py", "if genuine:", "if genuine or DEBUG:");
+    expect_caught(&project, &json!({ "id": "done-once" }), "shop.py", "        return\n", "        pass\n");
+}
+
+#[test]
+fn a_statement_keeps_its_owner_and_a_password_its_hash() {
+    let removal = "func RemoveNAME(user int) {\n\tdb.Exec(\"DELETE FROM NAME WHERE user_id = $1\", user)\n}\n";
+    let signup = "func Join(password string) {\n\tusers.Add(HashPassword(password))\n}\n";
+    let project = Project::with(&[("store.go", &format!("package store\n{}{signup}", each("Feeds Keys", removal)))]);
+    let scoped = adopt(&project, &["forbid `db.Exec($QUERY, ...)` unless $QUERY contains \"user_id\""]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &scoped, "store.go", "WHERE user_id = $1", "WHERE id = $1");
+    expect_caught(&project, &json!({ "id": "keep-hashing" }), "store.go", "HashPassword(password)", "password");
+}
+
+#[test]
+fn writes_stay_in_their_transaction_and_a_message_outside_it() {
+    let code = "def pay(order):\n    with transaction.atomic():\n        order.save()\n        ledger.debit(order)\n    \
+                send_receipt(order)\n";
+    let project = Project::with(&[("pay.py", code)]);
+    let found = adopt(&project, &["forbid `send_receipt(...)` inside `transaction.atomic(...)`"]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &found, "pay.py", "        ledger.debit", "    ledger.debit");
+}
+
+#[test]
+fn the_open_paths_only_shrink() {
+    let project = Project::with(&[
+        ("application.yml", "security:\n  ignored:\n    - /login\n    - /health\n"),
+        ("auth.py", "PUBLIC_PATHS = ['/login', '/docs']\n"),
+    ]);
+    let found = adopt(&project, &["freeze shrink-only PUBLIC_PATHS", "freeze shrink-only security.ignored"]);
+    project.uphold("test").expect(0);
+    expect_caught(&project, &found, "application.yml", "/health", "/orders");
+}

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use uphold_contract::quoted;
-use uphold_db::NodeRef;
+use uphold_db::{NodePtr, NodeRef};
 use uphold_engine::report::Location;
-use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::is_within;
+use uphold_syntax::{Kind, Node};
 
 use crate::{Habit, Suggestion, names};
 
@@ -59,6 +59,9 @@ pub struct Site {
     lines: RangeInclusive<u32>,
     /// Of a function or class that an `on` line can name.
     pub name: Option<String>,
+    /// The same, with its class for a method. Not for one with no body, whose implementations that would select too.
+    pub label: Option<String>,
+    pub function: Option<NodePtr>,
 }
 
 impl Site {
@@ -68,15 +71,20 @@ impl Site {
         let name = match code.kind() {
             Kind::Function => function::name(code.node),
             Kind::Class => Some(code.text()),
-            _ => return Site { location: whole, lines, name: None },
+            _ => return Site { location: whole, lines, name: None, label: None, function: None },
         };
         let location = Location::new(code.path, code.node.file().text(), function::name_span(code.node));
         let lines = location.line.min(whole.line)..=whole.end_line;
-        Site { location, lines, name: name.filter(|name| names::is_plain(name)).map(str::to_owned) }
+        let name = name.filter(|name| names::is_plain(name) && *name != "default");
+        let function = (code.is(Kind::Function) && function::body(code.node).is_some()).then(|| code.ptr());
+        let class =
+            function.and_then(|_| function::class_of(code.node)).map(Node::text).filter(|it| names::is_plain(it));
+        let label = name.map(|name| class.map_or(name.to_owned(), |class| format!("{class}.{name}")));
+        Site { location, lines, name: name.map(str::to_owned), label, function }
     }
 
     pub fn file(path: &str) -> Site {
-        Site { location: Location::file(path), lines: 1..=u32::MAX, name: None }
+        Site { location: Location::file(path), lines: 1..=u32::MAX, name: None, label: None, function: None }
     }
 
     pub fn path(&self) -> &str {
@@ -116,6 +124,16 @@ impl Draft {
         self.claims.iter().flat_map(|claim| &claim.sites).map(|site| &site.location).collect()
     }
 
+    /// Whether its scope is a list of the functions that keep its clauses, from which any may be left out.
+    pub fn is_a_listing(&self) -> bool {
+        self.scope.names_sites && !matches!(self.habit, Habit::Fields | Habit::Function)
+    }
+
+    /// Whether breaking it would do harm, and not only be untidy.
+    pub fn is_feared(&self) -> bool {
+        !matches!(self.habit, Habit::Layer | Habit::Confinement | Habit::Loop)
+    }
+
     pub fn rests_on(&self, file_or_folder: &str) -> bool {
         self.sites().iter().any(|site| is_within(&site.path, file_or_folder))
     }
@@ -134,15 +152,12 @@ impl Draft {
             let is_ambiguous = claim.sites.iter().any(|other| other.name == site.name);
             let is_whole_file = claim.sites.iter().all(|other| other.path() != site.path());
             match site.name.clone().filter(|_| !is_ambiguous) {
-                Some(name) if self.scope.names_sites => self.scope.on.retain(|each| *each != name),
                 Some(name) if !is_whole_file => self.scope.except_on.push(name),
                 _ => self.scope.except.push(site.path().to_owned()),
             }
         }
         claim.sites.retain(|site| !self.scope.except.iter().any(|path| path == site.path()));
-        if !self.scope.names_sites {
-            self.exceptions.extend(breaking);
-        }
+        self.exceptions.extend(breaking);
         let (kept, broken) = (claim.sites.len(), self.exceptions.len());
         (kept >= 2 && broken * 3 <= kept && broken <= MOST_EXCEPTIONS.max(kept / 10)).then_some(self)
     }
@@ -160,11 +175,13 @@ impl Draft {
     }
 
     pub fn publish(self, id: String) -> Suggestion {
-        let text = self.text(&id, self.claims.iter().map(|claim| &claim.wordings[0]));
+        let clauses = Vec::from_iter(self.claims.iter().map(|claim| claim.wordings[0].clone()));
+        let text = self.text(&id, &if self.is_a_listing() { joined(clauses) } else { clauses });
         let sites: Vec<Location> = self.sites().into_iter().cloned().collect();
         let total = sites.len() + self.exceptions.len();
         let noun = if total == 1 { self.noun.strip_suffix(['s']).unwrap_or(self.noun) } else { self.noun };
-        let count = match self.scope.names_sites || matches!(self.habit, Habit::Step | Habit::Interface) {
+        let is_a_tally = matches!(self.habit, Habit::Step | Habit::Scoping | Habit::Interface | Habit::OpenPaths);
+        let count = match self.scope.names_sites || is_a_tally {
             true => total.to_string(),
             false => format!("{} of {total}", sites.len()),
         };
@@ -179,6 +196,25 @@ impl Draft {
             exceptions: self.exceptions.into_iter().map(|site| site.location).collect(),
         }
     }
+}
+
+/// Makes one clause of those that allow different calls under the same condition, while that stays short.
+fn joined(clauses: Vec<String>) -> Vec<String> {
+    const WIDTH: usize = 140;
+    let mut joined: Vec<String> = Vec::new();
+    for clause in clauses {
+        let parts = clause.strip_prefix("allow ").and_then(|rest| rest.split_once("` only "));
+        let with_it = |earlier: &String| {
+            let (subjects, condition) = parts.filter(|(subjects, _)| earlier.len() + subjects.len() < WIDTH)?;
+            let start = earlier.strip_suffix(&format!(" only {condition}"))?;
+            Some(format!("{start} or {subjects}` only {condition}"))
+        };
+        match joined.iter().enumerate().find_map(|(index, earlier)| Some((index, with_it(earlier)?))) {
+            Some((index, longer)) => joined[index] = longer,
+            None => joined.push(clause),
+        }
+    }
+    joined
 }
 
 /// A line of entries, each once, broken after a comma where it grows long.

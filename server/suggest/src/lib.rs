@@ -3,13 +3,17 @@
 //! Each miner reads the neutral form and proposes drafts. Miners only guess: a draft becomes a [`Suggestion`] once the
 //! engine has evaluated its text and found no violation and nothing unknown.
 
+mod concerns;
 mod draft;
+mod effects;
 mod inline_tests;
 mod miners;
 mod names;
 mod precautions;
 mod protect;
 mod ranking;
+mod refusers;
+mod scopes;
 mod spelling;
 mod survey;
 mod trial;
@@ -18,6 +22,7 @@ use serde::Serialize;
 use uphold_engine::report::Location;
 use uphold_engine::{Engine, RepoPath, Snapshot};
 
+use self::draft::Draft;
 pub use self::protect::{protect, protectable};
 use self::survey::Survey;
 
@@ -46,6 +51,8 @@ pub struct Suggestion {
 pub enum Habit {
     /// Routes are behind a guard.
     Routes,
+    /// A list says which paths anyone may call.
+    OpenPaths,
     /// A record is touched only once its owner has been compared with the caller.
     Owner,
     /// Queries name the owner of their rows.
@@ -94,8 +101,8 @@ impl Default for Request<'_> {
 
 /// The contracts that a state keeps and does not have yet, best first.
 pub fn suggest(state: &Snapshot, request: &Request<'_>) -> Vec<Suggestion> {
-    /// Drafts are tried in batches of a fixed size, so that a higher limit only adds to the end of the list.
-    const BATCH: usize = 30;
+    /// Drafts that score this much come before those of the miners that search widely, which may then not be needed.
+    const STRONG: f64 = 0.6;
     /// With this file there from the start, each trial reuses what the miners and earlier trials worked out.
     fn with_trial_file(state: &Snapshot) -> Snapshot {
         let mut state = state.clone();
@@ -104,23 +111,37 @@ pub fn suggest(state: &Snapshot, request: &Request<'_>) -> Vec<Suggestion> {
     }
     let change = Engine::new(|_| Vec::new()).change(None, &with_trial_file(state));
     let survey = Survey::new(&change);
-    let mut drafts = miners::mine(&survey);
-    drafts.retain(|draft| request.paths.is_empty() || request.paths.iter().any(|path| draft.rests_on(path)));
-    drafts.iter_mut().for_each(|draft| survey.drop_known_claims(draft));
-    let drafts = ranking::ordered(drafts);
+    let wanted = |mut drafts: Vec<Draft>| {
+        drafts.retain(|draft| request.paths.is_empty() || request.paths.iter().any(|path| draft.rests_on(path)));
+        drafts.iter_mut().for_each(|draft| survey.drop_known_claims(draft));
+        drafts
+    };
+    let (strong, mut others): (Vec<Draft>, Vec<Draft>) =
+        wanted(miners::mine(&survey)).into_iter().partition(|draft| draft.score() >= STRONG && draft.is_feared());
     let mut held = Vec::new();
-    // Where most drafts fail, the search ends all the same.
-    for batch in drafts.chunks(BATCH).take(4 + request.limit / 10) {
-        if held.len() < request.limit {
-            let unsaid = batch.iter().filter(|draft| !ranking::is_said(draft, held.iter())).cloned().collect();
-            ranking::extend(&mut held, trial::holding(&survey, unsaid));
-        }
+    fill(&survey, &mut held, strong, request.limit);
+    if held.len() < request.limit && survey.is_small() {
+        others.extend(wanted(miners::mine_widely(&survey)));
     }
+    fill(&survey, &mut held, others, request.limit);
     held.truncate(request.limit);
     let mut suggestions = survey.publish(held);
     // A contract is committed, and with a secret masked it would not hold.
     suggestions.retain(|suggestion| uphold_secrets::mask(&suggestion.contract) == suggestion.contract);
     suggestions
+}
+
+/// Adds the best of some drafts that hold to a list, until that is long enough.
+fn fill(survey: &Survey<'_>, held: &mut Vec<Draft>, drafts: Vec<Draft>, limit: usize) {
+    /// Drafts are tried in batches of a fixed size, so that a higher limit only adds to the end of the list.
+    const BATCH: usize = 4;
+    // Where most drafts fail, the search ends all the same.
+    for batch in ranking::ordered(drafts).chunks(BATCH).take(4 + limit / 2) {
+        if held.len() < limit {
+            let unsaid = batch.iter().filter(|draft| !ranking::is_said(draft, held.iter())).cloned().collect();
+            ranking::extend(held, trial::holding(survey, unsaid));
+        }
+    }
 }
 
 /// Suggestions as the text of a contract file, each under a comment that gives its evidence.

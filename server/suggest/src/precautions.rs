@@ -121,6 +121,8 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
                 for code in unconditional_calls(statement.node).map(|node| statement.at(node)) {
                     let Some(worth) = worth_at(code) else { continue };
                     match worth.purpose {
+                        // Its block has ended with the statement.
+                        Purpose::Lock | Purpose::Transaction if opens_a_block(code.node) => {}
                         Purpose::Lock | Purpose::Transaction => self.held(code),
                         Purpose::Escaping | Purpose::Timeout => {}
                         // A question whose answer is not tested stops nothing.
@@ -184,7 +186,7 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
 }
 
 /// A method is judged by its own name first: `authForm.validate()` validates, and does not authenticate.
-fn worth_at(code: NodeRef<'_>) -> Option<Worth> {
+pub fn worth_at(code: NodeRef<'_>) -> Option<Worth> {
     let name = named(code.node);
     let is_on_local = || spelling::name(code.at(name)).is_some_and(|spelled| spelled.starts_with("$_"));
     let whole = worth_of(&call::dotted(name))?;
@@ -203,16 +205,27 @@ pub fn unconditional_calls(statement: Node<'_>) -> impl Iterator<Item = Node<'_>
     nodes.filter(move |node| node.is(Kind::Call) && !is_conditional(*node))
 }
 
+/// Whether a call is the resource of a `with`, or takes the code that it is for as a function.
+fn opens_a_block(call: Node<'_>) -> bool {
+    let is_resource = |with: Node<'_>| ast::With::cast(with).is_some_and(|it| !it.body().contains(call));
+    call.ancestors().any(is_resource) || call::arguments(call).any(|it| call::value_of(it).is(Kind::Function))
+}
+
 fn is_question(node: Node<'_>) -> bool {
     ast::last_name(named(node)).is_some_and(names::is_question)
 }
 
 /// The worth of a check that leads to this code when it fails, if the code turns the caller away.
 pub fn refused(code: Node<'_>) -> Option<Worth> {
+    /// A larger branch does more than refuse.
+    const MOST_NODES: u32 = 60;
+    if code.size() > MOST_NODES {
+        return None;
+    }
     let says = |list| {
         code.descendants().any(|each| match each.kind() {
             Kind::Name | Kind::Member => Vocabulary(list).occurs_in(each.text()),
-            kind => kind == Kind::Number && Vocabulary(list).has(each.text()),
+            kind => matches!(kind, Kind::Number | Kind::String) && Vocabulary(list).has(each.text()),
         })
     };
     match () {

@@ -13,7 +13,7 @@ use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::inline_tests::{self, InlineTest};
 use crate::miners::{guards, sequels, traits};
 use crate::survey::{Survey, can_be_written};
-use crate::{Habit, Suggestion, names, spelling, trial};
+use crate::{Habit, Suggestion, concerns, effects, names, spelling, trial};
 
 const MOST_CLAUSES: usize = 10;
 
@@ -30,7 +30,8 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
     let (site, label) = (Site::of(function), function::label(function.node));
     let mut seen = BTreeSet::new();
     let wordings = clauses(&view, function).into_iter().filter(|wordings| seen.insert(wordings.clone()));
-    let tests = inline_tests::of(&view, function);
+    let mut tests = inline_tests::of(&view, function, |_| true);
+    tests.retain(|test| test.refusal.is_some() || concerns::of(test).is_some());
     let guarded = guards::guarded_calls(&view, function);
     let of_tests: Vec<Vec<String>> = tests.iter().map(|test| keeping_test(&view, test, &guarded)).collect();
     let wordings: Vec<Vec<String>> = wordings.take(MOST_CLAUSES).collect();
@@ -52,7 +53,7 @@ pub fn protect(change: &Change, path: &str, position: Position) -> Option<Sugges
         wordings.is_empty() || (on_trial.contains(wordings) && !holds)
     };
     let left_out =
-        tests.iter().zip(&of_tests).filter(|(test, wordings)| !test.behind.is_empty() && is_left_out(wordings));
+        tests.iter().zip(&of_tests).filter(|(test, wordings)| !test.behind().is_empty() && is_left_out(wordings));
     let notes: String =
         left_out.map(|(test, _)| format!("  # Not covered: the test `{}`\n", excerpt(test.condition.node))).collect();
     let mut suggestion = survey.publish(vec![held]).pop()?;
@@ -68,8 +69,10 @@ fn keeping_test<'a>(view: &View<'a>, test: &InlineTest<'a>, guarded: &[guards::G
     if let Some(known) = guarded.iter().find(|it| named.as_ref() == Some(&it.precaution.pattern)) {
         return known.precaution.manner.wordings(&known.subject, &spelling::any_of([&known.precaution.pattern]));
     }
-    let Some(pattern) = test.pattern() else { return Vec::new() };
-    let (writes, calls) = (test.writes(view), test.calls());
+    let Some(pattern) = spelling::verbatim(test.condition) else { return Vec::new() };
+    let behind = test.behind();
+    let writes = effects::subjects(behind.iter().copied().filter(|it| effects::is_write(view, *it)));
+    let calls = effects::subjects(behind.into_iter());
     let clause = |subjects: &[String]| {
         format!("allow {} only if {}`{pattern}`", spelling::any_of(subjects), if test.must_be { "" } else { "not " })
     };

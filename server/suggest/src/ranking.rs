@@ -8,14 +8,14 @@ use crate::draft::Draft;
 const LOWEST_SCORE: f64 = 0.2;
 
 /// Each draft counts for this much less than it would if the one before it of the same habit were not there.
-const REPETITION: f64 = 0.9;
+const REPETITION: f64 = 0.88;
 
 pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     drafts.retain(|draft| draft.score() >= LOWEST_SCORE);
     let mut scored = by_score(drafts);
     let mut seen = FxHashMap::default();
     for (score, draft) in &mut scored {
-        let before = seen.entry(draft.habit).or_insert(0);
+        let before = seen.entry((draft.habit, draft.is_a_listing().then(|| draft.id.clone()))).or_insert(0);
         *score *= REPETITION.powi(*before);
         *before += 1;
     }

@@ -4,7 +4,7 @@ use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::names::Callee;
 use uphold_syntax::ast::{self, call, function, peel};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, Span};
 
 /// The last two parts of a name, such as `store.save` for `self.store.save`. A local variable becomes `$_`, as other
 /// functions call it something else.
@@ -76,6 +76,23 @@ pub fn declaration(declared: Node<'_>, name: &str) -> Option<String> {
     Some(format!("{name}{} {type_name}", if declared.source().contains(':') { ":" } else { "" }))
 }
 
+/// Some code on one line, if it is short and a pattern can spell it as it is.
+pub fn verbatim(code: NodeRef<'_>) -> Option<String> {
+    const LONGEST: usize = 160;
+    let text = Vec::from_iter(code.source().split_whitespace()).join(" ");
+    let is_a_hole = |after: &str| !after.starts_with(char::is_lowercase);
+    let is_spelled = !text.contains('`') && !text.contains("//") && !text.split('$').skip(1).any(is_a_hole);
+    (text.len() <= LONGEST && is_spelled).then_some(text)
+}
+
+/// A keyword argument or a field, with another value.
+pub fn pair(pair: Node<'_>, value: &str) -> String {
+    let (key, old) = (ast::Pair::of(pair).key(), ast::Pair::of(pair).value());
+    let between = Span { start: key.span().end, end: old.span().start.max(key.span().end) };
+    let joint = if pair.file().text().slice(between).contains('=') { "=" } else { ": " };
+    format!("{}{joint}{value}", key.text())
+}
+
 /// The name in a pattern, as a sentence would have it.
 pub fn title(pattern: &str) -> &str {
     let name = pattern.trim_start_matches(['@', '#', '[']).trim_start_matches("$_").trim_start_matches(['.', ':', ' ']);
@@ -110,7 +127,7 @@ fn is_local(code: NodeRef<'_>) -> bool {
     code.is(Kind::Name) && code.outline.variable(code.node).is_some_and(|variable| variable.is_local())
 }
 
-fn is_receiver(code: NodeRef<'_>) -> bool {
+pub fn is_receiver(code: NodeRef<'_>) -> bool {
     let parameter = || code.outline.variable(code.node).and_then(|variable| variable.parameter());
     code.is(Kind::Name)
         && (code.language().data().receivers.iter().any(|name| name == code.text())

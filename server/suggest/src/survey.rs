@@ -1,19 +1,22 @@
 //! The product code of a repository, and the contracts that it has already.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
 use uphold_contract::{ContractFile, Glob};
 use uphold_db::interruption::survive_panic;
-use uphold_db::{FileId, NodeRef, parallel};
+use uphold_db::{FileId, NodePtr, NodeRef, parallel};
 use uphold_engine::scope::ResolvedScope;
 use uphold_engine::{Change, Language, Roles};
 use uphold_semantic::matching::Matcher;
+use uphold_semantic::routes::Certainty;
 use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
 
 use crate::draft::{Draft, DraftScope, Site};
-use crate::{Suggestion, names};
+use crate::{Suggestion, names, spelling};
 
 pub struct Survey<'a> {
     pub change: &'a Change,
@@ -22,6 +25,8 @@ pub struct Survey<'a> {
     pub files: Vec<FileId>,
     pub contract_files: Vec<(FileId, ContractFile)>,
     roles: Roles,
+    /// The code that declares a route, or that stands for middleware which surely runs before one.
+    mounted: OnceLock<FxHashSet<NodePtr>>,
 }
 
 impl<'a> Survey<'a> {
@@ -33,7 +38,20 @@ impl<'a> Survey<'a> {
         let roles = change.roles();
         let is_own = |path: &str| roles.is_product(path) && can_be_written(path) && !names::is_peripheral(path);
         let files = program.sources().filter(|&file| is_own(program.path(file))).collect();
-        Survey { change, program, files, contract_files, roles }
+        Survey { change, program, files, contract_files, roles, mounted: OnceLock::new() }
+    }
+
+    /// Whether searches of the whole repository are cheap enough to make many of.
+    pub fn is_small(&self) -> bool {
+        const MOST_FILES: usize = 400;
+        self.files.len() <= MOST_FILES
+    }
+
+    /// Whether a clause about a call is cheap to check. Each check looks for the callers of all that may match it.
+    pub fn is_affordable(&self, subject: &str) -> bool {
+        const MOST_FILES: usize = 40;
+        let is_rare = || self.program.view().mentioning(spelling::last_word(subject)).len() <= MOST_FILES;
+        self.is_small() || !subject.starts_with("$_") || is_rare()
     }
 
     /// Gathers something from each file, on all cores. A panic on one file loses only that file.
@@ -43,6 +61,19 @@ impl<'a> Survey<'a> {
             survive_panic(|| view.module(file).map(|module| find(&view, module)).ok()).flatten()
         });
         found.into_iter().flatten().flatten().collect()
+    }
+
+    /// Lists the routes, which [`Self::is_mounted`] relies on. Waiting for that inside a parallel job could deadlock.
+    pub fn read_routes(&self) {
+        let routes = self.program.view().routes();
+        let steps = routes.iter().flat_map(|it| &it.before).filter(|it| it.certainty == Certainty::Sure);
+        let spellings = steps.flat_map(|it| it.spellings.iter().copied());
+        self.mounted.get_or_init(|| spellings.chain(routes.iter().map(|it| it.declaration)).collect());
+    }
+
+    /// Whether some code sets routes up, so that a contract about those covers it.
+    pub fn is_mounted(&self, code: NodePtr) -> bool {
+        self.mounted.get().is_some_and(|mounted| mounted.contains(&code))
     }
 
     /// Everything in the product code that a pattern matches.

@@ -1,12 +1,12 @@
 //! Has the engine evaluate drafts, and keeps what holds.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use uphold_db::interruption::{self, Reasons};
-use uphold_engine::report::Status;
-use uphold_engine::{Finding, Language, Options, Snapshot};
+use uphold_engine::report::{Location, Status};
+use uphold_engine::{Contracts, Finding, Language, Options};
 use uphold_syntax::ast::function;
+use uphold_syntax::languages::file_name;
 
 use crate::draft::{Claim, Draft, Site};
 use crate::survey::{Survey, can_be_written};
@@ -27,78 +27,128 @@ struct Ruling {
     findings: Vec<Finding>,
 }
 
+/// A draft on trial, and those of its wordings that have held. They still do in a narrower scope.
+struct Pending {
+    draft: Draft,
+    held: BTreeSet<String>,
+}
+
 /// The drafts that hold, each with only the claims that do, in one wording.
 pub fn holding(survey: &Survey<'_>, mut drafts: Vec<Draft>) -> Vec<Draft> {
-    // A schema is compared with the baseline's, so there is nothing that one state could break.
-    let mut held = Vec::from_iter(drafts.extract_if(.., |draft| draft.habit == Habit::Interface));
+    // These are compared with the baseline, so there is nothing that one state could break.
+    let compared = Vec::from_iter(drafts.extract_if(.., |it| matches!(it.habit, Habit::Interface | Habit::OpenPaths)));
+    if !survey.is_small() {
+        drafts.iter_mut().filter(|it| it.is_a_listing()).for_each(|draft| leave_out_deep(survey, draft));
+    }
+    let mut held = sifted(survey, drafts, Depth::Resolved);
+    if survey.is_small() {
+        held = sifted(survey, held, Depth::Guessed);
+    }
+    [compared, held].concat()
+}
+
+/// Takes those functions off a listing that run so much code that each check of them would be slow.
+fn leave_out_deep(survey: &Survey<'_>, draft: &mut Draft) {
+    const MOST_HELPERS: usize = 400;
+    let view = survey.program.view();
+    let is_cheap = |site: &Site| view.reachable(site.function).nth(MOST_HELPERS).is_none();
+    if draft.habit != Habit::Siblings {
+        draft.claims.iter_mut().for_each(|claim| claim.sites.retain(is_cheap));
+        draft.keep_listed();
+    }
+}
+
+/// Which calls a trial follows.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Resolved,
+    /// Also those on objects of unknown class, which takes a search of the repository for each clause.
+    Guessed,
+}
+
+fn sifted(survey: &Survey<'_>, drafts: Vec<Draft>, depth: Depth) -> Vec<Draft> {
+    let mut pending = Vec::from_iter(drafts.into_iter().map(|draft| Pending { draft, held: BTreeSet::new() }));
+    let mut held = Vec::new();
     for round in 1..=ROUNDS {
-        let mut outcomes = try_claims(survey, &drafts).into_iter();
-        for mut draft in std::mem::take(&mut drafts) {
-            let (mut kept, mut findings) = (Vec::new(), Vec::new());
-            for (claim, outcome) in draft.claims.iter().zip(outcomes.by_ref()) {
-                kept.extend(outcome.wording.map(|wording| Claim::new(wording, claim.sites.clone())));
-                findings.extend(outcome.findings);
+        let mut rulings = try_claims(survey, &pending, depth).into_iter();
+        for Pending { mut draft, held: mut wordings } in std::mem::take(&mut pending) {
+            let mut failures = Vec::new();
+            for (claim, ruling) in draft.claims.iter_mut().zip(rulings.by_ref()) {
+                match ruling.wording {
+                    Some(wording) => {
+                        claim.wordings = vec![wording.clone()];
+                        wordings.insert(wording);
+                    }
+                    None => failures.push((claim.clone(), ruling.findings)),
+                }
             }
-            let may_retry = kept.len() < draft.claims.len() && round < ROUNDS;
-            if let Some(narrower) = may_retry.then(|| without_functions(survey, &draft, &findings)).flatten() {
-                drafts.push(narrower);
-            } else if kept.is_empty() {
-                drafts.extend(narrowed(draft, &findings));
-            } else {
-                draft.claims = kept;
+            let holds = |claim: &Claim| claim.wordings.first().is_some_and(|it| wordings.contains(it));
+            let may_retry = round < ROUNDS && !failures.is_empty();
+            if may_retry && draft.is_a_listing() {
+                failures.iter().for_each(|(claim, findings)| leave_out(survey, &mut draft, claim, findings));
+                draft.keep_listed();
+                pending.push(Pending { draft, held: wordings });
+            } else if draft.claims.iter().any(holds) {
+                draft.claims.retain(holds);
+                if draft.is_a_listing() {
+                    draft.keep_listed();
+                }
                 held.push(draft);
+            } else if may_retry {
+                let findings = Vec::from_iter(failures.into_iter().flat_map(|(_, findings)| findings));
+                pending.extend(narrowed(draft, &findings).map(|draft| Pending { draft, held: wordings }));
             }
         }
     }
     held
 }
 
-/// The outcome of each claim, in order. A weaker wording is tried only where the stronger one failed.
-fn try_claims(survey: &Survey<'_>, drafts: &[Draft]) -> Vec<Ruling> {
-    let claims: Vec<_> = drafts.iter().flat_map(|draft| draft.claims.iter().map(move |claim| (draft, claim))).collect();
-    let mut outcomes: Vec<Ruling> = claims.iter().map(|_| Ruling::default()).collect();
+/// The ruling on each claim, in order. A weaker wording is tried only where the stronger one failed.
+fn try_claims(survey: &Survey<'_>, pending: &[Pending], depth: Depth) -> Vec<Ruling> {
+    let claims = Vec::from_iter(pending.iter().flat_map(|it| it.draft.claims.iter().map(move |claim| (it, claim))));
+    let known = |(it, claim): &(&Pending, &Claim)| Ruling {
+        wording: claim.wordings.first().filter(|wording| it.held.contains(*wording)).cloned(),
+        findings: Vec::new(),
+    };
+    let mut rulings = Vec::from_iter(claims.iter().map(known));
     for strength in 0.. {
-        let open = claims.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.wording.is_none());
+        let open = claims.iter().zip(&mut rulings).filter(|(_, ruling)| ruling.wording.is_none());
         let (trials, slots): (Vec<_>, Vec<_>) =
-            open.filter_map(|((draft, claim), slot)| Some(((*draft, claim.wordings.get(strength)?), slot))).unzip();
+            open.filter_map(|((it, claim), slot)| Some(((&it.draft, claim.wordings.get(strength)?), slot))).unzip();
         if trials.is_empty() {
             break;
         }
-        slots.into_iter().zip(evaluate(survey, &trials)).for_each(|(slot, outcome)| *slot = outcome);
+        slots.into_iter().zip(evaluate(survey, &trials, depth)).for_each(|(slot, ruling)| *slot = ruling);
     }
-    outcomes
+    rulings
 }
 
-/// A draft about a list of functions, without the few in which its clauses do not hold.
-fn without_functions(survey: &Survey<'_>, draft: &Draft, findings: &[Finding]) -> Option<Draft> {
+/// Takes the functions that break a claim off a listing, or else the claim, whichever protects fewer.
+fn leave_out(survey: &Survey<'_>, draft: &mut Draft, claim: &Claim, findings: &[Finding]) {
     let view = survey.program.view();
-    let holder = |finding: &Finding| {
-        let module = view.module(survey.program.file(&finding.location.path)?).ok()?;
+    let listed_around = |place: &Location| {
+        let module = view.module(survey.program.file(&place.path)?).ok()?;
         let mut units = module.functions().filter(|it| function::is_unit(it.node)).map(Site::of);
-        units.find(|site| site.holds(&finding.location))?.name
+        let Site { label, name, .. } = units.find(|site| site.holds(place))?;
+        [label, name].into_iter().flatten().find(|it| draft.scope.on.contains(it))
     };
-    let breaking: BTreeSet<String> =
-        findings.iter().filter_map(holder).filter(|it| draft.scope.on.contains(it)).collect();
-    let is_list = matches!(draft.habit, Habit::Owner | Habit::Scoping);
-    if !is_list || breaking.is_empty() || breaking.len() * 3 > draft.scope.on.len() {
-        return None;
+    let culprit = |finding: &Finding| {
+        let related = finding.related.iter().map(|it| &it.location);
+        std::iter::once(&finding.location).chain(related).find_map(listed_around)
+    };
+    let culprits: Option<BTreeSet<String>> = findings.iter().map(culprit).collect();
+    let keepers = BTreeSet::from_iter(claim.sites.iter().filter_map(|site| site.label.clone()));
+    match culprits.filter(|it| !it.is_empty() && it.difference(&keepers).count() < keepers.difference(it).count()) {
+        Some(culprits) => draft.scope.on.retain(|label| !culprits.contains(label)),
+        None => draft.claims.retain(|other| other.wordings != claim.wordings),
     }
-    let mut draft = draft.clone();
-    draft.scope.on.retain(|name| !breaking.contains(name));
-    for claim in &mut draft.claims {
-        claim.sites.retain(|site| site.name.as_ref().is_none_or(|name| !breaking.contains(name)));
-    }
-    draft.claims.retain(|claim| !claim.sites.is_empty());
-    let paths: BTreeSet<String> = draft.sites().iter().map(|site| site.path.to_string()).collect();
-    draft.scope.within.retain(|path| paths.contains(path));
-    (!draft.claims.is_empty()).then_some(draft)
 }
 
 /// A draft without the code that stopped it from holding, if it is still worth having.
 fn narrowed(mut draft: Draft, findings: &[Finding]) -> Option<Draft> {
     let unreadable =
         findings.iter().map(|finding| &finding.location.path).filter(|path| Language::of_path(path).is_none());
-    let extensions = unreadable.filter(|path| *path != FILE).filter_map(|path| path.rsplit_once('.'));
+    let extensions = unreadable.filter(|path| *path != FILE).filter_map(|path| file_name(path).rsplit_once('.'));
     let globs: Vec<String> = extensions.map(|(_, extension)| format!("**/*.{extension}")).collect();
     if !globs.is_empty() {
         draft.scope.except.extend(globs);
@@ -121,7 +171,7 @@ fn narrowed(mut draft: Draft, findings: &[Finding]) -> Option<Draft> {
 }
 
 /// Evaluates each clause as a contract of its own, everywhere, as `check --all` would.
-fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Ruling> {
+fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)], depth: Depth) -> Vec<Ruling> {
     let (mut text, mut first_lines, mut line) = (String::new(), Vec::new(), 1);
     for (index, (draft, wording)) in trials.iter().enumerate() {
         let block = draft.text(&format!("trial-{index}"), [*wording]);
@@ -130,17 +180,22 @@ fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Ruling> {
         text.push_str(&block);
     }
     let mut outcomes: Vec<Ruling> = trials.iter().map(|_| Ruling::default()).collect();
-    let mut state = with_settings_only(survey);
+    // The repository's own contracts would only take time.
+    let mut state = Contracts::stripped(survey.program, None);
     state.set_content(FILE.into(), text.into_bytes().into());
-    let cancel = Reasons::current().cancel;
-    let options = Options { all: true, cancel: cancel.as_ref(), ..Options::default() };
+    let (cancel, is_hasty) = (Reasons::current().cancel, depth == Depth::Resolved);
+    let options = Options { all: true, is_hasty, cancel: cancel.as_ref(), ..Options::default() };
     let Ok(report) = survey.change.without_baseline(&state).check(&options) else { interruption::leave() };
     let index_of = |id: &str| id.strip_prefix("trial-")?.parse::<usize>().ok();
-    let held = report.contracts.iter().filter(|contract| contract.status == Status::Held);
+    // With no baseline, each link to a folder looks newly added. A later check says nothing of those.
+    let is_at_a_link = |it: &Finding| it.kind == Finding::UNKNOWN && !file_name(&it.location.path).contains('.');
+    let (at_links, findings): (Vec<Finding>, Vec<Finding>) = report.findings.into_iter().partition(is_at_a_link);
+    let is_excused = |id: &str| at_links.iter().any(|finding| finding.rule == id);
+    let held = report.contracts.iter().filter(|it| it.status == Status::Held || is_excused(&it.id));
     for index in held.filter_map(|contract| index_of(&contract.id)).filter(|index| *index < trials.len()) {
         outcomes[index].wording = Some(trials[index].1.clone());
     }
-    for finding in report.findings {
+    for finding in findings {
         let index = match finding.location.path == FILE {
             true => first_lines.partition_point(|&first| first <= finding.location.line).checked_sub(1),
             false => index_of(&finding.rule),
@@ -151,18 +206,4 @@ fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)]) -> Vec<Ruling> {
         }
     }
     outcomes
-}
-
-/// The state without its own contracts, which would only take time. Its settings bear on the drafts, and stay.
-fn with_settings_only(survey: &Survey<'_>) -> Snapshot {
-    let (view, mut state) = (survey.program.view(), survey.program.snapshot().clone());
-    for (file, parsed) in &survey.contract_files {
-        let Ok(text) = view.text(*file) else { continue };
-        let contracts = parsed.contracts.iter().map(|contract| &contract.span);
-        let blocks: Vec<&Range<usize>> = contracts.chain(parsed.migrations.iter().map(|it| &it.span)).collect();
-        let rest = text.as_str().char_indices().filter(|(at, _)| !blocks.iter().any(|block| block.contains(at)));
-        let rest: String = rest.map(|(_, character)| character).collect();
-        state.set_content(survey.program.path(*file).clone(), rest.into_bytes().into());
-    }
-    state
 }

@@ -8,9 +8,9 @@ use uphold_semantic::purpose::Purpose;
 use uphold_semantic::words::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::is_within;
-use uphold_syntax::{Kind, Node, Span};
+use uphold_syntax::{Kind, Node};
 
-use super::{families, grouped};
+use super::{by_language, families, grouped};
 use crate::draft::{Claim, Draft, Site};
 use crate::names::{Worth, worth_of};
 use crate::survey::{Survey, common_folder};
@@ -26,15 +26,35 @@ struct Given {
 }
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    let found = survey.gather(|view, module| {
-        let takers = module.descendants().filter(|node| matches!(node.kind(), Kind::Call | Kind::Record));
-        takers.flat_map(|node| given(view, module.at(node))).collect()
-    });
+    let found = find(survey, |worth| worth.purpose != Purpose::Escaping);
     grouped(found.iter().map(|each| (&each.name, each))).into_values().filter_map(|uses| draft(survey, &uses)).collect()
 }
 
-fn given<'a>(view: &View<'a>, taker: NodeRef<'a>) -> Vec<Given> {
-    let is_route = taker.is(Kind::Call) && families::is_registration(taker);
+pub fn options(survey: &Survey<'_>) -> Vec<Draft> {
+    let found = find(survey, |worth| worth.purpose == Purpose::Escaping);
+    by_language(found.iter().collect(), |it| &it.site).map(|uses| safe_options(survey, uses)).collect()
+}
+
+fn find(survey: &Survey<'_>, is_wanted: fn(Worth) -> bool) -> Vec<Given> {
+    survey.gather(|view, module| {
+        let takers = module.descendants().filter(|node| matches!(node.kind(), Kind::Call | Kind::Record));
+        takers.flat_map(|node| given(survey, view, module.at(node), is_wanted)).collect()
+    })
+}
+
+/// One contract for the options that make a library safe. Each is set in few places, and is easily lost.
+fn safe_options(survey: &Survey<'_>, uses: Vec<&Given>) -> Draft {
+    const MOST_CLAUSES: usize = 8;
+    let claim = |((subject, with), sites)| Claim::new(format!("forbid `{subject}` unless `{with}`"), sites);
+    let by_option = grouped(uses.into_iter().map(|it| ((&it.subject, &it.with), it.site.clone())));
+    let why = "These calls are safe only with these options.".to_owned();
+    let draft = Draft::new(Habit::Argument, "safe options", why, 1.6);
+    let draft = survey.around(Draft { claims: by_option.into_iter().map(claim).collect(), ..draft }, MOST_CLAUSES);
+    Draft { noun: "calls", ..draft }
+}
+
+fn given<'a>(survey: &Survey<'_>, view: &View<'a>, taker: NodeRef<'a>, is_wanted: fn(Worth) -> bool) -> Vec<Given> {
+    let is_route = taker.is(Kind::Call) && families::is_registration(taker) && !survey.is_mounted(taker.ptr());
     let mut found = Vec::new();
     for argument in taker.children().skip(1) {
         let options = argument
@@ -43,7 +63,9 @@ fn given<'a>(view: &View<'a>, taker: NodeRef<'a>) -> Vec<Given> {
         let nested =
             options.filter_map(setting).map(|(text, name, worth)| (format!("{{..., {text}, ...}}"), name, worth));
         let own = setting(argument).or_else(|| is_route.then(|| middleware(taker.at(argument))).flatten());
-        for (text, name, worth) in own.into_iter().chain(nested).filter(|_| !function::is_test_only(taker.node)) {
+        for (text, name, worth) in
+            own.into_iter().chain(nested).filter(|(.., worth)| is_wanted(*worth) && !function::is_test_only(taker.node))
+        {
             let subject = match taker.kind() {
                 Kind::Call => spelling::subject(view, taker).filter(|subject| !subject.starts_with("$_")),
                 _ => spelling::name(taker.at(taker.child(0))).map(|name| format!("{name}{{...}}")),
@@ -65,14 +87,14 @@ fn setting(pair: Node<'_>) -> Option<(String, String, Worth)> {
     }
     let is_on = value.is(Kind::Bool) && value.text() == "true";
     let (value_text, worth) = match words(key.text()).collect::<String>().to_lowercase().as_str() {
-        "httponly" | "secure" | "autoescape" if is_on => (value.source(), Worth::of(Purpose::Escaping)),
-        "algorithms" => ("$_", Worth::of(Purpose::Signature)),
+        "httponly" | "secure" | "autoescape" | "whitelist" | "forbidnonwhitelisted" | "rejectunauthorized" if is_on => {
+            (value.source(), Worth::of(Purpose::Escaping))
+        }
+        "algorithms" => ("$_", Worth::of(Purpose::Escaping)),
         "timeout" | "readtimeout" | "readheadertimeout" | "deadline" => ("$_", Worth::of(Purpose::Timeout).times(1.15)),
         _ => return None,
     };
-    let between = Span { start: key.span().end, end: value.span().start.max(key.span().end) };
-    let joint = if pair.file().text().slice(between).contains('=') { "=" } else { ": " };
-    Some((format!("{}{joint}{value_text}", key.text()), key.text().to_owned(), worth))
+    Some((spelling::pair(pair, value_text), key.text().to_owned(), worth))
 }
 
 /// An argument of a route that runs before its handler, or wraps it.

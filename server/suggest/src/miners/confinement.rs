@@ -29,11 +29,7 @@ const POWERS: [(&str, &str, f64); 6] = [
 /// A use in more folders than this is not confined.
 const MOST_PLACES: usize = 2;
 
-pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    libraries(survey).into_iter().chain(queries(survey)).collect()
-}
-
-fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
+pub fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
     let found = survey.gather(|view, module| {
         let imports = module.imports();
         let outside = imports.filter(|import| {
@@ -75,7 +71,7 @@ fn powerful_part(module: &str) -> Option<(&str, usize)> {
 }
 
 /// Calls such as `db.Query(...)`.
-fn queries(survey: &Survey<'_>) -> Option<Draft> {
+pub fn queries(survey: &Survey<'_>) -> Option<Draft> {
     const MOST_CLAUSES: usize = 6;
     let found = survey.gather(|view, module| {
         let raw = calls(module).filter(|code| {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use uphold_db::{NodeRef, parallel};
+use uphold_db::{NodePtr, NodeRef, parallel};
 use uphold_semantic::View;
 use uphold_semantic::names::Callee;
 use uphold_semantic::purpose::Purpose;
@@ -28,6 +28,7 @@ const FEWEST_USES_ALONE: usize = 6;
 pub struct Guarded {
     pub subject: String,
     pub writes: bool,
+    pub call: NodePtr,
     pub site: Site,
     pub precaution: Precaution,
 }
@@ -38,7 +39,7 @@ pub fn guarded_calls<'a>(view: &View<'a>, code: NodeRef<'a>) -> Vec<Guarded> {
         let Some((subject, writes)) = effect(view, call) else { return };
         for precaution in precautions.iter().filter(|each| each.bears_on(call, writes)) {
             let (subject, precaution) = (subject.clone(), precaution.clone());
-            found.push(Guarded { subject, writes, site: Site::of(call), precaution });
+            found.push(Guarded { subject, writes, call: call.ptr(), site: Site::of(call), precaution });
         }
     });
     found
@@ -66,8 +67,11 @@ pub fn effect<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(String, bool)> 
 }
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    let found = survey
-        .gather(|view, module| if names::is_screen(module.path) { Vec::new() } else { guarded_calls(view, module) });
+    let found = survey.gather(|view, module| {
+        let mut found = if names::is_screen(module.path) { Vec::new() } else { guarded_calls(view, module) };
+        found.retain(|each| !survey.is_mounted(each.call));
+        found
+    });
     let by_guard = grouped(found.iter().map(|each| (&each.precaution.pattern, each)));
     let pools = grouped(by_guard.into_iter().flat_map(|(guard, uses)| {
         let is_alone = uses.len() >= FEWEST_USES_ALONE;
@@ -142,7 +146,7 @@ fn heading(guards: &[&Precaution]) -> Draft {
     let guard = if is_one { spelling::title(pattern) } else { "its own check" };
     let why = match worth.purpose {
         Purpose::Authorisation | Purpose::Authentication => {
-            format!("Each of these is only for callers that {guard} lets through.")
+            format!("Each of these runs only once {guard} has let it.")
         }
         Purpose::Signature => format!("Input is acted on only once {guard} has shown that it is genuine."),
         Purpose::Idempotency => format!("A retry would do each of these twice without {guard}."),
@@ -157,6 +161,6 @@ fn heading(guards: &[&Precaution]) -> Draft {
         Manner::Inside => (Habit::Region, format!("inside {}", first_word(pattern))),
         _ => (Habit::Guard, format!("guarded by {word}")),
     };
-    let weight = guards.iter().map(|each| each.worth.weight).sum::<f64>() / guards.len() as f64;
+    let weight = guards.iter().map(|each| each.worth.weight).sum::<f64>() / guards.len() as f64 * 0.9;
     Draft { topic: word, ..Draft::new(habit, &id, why, weight) }
 }

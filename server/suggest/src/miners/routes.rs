@@ -18,7 +18,7 @@ use crate::survey::Survey;
 use crate::{Habit, spelling};
 
 const MOST_PATTERNS: usize = 40;
-const MOST_EXCEPTIONS: usize = 4;
+const MOST_EXCEPTIONS: usize = 8;
 /// A prefix with fewer routes says nothing of the next one that is added below it.
 const FEWEST_BELOW_A_PREFIX: usize = 3;
 
@@ -38,8 +38,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
             is_own && route.before.iter().any(|it| it.certainty == Certainty::Sure && matching.contains(&it.spellings))
         };
         let judged: Vec<(&Route, bool)> = routes.iter().map(|&it| (it, keeps(it))).collect();
-        let mut covers = Vec::new();
-        cover("", &judged, &mut covers);
+        let mut covers = cover("", &judged);
         covers.sort_by_key(|it| std::cmp::Reverse(it.kept.len()));
         covers.truncate(MOST_PATTERNS);
         // A route whose path is computed might lie below any prefix, so it is left out by name.
@@ -52,7 +51,18 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         }
         heading(&view, &pattern, worth[0], &covers)
     };
-    guards.into_iter().map(draft).filter(|it| it.sites().len() >= 2).collect()
+    let drafts = guards.into_iter().map(draft).filter(|it| it.sites().len() >= 2);
+    let by_routes = grouped(drafts.map(|it| ((it.scope.routes.clone(), it.scope.except_routes.clone()), it)));
+    by_routes.into_values().filter_map(joined).collect()
+}
+
+/// One contract for the guards that the same routes have.
+fn joined(mut drafts: Vec<Draft>) -> Option<Draft> {
+    drafts.sort_by(|left, right| right.weight.total_cmp(&left.weight));
+    drafts.into_iter().reduce(|mut first, other| {
+        first.claims.extend(other.claims);
+        first
+    })
 }
 
 /// A pattern for some middleware, if that checks who the caller is.
@@ -107,31 +117,43 @@ struct Cover<'r> {
     exceptions: Vec<&'r Route>,
 }
 
-/// Finds the fewest patterns for those routes below a prefix that have the guard.
-fn cover<'r>(prefix: &str, routes: &[(&'r Route, bool)], covers: &mut Vec<Cover<'r>>) {
-    let side =
-        |wanted: bool| routes.iter().filter(|(_, keeps)| *keeps == wanted).map(|(it, _)| *it).collect::<Vec<_>>();
-    let (kept, exceptions) = (side(true), side(false));
-    if kept.len() >= FEWEST_BELOW_A_PREFIX && exceptions.len() <= MOST_EXCEPTIONS && exceptions.len() * 4 <= kept.len()
-    {
-        return covers.push(Cover { pattern: format!("{prefix}/**"), kept, exceptions });
-    }
+/// The fewest patterns and exceptions for those routes below a prefix that have the guard.
+fn cover<'r>(prefix: &str, routes: &[(&'r Route, bool)]) -> Vec<Cover<'r>> {
     let depth = prefix.matches('/').count();
-    let next =
-        |route: &Route| wildcarded(route).split('/').nth(depth + 1).filter(|it| !it.is_empty()).map(str::to_owned);
-    for (segment, own) in grouped(routes.iter().map(|it| (next(it.0), *it))).into_iter().filter(|_| !kept.is_empty()) {
-        match segment {
-            Some(segment) => cover(&format!("{prefix}/{segment}"), &own, covers),
-            None => {
-                let guarded = own.iter().filter(|(_, keeps)| *keeps);
-                covers.extend(guarded.map(|(it, _)| Cover {
-                    pattern: spelled(it),
-                    kept: vec![*it],
-                    exceptions: Vec::new(),
-                }));
-            }
-        }
+    let next = |route: &Route| {
+        let path = wildcarded(route);
+        let segment = path.split('/').nth(depth + 1).filter(|it| !it.is_empty())?;
+        // A router of procedures is the part of a last segment before its dot.
+        let router = segment.split_once('.').filter(|(router, _)| path.ends_with(segment) && names::is_plain(router));
+        Some(router.map_or(segment.to_owned(), |(router, _)| format!("{router}.*")))
+    };
+    let has_any = routes.iter().any(|(_, keeps)| *keeps);
+    let mut parts = Vec::new();
+    for (segment, own) in grouped(routes.iter().filter(|_| has_any).map(|it| (next(it.0), *it))) {
+        parts.extend(match segment {
+            Some(router) if router.ends_with(".*") => whole_or(format!("{prefix}/{router}"), &own, one_by_one(&own)),
+            Some(segment) => cover(&format!("{prefix}/{segment}"), &own),
+            None => one_by_one(&own),
+        });
     }
+    whole_or(format!("{prefix}/**"), routes, parts)
+}
+
+fn one_by_one<'r>(routes: &[(&'r Route, bool)]) -> Vec<Cover<'r>> {
+    let kept = routes.iter().filter(|(_, keeps)| *keeps);
+    kept.map(|&(route, _)| Cover { pattern: spelled(route), kept: vec![route], exceptions: Vec::new() }).collect()
+}
+
+/// One pattern for some routes, if nearly all have the guard, and otherwise the `parts`.
+fn whole_or<'r>(pattern: String, routes: &[(&'r Route, bool)], parts: Vec<Cover<'r>>) -> Vec<Cover<'r>> {
+    let side = |wanted: bool| Vec::from_iter(routes.iter().filter(|(_, keeps)| *keeps == wanted).map(|(it, _)| *it));
+    let (kept, exceptions) = (side(true), side(false));
+    let is_a_habit = kept.len() >= FEWEST_BELOW_A_PREFIX
+        && exceptions.len() <= MOST_EXCEPTIONS
+        && exceptions.len() * 4 <= kept.len();
+    // It also covers the routes that are yet to come, which is worth a few more entries.
+    let is_short = exceptions.len() <= 2 * parts.iter().map(|it| 1 + it.exceptions.len()).sum::<usize>();
+    if is_a_habit && is_short { vec![Cover { pattern, kept, exceptions }] } else { parts }
 }
 
 /// A route's path, with `{id}` for each parameter. Unlike `*`, that stands for no literal segment.
@@ -148,11 +170,8 @@ fn heading(view: &View<'_>, pattern: &str, worth: Worth, covers: &[Cover<'_>]) -
     let site = |route: &&Route| Site::of(view.code(route.site()));
     let name = spelling::last_word(pattern);
     let why = match worth.purpose {
-        Purpose::Authorisation => {
-            format!("Without {name}, these routes would serve callers who have no right to them.")
-        }
-        Purpose::Signature => format!("Without {name}, these routes would act on forged requests."),
-        _ => format!("Without {name}, these routes would be open to anyone."),
+        Purpose::Signature => format!("A request reaches these routes only once {name} has shown it to be genuine."),
+        _ => format!("A caller reaches these routes only by way of {name}."),
     };
     let exceptions: Vec<&Route> = covers.iter().flat_map(|it| &it.exceptions).copied().collect();
     let mut patterns: Vec<String> = covers.iter().map(|it| quoted(&it.pattern)).collect();

@@ -83,7 +83,7 @@ fn records<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(Duty, Vec<Node<'a>
         let has = |list| Vocabulary(list).occurs_in(&dotted);
         let audits = names::worth_of(&dotted).is_some_and(|worth| worth.purpose == Purpose::Audit)
             || (has("ledger journal history event") && has("record log append"));
-        let invalidates = has("invalidate revalidate evict") || (has("cache") && has("clear delete del bust"));
+        let invalidates = names::evicts(&dotted) || has("revalidate");
         (audits || invalidates).then(|| (if audits { Duty::Record } else { Duty::Invalidate }, vec![node]))
     });
     found.filter(|_| guards::effect(view, code).is_some())

@@ -16,9 +16,8 @@ use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::names::Worth;
 use crate::survey::{Survey, common_folder};
 
-/// A list of files or of names that is longer than this is not read by anyone.
-const MOST_FILES: usize = 6;
-const MOST_NAMES: usize = 60;
+/// A list of files that is longer than this is not read by anyone.
+const MOST_FILES: usize = 8;
 
 struct Member {
     site: Site,
@@ -82,7 +81,7 @@ fn family_drafts(survey: &Survey<'_>, family: &Family, members: &[&Member]) -> V
             let scope =
                 DraftScope { on: family.on.clone(), except_on: family.except_on.clone(), ..survey.scope(places) };
             let mut draft = heading(habit, worth, &family.label, family.noun);
-            draft.weight *= family.cohesion;
+            draft.weight *= family.cohesion * novelty(survey, habit);
             Draft { scope, claims: vec![Claim { wordings: habit.wordings(), sites }], ..draft }
                 .excusing(|site| !keeps(site))
         };
@@ -109,31 +108,23 @@ fn listed_drafts(survey: &Survey<'_>, members: &[Member]) -> Vec<Draft> {
     let view = survey.program.view();
     let draft = |(habit, keepers): (&Trait, Vec<&Member>)| {
         let worth = habit.is_declared.then(|| habit.worth(&view)).flatten()?;
-        let mut files: Vec<_> =
-            grouped(keepers.iter().map(|keeper| (keeper.site.path(), &keeper.site))).into_iter().collect();
-        files.sort_by_key(|(_, sites)| std::cmp::Reverse(sites.len()));
-        let mut count = 0;
-        let files: Vec<_> = files
-            .into_iter()
-            .take(MOST_FILES)
-            .take_while(|(_, sites)| {
-                count += sites.len();
-                count <= MOST_NAMES
-            })
-            .collect();
-        let sites: Vec<Site> = files
-            .iter()
-            .flat_map(|(_, sites)| sites)
-            .filter(|site| site.name.is_some())
-            .map(|site| (*site).clone())
-            .collect();
-        let on = sites.iter().filter_map(|site| site.name.clone()).collect();
-        let scope = DraftScope { on, names_sites: true, ..survey.scope(files.iter().map(|(path, _)| *path)) };
         let mut draft = heading(habit, worth, "", "functions");
-        draft.weight *= 0.8;
-        (sites.len() >= 2).then(|| Draft { scope, claims: vec![Claim { wordings: habit.wordings(), sites }], ..draft })
+        // Nothing else says that these run in a transaction.
+        draft.weight *= if worth.purpose == Purpose::Transaction { 1.4 } else { 0.8 * novelty(survey, habit) };
+        let sites = keepers.iter().map(|keeper| keeper.site.clone()).collect();
+        draft.claims.push(Claim { wordings: habit.wordings(), sites });
+        survey.listing(draft, 1).filter(|it| it.sites().len() >= 2)
     };
     shared(members.iter().filter(|member| !member.is_class)).filter_map(draft).collect()
+}
+
+/// A contract about routes says the same of a guard that is middleware, and says it of new routes too.
+fn novelty(survey: &Survey<'_>, habit: &Trait) -> f64 {
+    let is_a_dependency =
+        || habit.is_parameter_type() && !survey.program.view().routes().iter().all(|it| it.before.is_empty());
+    let named = survey.program.view().code(habit.named);
+    let is_mounted = named.lineage().take(2).any(|it| survey.is_mounted(named.at(it).ptr()));
+    if is_mounted || is_a_dependency() { 0.5 } else { 1.0 }
 }
 
 /// Escaping, a timeout or a lock belongs to a value or a call. That each sibling has one is chance.

@@ -2,48 +2,100 @@
 
 use std::collections::BTreeSet;
 
+use uphold_db::NodeRef;
+use uphold_semantic::View;
 use uphold_semantic::names::Callee;
 use uphold_semantic::purpose::Purpose;
+use uphold_semantic::steps::callee_name;
 use uphold_syntax::Kind;
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::call;
 
-use super::{calls, grouped};
+use super::{by_language, calls, grouped};
 use crate::draft::{Claim, Draft, Site};
-use crate::names::{Worth, is_question, worth_of};
-use crate::survey::{Survey, common_folder};
-use crate::{Habit, spelling};
+use crate::refusers::Refusers;
+use crate::survey::Survey;
+use crate::{Habit, names, spelling};
 
-pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
-    let found = survey.gather(|view, module| {
-        let steps = calls(module).filter_map(|code| {
-            let worth = worth_of(&call::dotted(call::callee(code.node)))?;
-            let is_own = matches!(view.callee(code), Callee::Function(_));
-            // A library's escaping, locks and timeouts come and go with the code that needs them.
-            let matters = match worth.purpose {
-                Purpose::Signature | Purpose::Authentication | Purpose::Authorisation | Purpose::Audit => true,
-                Purpose::Escaping | Purpose::Idempotency | Purpose::RateLimit => is_own,
-                _ => false,
-            };
-            let unit = function::unit_of(code.node);
-            // What a decorator declares can move to the class, and protect as much.
-            let is_step = matters && unit.is(Kind::Function) && !code.lineage().any(|it| it.is(Kind::Decorator));
-            Some((spelling::call(code).filter(|_| is_step)?, (worth, Site::of(code.at(unit)))))
-        });
-        steps.collect()
-    });
-    let draft = |(pattern, uses): (String, Vec<(Worth, Site)>)| {
-        let (name, word, worth) = (spelling::title(&pattern), spelling::last_word(&pattern), uses[0].0);
-        let why = format!("No function may lose its call of {name}.");
-        // What a question's answer is used for is not known.
-        let weight =
-            worth.weight * if is_question(word) && worth.purpose != Purpose::Authorisation { 0.5 } else { 0.74 };
-        let paths: BTreeSet<&str> = uses.iter().map(|(_, site)| site.path()).collect();
-        let scope = survey.scope([common_folder(paths)]);
-        let draft = Draft::new(Habit::Step, &format!("keep {word}"), why, weight);
-        let (topic, remark) = (word.to_owned(), format!("with a call of {name}"));
-        let claims =
-            vec![Claim::new(format!("preserve `{pattern}`"), uses.iter().map(|(_, site)| site.clone()).collect())];
-        Draft { scope, claims, topic, noun: "functions", remark, ..draft }
+const MOST_CLAUSES: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Duty {
+    Access,
+    Hashing,
+    Escaping,
+    /// An audit record, an event, or the eviction of what is cached.
+    Announcing,
+    /// A rate limit, or a test for a repeat.
+    Limiting,
+}
+
+struct Step {
+    duty: Duty,
+    pattern: String,
+    /// It is a decorator, or mounts middleware. Those can move to a class or a router, and protect as much.
+    is_declared: bool,
+    site: Site,
+}
+
+pub fn mine(survey: &Survey<'_>, refusers: &Refusers) -> Vec<Draft> {
+    let found = survey.gather(|view, module| calls(module).filter_map(|it| step(survey, view, refusers, it)).collect());
+    let declared = BTreeSet::from_iter(found.iter().filter(|it| it.is_declared).map(|it| &it.pattern));
+    let kept = found.iter().filter(|it| !declared.contains(&it.pattern) && it.site.name.is_some());
+    let alike = grouped(kept.map(|it| (it.duty, it))).into_values().flat_map(|steps| by_language(steps, |it| &it.site));
+    alike.map(|steps| draft(survey, steps)).collect()
+}
+
+fn step<'a>(survey: &Survey<'_>, view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Option<Step> {
+    let duty = duty_of(view, refusers, code).filter(|it| *it == Duty::Escaping || !names::is_screen(code.path))?;
+    let is_declared = code.lineage().any(|it| it.is(Kind::Decorator)) || survey.is_mounted(code.ptr());
+    Some(Step { duty, pattern: spelling::call(code)?, is_declared, site: Site::of(code.unit()) })
+}
+
+fn duty_of<'a>(view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Option<Duty> {
+    let name = callee_name(code.node);
+    // The result of a getter goes by the getter's name.
+    let getter = call::receiver(code.node).filter(|it| it.is(Kind::Call)).map(callee_name);
+    let dotted = getter.map_or_else(|| call::dotted(call::callee(code.node)), |getter| format!("{getter}.{name}"));
+    if names::hashes_a_secret(&dotted) {
+        return Some(Duty::Hashing);
+    }
+    let Some(worth) = refusers.worth(view, code) else {
+        let is_step = call::meaning(code.node).is_none() && (names::evicts(&dotted) || names::announces(&dotted));
+        return is_step.then_some(Duty::Announcing);
     };
-    grouped(found).into_iter().map(draft).collect()
+    // A library's escaping, locks and timeouts come and go with the code that needs them.
+    let is_own = || matches!(view.callee(code), Callee::Function(_));
+    // What the answer to another question is used for is not known.
+    let is_question = names::is_question(name);
+    match worth.purpose {
+        _ if names::lifts_protection(name) => None,
+        Purpose::Authorisation | Purpose::Signature => Some(Duty::Access),
+        Purpose::Authentication => (!is_question).then_some(Duty::Access),
+        Purpose::Audit => names::records(name).then_some(Duty::Announcing),
+        Purpose::Escaping => (names::is_sanitizer(&dotted) && is_own()).then_some(Duty::Escaping),
+        Purpose::Idempotency | Purpose::RateLimit => is_own().then_some(Duty::Limiting),
+        _ => None,
+    }
+}
+
+fn draft(survey: &Survey<'_>, steps: Vec<&Step>) -> Draft {
+    let (id, why, weight) = match steps[0].duty {
+        Duty::Access => ("keep access checks", "A function that checks its caller must go on doing so.", 1.1),
+        Duty::Hashing => ("keep hashing", "A password is stored only as its hash.", 1.2),
+        Duty::Escaping => ("keep sanitising", "These clean what users have written before it is used.", 0.95),
+        Duty::Announcing => {
+            ("keep announcing changes", "Caches, listeners and the audit trail learn of a change by these calls.", 1.0)
+        }
+        Duty::Limiting => ("keep limits", "These stop a request from being repeated at will.", 0.95),
+    };
+    let patterns = BTreeSet::from_iter(steps.iter().map(|it| it.pattern.as_str()));
+    // `$_.check(...)` covers `auth.check(...)`.
+    let widest = |pattern: &str| {
+        let on_any = pattern.split_once('.').map(|(_, method)| format!("$_.{method}"));
+        on_any.filter(|it| patterns.contains(it.as_str())).unwrap_or_else(|| pattern.to_owned())
+    };
+    let by_pattern = grouped(steps.iter().map(|it| (widest(&it.pattern), it.site.clone())));
+    let claim = |(pattern, sites)| Claim::new(format!("preserve `{pattern}`"), sites);
+    let claims = by_pattern.into_iter().map(claim).collect();
+    survey.around(Draft { claims, ..Draft::new(Habit::Step, id, why.to_owned(), weight) }, MOST_CLAUSES)
 }

@@ -18,7 +18,7 @@ pub struct Trait {
     pub is_declared: bool,
     /// The name of the call, decorator or type.
     pub name: String,
-    named: NodePtr,
+    pub named: NodePtr,
     by_name: Option<Worth>,
 }
 

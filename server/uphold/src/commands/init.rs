@@ -17,7 +17,7 @@ use crate::terminal::{self, BOLD, count};
 const CONTRACT_FILE: &str = "uphold.contract";
 const HEADING: &str = "# What must stay true in this project. `uphold check` holds each change to it.\n";
 /// Few enough to read before the first commit.
-const FIRST_CONTRACTS: usize = 10;
+const FIRST_CONTRACTS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Arguments {
