@@ -176,7 +176,12 @@ fn a_repository_stays_out_of_loops_and_fields_keep_their_constraints() {
 fn what_only_looks_kept_is_not_suggested() {
     let kept = each("a b c", "def NAME(user):\n    check_permission(user)\n    orders.delete_order(user)\n\n");
     let passed_over = "def d(user):\n    try:\n        check_permission(user)\n    except Exception:\n        pass\n    orders.delete_order(user)\n";
-    let has_allow = |code: &str| Project::with(&[("shop.py", code)]).uphold("suggest").stdout.contains("allow `");
+    // A contract that lists just the functions which keep the habit is still true.
+    let claims_more = |text: &str| text.contains("allow `") && !text.contains("  on a, b, c\n");
+    let has_allow = |code: &str| {
+        let all = suggestions(&Project::with(&[("shop.py", code)]), "");
+        all.iter().any(|each| claims_more(each["contract"].as_str().unwrap()))
+    };
     assert!(has_allow(&kept));
     assert!(!has_allow(&format!("{kept}{passed_over}")));
     assert!(!has_allow(&format!(

@@ -101,7 +101,7 @@ impl Default for Request<'_> {
 
 /// The contracts that a state keeps and does not have yet, best first.
 pub fn suggest(state: &Snapshot, request: &Request<'_>) -> Vec<Suggestion> {
-    /// Drafts that score this much come before those of the miners that search widely, which may then not be needed.
+    /// Drafts that score this much come before any that is only about tidiness.
     const STRONG: f64 = 0.6;
     /// With this file there from the start, each trial reuses what the miners and earlier trials worked out.
     fn with_trial_file(state: &Snapshot) -> Snapshot {
@@ -111,18 +111,15 @@ pub fn suggest(state: &Snapshot, request: &Request<'_>) -> Vec<Suggestion> {
     }
     let change = Engine::new(|_| Vec::new()).change(None, &with_trial_file(state));
     let survey = Survey::new(&change);
-    let wanted = |mut drafts: Vec<Draft>| {
-        drafts.retain(|draft| request.paths.is_empty() || request.paths.iter().any(|path| draft.rests_on(path)));
-        drafts.iter_mut().for_each(|draft| survey.drop_known_claims(draft));
-        drafts
-    };
-    let (strong, mut others): (Vec<Draft>, Vec<Draft>) =
-        wanted(miners::mine(&survey)).into_iter().partition(|draft| draft.score() >= STRONG && draft.is_feared());
+    let mut drafts = miners::mine(&survey);
+    if survey.is_small() {
+        drafts.extend(miners::mine_widely(&survey));
+    }
+    drafts.retain(|draft| request.paths.is_empty() || request.paths.iter().any(|path| draft.rests_on(path)));
+    drafts.iter_mut().for_each(|draft| survey.drop_known_claims(draft));
+    let (strong, others) = drafts.into_iter().partition(|draft| draft.score() >= STRONG && draft.is_feared());
     let mut held = Vec::new();
     fill(&survey, &mut held, strong, request.limit);
-    if held.len() < request.limit && survey.is_small() {
-        others.extend(wanted(miners::mine_widely(&survey)));
-    }
     fill(&survey, &mut held, others, request.limit);
     held.truncate(request.limit);
     let mut suggestions = survey.publish(held);
