@@ -50,7 +50,10 @@ pub struct Edit {
 pub fn edits(diff: Diff<'_>, pair: FilePair) -> Vec<Edit> {
     let old = pair.old.map(|file| code_of(diff.old, file)).unwrap_or_default();
     let new = pair.new.map(|file| code_of(diff.new, file)).unwrap_or_default();
-    let joined = |lines: &[CodeLine], separator: &str| Vec::from_iter(lines.iter().map(|it| &*it.code)).join(separator);
+    // A string may hold line breaks, and each entry must stay one line.
+    let joined = |lines: &[CodeLine], separator: &str| {
+        Vec::from_iter(lines.iter().map(|it| it.code.replace('\n', "\\n"))).join(separator)
+    };
     if joined(&old, "") == joined(&new, "") {
         return Vec::new();
     }
