@@ -140,12 +140,15 @@ impl<'a> Interpreter<'_, 'a> {
             }
             // A loop that wraps a handler in each of some middleware. Where `f[T](x)` is a call, so is `list[i](x)`.
             Shape::Each(list) | Shape::List(list) => {
-                let items = self.lists[*list].clone();
+                // As in `member`, the list may hold itself.
+                let items = std::mem::take(&mut self.lists[*list]);
                 let start = arguments.positional.first().cloned().unwrap_or_default();
-                items.iter().rev().fold(start, |inner, item| {
+                let wrapped = items.iter().rev().fold(start, |inner, item| {
                     let result = self.invoke(item, Arguments::of([inner.clone()]), at).spelled_as(item);
                     if self.is_handler(&result) { result } else { inner }
-                })
+                });
+                self.lists[*list] = items;
+                wrapped
             }
             Shape::Outside(outside) => match self.function_row(outside, &arguments) {
                 Some((framework, row)) => self.call_function(framework, row, outside, arguments, at),

@@ -30,7 +30,10 @@ impl<'a> Interpreter<'_, 'a> {
                 return method.unwrap_or_else(|| Value::either(members));
             }
             Shape::Each(list) => {
-                let members = self.lists[*list].clone().iter().map(|each| self.member(each, name, at)).collect();
+                // A list may hold "any item of itself", so it is empty while its items are looked at.
+                let items = std::mem::take(&mut self.lists[*list]);
+                let members = items.iter().map(|each| self.member(each, name, at)).collect();
+                self.lists[*list] = items;
                 self.lists.push(members);
                 return Shape::Each(self.lists.len() - 1).into();
             }
