@@ -68,7 +68,7 @@ fn duty_of<'a>(view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Optio
     // What the answer to another question is used for is not known.
     let is_question = names::is_question(name);
     match worth.purpose {
-        _ if names::lifts_protection(name) => None,
+        _ if names::lifts_protection(name) || names::thins_a_list(name) => None,
         Purpose::Authorisation | Purpose::Signature => Some(Duty::Access),
         Purpose::Authentication => (!is_question).then_some(Duty::Access),
         Purpose::Audit => names::records(name).then_some(Duty::Announcing),

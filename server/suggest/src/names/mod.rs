@@ -111,6 +111,11 @@ pub fn records(name: &str) -> bool {
     Vocabulary("audit log record create add insert write save").occurs_in(name)
 }
 
+/// Whether a name says that repeats are taken out of a list, which stops no request.
+pub fn thins_a_list(name: &str) -> bool {
+    Vocabulary("dedupe deduplicate").starts(name)
+}
+
 pub fn is_sanitizer(dotted: &str) -> bool {
     Vocabulary("sanitize sanitise sanitizer").occurs_in(dotted)
 }
