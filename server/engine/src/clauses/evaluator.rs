@@ -1,5 +1,6 @@
 //! Evaluates one contract on the files of one state.
 
+use std::cell::OnceCell;
 use std::sync::{Arc, OnceLock};
 
 use uphold_contract::{Clause, Contract, Patterns};
@@ -47,6 +48,8 @@ pub struct FileResult {
     pub sites: usize,
     /// The guesses that it rests on, each with the index of its clause.
     guesses: Vec<(usize, Leads, Arc<Guesses>)>,
+    /// The clauses for which it rests on [`Evaluator::opens_no_way`].
+    closed: Vec<usize>,
 }
 
 /// Whether calls on objects of unknown class are looked into, which takes a search of the repository.
@@ -161,6 +164,7 @@ impl<'a> Evaluator<'a> {
         let key = hash_of(("file result", self.key, self.looks_outside(), guessing, self.edited_units_in(file), file));
         let is_current = |known: &Arc<FileResult>| {
             known.guesses.iter().all(|(index, leads, it)| *it == self.guesses(*index, *leads))
+                && known.closed.iter().all(|&index| self.opens_no_way(index))
         };
         view.recall(key).filter(is_current).unwrap_or_else(|| {
             let (result, reads) = view.tracked(|| Arc::new(self.evaluate(view, file, guessing)));
@@ -197,17 +201,18 @@ impl<'a> Evaluator<'a> {
         };
         // A guard that is not seen can only cause a breach, and never hide one.
         let seeks_guards = leads == Leads::ToAnyPattern && matches!(analysis, Analysis::Paths(_));
-        let are_enough = || {
-            if seeks_guards {
-                return true;
-            }
-            let Some(diff) = self.change.filter(|_| self.is_focused) else { return false };
-            // Waiting for another thread here could mean waiting for work that this one has put aside.
-            let opens = self.opens_a_way[index].get().copied().unwrap_or_else(|| self.may_open_a_way(diff, analysis));
-            !*self.opens_a_way[index].get_or_init(|| opens)
-        };
+        let are_enough = || seeks_guards || self.opens_no_way(index);
         let interest = Interest { matchers: &matchers, kind: Sought::Sure };
         context.guesses_for(interest, ceiling, are_enough)
+    }
+
+    /// Whether only the change is of interest, and it cannot bring a clause's subject within the reach of other code.
+    pub(super) fn opens_no_way(&self, index: usize) -> bool {
+        let Some(diff) = self.change.filter(|_| self.is_focused) else { return false };
+        // Waiting for another thread here could mean waiting for work that this one has put aside.
+        let known = self.opens_a_way[index].get().copied();
+        let opens = known.unwrap_or_else(|| self.may_open_a_way(diff, &self.analyses[index]));
+        !*self.opens_a_way[index].get_or_init(|| opens)
     }
 
     fn evaluate(&self, view: &View<'a>, file: FileId, guessing: Guessing) -> FileResult {
@@ -217,7 +222,12 @@ impl<'a> Evaluator<'a> {
         result.violations.extend(self.syntax_errors(view, module, &roots));
         for (index, analysis) in self.analyses.iter().enumerate() {
             result.violations.extend(self.undecided(view, index, module, &roots));
-            result.violations.extend(self.opaque_calls(view, index, &roots, guessing));
+            let is_closed = OnceCell::new();
+            let decide = || self.diff.is_some_and(|diff| !diff.touches(file)) && self.opens_no_way(index);
+            result
+                .violations
+                .extend(self.opaque_calls(view, index, &roots, guessing, &|| *is_closed.get_or_init(decide)));
+            result.closed.extend((is_closed.get() == Some(&true)).then_some(index));
             let (on_routes, routes) = self.unhandled_routes(view, index, file);
             result.violations.extend(on_routes);
             result.sites += if analysis.subject().is_some() { 0 } else { routes };

@@ -19,12 +19,15 @@ use super::violation::Violation;
 
 impl<'a> Evaluator<'a> {
     /// One `unknown` for each root and each cause. Code that is not seen can only break a clause that restricts something.
+    ///
+    /// With `is_closed`, what the roots reach by reflection is as it was, and is not followed.
     pub(super) fn opaque_calls(
         &self,
         view: &View<'a>,
         index: usize,
         roots: &[NodeRef<'a>],
         guessing: Guessing,
+        is_closed: &dyn Fn() -> bool,
     ) -> Vec<Violation> {
         let analysis = &self.analyses[index];
         let (matchers, guesses) = (analysis.matchers(), Guesses::default());
@@ -46,12 +49,12 @@ impl<'a> Evaluator<'a> {
         // A covered function that answers for its own matches hides none.
         let may_hide =
             |function: NodeRef<'a>| !self.is_answered_in_place(analysis) || !self.scope.covers(view, function);
-        let hides_a_match = |name: &str, call: NodeRef<'a>| {
-            let interest = Interest { matchers: &[subject], kind: Sought::Sure };
-            let named = || view.functions_named(name, call).into_iter();
-            follows_calls && named().any(|it| may_hide(it) && context.reaches(interest, it.ptr()))
-        };
-        let doubts = |function: NodePtr| {
+        let doubts = |function: NodePtr, is_closed: &dyn Fn() -> bool| {
+            let hides_a_match = |name: &str, call: NodeRef<'a>| {
+                let interest = Interest { matchers: &[subject], kind: Sought::Sure };
+                let named = || view.functions_named(name, call).into_iter();
+                follows_calls && !is_closed() && named().any(|it| may_hide(it) && context.reaches(interest, it.ptr()))
+            };
             let calls = view.opaque_calls(function);
             let mut doubts: Vec<_> =
                 calls.iter().filter_map(|it| Some((it.call, context.doubt(subject, it, &hides_a_match)?))).collect();
@@ -63,7 +66,7 @@ impl<'a> Evaluator<'a> {
         let key = hash_of(("reaches opaque code", interest.key(), self.key));
         let is_worth_entering = |helper: NodePtr| {
             !self.scope.covers(view, view.code(helper))
-                && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr()).is_empty())
+                && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr(), &|| false).is_empty())
         };
 
         let mut violations = Vec::new();
@@ -71,7 +74,7 @@ impl<'a> Evaluator<'a> {
             let (mut seen, mut causes) = (FxHashSet::from_iter([root.ptr()]), FxHashSet::default());
             let mut pending = VecDeque::from([(root.ptr(), Chain::new())]);
             while let Some((function, chain)) = pending.pop_front() {
-                for (call, doubt) in doubts(function) {
+                for (call, doubt) in doubts(function, &|| function == root.ptr() && is_closed()) {
                     let (cause, fingerprint) = match doubt {
                         Doubt::Missing(it) | Doubt::Generated(it) => (Some(it), hash_of(view.code(it).text())),
                         _ => (None, view.code(call).fingerprint()),

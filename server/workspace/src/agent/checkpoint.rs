@@ -11,7 +11,7 @@ use super::record::{self, Record};
 use super::store::{self, AgentStore};
 use super::{AgentTree, file_name};
 use crate::states::Origin;
-use crate::{BaselineChoice, Error, Repository, Result, States};
+use crate::{BaselineChoice, Repository, Result, States};
 
 pub struct Checkpoint<'a> {
     repository: &'a Repository,
@@ -56,8 +56,7 @@ impl Checkpoint<'_> {
             States { baseline, base_commit, new: work_tree.clone(), notes: Vec::new(), origin: Origin::WorkTree };
         let (store, file) = (self.store(), self.record_file());
         let record = Record::of_work_tree(self.repository, &states, &store)?;
-        let bytes = serde_json::to_vec(&record).map_err(|error| Error::io("write", &file)(error.into()))?;
-        store::replace(&file, &bytes)?;
+        store::replace(&file, &record.to_bytes(&file)?)?;
         store.keep_only(&record);
         Ok(())
     }

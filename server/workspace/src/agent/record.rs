@@ -116,8 +116,12 @@ impl Record {
 
     /// Of two processes that race to write it, the first wins.
     pub fn write(&self, file: &Path) -> Result<()> {
-        let bytes = serde_json::to_vec(self).map_err(|error| Error::io("write", file)(error.into()))?;
-        create_atomically(file, &bytes, false).or_else(|error| if file.exists() { Ok(()) } else { Err(error) })
+        create_atomically(file, &self.to_bytes(file)?, false)
+            .or_else(|error| if file.exists() { Ok(()) } else { Err(error) })
+    }
+
+    pub fn to_bytes(&self, file: &Path) -> Result<Vec<u8>> {
+        serde_json::to_vec(self).map_err(|error| Error::io("write", file)(error.into()))
     }
 
     pub fn baseline(self, repository: &Repository) -> Result<RecordedBaseline> {
