@@ -93,11 +93,24 @@ fn the_hook_tells_of_an_edit_once() {
 #[test]
 fn it_is_not_started_where_it_is_not_asked_for() {
     let project = Project::guarded();
-    project.check("").expect_pass();
     for arguments in ["check --staged", "check --all", "check --run", "check --fix", "check --format github"] {
         Run::of(&mut with_resident(&project, arguments)).expect(0);
     }
     assert!(!project.path(".git/uphold").exists());
+}
+
+#[test]
+fn by_default_it_is_started_in_a_large_repository_outside_ci() {
+    let project = Project::guarded();
+    let check =
+        |ci: &str| Run::of(project.uphold_command("check").env_remove("UPHOLD_RESIDENT").env("CI", ci)).expect(0);
+    check("");
+    (0..1500).for_each(|number| project.write(&format!("notes/{number}.txt"), "A note.\n"));
+    project.commit();
+    check("true");
+    assert!(!project.path(SOCKET).exists());
+    check("");
+    assert!(project.path(SOCKET).exists());
 }
 
 #[test]

@@ -147,6 +147,7 @@ impl Project {
             .current_dir(&self.root)
             .env("GIT_CONFIG_GLOBAL", self.outer.path().join("no-config"))
             .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("UPHOLD_RESIDENT", "0")
             .env("GIT_CEILING_DIRECTORIES", self.root.parent().unwrap())
             .env("XDG_CONFIG_HOME", self.outer.path())
             .env("XDG_STATE_HOME", self.outer.path().join("state"));
