@@ -7,6 +7,7 @@
 use std::any::{Any, TypeId};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
@@ -92,22 +93,28 @@ pub(crate) fn set_bits(blocks: impl Iterator<Item = u64>) -> impl Iterator<Item 
 }
 
 #[derive(Clone)]
-pub(crate) struct Versions(Box<[u64; BUCKETS]>);
+pub(crate) struct Versions {
+    buckets: Box<[u64; BUCKETS]>,
+    /// Of all the buckets together.
+    whole: u64,
+}
 
 impl Default for Versions {
     fn default() -> Self {
-        Versions(Box::new([0; BUCKETS]))
+        Versions { buckets: Box::new([0; BUCKETS]), whole: 0 }
     }
 }
 
 impl Versions {
     /// Adds a fact to an input's bucket, or takes it out if it is there.
     pub fn toggle(&mut self, input: Input, fact: impl Hash) {
-        self.0[input.bucket()] ^= hash_of(fact);
+        let hash = hash_of(fact);
+        self.buckets[input.bucket()] ^= hash;
+        self.whole ^= hash;
     }
 
     pub fn total(&self) -> u64 {
-        self.0[..FILE_BUCKETS].iter().fold(0, |total, version| total ^ version)
+        self.buckets[..FILE_BUCKETS].iter().fold(0, |total, version| total ^ version)
     }
 }
 
@@ -115,34 +122,60 @@ impl Versions {
 #[derive(Clone)]
 enum Packed {
     Few { count: u8, buckets: [u16; 7] },
-    Many(Box<Reads>),
+    Many(Box<Many>),
+}
+
+struct Many {
+    reads: Reads,
+    /// The last whole version for which the result was valid. This spares going through the buckets again.
+    valid_for: AtomicU64,
+}
+
+impl Clone for Many {
+    fn clone(&self) -> Self {
+        Many { reads: self.reads, valid_for: self.valid_for.load(Ordering::Relaxed).into() }
+    }
 }
 
 impl Packed {
-    fn new(reads: &Reads) -> Packed {
+    fn new(reads: &Reads, versions: &Versions) -> Packed {
         let (mut count, mut buckets) = (0, [0; 7]);
         for bucket in reads.buckets() {
-            let Some(slot) = buckets.get_mut(usize::from(count)) else { return Packed::Many(Box::new(*reads)) };
+            let Some(slot) = buckets.get_mut(usize::from(count)) else {
+                return Packed::Many(Box::new(Many { reads: *reads, valid_for: versions.whole.into() }));
+            };
             (*slot, count) = (bucket as u16, count + 1);
         }
         Packed::Few { count, buckets }
     }
 
     fn version(&self, versions: &Versions) -> u64 {
-        let combine = |total: u64, bucket: usize| total ^ versions.0[bucket];
+        let combine = |total: u64, bucket: usize| total ^ versions.buckets[bucket];
         match self {
             Packed::Few { count, buckets } => {
                 buckets[..usize::from(*count)].iter().map(|&it| it.into()).fold(0, combine)
             }
-            Packed::Many(reads) => reads.buckets().fold(0, combine),
+            Packed::Many(many) => many.reads.buckets().fold(0, combine),
         }
+    }
+
+    fn has_version(&self, version: u64, versions: &Versions) -> bool {
+        let Packed::Many(many) = self else { return self.version(versions) == version };
+        if many.valid_for.load(Ordering::Relaxed) == versions.whole {
+            return true;
+        }
+        let is_valid = self.version(versions) == version;
+        if is_valid {
+            many.valid_for.store(versions.whole, Ordering::Relaxed);
+        }
+        is_valid
     }
 
     fn has(&self, input: Input) -> bool {
         let bucket = input.bucket();
         match self {
             Packed::Few { count, buckets } => buckets[..usize::from(*count)].contains(&(bucket as u16)),
-            Packed::Many(reads) => reads.0[bucket / 64] >> (bucket % 64) & 1 == 1,
+            Packed::Many(many) => many.reads.0[bucket / 64] >> (bucket % 64) & 1 == 1,
         }
     }
 
@@ -151,7 +184,7 @@ impl Packed {
             Packed::Few { count, buckets } => {
                 buckets[..usize::from(*count)].iter().for_each(|&it| reads.set(it.into()))
             }
-            Packed::Many(own) => reads.extend(own),
+            Packed::Many(many) => reads.extend(&many.reads),
         }
     }
 }
@@ -170,7 +203,7 @@ impl Memo {
     /// A result that is still valid. What it read is added to `reads`.
     pub fn get<V: Any + Send + Sync>(&self, key: u64, versions: &Versions, reads: &mut Reads) -> Option<Arc<V>> {
         let is_valid = |entry: &Entry| {
-            entry.version == entry.reads.version(versions) && (!entry.reads.has(Input::Outdated) || is_hasty())
+            entry.reads.has_version(entry.version, versions) && (!entry.reads.has(Input::Outdated) || is_hasty())
         };
         let entry = self.0.get(&typed::<V>(key)).filter(|entry| is_valid(entry))?;
         entry.reads.add_to(reads);
@@ -178,7 +211,7 @@ impl Memo {
     }
 
     pub fn insert<V: Any + Send + Sync>(&self, key: u64, value: Arc<V>, reads: &Reads, versions: &Versions) {
-        let reads = Packed::new(reads);
+        let reads = Packed::new(reads, versions);
         self.0.insert(typed::<V>(key), Entry { value, version: reads.version(versions), reads });
     }
 

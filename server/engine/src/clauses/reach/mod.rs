@@ -10,10 +10,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashSet;
-use uphold_db::{NodeRef, hash_of};
+use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::matching::Matcher;
 
-use self::scan::{End, Visit};
+use self::scan::{End, Scan, Visit};
 use super::breach::{Breach, Chain, Doubt};
 use super::context::{Context, MAX_CHAIN};
 use super::excuses::Excuse;
@@ -39,32 +39,38 @@ pub struct Reach<'r, 'a> {
 
 impl<'a> Reach<'_, 'a> {
     pub fn from(&self, root: NodeRef<'a>) -> Vec<Breach> {
+        self.ways_from(root).collect()
+    }
+
+    /// The same, with each chain worked out only when it is asked for.
+    pub fn ways_from(&self, root: NodeRef<'a>) -> impl Iterator<Item = Breach> {
         let root = Visit { function: root.ptr(), is_inside: false, handles: 0 };
-        let scan = self.scan(root, true);
-        let mut breaches = Vec::from_iter(scan.ends.iter().filter_map(|&end| self.breach(Chain::new(), end)));
+        let Scan { ends, calls } = self.scan(root, true);
+        let own = ends.into_iter().filter_map(|end| self.breach(Chain::new(), end));
         // Each call in the root is a place to report.
-        for targets in scan.calls.chunk_by(|left, right| left.0 == right.0) {
-            let (key, call) = (self.key(), targets[0].0);
-            let mut ends = Vec::from_iter(targets.iter().flat_map(|&(_, helper)| self.ends_below(key, helper)));
-            ends.sort_by_key(|&(_, _, distance)| distance);
-            // Of the ways through a call's targets to one end, the shortest will do.
-            let mut reported = FxHashSet::default();
-            for (helper, end, _) in ends {
-                let Some(way) = (!reported.contains(&end)).then(|| self.way(key, helper, end, root)).flatten() else {
-                    continue;
-                };
-                let chain = Chain::from_iter([call].into_iter().chain(way).take(MAX_CHAIN + 1));
-                let breach = match chain.len() > MAX_CHAIN {
-                    true => Some(Breach::doubtful(chain, Doubt::TooDeep)),
-                    false => self.breach(chain, end),
-                };
-                reported.extend(breach.is_some().then_some(end));
-                breaches.extend(breach);
-            }
-        }
+        let by_call = Vec::from_iter(calls.chunk_by(|left, right| left.0 == right.0).map(<[_]>::to_vec));
+        let through_helpers = by_call.into_iter().flat_map(move |targets| self.ways_through(root, targets));
         let mut seen = FxHashSet::default();
-        breaches.retain(|breach| seen.insert(breach.identity()));
-        breaches
+        own.chain(through_helpers).filter(move |breach| seen.insert(breach.identity()))
+    }
+
+    /// `targets` are those of one call.
+    fn ways_through(&self, root: Visit, targets: Vec<(NodePtr, Visit)>) -> impl Iterator<Item = Breach> {
+        let (key, call) = (self.key(), targets[0].0);
+        let mut ends = Vec::from_iter(targets.into_iter().flat_map(|(_, helper)| self.ends_below(key, helper)));
+        ends.sort_by_key(|&(_, _, distance)| distance);
+        // Of the ways to one end, the shortest will do.
+        let mut reported = FxHashSet::default();
+        ends.into_iter().filter_map(move |(helper, end, _)| {
+            let way = (!reported.contains(&end)).then(|| self.way(key, helper, end, root))??;
+            let chain = Chain::from_iter([call].into_iter().chain(way).take(MAX_CHAIN + 1));
+            let breach = match chain.len() > MAX_CHAIN {
+                true => Breach::doubtful(chain, Doubt::TooDeep),
+                false => self.breach(chain, end)?,
+            };
+            reported.insert(end);
+            Some(breach)
+        })
     }
 
     /// The ends that a helper leads to, nearest first. Of those that are too far away, one says as much as all.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use uphold_contract::{Clause, Patterns};
-use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
+use uphold_db::{FileId, NodePtr, NodeRef, hash_of, parallel};
 use uphold_diff::{Splice, hunks};
 use uphold_semantic::View;
 use uphold_semantic::cfg::{Cfg, Step};
@@ -28,6 +28,15 @@ struct Habit {
     skip: Option<Breach>,
 }
 
+/// What becomes of a function that ran the preserved code.
+enum Fate {
+    Keeps,
+    /// With a way in which it ran it.
+    Loses(Box<(Breach, Finding)>),
+    /// Its callers answer for it.
+    IsGone,
+}
+
 fn habit<'a>(
     evaluator: &Evaluator<'a>,
     view: &View<'a>,
@@ -48,7 +57,9 @@ fn habit<'a>(
         let ends_in_a_stub = || way.chain.last().is_some_and(|&last| calls_a_new_stub(context, view.code(last), false));
         way.chain.iter().all(|&link| can_run(view.code(link))) && (way.doubt.is_some() || !ends_in_a_stub())
     };
-    let example = reach.from(function).into_iter().filter(is_real).min_by_key(|way| way.doubt.is_some());
+    let mut ways = reach.ways_from(function).filter(is_real).peekable();
+    let first = ways.peek().cloned();
+    let example = ways.find(|way| way.doubt.is_none()).or(first);
     Habit { skip: example.as_ref().and_then(|_| rule.breaches(context, function).into_iter().next()), example }
 }
 
@@ -100,7 +111,7 @@ fn can_run(code: NodeRef<'_>) -> bool {
 
 impl<'a> Comparison<'_, 'a> {
     pub(super) fn preserve(&self, patterns: &Patterns, files: &[FileId]) -> Compared {
-        let (diff, old, new) = (self.diff, self.diff.old.view(), self.diff.new.view());
+        let (diff, old) = (self.diff, self.diff.old.view());
         let rule = rule_for(patterns, self.new);
         let files = files
             .iter()
@@ -118,29 +129,28 @@ impl<'a> Comparison<'_, 'a> {
         let pairs = || diff.pairing.files.iter();
         let changed = [pairs().filter_map(|it| it.old).collect(), pairs().filter_map(|it| it.new).collect()];
         let changed = changed.map(|files: BTreeSet<FileId>| (hash_of(("runs a file", &files)), files));
-        while let Some(place) = pending.pop() {
-            if are_names_stable && self.runs_none_of(&changed, place) {
-                let context = self.old.context(&old, &nothing);
-                sites += usize::from(context.reaches(Interest { matchers: &[&rule.guard], kind: Sought::Sure }, place));
-                continue;
+        let fate = |&place: &NodePtr| match are_names_stable && self.runs_none_of(&changed, place) {
+            true => {
+                let (view, interest) = (diff.old.view(), Interest { matchers: &[&rule.guard], kind: Sought::Sure });
+                self.old.context(&view, &nothing).reaches(interest, place).then_some(Fate::Keeps)
             }
-            let before = habit(self.old, &old, &rule, old.code(place), &Guesses::new());
-            let Some(example) = before.example.clone().filter(|example| example.doubt.is_none()) else { continue };
-            sites += 1;
-            let Some(after) = diff.new_function(place).map(|place| new.code(place)) else {
-                let callers = old
-                    .references(place)
-                    .iter()
-                    .map(|reference| old.code(reference.ptr()))
-                    .filter(|at| !self.old.scope.is_test(*at))
-                    .collect::<Vec<_>>();
-                pending.extend(callers.into_iter().map(|at| at.unit().ptr()).filter(|caller| seen.insert(*caller)));
-                continue;
-            };
-            if !after.is(Kind::Module) && after.is_broken() {
-                continue;
+            false => self.fate(&rule, place),
+        };
+        while !pending.is_empty() {
+            let round = std::mem::take(&mut pending);
+            for (&place, fate) in round.iter().zip(parallel::map(&round, fate)) {
+                sites += usize::from(fate.is_some());
+                match fate {
+                    Some(Fate::Loses(loss)) => lost.push((place, loss.0, loss.1)),
+                    Some(Fate::IsGone) => {
+                        let references = old.references(place);
+                        let uses = references.iter().map(|reference| old.code(reference.ptr()));
+                        let callers = uses.filter(|at| !self.old.scope.is_test(*at)).map(|at| at.unit().ptr());
+                        pending.extend(callers.filter(|caller| seen.insert(*caller)));
+                    }
+                    Some(Fate::Keeps) | None => {}
+                }
             }
-            lost.extend(self.judge(&rule, &before, after).map(|finding| (place, example, finding)));
         }
         // When a helper loses it, its callers do too, which is the same news.
         let losers: BTreeSet<NodePtr> = lost.iter().map(|(place, ..)| *place).collect();
@@ -159,6 +169,17 @@ impl<'a> Comparison<'_, 'a> {
             },
         );
         Compared { sites, findings: findings.collect() }
+    }
+
+    /// `None` for a function of the baseline that did not run the preserved code.
+    fn fate(&self, rule: &PathRule, function: NodePtr) -> Option<Fate> {
+        let (old, new) = (self.diff.old.view(), self.diff.new.view());
+        let before = habit(self.old, &old, rule, old.code(function), &Guesses::new());
+        let example = before.example.clone().filter(|example| example.doubt.is_none())?;
+        let Some(after) = self.diff.new_function(function).map(|it| new.code(it)) else { return Some(Fate::IsGone) };
+        let is_readable = after.is(Kind::Module) || !after.is_broken();
+        let finding = is_readable.then(|| self.judge(rule, &before, after)).flatten();
+        Some(finding.map_or(Fate::Keeps, |finding| Fate::Loses(Box::new((example, finding)))))
     }
 
     /// Whether a function of the baseline runs, in both states, nothing that is in some files. Each set comes with its key.
