@@ -453,7 +453,7 @@ fn a_plain_step_is_only_listed_in_a_rework_and_a_guard_still_warns() {
 
 #[test]
 fn many_skipped_files_are_one_note_and_too_many_in_use_are_unknown() {
-    let library = "def f():\n    return 1\n".to_owned() + &"# filler\n".repeat(10_000);
+    let library = format!("def f():\n    return 1\n\nTEXT = '{}'\n", "filler ".repeat(13_000));
     let paths = Vec::from_iter((0..60).map(|n| format!("vendor/m{n}.py")));
     let imports = String::from_iter((0..30).map(|n| format!("import vendor.m{n}\n")));
     let after = Vec::from_iter(paths.iter().map(|path| (&**path, &*library)).chain([("a.py", &*imports)]));

@@ -228,7 +228,7 @@ pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
     })
 }
 
-/// Whether a value is read from what a client sent, at once or by way of a variable.
+/// Whether a value is what a client sent, at once or by way of a variable, and no function or table has had a say.
 pub fn is_from_a_request(value: NodeRef<'_>) -> bool {
     let source = last_value(value).unwrap_or(value);
     let names = source.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member));
@@ -236,7 +236,13 @@ pub fn is_from_a_request(value: NodeRef<'_>) -> bool {
         |name: &Node<'_>| name.parent().is_some_and(|it| matches!(it.kind(), Kind::Member | Kind::Index));
     let is_a_source =
         |name: Node<'_>| words(name.text()).count() == 1 && suggests(Topic::Request, &[name.text()], Setting::Sources);
-    names.filter(is_read_from).any(is_a_source)
+    let is_handed_over = |part: Node<'_>| {
+        let is_a_key = part.parent().and_then(ast::Index::cast).is_some_and(|it| it.index() == part);
+        let is_a_condition = part.parent().and_then(ast::If::cast).is_some_and(|it| it.condition() == part);
+        is_a_key || is_a_condition || call::taking(part).is_some_and(|taker| call::meaning(taker).is_none())
+    };
+    let arrives = |name: &Node<'_>| !name.lineage().take_while(|it| *it != source.node).any(is_handed_over);
+    names.filter(is_read_from).filter(arrives).any(is_a_source)
 }
 
 /// Whether a call is in a `try` whose handler names a kind of refusal.

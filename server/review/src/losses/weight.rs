@@ -3,6 +3,7 @@
 //! Some kinds are worth a warning whenever nothing came in their place. Words that suggest a safeguard add the other
 //! kinds, and the losses beside which other things changed.
 
+use uphold_db::NodeRef;
 use uphold_diff::losses::{Changes, Defusal, Difference, Loss, Otherwise, Question, What};
 use uphold_semantic::behaviour::literals::is_markup;
 use uphold_semantic::purpose::Purpose;
@@ -13,7 +14,7 @@ use uphold_syntax::{Kind, Meaning};
 use super::clues::{self, checks, purpose};
 use super::shapes::{self, is_off};
 use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh, Scope};
-use crate::code::parameter_of;
+use crate::code::{last_value, parameter_of};
 use crate::product::errors::is_log;
 use crate::product::means;
 
@@ -336,7 +337,15 @@ impl Scale<'_, '_> {
         let had_it = |name: &str| function::enclosing(before.node).is_some_and(|it| shapes::takes(it, name));
         let is_an_old_parameter = parameter_of(after).is_some() && had_it(after.text());
         let was_firm = self.has(&[Access, Bound]) || before.text() == "true";
+        let looks_at_it = |gain: &Difference<'_>| {
+            let is_it = |part: NodeRef<'_>| {
+                [Some(part), last_value(part)].into_iter().flatten().any(|it| it.fingerprint() == after.fingerprint())
+            };
+            let has_it = || gain.code.descendants().any(|part| is_it(gain.code.at(part)));
+            gain.is_a_test() || (gain.code.is(Kind::Call) && !gain.code.contains(after.node) && has_it())
+        };
         (clues::is_from_a_request(after) || (is_an_old_parameter && was_firm))
+            && !self.gains.iter().any(looks_at_it)
             && !self.is_reworked()
             && !self.only_tells()
     }
