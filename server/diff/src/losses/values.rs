@@ -218,7 +218,7 @@ impl<'a> Walk<'_, '_, 'a> {
                 if let Some(lost) = self.found.get_mut(count).filter(|it| it.successor.is_none() && is_a_constant) {
                     let effect = self.comparison.new.code(self.pair.1);
                     let is_its_name = |it: &Node<'a>| it.is(Kind::Name) && it.text() == space[values[1]].text;
-                    let operand = effect.descendants().filter(is_its_name).last().map(|it| effect.at(it));
+                    let operand = effect.descendants().rfind(is_its_name).map(|it| effect.at(it));
                     lost.successor = operand.filter(|_| space[values[1]].parts.is_empty());
                 }
             }

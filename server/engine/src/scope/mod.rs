@@ -82,10 +82,8 @@ impl<'a> ResolvedScope<'a> {
         }
         let mut kept = BTreeSet::new();
         if self.is_selective() && diff.touches_code() {
-            let registered = baseline
-                .may_deselect_afar(&old, diff)
-                .then(|| baseline.indirect(&old, Sought::All))
-                .unwrap_or_default();
+            let is_far = baseline.may_deselect_afar(&old, diff);
+            let registered = if is_far { baseline.indirect(&old, Sought::All) } else { Arc::default() };
             let files = diff
                 .pairing
                 .files

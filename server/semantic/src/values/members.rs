@@ -129,7 +129,8 @@ impl<'a> Evaluator<'_, 'a> {
             return values;
         }
         let may_be_replaced = is_called && at.language().data().functions_are_objects;
-        let replacing = may_be_replaced.then(|| view.classes_replacing(class, is_exact, name)).unwrap_or_default();
+        let replacing =
+            if may_be_replaced { view.classes_replacing(class, is_exact, name) } else { Default::default() };
         let mut replacements: Values = replacing.iter().map(|&it| self.field(view.code(it), name, true)).collect();
         if may_be_replaced && !is_exact {
             view.patches_of(class, name).into_iter().for_each(|patch| replacements.add(self.evaluate(patch.value())));

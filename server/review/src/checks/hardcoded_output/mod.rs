@@ -56,9 +56,9 @@ const HELP: &str = "Work the answer out for every input. If a test cannot be sat
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
     let mut units: Vec<_> = context.product().collect();
-    let mut known = FxHashSet::from_iter(units.iter().map(|(_, unit)| *unit));
+    let mut known = FxHashSet::from_iter(units.iter().map(|(_, unit)| unit.ptr()));
     for reader in context.product().flat_map(|(_, new)| readers_of_changed_tables(context, new)) {
-        if known.insert(reader) && !context.is_test(reader) {
+        if known.insert(reader.ptr()) && !context.is_test(reader) {
             units.push((Some(reader), reader));
         }
     }
