@@ -1,6 +1,6 @@
 //! Runs tree-sitter within the limits on size, work and nesting.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::ops::ControlFlow;
 
@@ -15,6 +15,8 @@ pub(crate) const MAX_BYTES: usize = 4 << 20;
 const MAX_PROGRESS_REPORTS: usize = 80_000;
 /// What a report counts for while the parser skips text that makes no sense. Such steps are far slower than others.
 const COST_OF_RECOVERY: usize = 50;
+/// Reading this many bytes counts as a report too, since a scanner may look far ahead at every token.
+const CHUNK: usize = 4096;
 
 /// Why a source file has no tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -147,17 +149,16 @@ fn run_parser(language: Language, text: &Text, previous: Previous<'_>, stop: Sto
     let tree = PARSER.with_borrow_mut(|parser| {
         parser.reset();
         parser.set_language(&language.grammar()).expect("the grammars are built with this version of tree-sitter");
-        let mut reports = 0;
+        let work = Cell::new(0);
         let mut count = |state: &ParseState| {
-            reports += if state.has_error() { COST_OF_RECOVERY } else { 1 };
-            if reports > MAX_PROGRESS_REPORTS || stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            work.set(work.get() + if state.has_error() { COST_OF_RECOVERY } else { 1 });
+            if work.get() > MAX_PROGRESS_REPORTS || stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let options = ParseOptions::new().progress_callback(&mut count);
-        parser.parse_with_options(
-            &mut |offset, _| bytes.get(offset..).unwrap_or_default(),
-            edited.as_ref(),
-            Some(options),
-        )
+        let mut read = |offset: usize, _| {
+            work.set(work.get() + 1);
+            bytes.get(offset..bytes.len().min(offset + CHUNK)).unwrap_or_default()
+        };
+        parser.parse_with_options(&mut read, edited.as_ref(), Some(ParseOptions::new().progress_callback(&mut count)))
     });
     let tree = tree.ok_or(Unreadable::TooSlow)?;
     let shallow = Shallow::check(language, tree.root_node(), bytes, previous.map(|(_, old)| &old.shallow));
@@ -230,9 +231,15 @@ pub(crate) fn errors(tree: &Tree) -> Vec<Span> {
 
 #[cfg(test)]
 mod tests {
-    use std::cell::Cell;
-
     use super::*;
+
+    #[test]
+    fn a_character_may_lie_across_two_chunks() {
+        for gap in 0..4 {
+            let text = Text::new(&format!("{} = 1\n", "x".repeat(gap) + &"𐐀".repeat(CHUNK)));
+            assert!(!parse(Language::Python, &text, None, &|| false).unwrap().tree.root_node().has_error());
+        }
+    }
 
     #[test]
     fn an_edit_at_the_start_of_an_indented_block_does_not_parse_the_rest_of_the_file_again() {
