@@ -124,8 +124,10 @@ fn a_half_typed_function_keeps_its_findings_without_flicker() {
     assert!(client.all("uphold/status").iter().all(|status| status["verdict"] == "block"));
 
     client.replace("api.py", "[amount, 1]", "[amount, 1] +* 2");
+    client.wait("this version", Client::is_current);
     client.replace("api.py", "len(text)", "eval(text)");
-    client.expect(&["charge-once api.py:3", "no-eval api.py:7"]);
+    // An edit outside the broken function has the whole change checked. With the violation undecided, that tells of the guard.
+    client.expect(&["charge-once api.py:3", "no-eval api.py:7", "anchor-lost pay.contract:4"]);
 }
 
 #[test]
