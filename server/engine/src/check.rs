@@ -71,6 +71,13 @@ impl<'a> Check<'a> {
         self.statement_edits().filter(|splices| *self.keeps_kinds.get_or_init(|| splices.iter().all(is_same_kind)))
     }
 
+    /// Whether it costs more than the check itself to look through the repository for what the change does not reach.
+    pub fn has_many_sources(&self) -> bool {
+        const MANY_SOURCES: usize = 500;
+        let new = self.diff.new;
+        *new.view().memo("has many sources", || new.sources().nth(MANY_SOURCES).is_some())
+    }
+
     pub fn alters_imports(&self) -> bool {
         *self.alters_imports.get_or_init(|| affected::alters_imports(self.diff))
     }

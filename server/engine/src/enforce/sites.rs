@@ -4,16 +4,12 @@ use uphold_db::{FileId, interruption};
 
 use super::Enforcer;
 
-/// In a larger repository, counting them would cost more than the check itself.
-const MOST_SOURCES: usize = 500;
-
 impl Enforcer<'_> {
     /// How many sites the contract has in the whole repository, where that is cheap to tell. Otherwise 0.
     pub(super) fn sites_elsewhere(&self) -> usize {
         let (options, program) = (self.check.options, self.check.diff.new);
         let is_whole = options.paths.is_empty() && !options.is_hasty && !options.is_provisional;
-        if !is_whole || self.is_everywhere() || !self.new.reads_code() || program.sources().nth(MOST_SOURCES).is_some()
-        {
+        if !is_whole || self.is_everywhere() || !self.new.reads_code() || self.check.has_many_sources() {
             return 0;
         }
         let view = program.view();

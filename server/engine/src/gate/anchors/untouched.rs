@@ -13,15 +13,11 @@ use super::Anchors;
 use crate::check::Check;
 use crate::gate::contracts::Written;
 
-/// In source files.
-const LARGE_REPOSITORY: usize = 500;
-
 /// Whether a contract's anchors were all looked for in an earlier change, and need not be again.
 pub(super) fn is_established(check: &Check<'_>, written: Written<'_>) -> bool {
     let new = check.diff.new;
     let is_edited = new.file(&written.source.path).is_none_or(|file| check.diff.touches(file));
-    let is_large = || *new.view().memo("is large", || new.sources().nth(LARGE_REPOSITORY).is_some());
-    !is_edited && !check.options.all && is_large()
+    !is_edited && !check.options.all && check.has_many_sources()
 }
 
 impl Anchors<'_, '_> {
