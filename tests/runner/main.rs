@@ -23,9 +23,10 @@ fn main() -> ExitCode {
     let trial = |file: &PathBuf, prefix: &str, line_end: &'static str| {
         let name = file.strip_prefix(&folder).unwrap().with_extension("").to_string_lossy().replace('\\', "/");
         let file = file.clone();
-        Trial::test(format!("{prefix}{name}"), move || match run_file(&file, line_end) {
-            faults if faults.is_empty() => Ok(()),
-            faults => Err(faults.join("\n").into()),
+        Trial::test(format!("{prefix}{name}"), move || {
+            let messages = run_file(&file, line_end)?;
+            compare_with_snapshot(&file, &messages);
+            Ok(())
         })
     };
     // CRLF doubles the time that the cases take. `.ci/run rust` runs it.
@@ -43,12 +44,20 @@ fn case_files(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn run_file(file: &Path, line_end: &str) -> Vec<String> {
+/// The snapshot lies beside its case, and serves both kinds of line end.
+fn compare_with_snapshot(file: &Path, messages: &str) {
+    let name = file.file_stem().unwrap().to_str().unwrap();
+    insta::with_settings!(
+        { snapshot_path => file.parent().unwrap(), prepend_module_to_snapshot => false, omit_expression => true },
+        { insta::assert_snapshot!(name, messages) }
+    );
+}
+
+/// What `uphold` says of each change, or else the expectations that it does not meet.
+fn run_file(file: &Path, line_end: &str) -> Result<String, String> {
     let name = file.file_name().unwrap().to_string_lossy();
-    let (baseline, changes) = match parse::parse(&fs::read_to_string(file).unwrap()) {
-        Ok(case) => case,
-        Err(problem) => return vec![format!("{name}: {problem}")],
-    };
+    let (baseline, changes) =
+        parse::parse(&fs::read_to_string(file).unwrap()).map_err(|problem| format!("{name}: {problem}"))?;
     let project = Project::unborn();
     write(&project, &baseline, line_end);
     project.commit();
@@ -57,15 +66,18 @@ fn run_file(file: &Path, line_end: &str) -> Vec<String> {
         expectations: vec![Expectation::Verdict("pass".to_owned())],
         ..Change::default()
     };
-    let run = |change: Change| {
+    let (mut messages, mut failures) = (String::new(), Vec::new());
+    for change in [unchanged].into_iter().chain(changes) {
         write(&project, &change.edits, line_end);
-        let faults = faults(&project, &change);
+        match run_change(&project, &change) {
+            Ok(said) if said.is_empty() => {}
+            Ok(said) => messages += &format!("== {}\n{said}", change.name),
+            Err(faults) => failures.push(format!("{name}: {}: {faults}", change.name)),
+        }
         undo(&project, &change.edits, &baseline, line_end);
-        (!faults.is_empty()).then(|| format!("{name}: {}: {}", change.name, faults.join("; ")))
-    };
-    let faults = [unchanged].into_iter().chain(changes).filter_map(run).collect();
+    }
     assert_eq!(project.git("status --porcelain"), "", "{name}: a change was not undone");
-    faults
+    if failures.is_empty() { Ok(messages) } else { Err(failures.join("\n")) }
 }
 
 /// Puts the baseline's files back. Two runs of git for each change would take longer.
@@ -97,11 +109,11 @@ fn write<'a>(project: &Project, edits: impl IntoIterator<Item = &'a Edit>, line_
     }
 }
 
-fn faults(project: &Project, change: &Change) -> Vec<String> {
+fn run_change(project: &Project, change: &Change) -> Result<String, String> {
     let arguments = change.arguments.as_deref().unwrap_or("check");
     let run = project.uphold(&format!("{arguments} --format json"));
     let Ok(report) = serde_json::from_str::<Value>(&run.stdout) else {
-        return vec![format!("exit {:?} without JSON: {}", run.status, run.stderr.trim())];
+        return Err(format!("exit {:?} without JSON: {}", run.status, run.stderr.trim()));
     };
     let verdict = report["verdict"].as_str().unwrap();
     let found = new_findings(&report);
@@ -117,9 +129,14 @@ fn faults(project: &Project, change: &Change) -> Vec<String> {
         faults.push(format!("exit {:?} with verdict {verdict}", run.status));
     }
     if !faults.is_empty() {
-        faults.push(format!("got {:?}", run.found()));
+        return Err(format!("{}; got {:?}", faults.join("; "), run.found()));
     }
-    faults
+    Ok(found.into_iter().map(message).collect())
+}
+
+fn message(finding: &Value) -> String {
+    let text = |key: &str| finding[key].as_str().unwrap();
+    format!("{}[{}] {}:{}: {}\n", text("severity"), text("rule"), text("path"), finding["line"], text("message"))
 }
 
 /// `wanted` is `RULE[/KIND] [PATH[:LINE]]`.
