@@ -88,8 +88,8 @@ impl Database {
         for &(file, id) in &edits {
             let (path, old) = (self.path(file), &self.contents[file.index()]);
             let new = Arc::new(Content::new(id, Some(old)));
-            next.versions.toggle(Input::File(file), (file, old.id));
-            next.versions.toggle(Input::File(file), (file, id));
+            next.versions.toggle(self.input(file), (file, old.id));
+            next.versions.toggle(self.input(file), (file, id));
             if self.language(file).is_some() {
                 match old.known_words() {
                     Some(words) => {
@@ -113,6 +113,15 @@ impl Database {
             next.memo = Arc::new(if next.has_imports_of(self) { Memo::clone(&self.memo) } else { Memo::default() });
         }
         Some(next)
+    }
+
+    /// It goes by the path alone, so it is the same in all versions of a database.
+    pub(crate) fn input(&self, file: FileId) -> Input {
+        match self.listing.language(file).is_some() || self.listing.may_be_script(file) {
+            true => Input::Source(file),
+            false if self.contract_files().contains(&file) => Input::Contracts,
+            false => Input::Data(file),
+        }
     }
 
     pub(crate) fn words(&self, file: FileId) -> &Words {

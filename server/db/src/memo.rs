@@ -17,7 +17,9 @@ use crate::FileId;
 use crate::interruption::is_hasty;
 use crate::words::Word;
 
-const FILE_BUCKETS: usize = 768;
+const SOURCE_BUCKETS: usize = 704;
+const DATA_BUCKETS: usize = 63;
+const FILE_BUCKETS: usize = SOURCE_BUCKETS + DATA_BUCKETS + 1;
 const WORD_BUCKETS: usize = 254;
 const BUCKETS: usize = FILE_BUCKETS + WORD_BUCKETS + 2;
 /// Stale results are only overwritten, never removed, so a table that grows past this starts again.
@@ -43,7 +45,10 @@ pub fn hash_of(value: impl Hash) -> u64 {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Input {
-    File(FileId),
+    /// A result about the whole repository reads a source file in every bucket, so other files have their own.
+    Source(FileId),
+    Data(FileId),
+    Contracts,
     /// Which files mention a word.
     Word(Word),
     /// Read by every search for a word.
@@ -55,7 +60,9 @@ pub(crate) enum Input {
 impl Input {
     fn bucket(self) -> usize {
         match self {
-            Input::File(file) => file.index() % FILE_BUCKETS,
+            Input::Source(file) => file.index() % SOURCE_BUCKETS,
+            Input::Data(file) => SOURCE_BUCKETS + file.index() % DATA_BUCKETS,
+            Input::Contracts => FILE_BUCKETS - 1,
             Input::Word(word) => FILE_BUCKETS + word.number() % WORD_BUCKETS,
             Input::Search => BUCKETS - 2,
             Input::Outdated => BUCKETS - 1,

@@ -31,13 +31,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&self, file: FileId) -> Result<&'a Arc<Text>, &'a Unexamined> {
-        self.read(Input::File(file));
+        self.read(self.database.input(file));
         self.database.contents[file.index()].text(&self.database.snapshot, self.database.path(file))
     }
 
     /// The root of a file's neutral tree.
     pub fn module(&self, file: FileId) -> Result<NodeRef<'a>, &'a Unexamined> {
-        self.read(Input::File(file));
+        self.read(self.database.input(file));
         let path = self.database.path(file);
         if !self.database.contents[file.index()].is_parsed() {
             interruption::leave_if_cancelled();
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
 
     /// The same, for a computation that reads the file anyway. It is not disturbed by the word's use elsewhere.
     pub fn has_word(&self, file: FileId, name: &str) -> bool {
-        self.read(Input::File(file));
+        self.read(self.database.input(file));
         self.database.words(file).contains(Word::of(name))
     }
 
