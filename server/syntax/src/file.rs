@@ -29,6 +29,8 @@ pub struct SourceFile {
     is_respelled: bool,
     /// Several times larger than the nodes, so it is kept only where it will be needed again.
     tree: OnceLock<Option<Parsed>>,
+    /// Kept in place of a tree that was only made for their sake.
+    comments: OnceLock<Box<[Span]>>,
     /// Where the file only holds code among other things. The tree is then that of the code alone.
     embedding: Option<(Container, Box<Embedding>)>,
 }
@@ -92,6 +94,7 @@ impl SourceFile {
             errors: errors.into_iter().map(|error| embedding.saved(error)).collect(),
             is_respelled: parsed.is_respelled(),
             tree: Some(parsed).into(),
+            comments: OnceLock::new(),
             embedding: Some((container, Box::new(embedding))),
         })
     }
@@ -136,6 +139,7 @@ impl SourceFile {
             errors,
             is_respelled: parsed.is_respelled(),
             tree: Some(parsed).into(),
+            comments: OnceLock::new(),
             embedding: None,
         };
         if let Some(known) = previous.and_then(|file| file.fingerprints.get()) {
@@ -216,7 +220,19 @@ impl SourceFile {
 
     /// The comments that start within a span.
     pub fn comments(&self, within: Span) -> Vec<Comment<'_>> {
-        self.leaves(within, true)
+        if self.tree.get().is_some() || self.embedding.is_some() {
+            return self.leaves(within, true);
+        }
+        let all = self.comments.get_or_init(|| {
+            let tree = parse::parse(self.language, &self.text, None, &|| false).map(|parsed| parsed.tree);
+            let whole = Span::from(0..self.text.as_str().len());
+            tree.iter().flat_map(|tree| leaves_of(tree, &self.text, whole, true)).map(|it| it.span).collect()
+        });
+        let spans = all[all.partition_point(|span| span.start < within.start)..].iter();
+        spans
+            .take_while(|span| span.start < within.end)
+            .map(|&span| Token { span, text: self.text.slice(span) })
+            .collect()
     }
 
     pub fn is_in_comment(&self, offset: u32) -> bool {
@@ -263,36 +279,34 @@ impl SourceFile {
     }
 
     fn leaves(&self, within: Span, comments: bool) -> Vec<Token<'_>> {
-        let Some(embedding) = self.embedding() else { return self.leaves_of(&self.text, within, comments) };
-        let mut found = self.leaves_of(&embedding.text, embedding.in_code(within), comments);
+        let Some(tree) = self.tree() else { return Vec::new() };
+        let Some(embedding) = self.embedding() else { return leaves_of(tree, &self.text, within, comments) };
+        let mut found = leaves_of(tree, &embedding.text, embedding.in_code(within), comments);
         found.iter_mut().for_each(|token| token.span = embedding.saved(token.span));
         found.retain(|Token { span, .. }| span.start < span.end && (within.start..within.end).contains(&span.start));
         found.sort_by_key(|token| token.span);
         found
     }
+}
 
-    fn leaves_of<'t>(&self, code: &'t Text, within: Span, comments: bool) -> Vec<Token<'t>> {
-        let Some(tree) = self.tree() else {
-            return Vec::new();
-        };
-        let (mut found, mut cursor) = (Vec::new(), tree.walk());
-        loop {
-            let node = cursor.node();
-            let span = Span::from(node.byte_range());
-            if span.start >= within.end {
+fn leaves_of<'t>(tree: &tree_sitter::Tree, code: &'t Text, within: Span, comments: bool) -> Vec<Token<'t>> {
+    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    loop {
+        let node = cursor.node();
+        let span = Span::from(node.byte_range());
+        if span.start >= within.end {
+            return found;
+        }
+        let is_comment = is_comment(node);
+        if !is_comment && cursor.goto_first_child_for_byte(within.start as usize).is_some() {
+            continue;
+        }
+        if is_comment == comments && span.start >= within.start && span.start < span.end {
+            found.push(Token { span, text: code.slice(span) });
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
                 return found;
-            }
-            let is_comment = is_comment(node);
-            if !is_comment && cursor.goto_first_child_for_byte(within.start as usize).is_some() {
-                continue;
-            }
-            if is_comment == comments && span.start >= within.start && span.start < span.end {
-                found.push(Token { span, text: code.slice(span) });
-            }
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    return found;
-                }
             }
         }
     }
