@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use uphold_db::{FileId, NodePtr, NodeRef, parse_changed};
+use uphold_db::{FileId, NodePtr, NodeRef, hash_of, parse_changed};
 use uphold_semantic::Program;
 use uphold_syntax::ast::{function, last_name, shape};
 
@@ -26,6 +26,14 @@ struct Candidate<'a> {
     label: &'a str,
     summary: Summary,
     features: OnceCell<Features>,
+    name: OnceCell<Option<u64>>,
+    heading: OnceCell<Heading>,
+}
+
+/// Hashes of what a function is declared as, for comparing it with very many others.
+struct Heading {
+    label: u64,
+    parameters: u64,
 }
 
 impl Candidate<'_> {
@@ -39,6 +47,18 @@ impl Candidate<'_> {
 
     fn features(&self) -> &Features {
         self.features.get_or_init(|| Features::of_function(self.code))
+    }
+
+    /// As a hash.
+    fn name(&self) -> Option<u64> {
+        *self.name.get_or_init(|| function::name(self.code.node).map(hash_of))
+    }
+
+    fn heading(&self) -> &Heading {
+        self.heading.get_or_init(|| Heading {
+            label: hash_of(function::label(self.code.node)),
+            parameters: self.code.child(1).fingerprint(),
+        })
     }
 
     fn distinctive_shape(&self) -> Option<u64> {
@@ -66,6 +86,8 @@ fn candidates<'a>(files: &'a Labelled<'_>) -> Vec<Candidate<'a>> {
             label,
             summary,
             features: OnceCell::new(),
+            name: OnceCell::new(),
+            heading: OnceCell::new(),
         }));
     }
     candidates
@@ -104,7 +126,7 @@ fn match_up<'a>(olds: &[Candidate<'a>], news: &[Candidate<'a>]) -> Matching {
     let file_if_fresh = |new: usize| (!old_labels.contains(news[new].label)).then_some(news[new].file);
     let heir_of = |old: usize| heirs.get(&olds[old].place()).map(|&heir| &news[heir]);
     matching.by_score_within(
-        |old| heir_of(old).map(|_| olds[old].file),
+        |old| heir_of(old).filter(|heir| is_unlike(&olds[old], heir)).map(|_| olds[old].file),
         file_if_fresh,
         |before, after| score_as_renamed(&olds[before], &news[after], heir_of(before)?, news),
     );
@@ -130,41 +152,41 @@ fn by_key<'a, K: Eq + Hash>(
     matching.by_key(|old| key(&olds[old]), |new| key(&news[new]));
 }
 
-/// How alike a function is to one with a new name, where `heir` has taken its old name.
+fn is_unlike(before: &Candidate<'_>, after: &Candidate<'_>) -> bool {
+    before.features().similarity(after.features()) < ALIKE_IN_SAME_FILE
+}
+
+/// How alike a function is to one with a new name, where `heir`, which is unlike it, has taken its old name.
 fn score_as_renamed<'a>(
     before: &Candidate<'a>,
     renamed: &Candidate<'a>,
     heir: &Candidate<'a>,
     news: &[Candidate<'a>],
 ) -> Option<f32> {
+    let score = before.features().similarity_from(ALIKE_ELSEWHERE, renamed.features())?;
     let name = function::name(renamed.code.node).filter(|_| before.features().count() >= DISTINCTIVE)?;
-    let score = Some(before.features().similarity(renamed.features())).filter(|score| *score >= ALIKE_ELSEWHERE)?;
-    if before.features().similarity(heir.features()) >= ALIKE_IN_SAME_FILE {
-        return None;
-    }
-    let used = FxHashSet::from_iter(heir.code.descendants().filter_map(last_name));
-    let is_run =
-        |code: &NodeRef<'a>| *code == heir.code || function::name(code.node).is_some_and(|it| used.contains(it));
-    let mut callers = news.iter().map(|each| each.code).filter(|code| *code != renamed.code).filter(is_run);
+
+    let used = FxHashSet::from_iter(heir.code.descendants().filter_map(last_name).map(hash_of));
+    let is_run = |each: &&Candidate<'a>| each.code == heir.code || each.name().is_some_and(|it| used.contains(&it));
+    let mut callers = news.iter().filter(is_run).map(|each| each.code).filter(|code| *code != renamed.code);
     (!callers.any(|caller| caller.descendants().any(|node| last_name(node) == Some(name)))).then_some(score)
 }
 
 /// `None` when two functions are not alike enough for what else speaks for their being one.
 fn score(before: &Candidate<'_>, after: &Candidate<'_>) -> Option<f32> {
-    let (from, to) = (before.code, after.code);
-    let same_name = function::name(from.node).is_some() && function::name(from.node) == function::name(to.node);
-    let same_name = same_name || function::label(from.node) == function::label(to.node);
-    let same_parameters = from.child(1).fingerprint() == to.child(1).fingerprint();
+    let (from, to) = (before.heading(), after.heading());
+    let same_name = (before.name().is_some() && before.name() == after.name()) || from.label == to.label;
+    let same_parameters = from.parameters == to.parameters;
     let is_small = before.features().count().min(after.features().count()) < DISTINCTIVE;
     let needed = match (same_name, before.file == after.file) {
-        _ if !from.language().interoperates_with(to.language()) => return None,
         (true, _) => ALIKE_WITH_SAME_NAME,
         (false, true) if !is_small || same_parameters => ALIKE_IN_SAME_FILE,
         (false, _) if is_small => 1.0,
         (false, _) => ALIKE_ELSEWHERE,
     };
-    let score = before.features().similarity(after.features());
+    let score = before.features().similarity_from(needed, after.features())?;
+    let can_be_one = before.code.language().interoperates_with(after.code.language());
     let bonus =
         f32::from(same_name) / 2.0 + f32::from(before.file == after.file) / 10.0 + f32::from(same_parameters) / 20.0;
-    (score >= needed).then_some(score + bonus)
+    can_be_one.then_some(score + bonus)
 }

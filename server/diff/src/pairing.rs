@@ -1,12 +1,13 @@
 //! The one matcher: which of the new state's files and functions are which of the baseline's.
 
 use std::hash::Hash;
+use std::sync::OnceLock;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr, RepoPath};
 use uphold_semantic::Program;
 
-use crate::{files, functions};
+use crate::{Splice, files, functions};
 
 /// A file that the change touches. With both sides, it was edited, moved, or both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,7 @@ pub struct Pairing {
     pub unexamined: Vec<NodePtr>,
     /// The files of the new state that were not parsed, since they look generated or vendored.
     pub unread: FxHashSet<FileId>,
+    pub(crate) splices: OnceLock<Option<Vec<Splice>>>,
     old_files: FxHashMap<FileId, Option<FileId>>,
     new_files: FxHashMap<FileId, Option<FileId>>,
     old_functions: FxHashMap<NodePtr, Option<NodePtr>>,
@@ -61,6 +63,7 @@ impl Pairing {
             functions,
             touched,
             unexamined,
+            splices: OnceLock::new(),
             unread: unread.into_iter().filter_map(|pair| pair.new).collect(),
         }
     }

@@ -41,6 +41,12 @@ impl Features {
         self.0.len()
     }
 
+    /// The similarity, if it is at least `least`. The sizes alone rule most pairs out.
+    pub fn similarity_from(&self, least: f32, other: &Features) -> Option<f32> {
+        let most = 2.0 * self.count().min(other.count()) as f32 / (self.count() + other.count()).max(1) as f32;
+        (most >= least).then(|| self.similarity(other)).filter(|score| *score >= least)
+    }
+
     /// From 0 for nothing in common to 1 for the same parts.
     pub fn similarity(&self, other: &Features) -> f32 {
         let (mut ours, mut theirs, mut shared) = (0, 0, 0);

@@ -15,9 +15,13 @@ pub struct Splice {
     pub statements: [Vec<NodePtr>; 2],
 }
 
-impl Diff<'_> {
+impl<'a> Diff<'a> {
     /// The change's code as splices within functions. `None` if it does anything else to code, or to a manifest.
-    pub fn splices(self) -> Option<Vec<Splice>> {
+    pub fn splices(self) -> Option<&'a [Splice]> {
+        self.pairing.splices.get_or_init(|| self.find_splices()).as_deref()
+    }
+
+    fn find_splices(self) -> Option<Vec<Splice>> {
         let (old, new, mut splices) = (self.old.view(), self.new.view(), Vec::new());
         for pair in &self.pairing.files {
             let matters = |program: &uphold_semantic::Program, file| {
