@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodeRef, interruption, parse_changed};
-use uphold_diff::Diff;
+use uphold_diff::{Diff, is_paired_kind};
 use uphold_semantic::Program;
 use uphold_semantic::names::module_word;
 use uphold_syntax::Flags;
@@ -79,12 +80,38 @@ pub fn with_ignored_imports(old: &Program, new: &Program, changed: &[RepoPath]) 
     snapshot
 }
 
-/// The files that a file's changed functions call into. A neighbour in a package, or a full path, needs no import.
-fn newly_called(diff: Diff<'_>, file: FileId) -> Vec<FileId> {
+/// A changed test or ignored file, by the words that code needs to use it.
+struct Hidden<'a> {
+    module: SmolStr,
+    language: Language,
+    declared: Vec<&'a str>,
+}
+
+impl<'a> Hidden<'a> {
+    fn of(module: NodeRef<'a>) -> Self {
+        let names = |it: NodeRef<'a>| [function::name(it.node), function::owner(it.node)];
+        let declared = module.functions().flat_map(names).flatten().collect();
+        Hidden { module: module_word(module.path), language: module.language(), declared }
+    }
+}
+
+/// The files that a file's changed functions call into by a name that a hidden file declares. A neighbour in a package,
+/// or a full path, needs no import.
+fn newly_called(diff: Diff<'_>, file: FileId, hidden: &[Hidden<'_>]) -> Vec<FileId> {
     let view = diff.new.view();
-    let functions = diff.pairing.functions.iter().filter_map(|pair| pair.new).filter(|place| place.file == file);
-    let altered = functions.filter(|&place| diff.alters(place) && !function::is_test_only(view.code(place).node));
-    altered.flat_map(|place| view.edges(place).to_vec()).filter_map(|edge| Some(edge.target()?.file)).collect()
+    let Ok(module) = view.module(file) else { return Vec::new() };
+    let is_named =
+        |it: &&Hidden<'_>| it.language.interoperates_with(module.language()) && view.has_word(file, &it.module);
+    let names = FxHashSet::from_iter(hidden.iter().filter(is_named).flat_map(|it| it.declared.iter().copied()));
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let is_altered =
+        |it: &NodeRef<'_>| is_paired_kind(it.node) && diff.alters(it.ptr()) && !function::is_test_only(it.node);
+    let code = module.functions().filter(is_altered).flat_map(|it| function::own_nodes(it.node));
+    let mentions = code.filter(|node| ast::last_name(*node).is_some_and(|name| names.contains(name)));
+    let used = mentions.flat_map(|name| view.functions_used_by(module.at(name)));
+    used.map(|function| function.file).collect()
 }
 
 /// Makes ordinary source of each changed test or ignored file that ordinary source has begun to use.
@@ -105,13 +132,13 @@ pub fn adopt(diff: Diff<'_>, roles: &mut Roles, searches_unchanged: bool) {
     let mut unread = diff.pairing.unread.clone();
     let is_source = |file: &FileId| roles.is_product_file(diff.new, *file) && !unread.contains(file);
     let mut pending: Vec<FileId> = changed().filter(is_source).collect();
+    let is_read_and_hidden = |file: &FileId| is_hidden(roles, *file) && !unread.contains(file);
+    let hidden = changed().filter(is_read_and_hidden).filter_map(|file| view.module(file).ok());
+    let hidden = Vec::from_iter(hidden.map(Hidden::of));
     while let Some(file) = pending.pop() {
         let imports = new_imports(diff.old, diff.new, file).into_iter().filter(|import| !import.has(Flags::INERT));
         let mut used: Vec<FileId> = imports.flat_map(|import| view.imported_files(import)).collect();
-        let is_named = |hidden: FileId| view.mentions(file, &module_word(diff.new.path(hidden)));
-        if changed().any(|other| is_hidden(roles, other) && is_named(other)) {
-            used.extend(newly_called(diff, file));
-        }
+        used.extend(newly_called(diff, file, &hidden));
         for imported in used {
             if diff.touches(imported) && is_hidden(roles, imported) {
                 roles.adopt(diff.new.path(imported).clone());

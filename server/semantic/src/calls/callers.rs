@@ -76,6 +76,11 @@ impl<'a> View<'a> {
         self.use_of(ast::Call::of(call).callee().ptr()).has_several_targets
     }
 
+    /// The functions that a name calls or hands on.
+    pub fn functions_used_by(&self, name: NodeRef<'a>) -> Vec<NodePtr> {
+        self.use_of(name.ptr()).functions.clone()
+    }
+
     /// The files that [`Self::references`] reads.
     pub fn files_that_may_use(&self, function: NodeRef<'a>) -> Vec<FileId> {
         let Some(name) = function::known_as(function.node) else { return Vec::new() };

@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodeRef};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Node, NodeId};
+use uphold_syntax::{Flags, Kind, Node, NodeId};
 
 use super::function_values::{handed_functions, indirect_callees, is_handed_on};
 use super::within;
 use crate::View;
+use crate::calls::whole_words;
 use crate::names::{Definition, may_be_imported};
 
 type Names = SmallVec<[SmolStr; 1]>;
@@ -47,6 +48,43 @@ pub(super) fn plain_calls<S: AsRef<str>>(module: NodeRef<'_>, names: &[S]) -> Op
         spelled.is_some_and(|it| names.iter().any(|name| name.as_ref() == it))
     };
     module.descendants().filter(is_named).map(|name| call::of_callee(name).map(Node::id)).collect()
+}
+
+/// Whether no call can be of something with a name without spelling it, as that takes some other use of the name.
+///
+/// It is false where finding out would cost more than resolving each of a file's calls.
+pub(super) fn is_always_spelled(view: &View<'_>, name: &str, from: NodeRef<'_>) -> bool {
+    const MANY_CALLS: usize = 200;
+    const MOST_FILES: usize = 30;
+    let language = from.language();
+    if !language.data().reexports {
+        return true;
+    }
+    let is_plain = |node: Node<'_>| match node.kind() {
+        Kind::Function => !node.parent().is_some_and(|it| it.is(Kind::Export)) && !node.has(Flags::CONSTRUCTS),
+        Kind::String => !language.data().functions_are_objects,
+        Kind::Name | Kind::Member => {
+            let import = node.parent().filter(|it| it.is(Kind::Import));
+            call::of_callee(node).is_some()
+                || import.is_some_and(|it| ast::imported_name(it) == Some(name) && ast::local_name(it) == name)
+        }
+        _ => false,
+    };
+    let has_only_plain_uses = |file: &FileId| {
+        let Ok(text) = view.text(*file).map(|text| text.as_str()) else { return false };
+        let is_obvious = whole_words(text, name).all(|(before, after)| before.ends_with('.') && after.starts_with('('));
+        let mentions = |module: NodeRef<'_>| module.descendants().filter(|it| it.text() == name).all(is_plain);
+        is_obvious || (view.is_sound(*file) && view.module(*file).is_ok_and(mentions))
+    };
+    let search = || {
+        *view.memo(("is always spelled", name, language), || {
+            let files = view.mentioning_in(name, |it| it.interoperates_with(language));
+            files.len() <= MOST_FILES && files.iter().all(has_only_plain_uses)
+        })
+    };
+    // A class is also called as `cls`, `Self` or `super`.
+    let is_worth_it = name.starts_with(char::is_lowercase) && from.outline.calls.len() > MANY_CALLS;
+    is_worth_it && view.if_at_hand(search) == Some(true)
 }
 
 /// The names that a call is under, and those of the functions that it hands on.

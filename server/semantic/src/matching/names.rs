@@ -1,9 +1,11 @@
 //! Matches a dotted name against code, as it is written and as it resolves.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, peel};
-use uphold_syntax::pattern::start_of_chain;
+use uphold_syntax::pattern::{is_literal_name, start_of_chain};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::sources::returned_variable;
@@ -81,7 +83,16 @@ impl<'a> Unifier<'_, 'a> {
                 return true;
             }
         }
-        self.view.qualified_names(code).iter().any(|spelling| {
+        let resolve = || self.view.qualified_names(code);
+        // A pattern for any method of an object is tried on every call, and so is each other pattern of that kind.
+        let spellings = match path.last().is_some_and(|last| is_literal_name(last)) {
+            true => Arc::new(resolve()),
+            false => self.view.memo(("qualified names", code.ptr()), || {
+                self.view.code(code.ptr());
+                resolve()
+            }),
+        };
+        spellings.iter().any(|spelling| {
             let ends_alike =
                 path.iter().rev().zip(spelling.parts.iter().rev()).all(|(wanted, part)| fits(wanted, part));
             ends_alike && spelling.parts.len() >= path.len() && (spelling.bare || path.len() > 1)

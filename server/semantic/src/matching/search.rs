@@ -8,7 +8,7 @@ use uphold_syntax::ast::{self, call};
 use uphold_syntax::pattern::{Hole, Pattern, is_literal_name, lone_type, name_fits};
 use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
-use super::call_index::{calls_by_name, plain_calls};
+use super::call_index::{calls_by_name, is_always_spelled, plain_calls};
 use super::deep::are_same_junction;
 use super::{Arguments, Matcher, unify};
 use crate::View;
@@ -124,7 +124,10 @@ impl Matcher {
     pub(super) fn candidates(&self, view: &View<'_>, module: NodeRef<'_>, pattern: &Pattern) -> Vec<NodeId> {
         let root = self.root(pattern).0;
         if let Some(name) = self.called_name(pattern) {
-            let is_own_name = is_literal_name(name) && !module.language().data().reexports;
+            let is_own_name = is_literal_name(name) && is_always_spelled(view, name, module);
+            if is_own_name && !view.has_word(module.file, name) {
+                return Vec::new();
+            }
             if let Some(calls) = is_own_name.then(|| plain_calls(module, &[name])).flatten() {
                 return calls;
             }

@@ -58,9 +58,12 @@ impl<'a> Evaluator<'_, 'a> {
         if member.language().data().extensions != Extensions::Anywhere {
             return Values::default();
         }
-        let declared = self.view.added_method(member.file, member.text());
-        let methods = declared.into_iter().flat_map(|method| self.view.implementations(method));
-        methods.map(|method| Value::Function(method.ptr()).into()).collect()
+        let view = self.view;
+        let Some(declared) = view.added_method(member.file, member.text()) else { return Values::default() };
+        Values::clone(&view.memo(("added by a trait", declared.ptr()), || {
+            let methods = view.implementations(view.code(declared.ptr()));
+            methods.into_iter().map(|method| Values::from(Value::Function(method.ptr()))).collect::<Values>()
+        }))
     }
 
     /// Whether a method only calls the function that it is selected from, as `.call` and `Runnable.run` do.
