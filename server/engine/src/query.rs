@@ -1,6 +1,7 @@
 //! What a pattern matches, and what it nearly does.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde::Serialize;
 use uphold_contract::{Problem, Spanned};
@@ -122,7 +123,10 @@ impl<'a> Search<'_, 'a> {
 fn quoted(view: &View<'_>, codes: &[NodeRef<'_>]) -> Vec<Found> {
     let of_file = |codes: &[NodeRef<'_>]| {
         let text = codes[0].node.file().text().as_str();
-        let known = secrets::arguments(view.program, codes[0].path, |_| true);
+        let is_quoted = |range: Range<usize>| {
+            codes.iter().map(|code| code.span().range()).any(|own| own.start < range.end && range.start < own.end)
+        };
+        let known = secrets::arguments(view.program, codes[0].path, is_quoted);
         let masked = if known.is_empty() { text.into() } else { mask_with(text, Context::Code, &known) };
         let found =
             |code: &NodeRef<'_>| Found { location: code.location(), text: mask_part(&masked, code.span().range()) };

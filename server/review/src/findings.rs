@@ -84,8 +84,10 @@ pub fn capped(findings: Vec<Finding>) -> Vec<Finding> {
     groups.into_values().flat_map(capped).collect()
 }
 
+/// How many others a finding lists, when they have its cause.
+pub const MOST_PLACES: usize = 100;
+
 fn folded(mut first: Finding, mut others: Vec<Finding>) -> Finding {
-    const MOST_PLACES: usize = 100;
     others.dedup();
     others.retain(|other| *other != first);
     if others.is_empty() {

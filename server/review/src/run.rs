@@ -27,17 +27,17 @@ fn sorted(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-/// In a large change the checks that read old and new code side by side are half of the work, and get a core of their own.
+/// In a large change the checks that compare summaries and resolve names are half of the work, and get a core of their own.
 fn run_all(context: &Context<'_>) -> Vec<Finding> {
     const LARGE: usize = 100;
-    const APART: [&str; 3] = ["guard-removed", "step-removed", "caller-broken"];
+    const APART: [&str; 4] = ["guard-removed", "step-removed", "caller-broken", "name-unresolved"];
     let review = context.review;
     let run = |context: &Context<'_>, is_apart: bool| {
         let checks = CHECKS.iter().filter(|check| review.is_on(check.name) && APART.contains(&check.name) == is_apart);
         Vec::from_iter(checks.flat_map(|check| run_guarded(check, context)))
     };
     let is_large = context.product().nth(LARGE).is_some();
-    let (here, apart) = if is_large && parallel::has_idle_core() {
+    let (here, apart) = if is_large {
         let in_use = context.foreign_in_use.clone();
         parallel::join(|| run(context, false), || run(&Context::given(review, in_use), true))
     } else {

@@ -1,6 +1,6 @@
 //! Pairs the new state's violations with the baseline's, one to one.
 
-use uphold_db::{NodePtr, NodeRef};
+use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_diff::{Diff, Matching};
 use uphold_semantic::View;
 use uphold_syntax::ast::call;
@@ -21,7 +21,7 @@ pub fn pair(diff: Diff<'_>, old: &[&Violation], new: &[&Violation]) -> Matching 
     in_same_function(|each| Some((each.fingerprint, 0)));
     // An exit is known by the condition that it is taken under, whatever it returns.
     in_same_function(|each| each.is_exit.then_some((0, each.surroundings)));
-    matching.by_score(|before, after| {
+    let score = |before: usize, after: usize| {
         let (owner, before, after) = (owners[before], old[before], new[after]);
         (before.clause == after.clause && before.certainty() == after.certainty()).then_some(())?;
         let (from, to) = (old_view.code(before.subject), new_view.code(after.subject));
@@ -51,8 +51,20 @@ pub fn pair(diff: Diff<'_>, old: &[&Violation], new: &[&Violation]) -> Matching 
         let wraps_the_old_entry =
             owner.is_some_and(|owner| after.stations.iter().any(|(function, _)| *function == owner));
         (!is_whole && !after.is_exit && is_alike && (has_moved || wraps_the_old_entry)).then_some(1.0)
-    });
+    };
+    matching.by_score_within(|index| owners[index], |index| Some(new[index].owner), score);
+    matching.by_score_within(|index| Some(old[index].fingerprint), |index| Some(new[index].fingerprint), score);
+    let nameless = |view: &View<'_>, each: &Violation| Some(without_names(view.code(each.subject)));
+    matching.by_score_within(|index| nameless(&old_view, old[index]), |index| nameless(&new_view, new[index]), score);
     matching
+}
+
+/// Equal for pieces of code that may be [`same_but_for_renames`].
+fn without_names(code: NodeRef<'_>) -> u64 {
+    code.descendants().fold(0, |hash, node| {
+        let is_name = matches!(node.kind(), Kind::Name | Kind::Member);
+        hash_of((hash, node.kind(), (!is_name).then(|| node.text())))
+    })
 }
 
 /// Whether two calls pass the same arguments to one function, however each spells its name.

@@ -1,6 +1,7 @@
 //! `test-removed`: a test or a row of its table is gone.
 
 use crate::product::first_argument;
+use rustc_hash::FxHashMap;
 use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::report::Location;
@@ -10,7 +11,7 @@ use uphold_syntax::ast::excerpt;
 use uphold_syntax::languages::folder_of;
 
 use crate::context::{ChangedFile, Context};
-use crate::findings::{Details, by_cause, head_location};
+use crate::findings::{Details, MOST_PLACES, by_cause, head_location};
 use crate::testing::compare::Fault;
 use crate::testing::{Test, harness, restore};
 use crate::{Check, Example};
@@ -39,11 +40,16 @@ pub const CHECK: Check = Check {
 const HELP: &str = "Put it back. If it fails, mend the code that it tests.";
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
+    // Finding a test's place means a search of its file, and a finding lists only so many.
+    let mut placed = FxHashMap::<(&str, bool), usize>::default();
+    let mut is_listed = |group| *placed.entry(group).and_modify(|count| *count += 1).or_default() <= MOST_PLACES;
     let findings = context.test_faults().iter().filter_map(|fault| match fault {
         Fault::FileRemoved { file, tests, is_explained } => {
             Some((folder_of(file.path), whole_file(*file, tests, *is_explained)?))
         }
-        Fault::Removed { file, old, is_explained } => Some((file.path, one_test(context, *file, old, *is_explained)?)),
+        Fault::Removed { file, old, is_explained } => {
+            Some((file.path, one_test(context, *file, old, *is_explained, is_listed((file.path, *is_explained)))?))
+        }
         Fault::RowsRemoved { test, rows, is_subtest, is_explained } => {
             Some((test.code.path, some_rows(test, rows, *is_subtest, *is_explained)?))
         }
@@ -68,7 +74,13 @@ fn whole_file(file: ChangedFile<'_>, tests: &[Test<'_>], is_explained: bool) -> 
     Some(CHECK.graded(!is_explained, Location::file(file.path), message).removed(first.code))
 }
 
-fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>, is_explained: bool) -> Option<Finding> {
+fn one_test(
+    context: &Context<'_>,
+    file: ChangedFile<'_>,
+    old: &Test<'_>,
+    is_explained: bool,
+    is_listed: bool,
+) -> Option<Finding> {
     let module = file.new_module();
     let successor = old.function.and_then(|function| context.diff.new_function(function.ptr()));
     let has_same_body = |new: &NodeRef<'_>| {
@@ -78,7 +90,7 @@ fn one_test(context: &Context<'_>, file: ChangedFile<'_>, old: &Test<'_>, is_exp
     };
     let uncollected =
         successor.map(|place| context.new.code(place)).filter(|new| new.path == file.path && has_same_body(new));
-    let edit = module.and_then(|module| restore::test(old, module, uncollected));
+    let edit = module.filter(|_| is_listed).and_then(|module| restore::test(old, module, uncollected));
     let (location, what) = match (uncollected, &edit) {
         (Some(function), _) => (function.name_location(), "is no longer collected"),
         (None, Some(edit)) => (edit.location.clone(), "was removed"),

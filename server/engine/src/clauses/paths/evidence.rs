@@ -99,7 +99,9 @@ impl Usage {
     fn is_shown_elsewhere<'a>(self, view: &View<'a>, matcher: &Matcher, call: NodeRef<'a>) -> bool {
         *view.memo(("usage elsewhere", matcher.key(), call.ptr(), self), || {
             let call = view.code(call.ptr());
-            let modules = Usage::users(view, matcher, call).into_iter().filter_map(|file| view.module(file).ok());
+            let mut files = Usage::users(view, matcher, call);
+            files.retain(|&file| self.is_in(view, matcher, file) == Some(true));
+            let modules = files.into_iter().filter_map(|file| view.module(file).ok());
             let mut others = modules.flat_map(|module| matcher.find_in(view, module)).filter(|it| it.is(Kind::Call));
             view.call_the_same_outside_code(call, call)
                 && others.any(|other| self.fits(view, other) && view.call_the_same_outside_code(call, other))

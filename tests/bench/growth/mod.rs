@@ -1,5 +1,8 @@
 //! What `check` costs at ten times the work.
 
+mod repeated;
+
+use self::repeated::Repeated;
 use crate::measure::{self, Cost, Table};
 use crate::support::Project;
 
@@ -23,10 +26,25 @@ pub fn run(table: &mut Table) {
         ("change size", |times| Work { files: 30 * times, ..SMALL }),
     ];
     for (name, work) in dimensions {
-        let (small, large) = (cost(work(1)), cost(work(10)));
-        table.compare(&format!("{name}, tenfold: time"), "ms", large.cpu_milliseconds, small.cpu_milliseconds, 10.0);
-        table.compare(&format!("{name}, tenfold: memory"), "MB", large.peak_megabytes, small.peak_megabytes, 10.0);
+        compare(table, name, [1, 10].map(|times| cost(work(times))));
     }
+    for (name, count, files) in repeated::ALL {
+        compare(table, name, [1, 10].map(|times| cost_of_repeated(files, count * times)));
+    }
+}
+
+fn compare(table: &mut Table, name: &str, [small, large]: [Cost; 2]) {
+    table.compare(&format!("{name}, tenfold: time"), "ms", large.cpu_milliseconds, small.cpu_milliseconds, 10.0);
+    table.compare(&format!("{name}, tenfold: memory"), "MB", large.peak_megabytes, small.peak_megabytes, 10.0);
+}
+
+fn cost_of_repeated(files: Repeated, count: usize) -> Cost {
+    let (project, before, after) = (Project::unborn(), files(count, false), files(count, true));
+    before.iter().for_each(|(path, text)| project.write(path, text));
+    project.commit();
+    before.keys().filter(|path| !after.contains_key(*path)).for_each(|path| project.remove(path));
+    after.iter().for_each(|(path, text)| project.write(path, text));
+    least_cost(&project)
 }
 
 fn cost(work: Work) -> Cost {
@@ -40,6 +58,10 @@ fn cost(work: Work) -> Cost {
     write_all(true);
     let found = project.check("").expect(1).found();
     assert!(found.iter().filter(|each| each.starts_with("rule-0 ")).count() == work.files, "{found:?}");
+    least_cost(&project)
+}
+
+fn least_cost(project: &Project) -> Cost {
     let runs = (0..7).map(|_| measure::cost(&mut project.uphold_command("check --format json")));
     runs.min_by(|left, right| left.cpu_milliseconds.total_cmp(&right.cpu_milliseconds)).unwrap()
 }
