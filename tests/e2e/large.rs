@@ -44,3 +44,44 @@ fn a_handler_outside_the_scope_is_covered_by_a_registration_inside() {
     project.write("views.py", "def show(text):\n    count()\n    eval(text)\n");
     project.check("").expect_block(&["open views.py:3"]);
 }
+
+/// `helper_0` has the match, and each further helper calls it. The change edits them all.
+fn swept(contract: &str, helpers: usize) -> Project {
+    let project = large(contract);
+    let write = |number: usize, value: usize| {
+        let call = if number == 0 { "audit.log(row)" } else { "helper_0(row)" };
+        let import = if number == 0 { "" } else { "from app.part_0 import helper_0\n" };
+        let text = format!("{import}def helper_{number}(row):\n    {call}\n    return {value}\n");
+        project.write(&format!("app/part_{number}.py"), text);
+    };
+    (0..helpers).for_each(|number| write(number, 0));
+    project.commit();
+    (0..helpers).for_each(|number| write(number, 1));
+    project
+}
+
+const PRESERVED: &str = "contract audited {\n  preserve `audit.log(...)`\n}\n";
+const NOT_IN_A_LOOP: &str = "contract audited {\n  forbid `audit.log(...)` inside loop\n}\n";
+
+#[test]
+fn a_sweeping_change_is_judged_whole_where_few_functions_lead_to_a_match() {
+    let start = "from app.part_0 import helper_0\ndef helper_7(row):\n";
+    for (contract, body, place) in [
+        (PRESERVED, "    return 1\n", "audited app/part_7.py:2"),
+        (NOT_IN_A_LOOP, "    for each in row:\n        helper_0(each)\n", "audited app/part_7.py:4"),
+    ] {
+        let project = swept(contract, 200);
+        project.check("").expect_pass();
+        project.write("app/part_7.py", format!("{start}{body}"));
+        assert!(project.check("").expect(1).found().contains(&place.to_owned()));
+    }
+}
+
+#[test]
+fn a_sweeping_change_is_unknown_where_many_do_and_is_still_blocked_near_the_match() {
+    let project = swept(PRESERVED, 600);
+    assert_eq!(project.check("").expect(0).found(), ["audited rules.contract:2"]);
+    project.check("app/part_599.py").expect_pass();
+    project.write("app/part_0.py", "def helper_0(row):\n    return 1\n");
+    assert!(project.check("").expect(1).found().contains(&"audited app/part_0.py:1".to_owned()));
+}

@@ -11,6 +11,7 @@ use uphold_syntax::Kind;
 
 use crate::affected::{self, Bounds};
 use crate::change::Sides;
+use crate::clauses::SWEEPING_FILES;
 use crate::enforce::Enforcer;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::{Gate, anchors, approval, contracts, waivers};
@@ -26,7 +27,7 @@ pub struct Check<'a> {
     pub roles: &'a Roles,
     pub options: &'a Options<'a>,
     dependents: OnceLock<Option<BTreeSet<FileId>>>,
-    splices: OnceLock<Option<Vec<Splice>>>,
+
     keeps_kinds: OnceLock<bool>,
     alters_imports: OnceLock<bool>,
     alters_bindings: OnceLock<bool>,
@@ -40,7 +41,7 @@ impl<'a> Check<'a> {
             roles,
             options,
             dependents: OnceLock::new(),
-            splices: OnceLock::new(),
+
             keeps_kinds: OnceLock::new(),
             alters_imports: OnceLock::new(),
             alters_bindings: OnceLock::new(),
@@ -54,7 +55,7 @@ impl<'a> Check<'a> {
 
     /// The change as splices, if that is all of it.
     pub fn statement_edits(&self) -> Option<&[Splice]> {
-        self.splices.get_or_init(|| self.diff.splices().filter(|_| self.has_baseline)).as_deref()
+        self.diff.splices().filter(|_| self.has_baseline)
     }
 
     /// The same, if each function is still the kind that its callers took it for.
@@ -76,6 +77,11 @@ impl<'a> Check<'a> {
         const MANY_SOURCES: usize = 500;
         let new = self.diff.new;
         *new.view().memo("has many sources", || new.sources().nth(MANY_SOURCES).is_some())
+    }
+
+    /// Whether all of a change to many files of a large repository is to be checked.
+    pub fn is_large(&self) -> bool {
+        self.has_baseline && self.options.paths.is_empty() && changes_many_files(self.diff) && self.has_many_sources()
     }
 
     pub fn alters_imports(&self) -> bool {
@@ -135,7 +141,7 @@ impl<'a> Check<'a> {
         let (enforcers, rules): (Vec<_>, Vec<_>) = rules.iter().filter_map(prepare).unzip();
         let narrowed: Vec<_> =
             enforcers.iter().filter(|it| it.needs_dependents()).map(|it| (it.scope(), it.is_broad())).collect();
-        if !narrowed.is_empty() && !diff.pairing.files.is_empty() {
+        if !narrowed.is_empty() && !diff.pairing.files.is_empty() && !enforcers.iter().any(Enforcer::is_swept) {
             self.dependents.get_or_init(|| affected::dependents(diff, &Bounds::of(diff.new, &narrowed)));
         }
         let affected: Vec<_> = enforcers.iter().map(|it| interruption::postponable(|| it.affected_files())).collect();
@@ -165,6 +171,10 @@ impl<'a> Check<'a> {
         let sources = changed.filter(|&file| new.language(file).is_some() && is_wanted(new.path(file)));
         tally.findings.extend(sources.flat_map(|file| waivers::unused(self.diff, file, &tally.used_waivers)));
     }
+}
+
+fn changes_many_files(diff: Diff<'_>) -> bool {
+    diff.pairing.files.len() > SWEEPING_FILES
 }
 
 /// Findings, and the waivers that silenced others.
@@ -214,8 +224,9 @@ fn evaluate(sides: &Sides, options: &Options<'_>, is_approved: bool) -> Report {
     let review = Review { diff, roles: &roles.for_review(diff), settings: &gate.settings, options };
     let reviewed = || if sides.has_baseline { review.findings(sides.plugins.reviewer) } else { Vec::new() };
     let enforced = || check.contracts(&gate, is_approved);
-    // A whole check keeps the cores busy with files. A keystroke has one file, so its two halves run side by side.
-    let has_two_halves = options.is_hasty && !diff.pairing.files.is_empty() && !gate.new.sources.is_empty();
+    // A keystroke has one file to spread over the cores, and the review of a large change cannot fill them.
+    let is_worth_splitting = (options.is_hasty && !diff.pairing.files.is_empty()) || changes_many_files(diff);
+    let has_two_halves = is_worth_splitting && !gate.new.sources.is_empty();
     let (mut found, (mut tally, mut contracts, migrations)) = if has_two_halves && parallel::has_idle_core() {
         parallel::join(reviewed, enforced)
     } else {

@@ -27,6 +27,8 @@ pub struct Options<'a> {
     pub is_provisional: bool,
     /// Use the last check's guesses about unresolved calls, and do not search again. A full check must follow.
     pub is_hasty: bool,
+    /// Count a guard only within a few calls. A clause that holds so is quick to check.
+    pub needs_near_guards: bool,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -184,7 +184,13 @@ fn evaluate(survey: &Survey<'_>, trials: &[(&Draft, &String)], depth: Depth) -> 
     let mut state = Contracts::stripped(survey.program, None);
     state.set_content(FILE.into(), text.into_bytes().into());
     let (cancel, is_hasty) = (Reasons::current().cancel, depth == Depth::Resolved);
-    let options = Options { all: true, is_hasty, cancel: cancel.as_ref(), ..Options::default() };
+    let options = Options {
+        all: true,
+        is_hasty,
+        needs_near_guards: !survey.is_small(),
+        cancel: cancel.as_ref(),
+        ..Options::default()
+    };
     let Ok(report) = survey.change.without_baseline(&state).check(&options) else { interruption::leave() };
     let index_of = |id: &str| id.strip_prefix("trial-")?.parse::<usize>().ok();
     // With no baseline, each link to a folder looks newly added. A later check says nothing of those.

@@ -5,9 +5,10 @@ mod search;
 mod uses;
 mod wiring;
 
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Language, Node};
 
-pub use search::{Bounds, dependents, runners};
+pub use search::{Bounds, Runners, dependents, nearest_runners, runners};
+pub use uses::Calls;
 pub use wiring::makes_code;
 
 use uphold_db::{FileId, NodeRef};
@@ -17,6 +18,10 @@ use uphold_syntax::ast::assignment;
 
 fn paths(diff: Diff<'_>, pair: FilePair) -> [Option<&str>; 2] {
     [pair.old.map(|file| diff.old.path(file).as_str()), pair.new.map(|file| diff.new.path(file).as_str())]
+}
+
+fn languages(diff: Diff<'_>, pair: FilePair) -> [Option<Language>; 2] {
+    [pair.old.and_then(|file| diff.old.language(file)), pair.new.and_then(|file| diff.new.language(file))]
 }
 
 fn is_manifest(diff: Diff<'_>, pair: FilePair) -> bool {

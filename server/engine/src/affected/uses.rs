@@ -4,11 +4,20 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
+use uphold_semantic::calls::Reference;
 use uphold_semantic::names::Callee;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use super::declarations::{ANY_NAME, Altered, declared_names};
+
+/// Which calls count as uses of a method.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Calls {
+    Resolved,
+    /// So do those of its name on an object of unknown class.
+    AlsoGuessed,
+}
 
 /// What some code alters in turn, each with the name that it uses.
 pub fn altered_by<'a, 'n>(uses: impl Iterator<Item = (NodeRef<'a>, &'n str)>) -> Vec<Altered> {
@@ -23,6 +32,7 @@ pub fn find<'a, 'q>(
     view: &View<'a>,
     module: NodeRef<'a>,
     altered: impl Iterator<Item = &'q Altered>,
+    calls: Calls,
 ) -> Vec<(NodeRef<'a>, &'q str)> {
     let mut wanted = FxHashMap::<SmolStr, Vec<&Altered>>::default();
     let (mut found, renamed) = (Vec::new(), view.aliases(module.file));
@@ -39,7 +49,7 @@ pub fn find<'a, 'q>(
     }
     for code in module.descendants().map(|node| module.at(node)) {
         let candidates = name_in(code.node).and_then(|name| wanted.get(name)).into_iter().flatten();
-        let is_used = |each: &&&Altered| each.function.is_none_or(|function| may_lead_to(view, code, function));
+        let is_used = |each: &&&Altered| each.function.is_none_or(|function| may_lead_to(view, code, function, calls));
         found.extend(candidates.filter(is_used).map(|each| (code, each.name.as_str())));
     }
     found
@@ -56,14 +66,16 @@ fn name_in(node: Node<'_>) -> Option<&str> {
 }
 
 /// Whether a clause that follows calls could get from a name to a function.
-fn may_lead_to<'a>(view: &View<'a>, name: NodeRef<'a>, function: NodePtr) -> bool {
+fn may_lead_to<'a>(view: &View<'a>, name: NodeRef<'a>, function: NodePtr, calls: Calls) -> bool {
     let type_holder = name.parent().filter(|parent| parent.is(Kind::Type)).and_then(Node::parent);
     if type_holder.is_some_and(|holder| !holder.parent().is_some_and(|class| class.is(Kind::Class))) {
         return false;
     }
     let function = view.code(function);
     let is_a_target = || match call::of_callee(name.node) {
-        Some(_) => view.reference(name, function).is_some(),
+        Some(_) => view
+            .reference(name, function)
+            .is_some_and(|it| calls == Calls::AlsoGuessed || !matches!(it, Reference::Unresolved(_))),
         None => view.values(name).functions().any(|it| it == function.ptr()),
     };
     match view.callable(name) {

@@ -1,16 +1,18 @@
 //! The files on which a contract is worth evaluating.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use uphold_contract::{Clause, Spanned};
-use uphold_db::{FileId, Unexamined};
+use uphold_db::{FileId, NodeRef, Unexamined};
 use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
 
 use super::analysis::Analysis;
 use super::context::Guesses;
-use super::evaluator::{Evaluator, Leads};
+use super::evaluator::Evaluator;
 use super::flow::{FlowRule, Source, Wanted};
+use super::following::Leads;
 use crate::affected::{self, Bounds};
 
 /// A subject is rare if at most one in this many files mentions it.
@@ -133,14 +135,60 @@ impl<'a> Evaluator<'a> {
         let is_absent = |subject: &Matcher| !subject.may_match_in(view, file);
         !self.follows_calls(analysis)
             || (analysis.subject().is_some_and(is_absent)
-                && !self.changes_broken_code(view)
+                && !self.may_run_broken_code(view, file)
                 && !self.is_reached_from_afar(view, analysis))
     }
 
-    /// A changed file that does not parse may hide any match.
-    pub(super) fn changes_broken_code(&self, view: &View<'a>) -> bool {
-        let changed = self.diff.iter().flat_map(|diff| &diff.pairing.files).filter_map(|pair| pair.new);
-        changed.filter(|&file| self.program.language(file).is_some()).any(|file| !view.is_sound(file))
+    /// Whether the code of a file could run a changed one that does not parse, which may hide any match.
+    pub(super) fn may_run_broken_code(&self, view: &View<'a>, file: FileId) -> bool {
+        let broken = self.broken_files(view);
+        let mut broken = broken.iter().filter_map(|&it| self.program.language(it));
+        self.program.language(file).is_some_and(|own| broken.any(|other| own.interoperates_with(other)))
+    }
+
+    /// The changed files that do not parse, and that covered code could run.
+    fn broken_files(&self, view: &View<'a>) -> Arc<Vec<FileId>> {
+        let Some(diff) = self.diff else { return Arc::default() };
+        view.memo(("broken files", self.scope.key(), diff.old.identity(), diff.new.identity()), || {
+            let may_be_run = |&file: &FileId| {
+                let is_peer = |other| self.scope.languages().iter().any(|own| own.interoperates_with(other));
+                self.may_matter(file) && self.program.language(file).is_some_and(is_peer)
+            };
+            let changed = diff.pairing.files.iter().filter_map(|pair| pair.new);
+            changed
+                .filter(|&file| self.program.language(file).is_some() && !view.is_sound(file))
+                .filter(may_be_run)
+                .collect()
+        })
+    }
+
+    pub(super) fn may_matter(&self, file: FileId) -> bool {
+        self.scope.has_file(file) || self.scope.is_product(file)
+    }
+
+    /// The files that may hold a match which covered code can run.
+    pub(super) fn holders(&self, view: &View<'a>, subject: &Matcher) -> Vec<FileId> {
+        let sources = self.program.sources().filter(|&file| self.may_matter(file));
+        [&self.scope.files_mentioning(view, subject, sources)[..], &self.broken_files(view)].concat()
+    }
+
+    /// The matches in some files, and the functions that may hide one. `None` if a file cannot be read.
+    pub(super) fn possible_matches(
+        &self,
+        view: &View<'a>,
+        subject: &Matcher,
+        binds_arguments: bool,
+        files: &[FileId],
+    ) -> Option<Vec<NodeRef<'a>>> {
+        view.prefetch(files);
+        let mut matches = Vec::new();
+        for &file in files {
+            let (module, found) = (view.module(file).ok()?, subject.find(view, file));
+            let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
+            let conditional = found.conditional.iter().filter(|_| binds_arguments);
+            matches.extend(found.sure.iter().chain(conditional).chain(hidden).map(|&id| module.at_id(id)));
+        }
+        Some(matches)
     }
 
     /// The files from which a match can be reached, where finding them is likely to spare reading the whole scope.
@@ -152,24 +200,18 @@ impl<'a> Evaluator<'a> {
         in_scope: usize,
     ) -> Option<BTreeSet<FileId>> {
         const SMALL_SCOPE: usize = 200;
-        if in_scope <= SMALL_SCOPE || self.changes_broken_code(view) {
+        if let Some(files) = self.horizon.files(subject) {
+            return Some(files);
+        }
+        if in_scope <= SMALL_SCOPE || !self.broken_files(view).is_empty() {
             return None;
         }
-
-        let may_matter = |file: &FileId| self.scope.has_file(*file) || self.scope.is_product(*file);
-        let holders = self.scope.files_mentioning(view, subject, self.program.sources().filter(may_matter));
+        let holders = self.holders(view, subject);
         if holders.len() * SCOPE_FOR_EACH_MATCH > in_scope {
             return None;
         }
         let find = || {
-            view.prefetch(&holders);
-            let mut targets = Vec::new();
-            for &file in &holders {
-                let (module, found) = (view.module(file).ok()?, subject.find(view, file));
-                let hidden = module.outline.functions.iter().filter(|_| !view.is_sound(file));
-                let conditional = found.conditional.iter().filter(|_| binds_arguments);
-                targets.extend(found.sure.iter().chain(conditional).chain(hidden).map(|&id| module.at_id(id)));
-            }
+            let targets = self.possible_matches(view, subject, binds_arguments, &holders)?;
             affected::runners(self.program, &Bounds::of(self.program, &[(&self.scope, true)]), &targets)
         };
         // The search reads through views of its own, so its result is kept for this very state.

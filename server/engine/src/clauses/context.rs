@@ -12,6 +12,7 @@ use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, NodeId};
 
 pub use super::guesses::Guesses;
+use super::horizon::Horizon;
 use crate::enforce::unreadable;
 use crate::scope::ResolvedScope;
 
@@ -26,6 +27,7 @@ pub struct Context<'c, 'a> {
     pub diff: Option<Diff<'a>>,
     pub guesses: &'c Guesses,
     pub route: Route<'c>,
+    pub horizon: &'c Horizon,
 }
 
 /// The calls that a search for matches follows.
@@ -68,16 +70,31 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// Equal for contexts that give the same answers about the same code.
     pub fn key(&self) -> u64 {
-        hash_of((self.scope.key(), self.guesses, self.diff.map(|diff| diff.old.identity())))
+        hash_of((self.scope.key(), self.horizon.key(), self.guesses, self.diff.map(|diff| diff.old.identity())))
     }
 
     /// Whether a function, or anything that it may run, holds a match.
     pub fn reaches(&self, interest: Interest<'_>, function: NodePtr) -> bool {
         let key = hash_of(("reaches", interest.key(), self.guesses, self.diff.map(|diff| diff.old.identity())));
-        self.reaches_one_that(key, interest, function, &|code| self.holds(interest, code))
+        self.search(hash_of((key, self.horizon.key())), interest, self.horizon, &|code| self.holds(interest, code))
+            .visit(function)
+            .0
     }
 
-    /// The same search, for any property of a function. `key` must hold all that the property depends on.
+    /// Whether a function holds a match, or surely calls one that does within some calls.
+    pub fn reaches_within(&self, interest: Interest<'_>, function: NodeRef<'a>, depth: u8) -> bool {
+        let below = |depth| {
+            *self.view.memo(("reaches within", interest.key(), self.key(), function.ptr(), depth), || {
+                let edges = self.edges(function);
+                // What counts only if every target runs it is in the first.
+                let mut firsts = edges.chunk_by(|one, other| one.at == other.at).filter_map(|own| own[0].target());
+                firsts.any(|target| self.reaches_within(interest, self.view.code(target), depth))
+            })
+        };
+        self.holds(interest, function) || depth.checked_sub(1).is_some_and(below)
+    }
+
+    /// The same search as [`Self::reaches`], for any property of a function. `key` must hold all that the property depends on.
     pub fn reaches_one_that(
         &self,
         key: u64,
@@ -85,10 +102,18 @@ impl<'c, 'a> Context<'c, 'a> {
         function: NodePtr,
         is_sought: &dyn Fn(NodeRef<'a>) -> bool,
     ) -> bool {
+        self.search(key, interest, &Horizon::default(), is_sought).visit(function).0
+    }
+
+    fn search<'s>(
+        &'s self,
+        key: u64,
+        interest: Interest<'s>,
+        horizon: &'s Horizon,
+        is_sought: &'s dyn Fn(NodeRef<'a>) -> bool,
+    ) -> Search<'s, 'c, 'a> {
         let (stack, on_stack) = (Vec::new(), FxHashMap::default());
-        Search { context: self, interest, is_sought, key: hash_of((key, self.route)), stack, on_stack }
-            .visit(function)
-            .0
+        Search { context: self, interest, horizon, is_sought, key: hash_of((key, self.route)), stack, on_stack }
     }
 
     /// Whether a function's own code holds a match.
@@ -129,6 +154,7 @@ impl<'c, 'a> Context<'c, 'a> {
 struct Search<'s, 'c, 'a> {
     context: &'s Context<'c, 'a>,
     interest: Interest<'s>,
+    horizon: &'s Horizon,
     is_sought: &'s dyn Fn(NodeRef<'a>) -> bool,
     key: u64,
     stack: Vec<NodePtr>,
@@ -147,7 +173,7 @@ impl Search<'_, '_, '_> {
             }
             Route::Any | Route::Sure => false,
         };
-        if is_barred {
+        if is_barred || !self.horizon.admits(self.interest, view.code(function)) {
             return (false, usize::MAX);
         }
         if let Some(known) = view.recall::<bool>(hash_of((self.key, function))) {

@@ -8,13 +8,12 @@ use uphold_db::{FileId, NodePtr, NodeRef, hash_of};
 use uphold_diff::{Diff, Splice};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::{Program, View};
-use uphold_syntax::Kind;
 
 use super::analysis::{Analysis, Condition, ParameterAliases};
-use super::breach::{Breach, Doubt};
+use super::breach::Breach;
 use super::context::{Context, Guesses, Interest, Route, Sought};
-use super::guesses::Ceiling;
-use super::unexamined::error_in;
+use super::following::{Guessing, Leads};
+use super::horizon::Horizon;
 use super::violation::Violation;
 use super::{cycles, declared, imports};
 use crate::scope::ResolvedScope;
@@ -38,8 +37,11 @@ pub struct Evaluator<'a> {
     pub(super) is_focused: bool,
     /// In a change that only edits statements, this state's versions of the units that hold them.
     pub(super) edited_units: Option<Vec<NodePtr>>,
+    /// Whether that change is so large that only the nearest ways to a match are followed.
+    pub is_sweeping: bool,
+    pub(super) horizon: Horizon,
     /// For each clause, whether that change may open a way to its subject.
-    opens_a_way: Vec<OnceLock<bool>>,
+    pub(super) opens_a_way: Vec<OnceLock<bool>>,
 }
 
 #[derive(Default)]
@@ -47,25 +49,9 @@ pub struct FileResult {
     pub violations: Vec<Violation>,
     pub sites: usize,
     /// The guesses that it rests on, each with the index of its clause.
-    guesses: Vec<(usize, Leads, Arc<Guesses>)>,
+    pub(super) guesses: Vec<(usize, Leads, Arc<Guesses>)>,
     /// The clauses for which it rests on [`Evaluator::opens_no_way`].
     closed: Vec<usize>,
-}
-
-/// Whether calls on objects of unknown class are looked into, which takes a search of the repository.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Guessing {
-    On,
-    Off,
-}
-
-/// What the methods that are guessed at lead to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Leads {
-    /// These can show a breach.
-    ToTheSubject,
-    /// These can also show that there is none.
-    ToAnyPattern,
 }
 
 impl<'a> Evaluator<'a> {
@@ -106,6 +92,8 @@ impl<'a> Evaluator<'a> {
             change: None,
             is_focused: false,
             edited_units: None,
+            is_sweeping: false,
+            horizon: Horizon::default(),
             opens_a_way: contract.clauses.iter().map(|_| OnceLock::new()).collect(),
         }
     }
@@ -115,6 +103,14 @@ impl<'a> Evaluator<'a> {
         let side = usize::from(self.diff.is_some());
         let units = splices.filter(|_| is_focused).map(|all| all.iter().map(|splice| splice.units[side]).collect());
         Evaluator { change, is_focused, edited_units: units, ..self }
+    }
+
+    pub fn up_to(self, horizon: Horizon) -> Self {
+        Evaluator { key: hash_of((self.key, horizon.key())), horizon, ..self }
+    }
+
+    pub fn swept_up_to(self, horizon: Horizon) -> Self {
+        Evaluator { is_sweeping: true, ..self.up_to(horizon) }
     }
 
     /// Whether any clause reads code, as opposed to only comparing interfaces or files, or counting files.
@@ -180,39 +176,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn context<'c>(&'c self, view: &'c View<'a>, guesses: &'c Guesses) -> Context<'c, 'a> {
-        Context { view, scope: &self.scope, diff: self.diff, guesses, route: Route::Any }
-    }
-
-    pub(super) fn guesses(&self, index: usize, leads: Leads) -> Arc<Guesses> {
-        let (view, analysis) = (&self.program.view(), &self.analyses[index]);
-        let nothing = Guesses::new();
-        let context = self.context(view, &nothing);
-        let subject = analysis.subject().filter(|_| leads == Leads::ToTheSubject);
-        let matchers = subject.map_or_else(|| analysis.matchers(), |subject| vec![subject]);
-        let keeps_it = |units: &[NodePtr]| {
-            let outermost = units.last().map(|&unit| view.code(unit));
-            outermost.is_some_and(|it| self.breaches(context.by(Route::Along(units)), index, it, true).is_empty())
-        };
-        let ceiling = if self.is_answered_in_place(analysis) {
-            Some(Ceiling::Covered)
-        } else {
-            let keeping = Ceiling::Keeping { key: hash_of((self.key, index)), is_reached_at: &keeps_it };
-            Some(keeping).filter(|_| subject.is_some() && self.climbs(index))
-        };
-        // A guard that is not seen can only cause a breach, and never hide one.
-        let seeks_guards = leads == Leads::ToAnyPattern && matches!(analysis, Analysis::Paths(_));
-        let are_enough = || seeks_guards || self.opens_no_way(index);
-        let interest = Interest { matchers: &matchers, kind: Sought::Sure };
-        context.guesses_for(interest, ceiling, are_enough)
-    }
-
-    /// Whether only the change is of interest, and it cannot bring a clause's subject within the reach of other code.
-    pub(super) fn opens_no_way(&self, index: usize) -> bool {
-        let Some(diff) = self.change.filter(|_| self.is_focused) else { return false };
-        // Waiting for another thread here could mean waiting for work that this one has put aside.
-        let known = self.opens_a_way[index].get().copied();
-        let opens = known.unwrap_or_else(|| self.may_open_a_way(diff, &self.analyses[index]));
-        !*self.opens_a_way[index].get_or_init(|| opens)
+        Context { view, scope: &self.scope, diff: self.diff, guesses, route: Route::Any, horizon: &self.horizon }
     }
 
     fn evaluate(&self, view: &View<'a>, file: FileId, guessing: Guessing) -> FileResult {
@@ -224,10 +188,15 @@ impl<'a> Evaluator<'a> {
             result.violations.extend(self.undecided(view, index, module, &roots));
             let is_closed = OnceCell::new();
             let decide = || self.diff.is_some_and(|diff| !diff.touches(file)) && self.opens_no_way(index);
-            result
-                .violations
-                .extend(self.opaque_calls(view, index, &roots, guessing, &|| *is_closed.get_or_init(decide)));
+            let climbed = OnceCell::new();
+            let may_lead_there = |name: &str, is_roots_own: bool| {
+                let guesses = || climbed.get_or_init(|| self.guesses(index, Leads::ToTheSubject));
+                let is_bounded = self.is_sweeping && !self.scope.is_selective() && self.climbs(index);
+                !(is_roots_own && *is_closed.get_or_init(decide)) && (!is_bounded || guesses().has_climbed(name))
+            };
+            result.violations.extend(self.opaque_calls(view, index, &roots, guessing, &may_lead_there));
             result.closed.extend((is_closed.get() == Some(&true)).then_some(index));
+            result.guesses.extend(climbed.into_inner().map(|guesses| (index, Leads::ToTheSubject, guesses)));
             let (on_routes, routes) = self.unhandled_routes(view, index, file);
             result.violations.extend(on_routes);
             result.sites += if analysis.subject().is_some() { 0 } else { routes };
@@ -264,70 +233,5 @@ impl<'a> Evaluator<'a> {
             });
         }
         result
-    }
-
-    /// Evaluates a clause that follows calls. What depends on a guess about a method is unknown.
-    fn follow(
-        &self,
-        view: &View<'a>,
-        index: usize,
-        roots: &[NodeRef<'a>],
-        guessing: Guessing,
-        used_guesses: &mut Vec<(usize, Leads, Arc<Guesses>)>,
-    ) -> Vec<Violation> {
-        let analysis = &self.analyses[index];
-        let is_readable = |root: &&NodeRef<'a>| analysis.is_about_matches_alone() || error_in(**root).is_none();
-        let has_paths = |root: &&NodeRef<'a>| analysis.subject().is_some() || !root.is(Kind::Module);
-        let run = |guesses: &Guesses| -> Vec<(NodeRef<'a>, Breach)> {
-            self.standing_breaches(
-                self.context(view, guesses),
-                index,
-                roots.iter().filter(is_readable).filter(has_paths).copied(),
-            )
-        };
-        if roots.is_empty() {
-            return Vec::new();
-        }
-        let mut guess = |leads| {
-            let is_wanted = guessing == Guessing::On && self.follows_calls(analysis);
-            let guesses = if is_wanted { self.guesses(index, leads) } else { Arc::default() };
-            used_guesses.extend(is_wanted.then(|| (index, leads, guesses.clone())));
-            guesses
-        };
-        let guesses = match analysis {
-            Analysis::Reach { .. } => guess(Leads::ToTheSubject),
-            // The guards are only looked for where there is a breach without them.
-            Analysis::Paths(_) => {
-                let first = if analysis.subject().is_some() { guess(Leads::ToTheSubject) } else { Arc::default() };
-                if run(&first).is_empty() && first.assumed().is_none_or(|assumed| run(&assumed).is_empty()) {
-                    return Vec::new();
-                }
-                match guess(Leads::ToAnyPattern) {
-                    nearby if nearby.is_cut_short() => {
-                        view.memo(("joined guesses", &nearby, &first), || nearby.joined(&first))
-                    }
-                    all => all,
-                }
-            }
-            _ => guess(Leads::ToAnyPattern),
-        };
-        let mut found = run(&guesses);
-        if let Some(assumed) = guesses.assumed() {
-            let guessed = run(&assumed);
-            let is_same = |(_, left): &(NodeRef<'a>, Breach), (_, right): &(NodeRef<'a>, Breach)| {
-                (left.chain.last(), left.exit, left.route) == (right.chain.last(), right.exit, right.route)
-            };
-            let is_extra = |each: &&(NodeRef<'a>, Breach)| !found.iter().any(|sure| is_same(sure, each));
-            let mut extra = Vec::from_iter(guessed.iter().filter(is_extra).cloned());
-            // A limit that is only met by way of a guess leaves no covered code unreadable.
-            for (_, breach) in extra.iter_mut().filter(|(_, it)| matches!(it.doubt, None | Some(Doubt::TooDeep))) {
-                breach.doubt = Some(Doubt::Unresolved);
-            }
-            for (_, breach) in found.iter_mut().filter(|each| !guessed.iter().any(|other| is_same(each, other))) {
-                breach.doubt.get_or_insert(Doubt::Unresolved);
-            }
-            found.extend(extra);
-        }
-        found.iter().map(|(root, breach)| self.violation(view, index, *root, breach)).collect()
     }
 }

@@ -63,8 +63,10 @@ impl<'a> Evaluator<'a> {
     ) -> Vec<(NodeRef<'a>, Breach)> {
         let (view, analysis) = (context.view, &self.analyses[index]);
         let is_left_to_callers = analysis.defers_to_callers() && !self.scope.is_selective();
+        let mut roots = roots.peekable();
+        let Some(file) = roots.peek().map(|root| root.file) else { return Vec::new() };
         let helpers = match () {
-            _ if !is_left_to_callers || self.changes_broken_code(view) => Unanswered::Any,
+            _ if !is_left_to_callers || self.may_run_broken_code(view, file) => Unanswered::Any,
             _ if self.is_reached_from_afar(view, analysis) => Unanswered::Outside,
             _ => Unanswered::None,
         };

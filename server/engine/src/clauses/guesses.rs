@@ -25,12 +25,18 @@ const MAX_WAYS: usize = 64;
 pub enum Extent {
     /// It stops after some hundreds of files, nearest callers first. [`super::lookahead`] tells whether that will do.
     Nearby,
+    /// As far as it goes in a sweeping change.
+    Far,
     Whole,
 }
 
 impl Extent {
     fn most_files(self) -> usize {
-        if self == Extent::Nearby { 400 } else { usize::MAX }
+        match self {
+            Extent::Nearby => 400,
+            Extent::Far => 1500,
+            Extent::Whole => usize::MAX,
+        }
     }
 }
 
@@ -98,6 +104,11 @@ impl Guesses {
     /// Whether a file could call, at any remove, a match that is left to its callers.
     pub fn may_be_called_in(&self, view: &View<'_>, file: FileId) -> bool {
         self.is_cut_short || self.climbed.iter().any(|name| view.mentions(file, name))
+    }
+
+    /// Whether a function of this name leads to a match that is left to its callers.
+    pub fn has_climbed(&self, name: &str) -> bool {
+        self.climbed.contains(name)
     }
 
     pub fn has_method(&self, name: &str) -> bool {
@@ -170,20 +181,23 @@ impl<'a> Context<'_, 'a> {
     }
 
     /// The guesses for a clause. A hasty check takes the last ones or none, since finding them searches the repository.
+    ///
+    /// `further` says how far to search again if the nearby ones are not all.
     pub fn guesses_for(
         &self,
         interest: Interest<'_>,
         ceiling: Option<Ceiling<'_>>,
-        are_enough: impl Fn() -> bool,
+        further: impl Fn() -> Option<Extent>,
     ) -> Arc<Guesses> {
         let own_key = (interest.key(), self.scope.key(), ceiling.map(Ceiling::key));
         let (view, key) = (self.view, hash_of(("last guesses", own_key)));
         if interruption::is_hasty() {
             return view.recall(key).unwrap_or_default();
         }
-        let search = || match self.guesses_below(interest, ceiling, Extent::Nearby) {
-            nearby if !nearby.is_cut_short || are_enough() => nearby,
-            _ => self.guesses_below(interest, ceiling, Extent::Whole),
+        let search = || {
+            let nearby = self.guesses_below(interest, ceiling, Extent::Nearby);
+            let extent = nearby.is_cut_short.then(&further).flatten();
+            extent.map_or(nearby, |extent| self.guesses_below(interest, ceiling, extent))
         };
         let Some(guesses) = interruption::postponable(search) else { return Arc::default() };
         // Their places stay right for as long as their files do.

@@ -14,20 +14,21 @@ use uphold_syntax::{Kind, Node};
 
 use super::breach::{Breach, Chain, Doubt};
 use super::context::{Context, Guesses, Interest, Sought};
-use super::evaluator::{Evaluator, Guessing};
+use super::evaluator::Evaluator;
+use super::following::Guessing;
 use super::violation::Violation;
 
 impl<'a> Evaluator<'a> {
     /// One `unknown` for each root and each cause. Code that is not seen can only break a clause that restricts something.
     ///
-    /// With `is_closed`, what the roots reach by reflection is as it was, and is not followed.
+    /// `may_lead_there` rules out the functions of a name that reflection spells, given whether a root itself spells it.
     pub(super) fn opaque_calls(
         &self,
         view: &View<'a>,
         index: usize,
         roots: &[NodeRef<'a>],
         guessing: Guessing,
-        is_closed: &dyn Fn() -> bool,
+        may_lead_there: &dyn Fn(&str, bool) -> bool,
     ) -> Vec<Violation> {
         let analysis = &self.analyses[index];
         let (matchers, guesses) = (analysis.matchers(), Guesses::default());
@@ -49,11 +50,13 @@ impl<'a> Evaluator<'a> {
         // A covered function that answers for its own matches hides none.
         let may_hide =
             |function: NodeRef<'a>| !self.is_answered_in_place(analysis) || !self.scope.covers(view, function);
-        let doubts = |function: NodePtr, is_closed: &dyn Fn() -> bool| {
+        let doubts = |function: NodePtr, is_root: bool| {
             let hides_a_match = |name: &str, call: NodeRef<'a>| {
                 let interest = Interest { matchers: &[subject], kind: Sought::Sure };
                 let named = || view.functions_named(name, call).into_iter();
-                follows_calls && !is_closed() && named().any(|it| may_hide(it) && context.reaches(interest, it.ptr()))
+                follows_calls
+                    && may_lead_there(name, is_root)
+                    && named().any(|it| may_hide(it) && context.reaches(interest, it.ptr()))
             };
             let calls = view.opaque_calls(function);
             let mut doubts: Vec<_> =
@@ -66,7 +69,7 @@ impl<'a> Evaluator<'a> {
         let key = hash_of(("reaches opaque code", interest.key(), self.key));
         let is_worth_entering = |helper: NodePtr| {
             !self.scope.covers(view, view.code(helper))
-                && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr(), &|| false).is_empty())
+                && context.reaches_one_that(key, interest, helper, &|code| !doubts(code.ptr(), false).is_empty())
         };
 
         let mut violations = Vec::new();
@@ -74,7 +77,7 @@ impl<'a> Evaluator<'a> {
             let (mut seen, mut causes) = (FxHashSet::from_iter([root.ptr()]), FxHashSet::default());
             let mut pending = VecDeque::from([(root.ptr(), Chain::new())]);
             while let Some((function, chain)) = pending.pop_front() {
-                for (call, doubt) in doubts(function, &|| function == root.ptr() && is_closed()) {
+                for (call, doubt) in doubts(function, function == root.ptr()) {
                     let (cause, fingerprint) = match doubt {
                         Doubt::Missing(it) | Doubt::Generated(it) => (Some(it), hash_of(view.code(it).text())),
                         _ => (None, view.code(call).fingerprint()),

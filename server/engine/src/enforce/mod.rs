@@ -18,7 +18,7 @@ use crate::Finding;
 use crate::check::{Check, Tally};
 use crate::clauses::guards::Reliance;
 use crate::clauses::stability::Comparison;
-use crate::clauses::{Evaluator, FileResult, Guessing, Violation};
+use crate::clauses::{Evaluator, FileResult, Guessing, Horizon, Violation};
 use crate::gate::rules::Rule;
 use crate::gate::waivers;
 use crate::report::{ContractState, Status};
@@ -40,13 +40,20 @@ impl<'a> Enforcer<'a> {
         let is_focused = !check.options.all && !rule.is_new;
         let old = Evaluator::new(&rule.for_baseline, &rule.fails, aliases, before, diff.old, None);
         let new = Evaluator::new(&rule.contract, &rule.fails, aliases, after, diff.new, change);
-        Enforcer {
-            check,
-            rule,
-            old: old.within(change, is_focused, check.statement_edits()),
-            new: new.within(change, is_focused, check.statement_edits()),
-            is_undisturbed: OnceLock::new(),
+        let mut sides = [old, new].map(|side| side.within(change, is_focused, check.statement_edits()));
+        if is_focused && check.is_large() && sides[1].is_swept_by(diff) {
+            let ([old, new], [before, after]) = (Horizon::of_both(sides.each_ref(), diff), sides);
+            sides = [before.swept_up_to(old), after.swept_up_to(new)];
+        } else if check.options.needs_near_guards {
+            sides = sides.map(|side| side.up_to(Horizon::of_near_guards()));
         }
+        let [old, new] = sides;
+        Enforcer { check, rule, old, new, is_undisturbed: OnceLock::new() }
+    }
+
+    /// Whether the change is a sweeping one for this contract, which nearly all code depends on.
+    pub fn is_swept(&self) -> bool {
+        self.new.is_sweeping
     }
 
     pub fn scope(&self) -> &ResolvedScope<'a> {
@@ -106,6 +113,10 @@ impl<'a> Enforcer<'a> {
             status = status.max(Status::Unknown);
             tally.findings.push(finding);
         }
+        if let Some(finding) = self.cut_short(&results) {
+            status = status.max(Status::Unknown);
+            tally.add_fresh(diff, finding);
+        }
         let only_adds_calls = self.is_undisturbed()
             && self.check.splices().is_some_and(|splices| splices.iter().all(|it| it.statements[0].is_empty()));
         // Several clauses may rely on one guard.
@@ -139,6 +150,15 @@ impl<'a> Enforcer<'a> {
         let status = status.max(if was_evaluated { Status::Held } else { Status::Untouched });
         let sites = if sites == 0 { self.sites_elsewhere() } else { sites };
         (tally, ContractState { id: self.rule.contract.id.value.clone(), status, sites })
+    }
+
+    fn cut_short(&self, results: &[Result<Arc<FileResult>, Unexamined>]) -> Option<Finding> {
+        let clauses = self.new.clauses_cut_short(results.iter().flatten().map(|result| &**result));
+        let mut places = clauses.into_iter().map(|clause| self.rule.clause_places[clause].clone());
+        let message = "too many functions lead to this clause's code to follow them all in so large a change";
+        let help = "only the nearest were checked; check fewer commits at a time, or name the paths to check";
+        let finding = self.new.finding(None, places.next()?.location, message.to_owned(), help.to_owned());
+        Some(Finding { related: places.collect(), ..finding })
     }
 
     /// Tells new violations from old ones, applies waivers, and gives the contract's status.

@@ -21,7 +21,7 @@ impl<'a> Walker<'_, 'a> {
             _ if self.entrance.handover.as_ref().is_some_and(|it| it.is_decided_in(function)) => true,
             _ if function::is_macro(function.node) && function.descendants().any(function::leaves_the_user) => true,
             _ if !function::is_unit(function.node) => reaches(),
-            Helpers::All => reaches(),
+            Helpers::All | Helpers::NearGuards(_) => reaches(),
             Helpers::Unbalanced => self.rule.is_unbalanced(self.context, function.ptr()),
             Helpers::Closures => false,
         }
@@ -48,8 +48,12 @@ impl<'a> Walker<'_, 'a> {
 
     fn reaches(&self, kind: Sought, function: NodeRef<'a>) -> bool {
         let (subject, others) = self.matchers.split_at(1);
-        (!self.rule.subject.is_empty() && self.context.reaches(Interest { matchers: subject, kind }, function.ptr()))
-            || self.context.by(Route::Sure).reaches(Interest { matchers: others, kind }, function.ptr())
+        let [subject, others] = [subject, others].map(|matchers| Interest { matchers, kind });
+        (!self.rule.subject.is_empty() && self.context.reaches(subject, function.ptr()))
+            || match self.helpers {
+                Helpers::NearGuards(depth) => self.context.reaches_within(others, function, depth),
+                _ => self.context.by(Route::Sure).reaches(others, function.ptr()),
+            }
     }
 
     /// Whether a path has done all that the clause asks, so that nothing it goes on to call can break it.

@@ -96,16 +96,21 @@ impl PathRule {
         if !self.subject.is_empty() && !self.may_run_subject(context, handler) {
             return Vec::new();
         }
-        let mut walker = self.walker(context, handler, Helpers::All);
-        if !facts.is_empty() && walker.shared_variables.is_empty() && matches!(self.goal, Goal::Require { .. }) {
-            return Vec::new();
-        }
-        walker.entrance =
-            Entrance { facts, unwrapped: if route.lists_wrappers { BARE } else { 0 }, ..Entrance::default() };
-        match walker.settle_root(handler) {
-            Some(summary) => self.conclude(&summary, Helpers::All),
-            None => vec![Breach::doubtful(Vec::new(), Doubt::TooComplex)],
-        }
+        self.near_guards_first(context, |helpers| {
+            let mut walker = self.walker(context, handler, helpers);
+            if !facts.is_empty() && walker.shared_variables.is_empty() && matches!(self.goal, Goal::Require { .. }) {
+                return Vec::new();
+            }
+            walker.entrance = Entrance {
+                facts: facts.clone(),
+                unwrapped: if route.lists_wrappers { BARE } else { 0 },
+                ..Entrance::default()
+            };
+            match walker.settle_root(handler) {
+                Some(summary) => self.conclude(&summary, helpers),
+                None => vec![Breach::doubtful(Vec::new(), Doubt::TooComplex)],
+            }
+        })
     }
 
     fn through(&self, context: Context<'_, '_>, middleware: &Middleware, facts: &Facts) -> Arc<Passage> {

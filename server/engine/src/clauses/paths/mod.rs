@@ -107,7 +107,27 @@ impl PathRule {
                 return breaches;
             }
         }
-        self.walk(context, root, Helpers::All)
+        self.near_guards_first(context, |helpers| self.walk(context, root, helpers))
+    }
+
+    /// Leaving out the guards that lie deeper can only add breaches, and looking for those may read the whole repository.
+    fn near_guards_first(&self, context: Context<'_, '_>, walk: impl Fn(Helpers) -> Vec<Breach>) -> Vec<Breach> {
+        if !self.is_kept_by_any_guard() {
+            return walk(Helpers::All);
+        }
+        if walk(Helpers::NearGuards(0)).is_empty() {
+            return Vec::new();
+        }
+        walk(context.horizon.guard_depth.map_or(Helpers::All, Helpers::NearGuards))
+    }
+
+    /// Whether one more run of the guard can never break the clause.
+    fn is_kept_by_any_guard(&self) -> bool {
+        match &self.goal {
+            Goal::Require { when, checked, unchanged } => when.is_empty() && !checked && unchanged.is_empty(),
+            Goal::OnlyAfter | Goal::OnlyIf(_) => true,
+            Goal::After { .. } => false,
+        }
     }
 
     /// Whether a function, or anything that it may run, can leave an obligation to its caller or meet one for it.
@@ -218,6 +238,8 @@ fn unmet(outcome: &State, breaches: &mut Vec<Breach>) {
 #[derive(Clone, Copy, Hash)]
 enum Helpers {
     All,
+    /// Those that reach the subject, or any other match within so many calls.
+    NearGuards(u8),
     Unbalanced,
     /// None but the function's own closures.
     Closures,

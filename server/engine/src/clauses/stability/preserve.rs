@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use uphold_contract::{Clause, Patterns};
 use uphold_db::{FileId, NodePtr, NodeRef, hash_of, parallel};
 use uphold_diff::{Splice, hunks};
-use uphold_semantic::View;
+
 use uphold_semantic::cfg::{Cfg, Step};
 use uphold_semantic::matching::{Matcher, within};
 use uphold_syntax::ast::function;
@@ -13,11 +13,11 @@ use uphold_syntax::{Kind, NodeId};
 
 use super::{Compared, Comparison};
 use crate::clauses::breach::{Breach, Doubt};
-use crate::clauses::context::{Guesses, Interest, Sought};
+use crate::clauses::context::{Context, Guesses, Interest, Sought};
 use crate::clauses::evaluator::Evaluator;
 use crate::clauses::paths::{Goal, PathRule, calls_a_new_stub};
 use crate::clauses::reach::{Reach, Where};
-use crate::clauses::{unexamined, wording};
+use crate::clauses::{Horizon, unexamined, wording};
 use crate::{Finding, affected};
 
 /// How one function runs the preserved code.
@@ -37,14 +37,9 @@ enum Fate {
     IsGone,
 }
 
-fn habit<'a>(
-    evaluator: &Evaluator<'a>,
-    view: &View<'a>,
-    rule: &PathRule,
-    function: NodeRef<'a>,
-    guesses: &Guesses,
-) -> Habit {
-    let context = evaluator.context(view, guesses);
+/// Unless it `minds_paths`, no skip is looked for.
+fn habit<'a>(context: Context<'_, 'a>, rule: &PathRule, function: NodeRef<'a>, minds_paths: bool) -> Habit {
+    let view = context.view;
     let reach = Reach {
         context,
         subject: &rule.guard,
@@ -60,7 +55,8 @@ fn habit<'a>(
     let mut ways = reach.ways_from(function).filter(is_real).peekable();
     let first = ways.peek().cloned();
     let example = ways.find(|way| way.doubt.is_none()).or(first);
-    Habit { skip: example.as_ref().and_then(|_| rule.breaches(context, function).into_iter().next()), example }
+    let skips = (minds_paths && example.is_some()).then(|| rule.breaches(context, function));
+    Habit { skip: skips.into_iter().flatten().next(), example }
 }
 
 fn rule_for(patterns: &Patterns, evaluator: &Evaluator<'_>) -> PathRule {
@@ -123,6 +119,8 @@ impl<'a> Comparison<'_, 'a> {
         }
         let mut pending: Vec<NodePtr> =
             files.into_iter().flat_map(|file| self.old.scope.roots(&old, file).to_vec()).collect();
+        let interest = Interest { matchers: &[&rule.guard], kind: Sought::Sure };
+        pending.retain(|&root| self.old.horizon.admits(interest, old.code(root)));
         let mut seen: BTreeSet<NodePtr> = pending.iter().copied().collect();
         let (mut sites, mut lost, nothing) = (0, Vec::new(), Guesses::new());
         let are_names_stable = !affected::alters_bindings(diff) && !affected::alters_imports(diff);
@@ -130,10 +128,7 @@ impl<'a> Comparison<'_, 'a> {
         let changed = [pairs().filter_map(|it| it.old).collect(), pairs().filter_map(|it| it.new).collect()];
         let changed = changed.map(|files: BTreeSet<FileId>| (hash_of(("runs a file", &files)), files));
         let fate = |&place: &NodePtr| match are_names_stable && self.runs_none_of(&changed, place) {
-            true => {
-                let (view, interest) = (diff.old.view(), Interest { matchers: &[&rule.guard], kind: Sought::Sure });
-                self.old.context(&view, &nothing).reaches(interest, place).then_some(Fate::Keeps)
-            }
+            true => self.old.context(&diff.old.view(), &nothing).reaches(interest, place).then_some(Fate::Keeps),
             false => self.fate(&rule, place),
         };
         while !pending.is_empty() {
@@ -174,11 +169,16 @@ impl<'a> Comparison<'_, 'a> {
     /// `None` for a function of the baseline that did not run the preserved code.
     fn fate(&self, rule: &PathRule, function: NodePtr) -> Option<Fate> {
         let (old, new) = (self.diff.old.view(), self.diff.new.view());
-        let before = habit(self.old, &old, rule, old.code(function), &Guesses::new());
+        let before = habit(self.old.context(&old, &Guesses::new()), rule, old.code(function), true);
         let example = before.example.clone().filter(|example| example.doubt.is_none())?;
         let Some(after) = self.diff.new_function(function).map(|it| new.code(it)) else { return Some(Fate::IsGone) };
         let is_readable = after.is(Kind::Module) || !after.is_broken();
-        let finding = is_readable.then(|| self.judge(rule, &before, after)).flatten();
+        let judge = |horizon: &Horizon| self.judge(rule, &before, after, horizon);
+        let mut finding = is_readable.then(|| judge(&self.new.horizon)).flatten();
+        // It may now run it by a way that is too far to be seen. That is looked into only if it had a match of its own.
+        if finding.is_some() && self.new.horizon.is_cut_short(&rule.guard) {
+            finding = (example.chain.len() == 1).then(|| judge(&Horizon::default())).flatten();
+        }
         Some(finding.map_or(Fate::Keeps, |finding| Fate::Loses(Box::new((example, finding)))))
     }
 
@@ -193,19 +193,28 @@ impl<'a> Comparison<'_, 'a> {
             && self.diff.new_function(function).is_some_and(|function| stays_clear(self.new, function, after))
     }
 
-    fn judge(&self, rule: &PathRule, before: &Habit, function: NodeRef<'a>) -> Option<Finding> {
-        let view = self.diff.new.view();
+    fn judge(&self, rule: &PathRule, before: &Habit, function: NodeRef<'a>, horizon: &Horizon) -> Option<Finding> {
+        let (view, nothing) = (self.diff.new.view(), Guesses::new());
+        let context = Context { horizon, ..self.new.context(&view, &nothing) };
         let loses = |after: &Habit| after.example.is_none() || (before.skip.is_none() && after.skip.is_some());
-        let after = habit(self.new, &view, rule, function, &Guesses::new());
+        let after = habit(context, rule, function, before.skip.is_none());
         // All that is left of it may be a helper that cannot be examined.
         let hidden = after.example.as_ref().and_then(|example| example.doubt);
         if !loses(&after) && hidden.is_none() {
             return None;
         }
-        let nothing = Guesses::new();
-        let context = self.new.context(&view, &nothing);
         let guesses = context.possible_guesses(Interest { matchers: &[&rule.guard], kind: Sought::Sure });
-        let loses_with = |guesses: &Guesses| loses(&habit(self.new, &view, rule, function, guesses));
+        // A guess may lead through functions that no resolved call does.
+        let unlimited = Context { horizon: &Horizon::default(), ..context };
+        let is_cut_short = horizon.is_cut_short(&rule.guard);
+        let loses_with = |guesses: &Guesses| {
+            loses(&habit(
+                Context { guesses, ..if is_cut_short { context } else { unlimited } },
+                rule,
+                function,
+                before.skip.is_none(),
+            ))
+        };
         if !guesses.is_empty() && !loses_with(&guesses) {
             return None;
         }
