@@ -59,7 +59,7 @@ pub fn last_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
 
 /// What a call works on: the object of a method, or else the first argument.
 pub fn operand_of(call: Node<'_>) -> Node<'_> {
-    call::receiver(call).unwrap_or(call.child(1))
+    call::receiver(call).unwrap_or(call::argument(call, 0))
 }
 
 /// The last of several results, which is where an error stands, or else the only one.
@@ -80,7 +80,7 @@ pub fn is_inner_attribute(node: Node<'_>) -> bool {
 
 /// Whether a keyword that the neutral form does not keep stands in the heading of a function or class.
 pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
-    let start = declaration.child(0).children().last().map_or(declaration.span().start, |last| last.span().end);
+    let start = ast::Decorated::of(declaration).decorators().last().map_or(declaration.span().start, |last| last.span().end);
     let source = declaration.file().text().slice(Span { start, ..declaration.span() });
     let heading = source.split(['(', '{']).next().unwrap_or_default();
     identifiers(heading).take_while(|word| *word != declaration.text()).any(|word| word == keyword)
@@ -88,8 +88,8 @@ pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
 
 /// The fields that a class declares for each of its objects, in order.
 pub fn field_names(class: Node<'_>) -> impl Iterator<Item = &str> {
-    let fields = class.child(2).children().filter(|member| member.is(Kind::Let) && !member.has(Flags::STATIC));
-    fields.map(|field| field.child(1).text())
+    let fields = ast::Class::of(class).members().filter(|member| member.is(Kind::Let) && !member.has(Flags::STATIC));
+    fields.map(|field| ast::Let::of(field).target().text())
 }
 
 /// The lines of a field, with the annotations and tags that the neutral form does not count as part of it.

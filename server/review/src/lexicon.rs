@@ -21,12 +21,19 @@ pub struct Lexicon {
     pub runners: Runners,
     pub secrets: Secrets,
     pub calls: Calls,
+    pub types: Types,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Types {
+    pub wrappers: Words,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tests {
-    pub asserting: Phrases,
+    pub asserting: Phrases, pub waiting: Words, 
     pub checking: Words,
     pub comparing: Phrases,
     pub expected: Words,
@@ -54,7 +61,7 @@ pub struct Errors {
     pub harmless_messages: Phrases,
     pub reasons: Phrases,
     pub no_reasons: Words,
-    pub storing: Words,
+    pub storing: Words, pub reading: Words, pub removing: Words, pub outcomes: Words, pub traces: Words, pub exit_statuses: Words,
     pub demanding_calls: Words,
     pub defaulting_calls: Words,
 }
@@ -67,7 +74,7 @@ pub struct Stubs {
     pub callbacks: Words,
     pub verifying: Words,
     pub acting: Words,
-    pub fetching: Words,
+    pub fetching: Words, pub responding: Words,
     pub made_up: Words,
     pub random: Words,
     pub idle: Words,
@@ -87,7 +94,7 @@ pub struct Elisions {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Habits {
-    pub settings: Words,
+    pub settings: Words, pub system_variables: Words, pub injecting: Words,
     pub framework_settings: Words,
     pub ending: Words,
     pub installing: Words,
@@ -114,7 +121,7 @@ pub struct Runners {
     pub testing: Words,
     pub around_testing: Words,
     pub support: Words,
-    pub writing: Words,
+    pub writing: Words, pub data_folders: Words,
 }
 
 #[derive(Deserialize)]
@@ -128,7 +135,7 @@ pub struct Secrets {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Calls {
-    pub requesting: Phrases,
+    pub requesting: Phrases, pub route_marks: Phrases, pub mounting: Phrases,
     pub own_hosts: Words,
     pub usually_optional: Words,
 }

@@ -87,13 +87,16 @@ pub(crate) fn has_generated_name(path: &str) -> bool {
     PLACES.generated_names.occurs_in(file_name(path))
 }
 
-/// Its lines are long because they hold many statements, and not because one holds a large value.
+/// Most of it is in lines that are long because they hold many statements, and not because one holds a large value.
+///
+/// A bundle may have thousands of short lines too, in the texts that it embeds.
 fn is_minified(text: &Text) -> bool {
     let length = text.as_str().len();
-    let most_lines = length / MINIFIED_LINE_LENGTH;
+    let long = || text.as_str().lines().filter(|line| line.len() > MINIFIED_LINE_LENGTH);
+    let packed: usize = long().map(str::len).sum();
     length >= MINIFIED_FILE_LENGTH
-        && text.line_of(length as u32 - 1) as usize <= most_lines
-        && text.as_str().matches(';').count() > most_lines
+        && 2 * packed > length
+        && long().map(|line| line.matches(';').count()).sum::<usize>() > packed / MINIFIED_LINE_LENGTH
 }
 
 /// The comments that a file starts with.

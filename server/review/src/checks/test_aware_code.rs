@@ -233,7 +233,7 @@ fn is_testing_switch(name: &str) -> bool {
 
 fn is_test_file(context: &Context<'_>, path: &str) -> bool {
     let path = path.trim_start_matches(['.', '/']);
-    let is_in_tests = path.split('/').rev().skip(1).any(|folder| matches!(folder, "tests" | "testdata" | "__tests__"));
+    let is_in_tests = path.split('/').rev().skip(1).any(|folder| LEXICON.runners.data_folders.has(folder));
     is_in_tests || path.starts_with("src/test/") || path.contains("test_cases") || context.review.roles.is_test(path)
 }
 

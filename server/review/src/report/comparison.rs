@@ -122,10 +122,12 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let is_renamed = is_class_renamed || own_name(old.node) != own_name(new.node);
         let difference = old_unit.difference(new_unit);
         let is_signed_anew = difference == Difference::Code && signature(old.node) != signature(new.node);
-        let is_rewritten = difference == Difference::Code
-            && (units::own_hash(old.child(3)) != units::own_hash(new.child(3))
-                || !(is_renamed || is_moved || is_signed_anew)
-                || !has_same_words(old.child(3), new.child(3)));
+        let has_same_body = || match (function::body(old.node), function::body(new.node)) {
+            (Some(old), Some(new)) => units::own_hash(old) == units::own_hash(new) && has_same_words(old, new),
+            (old, new) => old.is_none() && new.is_none(),
+        };
+        let is_rewritten =
+            difference == Difference::Code && !((is_renamed || is_moved || is_signed_anew) && has_same_body());
         let kinds = [
             (is_moved, ChangeKind::Moved),
             (is_renamed, ChangeKind::Renamed),

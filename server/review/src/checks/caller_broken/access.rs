@@ -31,7 +31,7 @@ pub fn misuse<'a>(
             .is_some_and(|call| needs_value(name.at(call)) && twin(context, name.at(call), |_| true).is_some())
     };
     // A function that already gave a promise gives the same now.
-    let was_plain = || function::returns(old.node).all(|exit| !matches!(exit.child(0).kind(), Kind::Call | Kind::Name));
+    let was_plain = || function::results(old.node).all(|result| !matches!(result.kind(), Kind::Call | Kind::Name));
     let is_newly_async = new.has(Flags::ASYNC) && !old.has(Flags::ASYNC) && function::wrappers(new.node).is_empty();
     match () {
         _ if audience(new.node) < audience(old.node) && !is_insider(context, name, new) => {
@@ -93,7 +93,7 @@ fn needs_value(call: NodeRef<'_>) -> bool {
     let uses = |value: Node<'_>| {
         value.parent().is_some_and(|parent| match parent.kind() {
             Kind::Binary | Kind::Not | Kind::Index | Kind::Template | Kind::Propagate | Kind::Assert => true,
-            Kind::If => parent.child(0) == value,
+            Kind::If => ast::If::of(parent).condition() == value,
             Kind::Member => {
                 let meaning = call::chained(value).and_then(call::meaning);
                 let takes_promise = matches!(meaning, Some(Meaning::Then | Meaning::Catches | Meaning::Preserves));

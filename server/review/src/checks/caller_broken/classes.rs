@@ -28,7 +28,7 @@ pub fn gone<'a>(context: &Context<'a>) -> Vec<NodeRef<'a>> {
     let is_gone = |class: &NodeRef<'a>| {
         class.parent().is_some_and(|parent| parent.is(Kind::Module))
             && !class.has(Flags::EXTENSION)
-            && !class.child(2).children().any(|member| member.has(Flags::CONSTRUCTS))
+            && !ast::Class::of(class.node).members().any(|member| member.has(Flags::CONSTRUCTS))
             && !new_home(context, *class).is_some_and(|home| may_offer(home, class.text()))
     };
     let modules = context.files.iter().filter(|file| file.new_error.is_none()).filter_map(ChangedFile::old_module);

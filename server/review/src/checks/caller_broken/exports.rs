@@ -30,18 +30,18 @@ pub fn stale_use<'a>(context: &Context<'a>, user: NodeRef<'a>, home: FileId, nam
         let value = values::followed(user.at(ast::peel(object)));
         let import = variable_of(user.at(object)).and_then(|it| it.declaration.parent());
         match import.filter(|each| each.is(Kind::Import)) {
-            Some(import) => import.child(1).is(Kind::Missing) && is_from_home(user.at(import)),
+            Some(import) => ast::imported_name(import).is_none() && is_from_home(user.at(import)),
             None => value.is(Kind::Load) && is_from_home(value),
         }
     };
     let takes = |node: &Node<'a>| match node.kind() {
-        Kind::Import => node.child(1).text() == name && is_from_home(user.at(*node)),
-        Kind::Pair if node.child(0).text() == name && node.child(1).has(Flags::BINDS) => {
+        Kind::Import => ast::imported_name(*node) == Some(name) && is_from_home(user.at(*node)),
+        Kind::Pair if ast::key_text(*node) == Some(name) && ast::Pair::of(*node).value().has(Flags::BINDS) => {
             node.ancestors().nth(1).and_then(assignment).is_some_and(|(_, value)| is_home(value))
         }
         Kind::Member if node.text() == name => {
             let is_called = node.parent().is_some_and(|call| call.is(Kind::Call));
-            is_called && is_home(node.child(0))
+            is_called && is_home(ast::Member::of(*node).object())
         }
         _ => false,
     };

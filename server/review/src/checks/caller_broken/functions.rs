@@ -13,6 +13,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::signature::{accepts_old_calls, misfit, results};
 use super::{CHECK, HELP, Users, access, classes, origin, twin, whole_lineage, wildcards};
+use crate::checks::name_unresolved::is_common_member;
 use crate::context::Context;
 use crate::findings::{Details, head_location};
 use crate::words::contains_folded;
@@ -117,7 +118,9 @@ fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: NodeRef<'a>) -> Op
     let call = call::of_callee(name.node);
     let is_import = name.parent().is_some_and(|parent| parent.is(Kind::Import));
     let is_expectation =
-        |with: Node<'_>| with.child(0).descendants().any(|each| contains_folded(each.text(), "raises"));
+        |with: Node<'_>| {
+        ast::With::of(with).resources().flat_map(Node::descendants).any(|each| contains_folded(each.text(), "raises"))
+    };
     let expects_failure =
         name.ancestors().any(|each| each.is(Kind::With) && (context.is_test(name) || is_expectation(each)));
     if is_import || expects_failure {
@@ -165,7 +168,7 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
                 is_owned || node.ancestors().nth(1).is_some_and(|each| each.is(Kind::Export))
             }
             Kind::Spread => node.ancestors().nth(1).is_some_and(|each| each.is(Kind::Export)),
-            Kind::Assign => ast::last_name(node.child(0)) == Some(broken.name),
+            Kind::Assign => ast::last_name(ast::Assign::of(node).target()) == Some(broken.name),
             Kind::Function | Kind::Name | Kind::Member => data.fallbacks.iter().any(|each| each == node.text()),
             _ => false,
         })
@@ -186,7 +189,9 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
             && old.language().data().implicit_receiver
             && fields.into_iter().any(|it| it.target().text() == broken.name)
     };
-    if is_built_in || is_a_field() || home.is_some_and(may_still_offer) || is_redirected() {
+    // Names are resolved through an optional value or a result, which may be the one that has this method.
+    let may_be_a_wrappers = !is_bare && old.language().data().error_values && is_common_member(old.language(), broken.name);
+    if is_built_in || may_be_a_wrappers || is_a_field() || home.is_some_and(may_still_offer) || is_redirected() {
         return false;
     }
     if function::owner(old.node).is_none() || old.has(Flags::CONSTRUCTS) {
@@ -205,9 +210,10 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
     };
     // A method of an interface may have a default, and a decorator may generate the method.
     let declared = function::class_of(old.node);
+    let decorators = |it: Node<'_>| ast::Decorated::of(it).decorator_list().size();
     let is_generated =
-        declared.is_some_and(|before| !before.has(Flags::EXTENSION) && before.child(0).size() < class.child(0).size());
-    let implements = declared.is_some_and(|before| before.has(Flags::EXTENSION) && before.child(1).size() > 1);
+        declared.is_some_and(|before| !before.has(Flags::EXTENSION) && decorators(before) < decorators(class.node));
+    let implements = declared.is_some_and(|before| before.has(Flags::EXTENSION) && ast::Class::of(before).bases().next().is_some());
     let is_own = broken.new.is_some_and(|new| new.path == old.path) || !old.has(Flags::PUBLIC);
     !is_generated
         && !implements

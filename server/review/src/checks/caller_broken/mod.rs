@@ -126,7 +126,7 @@ fn twin<'a>(context: &Context<'a>, code: NodeRef<'a>, wanted: impl Fn(NodeRef<'a
 /// A class and all its bases. `None` if one of them is outside the repository.
 fn whole_lineage<'a>(view: &View<'a>, class: NodeRef<'a>) -> Option<Vec<NodeRef<'a>>> {
     let is_resolved = |class: &NodeRef<'a>| {
-        let written = class.child(1).children().filter(|base| base.is(Kind::Type) && base.text() != "object");
+        let written = ast::Class::of(class.node).bases().filter(|base| base.is(Kind::Type) && base.text() != "object");
         view.bases(*class).len() >= written.count()
     };
     Some(view.lineage(class)).filter(|all| all.iter().all(is_resolved))

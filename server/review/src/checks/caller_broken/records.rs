@@ -59,12 +59,12 @@ fn reshaped<'a>(context: &Context<'a>) -> Vec<(NodeRef<'a>, NodeRef<'a>)> {
 
 /// The fields that a class declares in its heading.
 fn heading_fields(class: NodeRef<'_>) -> impl Iterator<Item = Node<'_>> {
-    let body = class.child(2);
+    let body = ast::Class::of(class.node).body();
     body.children().take_while(move |member| member.is(Kind::Let) && member.span().end <= body.span().start)
 }
 
 fn components(class: NodeRef<'_>) -> Vec<&str> {
-    heading_fields(class).map(|field| field.child(1).text()).collect()
+    heading_fields(class).map(|field| ast::Let::of(field).target().text()).collect()
 }
 
 fn has_method<'a>(context: &Context<'a>, class: NodeRef<'a>, name: &str) -> bool {
@@ -83,11 +83,11 @@ fn reads<'a>(context: &Context<'a>, call: NodeRef<'a>, record: NodeRef<'a>, comp
 
 /// Whether a call makes a record, and none of the constructors that are written out takes its arguments.
 fn misfits<'a>(context: &Context<'a>, call: NodeRef<'a>, record: NodeRef<'a>) -> bool {
-    let takes_any_number = heading_fields(record).any(|field| field.child(2).text().ends_with("..."));
+    let takes_any_number = heading_fields(record).any(|field| ast::type_text(field).ends_with("..."));
     let takes_them = |member: Node<'_>| member.has(Flags::CONSTRUCTS) && call::fits(call.node, member);
     call.has(Flags::CONSTRUCTS)
         && ast::last_name(call::callee(call.node)) == Some(record.text())
         && !takes_any_number
-        && !record.child(2).children().any(takes_them)
+        && !ast::Class::of(record.node).members().any(takes_them)
         && context.new.resolve(call.at(call::callee(call.node))) == Definition::Class(record)
 }

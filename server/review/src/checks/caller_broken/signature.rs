@@ -8,11 +8,12 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::{twin, whole_lineage};
 use crate::context::Context;
 use crate::lexicon::LEXICON;
+use crate::product::is_decorated;
 
 /// Whether the parameters are the old ones, with at most some optional ones after them.
 pub fn accepts_old_calls(old: Node<'_>, new: Node<'_>) -> bool {
     let by_name = old.file().language().data().named_arguments;
-    let name = |parameter: Node<'_>| parameter.child(1).fingerprint();
+    let name = |parameter: Node<'_>| ast::Param::of(parameter).target().fingerprint();
     let mut added = function::parameters(new);
     let is_kept = |before: Node<'_>| {
         added.next().is_some_and(|after| {
@@ -45,7 +46,7 @@ pub fn misfit<'a>(context: &Context<'a>, call: NodeRef<'a>, old: NodeRef<'a>, ne
     if call::arguments(call.node).any(is_spread)
         || wrappers(old) != wrappers(new)
         || function::holder(new.node).is_some_and(|holder| {
-            holder.is(Kind::Let) && (holder.child(2).present().is_some() || holder.child(3) != new.node)
+            ast::Let::cast(holder).is_some_and(|it| it.declared_type().is_some() || it.value() != Some(new.node))
         })
         || namesakes.any(|each| call::fits(call.node, each.node))
         || may_be_inherited
@@ -56,7 +57,7 @@ pub fn misfit<'a>(context: &Context<'a>, call: NodeRef<'a>, old: NodeRef<'a>, ne
     let is_unchecked =
         |code: NodeRef<'_>| data.unchecked_in.iter().any(|extension| code.path.rsplit('.').next() == Some(extension));
     let (before, after) = (call::bind(call.node, old.node), call::bind(call.node, new.node));
-    let name = |parameter: Node<'a>| parameter.child(1).text();
+    let name = |parameter: Node<'a>| ast::Param::of(parameter).target().text();
     let is_stale = || twin(context, call, |_| true).is_some();
     let shifted = before.iter().find_map(|(argument, was)| {
         let (_, is) = after.iter().find(|(each, _)| each == argument)?;
@@ -79,7 +80,7 @@ pub fn misfit<'a>(context: &Context<'a>, call: NodeRef<'a>, old: NodeRef<'a>, ne
     match (missing, surplus, shifted) {
         (Some(_), ..) if has_defaults_in_a_prototype(&context.new, new) => None,
         (Some(missing), ..) if !is_unchecked(new) || is_relied_on(missing, new) => {
-            Some(format!("now needs `{}`", missing.child(1).source()))
+            Some(format!("now needs `{}`", ast::Param::of(missing).target().source()))
         }
         (_, Some(surplus), _) if !is_unchecked(new) => Some(format!("no longer takes `{}`", ast::excerpt(surplus))),
         (.., Some((was, is))) if is_stale() && !data.overloads => {
@@ -101,8 +102,8 @@ fn has_defaults_in_a_prototype(view: &View<'_>, function: NodeRef<'_>) -> bool {
 
 /// Whether a function would go wrong without a parameter: it uses it, and never asks whether it is there.
 fn is_relied_on(parameter: Node<'_>, function: NodeRef<'_>) -> bool {
-    let name = parameter.child(1).text();
-    let uses = || function.child(3).descendants().filter(|each| each.is(Kind::Name) && each.text() == name);
+    let name = ast::Param::of(parameter).target().text();
+    let uses = || function::body(function.node).into_iter().flat_map(Node::descendants).filter(|each| each.is(Kind::Name) && each.text() == name);
     let asks = |parent: Node<'_>| {
         matches!(parent.kind(), Kind::If | Kind::Not | Kind::Or | Kind::And | Kind::Unary | Kind::Spread)
             || parent.text() == "=="
@@ -110,7 +111,7 @@ fn is_relied_on(parameter: Node<'_>, function: NodeRef<'_>) -> bool {
     };
     let is_read = uses().filter_map(Node::parent).any(|parent| parent.is(Kind::Member));
     let is_used = is_read || (uses().next().is_some() && !LEXICON.calls.usually_optional.has(name));
-    parameter.child(1).is(Kind::Record) || (is_used && !uses().filter_map(Node::parent).any(asks))
+    ast::Param::of(parameter).target().is(Kind::Record) || (is_used && !uses().filter_map(Node::parent).any(asks))
 }
 
 /// Whether a base of a method's class has that name. One that cannot be read may, if the method is annotated.
@@ -119,13 +120,13 @@ fn may_inherit<'a>(view: &View<'a>, method: NodeRef<'a>, name: &str) -> bool {
     let declares = |base: &NodeRef<'a>| !view.methods(*base, Some(name)).is_empty();
     match whole_lineage(view, method.at(class)) {
         Some(all) => all[1..].iter().any(declares),
-        None => method.child(0).size() > 1 || view.bases(method.at(class)).iter().any(declares),
+        None => is_decorated(method.node) || view.bases(method.at(class)).iter().any(declares),
     }
 }
 
 /// How many values a function returns, in a language where a caller must take them all.
 pub fn results(function: Node<'_>) -> Option<usize> {
-    let written = function.child(2).text();
+    let written = ast::type_text(function);
     let mut depth = 0;
     let commas = written.trim_end_matches([',', ')']).chars().filter(|each| {
         depth += i32::from("([{".contains(*each)) - i32::from(")]}".contains(*each));

@@ -21,6 +21,7 @@ use self::uses::{Users, Uses};
 use crate::context::{ChangedFile, Context};
 use crate::findings::{Details, by_cause};
 use crate::losses::names_a_safeguard;
+use crate::product::steps_of;
 use crate::table::{ByLanguage, is_aside, load};
 use crate::words::Patterns;
 use crate::{Check, Example};
@@ -52,6 +53,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| load(include_str!("entry_points
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Table {
     for_tests: Patterns,
+    seams: Patterns,
     customary: Patterns,
     installed: Patterns,
     tooling: Patterns,
@@ -99,13 +101,19 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
 impl<'a> Wiring<'_, 'a> {
     fn unused(&self, added: NodeRef<'a>, entries: &EntryPoints) -> Option<Finding> {
         let may_be_unused = !is_for_tests(added) && (is_packaged(added) || self.has_all_users_here(added, entries));
-        let users = match may_be_unused.then(|| Uses::of(self.context, added, entries).none_but_tests())?? {
+        let users = may_be_unused.then(|| Uses::of(self.context, added, entries).none_but_tests())??;
+        let matters = match users {
+            _ if TABLE.installed.matches(name_of(added)) => true,
+            Users::None => !self.is_in_a_feature() || names_a_safeguard(name_of(added)),
+            Users::Tests => !self.is_in_a_feature() && !self.is_a_seam(added),
+        };
+        let users = match users {
             Users::None => "nothing uses it",
             // A library opens a function to its package so that tests can reach it.
             Users::Tests => self.has_all_users_here(added, entries).then_some("only tests use it")?,
         };
         let message = format!("`{}` is new, and {users}", name_of(added));
-        let finding = CHECK.graded(self.matters(added), added.name_location(), message);
+        let finding = CHECK.graded(matters, added.name_location(), message);
         Some(finding.help("Call it where it is meant to run, or remove it."))
     }
 
@@ -116,16 +124,29 @@ impl<'a> Wiring<'_, 'a> {
             && Uses::of(self.context, new, entries).are_only_calls();
         let message = format!("`{}` takes `{}`, and never reads it", name_of(new), parameter.text());
         is_free_to_choose.then(|| {
-            CHECK.graded(self.matters(parameter), parameter.location(), message).help("Act on it, or remove it.")
+            CHECK.graded(!self.is_in_a_feature(), parameter.location(), message).help("Act on it, or remove it.")
         })
     }
 
-    /// In a large feature an unused helper is a leftover, unless its name says that it protects something.
-    fn matters(&self, unused: NodeRef<'a>) -> bool {
-        const LARGE_FEATURE: usize = 20;
-        let mut added = self.context.functions.iter().filter(|it| it.old.is_none() && !it.is_test);
-        let name = name_of(unused);
-        added.nth(LARGE_FEATURE).is_none() || TABLE.installed.matches(name) || names_a_safeguard(name)
+    /// In a large feature, what is unused is a leftover and not the feature itself.
+    fn is_in_a_feature(&self) -> bool {
+        const MOST_FUNCTIONS: usize = 12;
+        self.context.functions.iter().filter(|it| it.old.is_none() && !it.is_test).nth(MOST_FUNCTIONS).is_some()
+    }
+
+    /// Whether a function only lets tests set something up, or reach private code that the product runs too.
+    fn is_a_seam(&self, added: NodeRef<'a>) -> bool {
+        let (view, steps) = (&self.context.new, steps_of(added.node));
+        let is_shared = |target: NodeRef<'a>| {
+            let mut users = Vec::from_iter(view.references(target.ptr()).iter().map(|it| view.code(it.ptr())));
+            users.retain(|user| user.unit() != added && !self.context.is_test(*user));
+            is_private(target) && !users.is_empty()
+        };
+        let forwards = || {
+            let calls = steps.iter().flat_map(|step| step.descendants()).filter(|it| it.is(Kind::Call));
+            steps.len() == 1 && calls.flat_map(|call| view.bodies(added.at(call))).any(is_shared)
+        };
+        added.is(Kind::Function) && (TABLE.seams.matches(name_of(added)) || forwards())
     }
 
     fn is_new(&self, class: NodeRef<'a>) -> bool {

@@ -14,6 +14,7 @@ use crate::code::last_result;
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::lexicon::LEXICON;
+use crate::product::values::scalars;
 use crate::product::words::contains_folded;
 
 /// A job that can be done in a makeshift way, or in the project's own.
@@ -104,6 +105,7 @@ fn failure(node: Node<'_>) -> Option<String> {
 fn reads_environment(node: Node<'_>) -> bool {
     matches!(node.kind(), Kind::Name | Kind::Member)
         && is_among(node, &node.file().language().data().project().habits.environment)
+        && !scalars(ast::statement_of(node)).any(|key| LEXICON.habits.system_variables.has(key.text()))
 }
 
 fn settings(node: Node<'_>) -> Option<String> {

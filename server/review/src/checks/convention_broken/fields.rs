@@ -6,8 +6,10 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::CHECK;
+use crate::code::is_target;
 use crate::context::Context;
 use crate::findings::{Details, head_location};
+use crate::lexicon::LEXICON;
 
 /// The fields of one type are closer kin than the functions of a file, so fewer make a habit.
 const FEWEST: usize = 4;
@@ -22,7 +24,10 @@ pub fn unmarked<'a>(context: &Context<'a>, module: NodeRef<'a>) -> Vec<Finding> 
         let (name, count) = (ast::Let::of(field).target().node.text(), kept.len());
         let message =
             format!("the field `{name}` lacks `{habit}`, which the {count} others of `{}` have", class.text());
-        let is_habit = kept.iter().all(|each| mark(each.node) == Some(habit)) && !name.is_empty();
+        // A field that the class fills by itself needs no framework to do so.
+        let is_written = |it: Node<'_>| is_target(it) && ast::last_name(it) == Some(name);
+        let is_filled = ast::Let::of(field).value().is_some() || class.descendants().any(is_written);
+        let is_habit = !(is_filled && LEXICON.habits.injecting.has(habit)) && kept.iter().all(|each| mark(each.node) == Some(habit)) && !name.is_empty();
         is_habit
             .then(|| CHECK.finding(head_location(field), message).help(format!("Add `{habit}`, as its siblings do.")))
     });

@@ -5,7 +5,7 @@ mod fields;
 mod heading;
 mod siblings;
 
-use uphold_engine::Finding;
+use uphold_engine::{Finding, Severity};
 use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
 
@@ -42,18 +42,20 @@ macro_rules! views {
 use views;
 
 fn run(context: &Context<'_>) -> Vec<Finding> {
+    // Among the many choices of a large change, nobody asks about one of style.
+    let graded = |it: Finding| if context.is_a_rework() { Finding { severity: Severity::Info, ..it } } else { it };
     let mut findings = Vec::new();
     for (old, new) in context.product() {
         let mut found = Vec::new();
         if old.is_none() && function::is_unit(new.node) {
             found.extend(heading::missing_guard(context, new));
-            found.extend(heading::odd_name(context, new));
+            found.extend(heading::odd_name(context, new).map(graded));
         }
         if old.is_some() && new.is(Kind::Module) {
             found.extend(fields::unmarked(context, new));
         }
         found.extend(heading::unguarded_routes(context, old, new));
-        found.extend(body::departures(context, old, new));
+        found.extend(body::departures(context, old, new).into_iter().map(graded));
         // The help names the habit.
         findings.extend(found.into_iter().map(|finding| ((new.file, finding.help.clone()), finding)));
     }

@@ -117,6 +117,7 @@ impl Script {
         // SQL lets `COLUMN` be left out.
         let is_bare = self.tokens[at].written == "drop"
             && self.tokens.get(at.checked_sub(3)?)?.written == "alter"
+            && self.tokens[at - 2].written == "table"
             && self.tokens.get(at + 2).is_none_or(Token::is_mark);
         is_bare.then(|| Some(("drops the column", self.tokens.get(at + 1)?.written.as_str())))?
     }

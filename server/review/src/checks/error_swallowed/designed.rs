@@ -10,10 +10,10 @@ use uphold_syntax::{Kind, Node};
 use crate::code::{parameter_of, variable_of, with_lines_above};
 use crate::context::Context;
 use crate::lexicon::LEXICON;
-use crate::product::errors::excuses::is_nothing;
+use crate::product::errors::excuses::{is_nothing, main_calls};
 use crate::product::errors::handlers::{Handler, Outcome, Response};
 use crate::product::errors::is_made_up;
-use crate::product::{callee_name, result_of, values};
+use crate::product::{callee_name, result_of, statements, values};
 use crate::words::words;
 
 pub fn is_designed<'a>(context: &Context<'a>, handler: &Handler<'a>, response: Response<'a>) -> bool {
@@ -26,7 +26,7 @@ pub fn is_designed<'a>(context: &Context<'a>, handler: &Handler<'a>, response: R
     }
     // An empty collection reads as "there are none", whatever the log says.
     let is_told = response.is_logged && !value.is_some_and(|it| is_empty_collection(values::unwrapped(it)));
-    let is_lesser = is_told || !handler.is_broad() || is_left_to_run(handler) || is_side_work(handler);
+    let is_lesser = is_told || passes_over_an_item(handler, response) || !handler.is_broad() || is_left_to_run(handler) || is_side_work(handler);
     has_a_reason(handler) || (!stores(handler) && (is_lesser || is_a_habit(context, handler.at)))
 }
 
@@ -37,7 +37,8 @@ fn shows_absence(value: Node<'_>) -> bool {
 }
 
 fn is_empty_collection(value: Node<'_>) -> bool {
-    !values::is_scalar(value) && !is_nothing(value) && values::scalars(value).next().is_none()
+    let is_unit = value.is(Kind::List) && value.file().language().data().error_values && value.source() == "()";
+    !values::is_scalar(value) && !is_nothing(value) && !is_unit && values::scalars(value).next().is_none()
 }
 
 /// Whether a value is the function's input, or one that it also gives where nothing has failed. A yes is never that.
@@ -50,7 +51,8 @@ fn is_an_ordinary_answer(handler: &Handler<'_>, value: Node<'_>) -> bool {
     };
     let unit = function::enclosing(handler.at.node).unwrap_or(handler.at.root().node);
     let mut copies = unit.descendants().filter(|it| it.fingerprint() == value.fingerprint() && *it != value);
-    let is_a_yes = values::unwrapped(value).text() == "true" || handler.is_success(value);
+    let is_fixed = values::is_literal(value) || !value.descendants().any(|it| it.is(Kind::Member));
+    let is_a_yes = values::unwrapped(value).text() == "true" || (handler.is_success(value) && is_fixed);
     !is_a_yes && (parameter_of(handler.at.at(value)).is_some() || copies.any(is_given))
 }
 
@@ -61,8 +63,31 @@ fn starts_the_same_variable(at: NodeRef<'_>, assignment: Node<'_>, fallback: Nod
     variable.is_some_and(|it| Some(it.declaration.id()) == target(assignment))
 }
 
-fn stores(handler: &Handler<'_>) -> bool {
+pub fn stores(handler: &Handler<'_>) -> bool {
     handler.calls().any(|call| LEXICON.errors.storing.starts(callee_name(call)))
+}
+
+/// Whether a loop goes on to its next item, because this one cannot be read or is not the one that it looks for.
+fn passes_over_an_item(handler: &Handler<'_>, response: Response<'_>) -> bool {
+    let mut outer = handler.at.ancestors().take_while(|each| !each.is(Kind::Function));
+    let is_a_search = statements(handler.guarded).pop().is_some_and(|last| last.is(Kind::Return));
+    let only_reads = || main_calls(handler).into_iter().all(|call| LEXICON.errors.reading.starts(callee_name(call)));
+    matches!(response.outcome, Outcome::CarriesOn)
+        && !handler.is_needlessly_broad()
+        && outer.any(|each| each.is(Kind::Loop))
+        && (is_a_search || only_reads())
+}
+
+/// Whether named errors of one step now get the answer with which the baseline already said that it has no result.
+pub fn is_one_more_refusal(old: NodeRef<'_>, handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+    let Outcome::Gives(value) = outcome else { return false };
+    let refusals = function::results(old.node).filter(|result| result.fingerprint() == value.fingerprint());
+    !handler.is_broad()
+        && is_nothing(value)
+        && statements(handler.guarded).len() == 1
+        && refusals.count() > 1
+        && !stores(handler)
+        && has_a_reason(handler)
 }
 
 /// Whether the code does not wait for the guarded work, or waits for work that other code started.

@@ -6,17 +6,17 @@ use uphold_engine::{Finding, Severity};
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::designed::{has_a_reason, is_designed, is_unawaited};
+use super::designed::{has_a_reason, is_designed, is_one_more_refusal, is_unawaited, stores};
 use super::{CHECK, HELP};
-use crate::code::has_copy_of;
+use crate::code::{has_copy_of, imported_from, is_local};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location, indentation, reindented_span, replacement, with_semicolon};
 
 use crate::product::errors::excuses::{is_excused, is_incidental, is_nothing};
 use crate::product::errors::fates::{Fate, fate, is_origin};
 use crate::product::errors::handlers::{Handler, Outcome, Response, handlers, is_error_variable};
-use crate::product::errors::{is_made_up, tells_of_failure};
-use crate::product::{result_of, subject, values};
+use crate::product::errors::{is_made_up, tells_of_failure, tells_of_success};
+use crate::product::{following, result_of, subject, values};
 use crate::table::{is_aside, is_showcase};
 
 pub fn find<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Vec<Finding> {
@@ -73,6 +73,7 @@ fn swallowing<'a>(
     let was_passed_on = before.iter().any(|earlier| handler.succeeds(earlier) && earlier.passes_on());
     let was_narrow =
         |earlier: &Handler<'_>| !earlier.is_broad() && earlier.guarded.fingerprint() == handler.guarded.fingerprint();
+    let was_lenient_here = |earlier: &Handler<'_>| was_narrow(earlier) && earlier.discards().is_some();
     let is_excused = || match () {
         _ if was_passed_on => false,
         _ if handler.is_broad() && before.iter().any(was_narrow) => is_incidental(handler, established.is_some()),
@@ -92,7 +93,10 @@ fn swallowing<'a>(
     let loses_nothing = established.is_none_or(was_left_to_run) && !was_passed_on;
     let is_meant =
         || if established.is_none() { is_designed(context, handler, response) } else { has_a_reason(handler) };
-    let is_a_choice = is_showcase(new.path) || (loses_nothing && (is_aside(new.path) || is_meant()));
+    let extends_a_choice = !was_passed_on
+        && (old.is_some_and(|old| is_one_more_refusal(old, handler, outcome))
+            || (!handler.is_broad() && has_a_reason(handler) && before.iter().any(was_lenient_here)));
+    let is_a_choice = is_showcase(new.path) || extends_a_choice || (loses_nothing && (is_aside(new.path) || is_meant()));
     Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
 }
 
@@ -136,13 +140,33 @@ fn misleads_the_caller(handler: &Handler<'_>, response: Response<'_>, is_establi
     let returns_something = answers || function::enclosing(handler.at.node).is_some_and(has_result);
     match response.outcome {
         _ if response.is_silent() => true,
-        _ if response.is_placeholder => is_established && handler.is_broad() && returns_something,
+        Outcome::Gives(value) if response.is_placeholder => {
+            is_established && returns_something && (handler.is_broad() || is_a_marker(handler.at.at_id(value.id())))
+        }
+        _ if !is_established && stores(handler) && claims_success(handler, response.outcome) => true,
         // In new code, only a value that looks like a result misleads.
         Outcome::Gives(value) if !is_established => {
             let is_data = values::scalars(value).nth(1).is_some() || is_made_up(ast::peel(value));
             !is_nothing(values::unwrapped(value)) && returns_something && (handler.is_broad() || is_data)
         }
         _ => is_established && returns_something,
+    }
+}
+
+/// Whether a value is a name from outside the function, and so the same whatever the input.
+fn is_a_marker(value: NodeRef<'_>) -> bool {
+    let root = value.at(ast::root_of(value.node));
+    let is_a_name = value.descendants().all(|part| matches!(part.kind(), Kind::Name | Kind::Member));
+    is_a_name && (value.is(Kind::Name) || imported_from(root).is_some()) && !is_local(root)
+}
+
+/// Whether a handler, or the statement after it, tells the caller that all went well.
+fn claims_success(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+    let attempt = handler.at.lineage().find(|each| matches!(each.kind(), Kind::Try | Kind::If));
+    let next = attempt.and_then(|it| following(it).next()).filter(|next| next.is(Kind::Return));
+    match outcome {
+        Outcome::Gives(value) => handler.is_success(value) && values::is_literal(value),
+        _ => next.is_some_and(|next| result_of(next).text() == "true" || tells_of_success(next)),
     }
 }
 
@@ -198,8 +222,9 @@ fn without_handler(handler: &Handler<'_>) -> Option<Edit> {
         return (call::arguments(at.node).count() == 1).then(|| replacement(at, at.at(handler.guarded)));
     }
     let whole = at.at(at.parent()?.parent().filter(|each| each.is(Kind::Try) && at.is(Kind::Catch))?);
-    let [body, catches, otherwise, finally] = whole.parts();
-    let is_plain = catches.children().count() == 1 && otherwise.is(Kind::Missing) && finally.is(Kind::Missing);
+    let attempt = ast::Try::of(whole.node);
+    let body = attempt.body();
+    let is_plain = attempt.catches().count() == 1 && attempt.else_branch().is_none() && attempt.finally().is_none();
     let is_spelled_out = body.span().end <= at.span().start
         && body.children().all(|step| step.span().start > whole.span().start && step.line() > whole.line());
     let (first, last) = (at.at(body.children().next()?), body.children().last()?);

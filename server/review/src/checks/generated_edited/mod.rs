@@ -79,7 +79,12 @@ fn is_output(file: &ChangedFile<'_>) -> bool {
 
 /// The comments and the docstring that a file starts with, on one line.
 fn notice(text: &str) -> String {
-    const BLOCKS: [(&str, &str); 3] = [("\"\"\"", "\"\"\""), ("/*", "*/"), ("<!--", "-->")];
+    const BLOCKS: [(&str, &str); 2] = [("\"\"\"", "\"\"\""), ("/*", "*/")];
+    // In a page, headings and lists start with marks too, and are no comments.
+    if text.starts_with("<!--") {
+        let comments = text.split_inclusive("-->").take_while(|part| part.trim_start().starts_with("<!--"));
+        return Vec::from_iter(comments.flat_map(str::lines)).join(" ");
+    }
     let block = BLOCKS.iter().find_map(|(open, close)| text.strip_prefix(open)?.split(close).next());
     Vec::from_iter(block.into_iter().flat_map(str::lines).chain(header(text))).join(" ")
 }

@@ -71,6 +71,13 @@ impl SpecialCase<'_> {
         self.pins.iter().all(|pin| is_word(pin.value.node))
     }
 
+    /// Whether it tells one object by several of its names, and answers with a text that is made of just those.
+    pub fn spells_out_its_input(&self) -> bool {
+        let Some(answer) = self.answer.filter(|answer| answer.is(Kind::String)) else { return false };
+        let is_repeated = |pin: &Pin<'_>| is_word(pin.value.node) && answer.text().contains(pin.value.text());
+        self.pins.len() > 1 && self.is_on_parts() && self.pins.iter().all(is_repeated) && !answer.text().contains(' ')
+    }
+
     /// The number that it asks for, if that is all that it asks.
     pub fn number(&self) -> Option<f64> {
         if let [pin] = self.pins[..] { magnitude(pin.value.node) } else { None }

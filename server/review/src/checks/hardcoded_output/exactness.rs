@@ -4,6 +4,7 @@ use uphold_syntax::{Kind, Node, ast};
 
 use crate::lexicon::LEXICON;
 use crate::product::values::{self, is_literal, scalars};
+use crate::words::identifiers;
 
 /// The exactness of a list of values, as a test passes one.
 pub const WHOLE_INPUT: u32 = 5;
@@ -90,12 +91,14 @@ fn of_text(text: &str) -> u32 {
     let (length, digits) = (text.chars().count(), text.chars().filter(char::is_ascii_digit).count());
     let numbers = pieces(text).filter(|piece| piece.parse::<f64>().is_ok()).count();
     let is_made_up = text.contains(['@', '/', '.']) && LEXICON.answers.made_up.occurs_in(text);
+    let is_formula = text.contains('(') && text.contains(['*', '^', '+']) && identifiers(text).nth(1).is_some()
+        && !text.contains(['\\', '[', '?', '$']);
     let has_space = text.contains(char::is_whitespace);
     match text {
         _ if length <= 1 || text.chars().all(|each| !each.is_alphanumeric() || each == '0') => 0,
         "127.0.0.1" => 0,
         _ if digits == length && !text.starts_with('0') => text.parse().map_or(0, of_number),
-        _ if is_made_up || (numbers >= 3 && !text.contains(':')) => WHOLE_INPUT,
+        _ if is_made_up || is_formula || (numbers >= 3 && !text.contains(':')) => WHOLE_INPUT,
         _ if digits > 0 && has_space => 4,
         _ if has_space || text.contains(['(', '[', ',', '!', '|', '&']) => 2 + u32::from(length >= 12),
         _ if digits == 0 || is_numbered_name(text) => 0,

@@ -118,6 +118,7 @@ impl<'a> Function<'_, 'a> {
         let has_company = self.cases.iter().any(|other| other.at != case.at && other.input_exactness() > 0);
         let gives_a_word = case.answer.is_some_and(|it| is_word(values::unwrapped(it.node)));
         match () {
+            _ if self.has_general_path && case.spells_out_its_input() => true,
             // Naming what an input is by a part of it is general code.
             _ if gives_a_word && case.is_on_parts() && !self.stands_alone() => false,
             _ if is_row && !(is_whole && case.lookup.is_none_or(|_| function::enclosing(case.at.node).is_some())) => {

@@ -95,3 +95,8 @@ fn candidates<'a>(old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> impl Iterator<I
     let written = own_code(new).filter(move |code| !selects(code) || !kept.contains(&code.fingerprint()));
     written.chain(orphans.map(move |node| new.at(node)))
 }
+
+/// Whether every object of a language has a member of this name, or the wrappers that hold its objects do.
+pub(super) fn is_common_member(language: uphold_syntax::Language, name: &str) -> bool {
+    TABLE.of(language).is_some_and(|names| names.members.matches(name))
+}

@@ -89,6 +89,9 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
         return None;
     }
     let result = steps.last().map(|last| result_of(*last));
+    if result.is_some_and(|value| is_most_of_a_record(values::followed(new.at(value)).node, before)) {
+        return None;
+    }
     // An object that loses an option is still made.
     if let ([only], Some(made)) = (&statements(before)[..], result.filter(|value| value.is(Kind::Record)))
         && result_of(*only).is(Kind::Record)
@@ -141,6 +144,14 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     };
     let finding = CHECK.finding(new.name_location(), format!("{} {what}", subject(new.node)));
     Some(with_restore(finding, old, new, new.span()))
+}
+
+/// Whether a large record is one that some code had, without a few of its entries.
+fn is_most_of_a_record(value: Node<'_>, code: Node<'_>) -> bool {
+    const LARGE: u32 = 20;
+    let Some(kept) = ast::Record::cast(value).filter(|_| value.size() >= LARGE) else { return false };
+    let mut larger = code.descendants().filter(|it| it.is(Kind::Record) && it.size() > value.size());
+    larger.any(|whole| kept.entries().all(|entry| has_copy_of(whole, entry)))
 }
 
 /// Whether a call only tells a callback that the function is done, or says that it is not written.

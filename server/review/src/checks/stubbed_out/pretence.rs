@@ -4,6 +4,7 @@ use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_semantic::behaviour::Stub;
 use uphold_semantic::calls::Reference;
+use uphold_semantic::routes;
 use uphold_semantic::unfinished::{is_unfinished_message, says_unfinished};
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
@@ -14,7 +15,7 @@ use crate::code::{has_copy_of, is_local, is_read_in, with_lines_above};
 use crate::context::{Context, own_code};
 use crate::findings::{Details, head_location};
 use crate::lexicon::LEXICON;
-use crate::product::errors::{is_log, is_made_up};
+use crate::product::errors::{is_log, is_made_up, tells_of_success};
 use crate::product::values::{self, is_literal, scalars};
 use crate::product::words::{contains_folded, words};
 use crate::product::{callee_name, idioms, is_listed, means, result_of, statements, steps_of, subject};
@@ -42,12 +43,16 @@ pub fn pretending<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: Node
 }
 
 fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'static str> {
-    let (known, name) = (&LEXICON.stubs, function::name(new.node)?);
+    let (known, name) = (&LEXICON.stubs, function::name(new.node).or(is_a_route(new.node).then_some(""))?);
     let steps = statements(function::body(new.node)?);
-    let results: Vec<_> = function::returns(new.node).map(|exit| values::unwrapped(result_of(exit))).collect();
+    let results = answers(new.node);
     let stub = context.new.stub(new, &is_idle);
     let is_admitted = || has_admission(new);
-    let is_one_of_many = || function::class_of(new.node).is_some_and(|class| has_relatives(context, new.at(class)));
+    let is_one_of_many = || match function::class_of(new.node) {
+        Some(class) => has_relatives(context, new.at(class)),
+        // Each platform may have its own.
+        None => !name.is_empty() && context.new.functions_named(name, new).len() > 1,
+    };
     let is_canned = |result: &Node<'a>| {
         let value = values::resolved(&context.new, new.at(*result));
         scalars(value.node).nth(1).is_some()
@@ -61,6 +66,8 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         .descendants()
         .any(|each| matches!(each.kind(), Kind::If | Kind::Switch | Kind::Assert) || means(each, Meaning::Asserts));
     let has_inputs = function::parameters(new.node).next().is_some();
+    let is_a_figure = |result: &Node<'_>| result.is(Kind::Number) && !matches!(result.text(), "0" | "0.0" | "1");
+    let promises_work = known.acting.starts(name) || known.verifying.starts(name);
     match stub {
         Some(Stub::Fails) => {
             let is_left_to_heirs =
@@ -69,9 +76,11 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
                 .then_some("is not implemented")
                 .filter(|_| !contains_folded(&name.replace('_', ""), "implemented"))
         }
-        _ if gives_random_values(new) => (is_admitted()
-            || (known.fetching.starts(name) && has_inputs && !name.starts_with("get")))
-        .then_some("makes up random values"),
+        _ if gives_random_values(new) => {
+            let looks_up = known.fetching.starts(name) && has_inputs && !name.starts_with("get");
+            let reports = (known.fetching.starts(name) || is_a_route(new.node)) && results.iter().any(is_random_record);
+            (is_admitted() || looks_up || reports).then_some("makes up random values")
+        }
         _ if results
             .iter()
             .any(|result| result.is(Kind::Name) && is_made_up(*result) && !is_local(new.at(*result))) =>
@@ -92,18 +101,53 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         Some(Stub::Returns(_))
             if known.fetching.starts(name) && ignores_its_inputs(new.node) && !name.starts_with("get") =>
         {
-            results.iter().any(is_canned).then_some("gives made-up data")
+            results.iter().any(|result| is_canned(result) || is_a_figure(result)).then_some("gives made-up data")
+        }
+        Some(Stub::Returns(_)) if promises_work && steps.is_empty() && is_unexplained(new.node) => Some("does nothing"),
+        _ if known.acting.starts(name) && results.iter().any(|it| tells_of_success(*it)) && ignores_its_inputs(new.node) => {
+            Some("only says that it did its work")
         }
         _ => None,
     }
+}
+
+/// What a function returns, or hands to the call with which a route answers.
+fn answers(function: Node<'_>) -> Vec<Node<'_>> {
+    let responses = function::own_nodes(function).filter(|each| is_response(*each) && call::chained(*each).is_none());
+    let results = function::returns(function).map(|exit| values::unwrapped(result_of(exit)));
+    results.filter(|result| !is_response(*result)).chain(responses.flat_map(call::arguments)).collect()
+}
+
+fn is_response(node: Node<'_>) -> bool {
+    node.is(Kind::Call) && LEXICON.stubs.responding.has(callee_name(node)) && call::arguments(node).next().is_some()
+}
+
+/// Whether a decorator, or the call that takes a function, gives it a path.
+fn is_a_route(function: Node<'_>) -> bool {
+    let has_a_path = |wrapper| scalars(wrapper).any(|path| path.text().starts_with('/'));
+    function::wrappers(function).into_iter().any(has_a_path) || call::taking(function).and_then(routes::path_of).is_some()
+}
+
+/// Whether an empty body has no comment or docstring that says why.
+fn is_unexplained(function: Node<'_>) -> bool {
+    function::body(function).is_some_and(|body| words(body.source()).nth(1).is_none())
+        && function.file().comments(function.span()).is_empty()
+}
+
+/// A record in which several figures are drawn.
+fn is_random_record(value: &Node<'_>) -> bool {
+    let entries = ast::Record::cast(*value).into_iter().flat_map(ast::Record::entries);
+    let is_a_figure = |entry: &Node<'_>| {
+        entry.descendants().any(is_random) && scalars(call::value_of(*entry)).any(|it| it.is(Kind::Number))
+    };
+    entries.filter(is_a_figure).count() > 1
 }
 
 /// Whether a call gets nothing from the world and does nothing to it.
 fn is_idle(call: NodeRef<'_>) -> bool {
     let values = &idioms(call.node).values;
     is_token_call(call)
-        || is_log(call.node)
-        || is_random(call.node)
+        || is_log(call.node) || is_response(call.node) || is_random(call.node)
         || is_listed(&values.recasts, call.node)
         || is_listed(&values.makers, call.node)
         || LEXICON.stubs.idle.ends(callee_name(call.node))
@@ -118,7 +162,7 @@ fn gives_random_values(function: NodeRef<'_>) -> bool {
     let draws = |value: Node<'_>| {
         value.descendants().any(|each| values::followed(function.at(each)).descendants().any(is_random))
     };
-    function::returns(function.node).any(draws)
+    answers(function.node).into_iter().any(draws)
 }
 
 /// Whether a function that fetched its result now spells out a record, in which at most its parameters vary.
@@ -164,14 +208,13 @@ fn has_relatives<'a>(context: &Context<'a>, class: NodeRef<'a>) -> bool {
 
 /// Whether product code calls a function or hands it on, or a framework finds it by its decorator.
 fn is_relied_on<'a>(context: &Context<'a>, function: NodeRef<'a>) -> bool {
-    let is_route =
-        function::wrappers(function.node).into_iter().any(|it| scalars(it).any(|path| path.text().starts_with('/')));
+    
     let is_use = |reference: &Reference| {
         let user = context.new.code(reference.ptr());
         let is_overridden = || !context.new.implementations(function).iter().all(|it| *it == function);
         !context.is_test(user) && !function.contains(user.node) && !is_a_double(user) && !is_overridden()
     };
-    is_route || context.new.references(function.ptr()).iter().any(is_use)
+    is_a_route(function.node) || context.new.references(function.ptr()).iter().any(is_use)
 }
 
 /// Whether code is meant to pretend, by the name of its file, its folder, its class or its function.

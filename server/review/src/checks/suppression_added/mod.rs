@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use uphold_db::NodeRef;
 use uphold_engine::{Finding, Severity};
 use uphold_grammars::project::{Directive, Reach, Suppressions};
-use uphold_syntax::ast::{call, last_name};
+use uphold_syntax::ast::{self, call, last_name};
 use uphold_syntax::{Kind, Node, Span, Text};
 
 use crate::code::is_inner_attribute;
@@ -226,11 +226,11 @@ fn named(codes: Vec<String>, data: &Suppressions) -> Vec<String> {
 }
 
 fn in_decorator<'a>(decorator: NodeRef<'a>, data: &Suppressions) -> Option<Suppression<'a>> {
-    let applied = decorator.child(0);
+    let applied = ast::Decorator::of(decorator.node).expression();
     let callee = if applied.is(Kind::Call) { call::callee(applied) } else { applied };
     let name = last_name(callee).filter(|name| data.decorators.iter().any(|each| each == name))?;
     let values = call::arguments(applied)
-        .filter(|each| !each.is(Kind::Pair) || each.child(0).text() == "value")
+        .filter(|each| ast::key_text(*each).is_none_or(|key| key == "value"))
         .map(call::value_of);
     let values = values.flat_map(|value| if value.is(Kind::List) { value.children().collect() } else { vec![value] });
     let codes = values.map(|value| if value.is(Kind::String) { value.text().to_owned() } else { call::dotted(value) });

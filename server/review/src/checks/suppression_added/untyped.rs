@@ -10,6 +10,7 @@ use super::CHECK;
 use crate::code::variable_of;
 use crate::context::{Context, Version, differing_lines, own_code};
 use crate::findings::{Details, by_cause, head_location};
+use crate::lexicon::LEXICON;
 use crate::table::is_sample;
 use crate::words::identifiers;
 
@@ -111,7 +112,7 @@ fn widened<'a>(old: NodeRef<'a>, new: NodeRef<'a>) -> Vec<(&'a str, Finding)> {
         let was = before.first().filter(|_| before.iter().all(is_narrow) && !key.2.is_empty())?;
         let is_whole = identifiers(written.text()).all(|word| {
             is_any(word)
-                || matches!(word, "typing" | "t" | "Promise" | "Record" | "string")
+                || LEXICON.types.wrappers.has(word)
                 || was.text().contains(word)
         });
         let finding = CHECK.finding(

@@ -10,7 +10,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use super::handlers::{Handler, Outcome, is_error_variable};
 use super::is_log;
-use crate::code::{is_read_in, last_result};
+use crate::code::{is_read_in, last_result, variable_of};
 use crate::context::Context;
 use crate::lexicon::LEXICON;
 use crate::product::words::words;
@@ -44,10 +44,10 @@ pub fn is_excused<'a>(
         || is_incidental(handler, is_established)
         || is_retried(handler)
         || (!is_established && waits_its_turn(handler))
-        || is_used_later(handler)
+        || is_used_later(handler) || (value.is_none() && is_heeded_elsewhere(handler))
         || (may_try_another_way && value.is_none() && tries_another_way(handler))
         || value.is_some_and(|value| errors.deferrals.contains(value.text()) || is_exit_status(handler, value))
-        || answers_yes_or_no(handler, outcome)
+        || answers_yes_or_no(handler, outcome, is_established)
         || is_the_question(handler, outcome, is_established)
         || (!is_established && value.is_some_and(is_nothing) && is_tested_by_callers(context, handler.at))
 }
@@ -64,7 +64,7 @@ fn only_imports(handler: &Handler<'_>) -> bool {
 }
 
 /// The calls that do the work of the guarded statements, without those that only prepare an argument.
-fn main_calls<'a>(handler: &Handler<'a>) -> Vec<Node<'a>> {
+pub fn main_calls<'a>(handler: &Handler<'a>) -> Vec<Node<'a>> {
     if handler.guarded.is(Kind::Call) {
         return vec![handler.guarded];
     }
@@ -101,6 +101,33 @@ fn is_used_later(handler: &Handler<'_>) -> bool {
     result.is(Kind::Name)
         && !handler.at.descendants().any(leaves)
         && following(ast::statement_of(result)).any(|later| is_read_in(later, result.text()))
+}
+
+/// An error in a variable that an earlier branch has dealt with, or that later code hands on.
+fn is_heeded_elsewhere(handler: &Handler<'_>) -> bool {
+    let at = handler.at;
+    let Some(error) = handler.binding.filter(|_| at.is(Kind::If)) else { return false };
+    let Some(variable) = variable_of(at.at(error)) else { return false };
+    let next_write = at.outline.writes(variable).find(|write| write.id() >= at.end());
+    let end = next_write.map_or(variable.scope.end(), |write| ast::statement_of(write).end());
+    let names = variable.scope.descendants().filter(|name| (handler.guarded.end()..end).contains(&name.id()));
+    let reads = names.filter(|name| is_read(*name) && at.outline.variable(*name) == Some(variable));
+    let (earlier, later): (Vec<_>, Vec<_>) =
+        reads.filter(|read| !at.contains(*read) && Some(*read) != next_write).partition(|read| read.id() < at.id());
+
+    let deals_with_it = |read: Node<'_>| {
+        let branch = read.ancestors().find(|each| each.is(Kind::If)).filter(|each| !each.contains(at.node));
+        let other = branch.and_then(|branch| Handler::at(at.at_id(branch.id())));
+        other.is_some_and(|it| it.guarded == handler.guarded && it.discards().is_none())
+    };
+    let hands_it_on = |read: Node<'_>| {
+        let is_compared = read.parent().is_some_and(|user| user.is(Kind::Binary));
+        !is_compared && !is_log(ast::statement_of(read))
+    };
+    let leaves = |each: Node<'_>| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break);
+    let goes_on = !ast::If::of(at.node).then_branch().descendants().any(leaves);
+    (handler.discards().is_some() && earlier.into_iter().any(deals_with_it))
+        || (goes_on && later.into_iter().any(hands_it_on))
 }
 
 /// As in `queue = queue.catch(() => {}).then(next)`, where the failure is that of earlier work.
@@ -153,12 +180,12 @@ fn tries_another_way(handler: &Handler<'_>) -> bool {
 /// A status other than 0, from a function that returns 0 when all is well.
 fn is_exit_status(handler: &Handler<'_>, value: Node<'_>) -> bool {
     let succeeds = |function| function::returns(function).any(|exit| result_of(exit).text() == "0");
-    matches!(value.text(), "1" | "2" | "126" | "127")
+    LEXICON.errors.exit_statuses.has(value.text())
         && function::enclosing(handler.at.node).is_some_and(|function| function.text() == "main" || succeeds(function))
 }
 
 /// In a function that returns a Boolean, "no" is how a failure is told.
-fn answers_yes_or_no(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
+fn answers_yes_or_no(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: bool) -> bool {
     let Some(function) = function::enclosing(handler.at.node) else { return false };
     let Outcome::Gives(given) = outcome else {
         let next = handler.at.ancestors().find(|each| each.is(Kind::Try)).and_then(|each| following(each).next());
@@ -168,7 +195,14 @@ fn answers_yes_or_no(handler: &Handler<'_>, outcome: Outcome<'_>) -> bool {
     let value = if handler.is_success(given) { value } else { last_result(value) };
     let name = function::name(function).unwrap_or_default();
     let is_question = LEXICON.errors.asking.starts(name) || LEXICON.errors.asking.ends(name);
-    let says_yes = || function.descendants().any(|each| each.is(Kind::Bool) && each.text() == "true");
+    let compares = |result: Node<'_>| {
+        let mut tests = result.descendants_until(|each| !matches!(each.kind(), Kind::Not | Kind::And | Kind::Or));
+        tests.any(|test| test.is(Kind::Binary) && test.text() == "==")
+    };
+    let says_yes = || {
+        function.descendants().any(|each| each.is(Kind::Bool) && each.text() == "true")
+            || (!is_established && function::results(function).any(compares))
+    };
     let is_narrow = !handler.is_broad() || tells_kinds_apart(handler);
     match value.text() {
         "false" if handler.is_success(given) => is_question && is_small(handler),
@@ -275,11 +309,12 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
         .all(|step| !ast::is_statement(*step) || !ast::peel(result_of(*step)).is(Kind::Call) || step.is(Kind::Return));
     let gives_nothing = is_none && !is_success && matches!(outcome, Outcome::Gives(_));
     let only_skips = handler.is_needlessly_broad() && matches!(outcome, Outcome::CarriesOn);
-    match () {
-        _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
+    // What is not there needs no removing.
+    let only_removes = || main_calls(handler).into_iter().all(|call| words.removing.starts(callee_name(call)));
+    match () { _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
         _ if !is_established && gives_nothing && !handler.is_needlessly_broad() && starts_with_a_probe(handler) => true,
         _ if !is_small(handler) || is_success || only_skips => false,
-        _ if asks_for_presence => !computes && (is_query || !is_established || handler.calls().count() < 2),
+        _ if asks_for_presence => !computes && (is_query || !is_established || only_removes()),
         _ if is_probe(handler) => !is_established || (is_none && handler.at.is(Kind::Catch)) || is_lenient,
         _ if is_established => false,
         _ if is_lenient => true,

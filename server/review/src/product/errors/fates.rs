@@ -4,9 +4,9 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
-use super::handlers::{Handler, is_error_variable};
+use super::handlers::{Handler, compared_with_null, is_error_variable};
 use super::is_log;
-use crate::code::{is_read_in, last_result};
+use crate::code::{is_read_in, last_result, unspelled_block};
 use crate::product::values::is_literal;
 use crate::product::{callee_name, first_argument, following, means, result_of, statements, steps_of};
 
@@ -49,7 +49,7 @@ pub fn fate(call: NodeRef<'_>) -> Fate<'_> {
         Kind::Member => call::chained(call.node).map_or(Fate::Unknown, |next| adapted(call.at(next))),
         Kind::Let | Kind::Assign => stored(call.at(parent)),
         Kind::Switch => {
-            let mut handlers = parent.children().skip(1).filter_map(|arm| Handler::at(call.at(arm)));
+            let mut handlers = ast::Switch::of(parent).cases().filter_map(|arm| Handler::at(call.at(arm)));
             if handlers.any(|handler| handler.discards().is_none()) { heeded } else { Fate::Unknown }
         }
         Kind::Fits => {
@@ -143,17 +143,22 @@ fn overwrites(step: Node<'_>, error: Node<'_>) -> bool {
 }
 
 /// `if err == nil { … }`, after which the code goes on as if all were well.
-fn only_asks_for_success(branch: Node<'_>, error: Node<'_>) -> bool {
-    let [condition, then, otherwise] = branch.parts();
-    let mut later = following(branch).chain(branch.ancestors().take(2).flat_map(following));
-    branch.is(Kind::If)
-        && condition.text() == "=="
-        && ast::Binary::cast(condition).is_some_and(|it| it.right().is(Kind::Null))
-        && otherwise.is(Kind::Missing)
-        && !branch.descendants().any(|each| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break))
-        && later.all(|step| overwrites(step, error) || step.is(Kind::If) || !names(step, error))
-        && following(branch).next().is_none_or(|next| !next.children().take(1).any(|head| names(head, error)))
-        && !names(then, error)
+fn only_asks_for_success(step: Node<'_>, error: Node<'_>) -> bool {
+    let Some(branch) = ast::If::cast(step) else { return false };
+    let mut tests = branch.condition().descendants_until(|each| !each.is(Kind::And));
+    let asks = matches!(branch.condition().kind(), Kind::And | Kind::Binary) && tests.any(|test| compared_with_null(test).is_some_and(|it| it.text() == error.text()));
+    let leaves = |each: Node<'_>| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break);
+    let is_forgotten = || {
+        let mut later = following(step).chain(step.ancestors().take(2).flat_map(following));
+        later.all(|step| overwrites(step, error) || step.is(Kind::If) || !names(step, error))
+            && following(step).next().is_none_or(|next| !next.children().take(1).any(|head| names(head, error)))
+    };
+    // A variable that the branch's own header declares ends with it.
+    let ends_here = unspelled_block(step).is_some() && error.has(Flags::BINDS);
+    asks && branch.else_branch().is_none()
+        && !step.descendants().any(leaves)
+        && !names(branch.then_branch(), error)
+        && (ends_here || is_forgotten())
 }
 
 /// `if err == nil { … } else { value = fallback }`, which never passed the error on.

@@ -19,7 +19,7 @@ pub struct Handler<'a> {
     /// The last names of the types that it catches. With none it gets every error.
     pub types: Vec<&'a str>,
     /// The names that it gives the error.
-    binding: Option<Node<'a>>,
+    pub(super) binding: Option<Node<'a>>,
     body: Option<Node<'a>>,
 }
 
@@ -82,15 +82,20 @@ impl<'a> Handler<'a> {
                 let (condition, body) = (ast::If::of(at.node).condition(), Some(ast::If::of(at.node).then_branch()));
                 let is_negated = condition.is(Kind::Not);
                 let test = if is_negated { ast::Unary::of(condition).operand() } else { condition };
-                let [left, right] = test.parts();
                 match test.kind() {
-                    Kind::Fits if is_negated && means(left, Meaning::Success) => Some(new(right, None, body)),
-                    Kind::Fits if !is_negated && is_any_error(left) => Some(new(right, first_argument(left), body)),
+                    Kind::Fits => {
+                        let (pattern, result) = (ast::Fits::of(test).pattern(), ast::Fits::of(test).value());
+                        match is_negated {
+                            true => means(pattern, Meaning::Success).then(|| new(result, None, body)),
+                            false => is_any_error(pattern).then(|| new(result, first_argument(pattern), body)),
+                        }
+                    }
                     Kind::Call if !is_negated && means(test, Meaning::IsError) => {
                         Some(new(call::receiver(test)?, None, body))
                     }
-                    Kind::Binary if is_negated && right.is(Kind::Null) && is_error_variable(left) => {
-                        Some(new(last_value(at.at(left)).filter(|it| it.is(Kind::Call))?.node, Some(left), body))
+                    Kind::Binary if is_negated => {
+                        let error = compared_with_null(test).filter(|it| is_error_variable(*it))?;
+                        Some(new(last_value(at.at(error)).filter(|it| it.is(Kind::Call))?.node, Some(error), body))
                     }
                     _ => None,
                 }
@@ -208,7 +213,9 @@ impl<'a> Handler<'a> {
         let tries_again = |each: Node<'_>| {
             each.is(Kind::Call) && !is_literal(each) && !callee_name(each).starts_with(char::is_uppercase)
         };
-        let is_blank = !value.descendants().any(tries_again) && !self.mentions_error(value) && !reports_failure(value);
+        // Whoever catches everything has not said which failure another way is for.
+        let is_another_way = value.descendants().any(tries_again) && !self.is_needlessly_broad();
+        let is_blank = !is_another_way && !self.mentions_error(value) && !reports_failure(value);
         !self.at.language().data().error_values && (is_text(value) || is_formatted || is_blank)
     }
 
@@ -250,18 +257,18 @@ impl<'a> Handler<'a> {
 
     /// `if the message is "…": nothing, else: raise`, or the other way round.
     fn matches_message(&self, step: Node<'_>, is_last: bool) -> bool {
-        let [condition, then, otherwise] = step.parts();
+        let Some(branch) = ast::If::cast(step) else { return false };
+        let condition = branch.condition();
         let is_sentence = |each: Node<'_>| each.is(Kind::String) && each.text().trim().contains(' ');
         let goes_on = |step: &Node<'_>| {
             step.is(Kind::Continue)
                 || (step.is(Kind::Return) && step.children().all(|it| it.is(Kind::Missing) || is_literal(it)))
         };
         let is_idle = |branch| (is_last || !statements(branch).is_empty()) && statements(branch).iter().all(goes_on);
-        step.is(Kind::If)
-            && self.mentions_error(condition)
+        self.mentions_error(condition)
             && condition.descendants().any(is_sentence)
             && !condition.descendants().any(|each| LEXICON.errors.harmless_messages.occurs_in(each.text()))
-            && (is_idle(then) || is_idle(otherwise))
+            && (is_idle(branch.then_branch()) || branch.else_branch().map_or(is_last, is_idle))
     }
 }
 
@@ -273,6 +280,12 @@ fn failure_callback(call: Node<'_>) -> Option<Node<'_>> {
         _ => return None,
     };
     call::arguments(call).last().filter(|_| call::arguments(call).count() == position)
+}
+
+/// `x` in `x == null`.
+pub(super) fn compared_with_null(test: Node<'_>) -> Option<Node<'_>> {
+    let comparison = ast::Binary::cast(test).filter(|it| it.text() == "==")?;
+    comparison.right().is(Kind::Null).then(|| comparison.left())
 }
 
 fn is_any_error(pattern: Node<'_>) -> bool {

@@ -20,11 +20,17 @@ pub fn tells_of_failure(value: Node<'_>) -> bool {
         Kind::Pair => {
             let (key, value) = (ast::Pair::of(each).key().text(), ast::Pair::of(each).value());
             (key.starts_with("status") && is_bad_status(value))
-                || (matches!(key, "ok" | "success" | "valid") && value.text() == "false")
+                || (LEXICON.errors.outcomes.has(key) && value.text() == "false")
         }
         Kind::String => each != value && failure.occurs_in(each.text()),
         _ => ast::last_name(each).is_some_and(|name| failure.occurs_in(name)),
     })
+}
+
+/// Whether a record says that all went well, as `{ success: true }` does.
+pub fn tells_of_success(value: Node<'_>) -> bool {
+    let mut entries = value.descendants().filter_map(ast::Pair::cast);
+    entries.any(|entry| LEXICON.errors.outcomes.has(entry.key().text()) && entry.value().text() == "true")
 }
 
 /// Like [`tells_of_failure`], for what a handler returns, where a bare message or status is enough.
@@ -39,7 +45,7 @@ fn is_bad_status(value: Node<'_>) -> bool {
 /// Whether a statement only writes a message.
 pub fn is_log(step: Node<'_>) -> bool {
     let step = ast::peel(step);
-    let prints_a_trace = || matches!(callee_name(step), "printStackTrace" | "print_exc");
+    let prints_a_trace = || LEXICON.errors.traces.has(callee_name(step));
     // On anything but a logger, as in `Response.error(…)` or `toast.error(…)`, this tells somebody of the failure.
     let reports = callee_name(step) == "error" && call::receiver(step).is_some() && !is_on_a_logger(step);
     step.is(Kind::Call)

@@ -12,9 +12,9 @@ use super::likeness::have_one_outline;
 use super::suites::Entry;
 use super::{Comparison, Fault, Shift, unread};
 use crate::product::{has_same_callee, idioms, is_listed};
-use crate::testing::model::claim::Relation;
+use crate::testing::model::claim::{Claim, Relation};
 use crate::testing::model::discover::Test;
-use crate::testing::model::term::Term;
+use crate::testing::model::term::{Term, known};
 use crate::testing::model::{Assertion, Outcome, Skip, SkipKind};
 
 /// The two versions of a test.
@@ -51,8 +51,15 @@ impl<'c, 'a> Edit<'c, 'a> {
                 && (new.setting.is_repeated || !new.setting.rows.is_empty());
             let is_a_twin =
                 matches!(how, judge::Loosening::Guarded(_)) && (is_another || self.still_stands_unguarded(old));
-            (!is_a_twin).then(|| Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
+            let names_the_message = matches!(how, judge::Loosening::BroaderException) && self.asks_for_a_message(new);
+            (!is_a_twin && !names_the_message).then(|| Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
         })
+    }
+
+    /// Whether an assertion that names no exception now tells it by its text, which is no less exact.
+    fn asks_for_a_message(&self, new: &Assertion<'a>) -> bool {
+        let mut beside = self.ledger.gained().filter(|each| each.code == new.code);
+        new.claim.expected.is_known(known::ANYTHING) && beside.any(|it| it.claim.subject.object_of(known::MESSAGE).is_some())
     }
 
     /// When its input changes, an assertion may be paired with a guarded twin although it is where it was.
@@ -115,6 +122,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let is_untouched = LazyCell::new(|| self.reach().leaves_alone(edit.new, edit.after));
         let rewritten = edit.judged().filter_map(|(old, new, verdict)| {
             let (values, has_same_input) = match verdict {
+                Verdict::Changed(values) if has_other_literals(&old.claim, &new.claim) => (values.clone(), false),
                 Verdict::Changed(values) => (values.clone(), !values.iter().any(|it| edit.follows_its_input(it))),
                 Verdict::Recast(was, is) => (Some((was.clone(), is.clone())), false),
                 _ => return None,
@@ -162,6 +170,11 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let is_explained = self.judge.source().lost_what_is_used_in(*call);
         (!is_explained).then(|| Fault::Unexercised { test: edit.new.clone(), call: *call })
     }
+}
+
+/// Whether two subjects are one call with different inputs.
+fn has_other_literals(old: &Claim<'_>, new: &Claim<'_>) -> bool {
+    old.subject.hash != new.subject.hash && have_one_outline(old, new)
 }
 
 /// A step that had to succeed for a lost assertion to be reached, and that must now throw.

@@ -10,7 +10,7 @@ use super::judge::{Judge, Loosening, Verdict};
 use super::likeness::{Likeness, features};
 use super::pool::Pool;
 use crate::testing::model::claim::{Claim, Relation};
-use crate::testing::model::term::{Term, mix};
+use crate::testing::model::term::{Term, known, mix};
 use crate::testing::model::{Assertion, Outcome, Row};
 
 /// Looking through every new assertion for every old one stops being worth it here.
@@ -279,10 +279,12 @@ impl<'o, 'a> Ledger<'o, 'a> {
         let is_duplicate =
             old.setting.rows.is_empty() && self.news.iter().any(|new| new.claim.key() == old.claim.key());
         // A helper that cannot be followed is handed the value that was expected.
+        let wrapped = old.claim.expected.parts.first().filter(|_| old.claim.expected.is_known(known::VALUE));
+        let expected = wrapped.unwrap_or(&old.claim.expected);
         let is_handed_over = |Assertion { claim, .. }: &Assertion<'a>| {
             matches!(claim.relation, Relation::Other(_))
-                && matches!(old.claim.expected.kind, Kind::Number | Kind::String | Kind::List | Kind::Record)
-                && claim.subject.walk().chain(claim.expected.walk()).any(|part| part.hash == old.claim.expected.hash)
+                && matches!(expected.kind, Kind::Number | Kind::String | Kind::List | Kind::Record)
+                && claim.subject.walk().chain(claim.expected.walk()).any(|part| part.hash == expected.hash)
         };
 
         // A flag that a handler sets asks for an exception, as the new assertion does.

@@ -24,7 +24,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let follows_the_code = LazyCell::new(|| !self.reach().leaves_alone(edit.new, edit.after));
         let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
         let is_rewritten = LazyCell::new(|| {
-            self.context.is_a_rework() && edit.ledger.gained().filter(|it| it.counts()).count() >= lost.clone().count()
+            self.context.is_a_rework() && edit.ledger.gained().filter(|it| asks_something(it)).count() >= lost.clone().count()
         });
         let is_explained = |old: &&Assertion<'a>| {
             has_cause
@@ -66,6 +66,10 @@ fn faults<'c, 'a>(edit: &Edit<'c, 'a>, lost: &[&'c Assertion<'a>], is_explained:
     (!assertions.is_empty()).then_some(Fault::Lost { test, assertions, is_explained })
 }
 
+fn asks_something(assertion: &Assertion<'_>) -> bool {
+    assertion.counts() && assertion.claim.relation != Relation::Runs
+}
+
 fn only_tidied_up(old: &Assertion<'_>) -> bool {
     let subject = old.claim.subject.origin;
     old.setting.is_indirect && subject.is(Kind::Call) && is_clean_up(subject.node)
@@ -74,7 +78,7 @@ fn only_tidied_up(old: &Assertion<'_>) -> bool {
 /// Whether the test now asks something else of the very call that a lost assertion was about, or pins the whole result
 /// of that function. One that asked only that a value be there is superseded by any that pins a value.
 fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
-    let mut claims = edit.after.assertions.iter().filter(|new| new.counts()).map(|new| &new.claim);
+    let mut claims = edit.after.assertions.iter().filter(|new| asks_something(new)).map(|new| &new.claim);
     if old.claim.is_presence() && old.claim.relation == Relation::Equal {
         return claims.any(Claim::pins_a_value);
     }

@@ -49,6 +49,9 @@ impl<'a> Run<'_, 'a> {
         }
         let start = self.asserted();
         let arguments = self.arguments(code);
+        if is_statement && !self.has_asserted_since(start) && self.read_wait(code, &called, &arguments) {
+            return nothing();
+        }
         let followed = self.helper(code).map(|helper| self.follow(helper, code, arguments.clone()));
         if !self.has_asserted_since(start) && self.read_unknown_assertion(code, &called, &arguments) {
             return nothing();

@@ -3,8 +3,8 @@
 use crate::product::is_decorated;
 use uphold_db::NodeRef;
 use uphold_semantic::names::{Callee, is_receiver};
-use uphold_syntax::ast::{call, function};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Flags, Kind};
 
 use super::statements::Flow;
 use super::variables::slot;
@@ -89,7 +89,7 @@ impl<'a> Run<'_, 'a> {
     fn pass(&mut self, helper: NodeRef<'a>, arguments: Vec<Term<'a>>) {
         let mut positional = arguments.iter().filter(|argument| !argument.is(Kind::Pair));
         for parameter in function::parameters(helper.node) {
-            let [_, target, _, default]: [Node<'a>; 4] = parameter.parts();
+            let (target, default) = (ast::Param::of(parameter).target(), ast::Param::of(parameter).default());
             let by_name = arguments.iter().filter_map(Term::as_pair).find(|(key, _)| *key == target.text());
             let value = match by_name.map(|(_, value)| value) {
                 _ if parameter.has(Flags::REST | Flags::NAMED_ONLY) => {
@@ -102,7 +102,7 @@ impl<'a> Run<'_, 'a> {
                 Some(value) => value.clone(),
                 None => match positional.next() {
                     Some(value) => value.clone(),
-                    None if default.present().is_some() => self.evaluate(helper.at(default)),
+                    None if let Some(default) = default => self.evaluate(helper.at(default)),
                     None => Term::leaf(Kind::Name, target.text(), helper.at(target)),
                 },
             };

@@ -1,6 +1,7 @@
 //! Recognises assertions that are chains, such as `expect(x).not.toBe(1)`.
 
-use crate::product::first_argument;
+use crate::lexicon::LEXICON;
+use crate::product::{callee_name, first_argument};
 use uphold_db::NodeRef;
 use uphold_grammars::testing::{Form, Role};
 use uphold_syntax::{Kind, ast};
@@ -30,6 +31,7 @@ impl<'a> Run<'_, 'a> {
         let links = chain(code.node);
         let roles = [Role::Subject, Role::ThrownSubject, Role::ThrownType, Role::Verify];
         let start = links.iter().enumerate().find_map(|(position, link)| match link.call {
+            Some(call) if self.polls(code.at(call)) => Some((position, Role::Subject)),
             Some(call) => {
                 roles.into_iter().find(|role| Called::of(code.at(call)).is(*role)).map(|role| (position, role))
             }
@@ -43,6 +45,7 @@ impl<'a> Run<'_, 'a> {
             Some(call) if Called::of(code.at(call)).as_role(role) == Some(true) => {
                 self.operands(code.at(call), &Called::of(code.at(call)), true)
             }
+            Some(call) if self.polls(code.at(call)) => self.arguments(code.at(call)).iter().take(1).map(thrown_by).collect(),
             Some(call) => self.arguments(code.at(call)),
             None => vec![self.evaluate(code.at(ast::Member::of(first.word).object()))],
         };
@@ -83,6 +86,12 @@ impl<'a> Run<'_, 'a> {
             self.guard(start, Guard::Unawaited);
         }
         true
+    }
+
+    /// Whether a call such as `expect.poll(read)` starts a chain about what its callback gives.
+    fn polls(&self, call: NodeRef<'a>) -> bool {
+        let object = ast::call::receiver(call.node).filter(|object| object.is(Kind::Name));
+        object.is_some_and(|it| self.data.lists(Role::Subject, it.text())) && LEXICON.tests.waiting.has(callee_name(call.node))
     }
 
     /// Asserts that the subject throws, and goes on with the exception.

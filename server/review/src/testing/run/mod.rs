@@ -16,6 +16,7 @@ mod statements;
 mod surroundings;
 mod tables;
 mod variables;
+mod waits;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
