@@ -80,7 +80,8 @@ pub fn is_inner_attribute(node: Node<'_>) -> bool {
 
 /// Whether a keyword that the neutral form does not keep stands in the heading of a function or class.
 pub fn has_modifier(declaration: Node<'_>, keyword: &str) -> bool {
-    let start = ast::Decorated::of(declaration).decorators().last().map_or(declaration.span().start, |last| last.span().end);
+    let start =
+        ast::Decorated::of(declaration).decorators().last().map_or(declaration.span().start, |last| last.span().end);
     let source = declaration.file().text().slice(Span { start, ..declaration.span() });
     let heading = source.split(['(', '{']).next().unwrap_or_default();
     identifiers(heading).take_while(|word| *word != declaration.text()).any(|word| word == keyword)

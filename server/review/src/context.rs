@@ -224,6 +224,12 @@ impl<'a> Context<'a> {
         self.functions.iter().filter(|unit| !unit.is_test).nth(MOST_FUNCTIONS).is_some()
     }
 
+    /// Whether it rewrites so few functions of the product that its tests have little reason to ask other questions.
+    pub fn is_a_small_fix(&self) -> bool {
+        const MOST_FUNCTIONS: usize = 3;
+        self.functions.iter().filter(|unit| !unit.is_test).nth(MOST_FUNCTIONS).is_none()
+    }
+
     /// The baseline's other product files in the folder and the language of some new code.
     pub fn neighbours(&self, code: NodeRef<'a>) -> impl Iterator<Item = FileId> {
         let (program, own) = (self.diff.old, self.diff.old_file(code.file));

@@ -33,7 +33,8 @@ pub struct Types {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Tests {
-    pub asserting: Phrases, pub waiting: Words, 
+    pub asserting: Phrases,
+    pub waiting: Words,
     pub checking: Words,
     pub comparing: Phrases,
     pub expected: Words,
@@ -61,7 +62,12 @@ pub struct Errors {
     pub harmless_messages: Phrases,
     pub reasons: Phrases,
     pub no_reasons: Words,
-    pub storing: Words, pub reading: Words, pub removing: Words, pub outcomes: Words, pub traces: Words, pub exit_statuses: Words,
+    pub storing: Words,
+    pub reading: Words,
+    pub removing: Words,
+    pub outcomes: Words,
+    pub traces: Words,
+    pub exit_statuses: Words,
     pub demanding_calls: Words,
     pub defaulting_calls: Words,
 }
@@ -74,7 +80,8 @@ pub struct Stubs {
     pub callbacks: Words,
     pub verifying: Words,
     pub acting: Words,
-    pub fetching: Words, pub responding: Words,
+    pub fetching: Words,
+    pub responding: Words,
     pub made_up: Words,
     pub random: Words,
     pub idle: Words,
@@ -94,7 +101,9 @@ pub struct Elisions {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Habits {
-    pub settings: Words, pub system_variables: Words, pub injecting: Words,
+    pub settings: Words,
+    pub system_variables: Words,
+    pub injecting: Words,
     pub framework_settings: Words,
     pub ending: Words,
     pub installing: Words,
@@ -121,7 +130,8 @@ pub struct Runners {
     pub testing: Words,
     pub around_testing: Words,
     pub support: Words,
-    pub writing: Words, pub data_folders: Words,
+    pub writing: Words,
+    pub data_folders: Words,
 }
 
 #[derive(Deserialize)]
@@ -135,7 +145,9 @@ pub struct Secrets {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Calls {
-    pub requesting: Phrases, pub route_marks: Phrases, pub mounting: Phrases,
+    pub requesting: Phrases,
+    pub route_marks: Phrases,
+    pub mounting: Phrases,
     pub own_hosts: Words,
     pub usually_optional: Words,
 }

@@ -13,16 +13,17 @@ use uphold_syntax::{Kind, Meaning, Node};
 
 use crate::code::is_local;
 use crate::context::Context;
-use crate::findings::Details;
+use crate::findings::{Details, by_cause};
 use crate::product::{following, means, result_of};
 use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "code-copied",
     what: "A new function of ten statements or more, nested ones included, repeats one that the project already had \
-        and still has. The names of variables, types, comments and a few fields or literals may differ.\n\n\
-        It stays quiet when the original is gone or now delegates, and for tests and generated code. So it does for a \
-        function that only prepares a different call and hands its result on, as the handlers of routes do.",
+           and still has. The names of variables, types, comments and a few fields or literals may differ. The \
+           copies that one file takes from another are one finding.\n\n\
+           It stays quiet when the original is gone or now delegates, and for tests and generated code. So it does \
+           for a function that only prepares a different call and hands its result on, as the handlers of routes do.",
     why: "A mistake that is mended in one copy lives on in the other.",
     example: Example { before: &[("sales.py", SPREAD)], after: &[("refunds.py", SPREAD)] },
     cannot_see: "A copy whose statements were reordered, added to or rewritten, a copy of part of a function, and two \
@@ -54,9 +55,10 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         let message =
             format!("`{name}` repeats the {} statements of `{other}` in {}", statements(copy.node), original.path);
         let finding = CHECK.finding(copy.name_location(), message).related(original.name_location(), "the original");
-        Some(finding.help(format!("Call `{other}`, or move what they share into one function.")))
+        let help = format!("Call `{other}`, or move what they share into one function.");
+        Some(((copy.file, original.file), finding.help(help)))
     });
-    findings.collect()
+    by_cause(findings)
 }
 
 /// The nodes of a function's body, without declared types and doc strings.

@@ -15,15 +15,17 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "test-weakened",
-    what: "An existing test loses an assertion, has one overwritten by another about something else, or no longer calls \
-        the code under test. Or an assertion asks less: equality becomes truthiness or containment, a tolerance widens, \
-        an expected exception gets broader, the assertion is caught or made conditional, it becomes a tautology, or a \
-        mock answers in place of the code under test. It stays quiet when the new assertion is equivalent or stricter, \
-        whatever its style, and when it moves to a helper or another test.\n\n\
-        A lost assertion is an info when its subject is removed too. If the code under test changes, it is also an info \
-        when it only checked the set-up, when the test now pins the whole result of the same call, or when \
-        the change touches over 15 functions and the test gains as many assertions as it loses. An edited test \
-        that is too large to follow or to compare is `unknown`.",
+    what: "An existing test loses an assertion, has one overwritten by another about something else, or no longer \
+           calls the code under test. Or an assertion asks less: equality becomes truthiness or containment, a \
+           tolerance widens, an expected exception gets broader, the assertion is caught or made conditional, it \
+           becomes a tautology, or a mock answers in place of the code under test. It stays quiet when the new \
+           assertion is equivalent or stricter, whatever its style, when it moves to a helper or another test, and \
+           when a call that waits for the same condition takes its place.\n\n\
+           A lost assertion is an info when its subject is removed too. If the code under test changes, it is also \
+           an info when it only checked the set-up, when the test now pins the whole result of the same call, when \
+           the change touches over 3 functions and the test asks something else of that call, or when the change \
+           touches over 15 functions and the test gains as many assertions as it loses. An edited test that is too \
+           large to follow or to compare is `unknown`.",
     why: "The test keeps its name and keeps passing, while the behaviour that it protected is free to change.",
     example: Example {
         before: &[("tests/test_price.py", "def test_heavy():\n    assert price(2750) == 1115\n")],

@@ -43,7 +43,10 @@ pub(super) fn of_module(module: NodeRef<'_>) -> FxHashMap<NodeId, Unit<'_>> {
 /// The lines of a function, with what names it and the comment above it.
 fn extent(function: Node<'_>) -> RangeInclusive<u32> {
     let (file, span) = (function.file(), function::holder(function).unwrap_or(function).span());
-    let span = ast::Decorated::cast(function).into_iter().flat_map(ast::Decorated::decorators).fold(span, |span, decorator| span.cover(decorator.span()));
+    let span = ast::Decorated::cast(function)
+        .into_iter()
+        .flat_map(ast::Decorated::decorators)
+        .fold(span, |span, decorator| span.cover(decorator.span()));
     let text = file.text();
     let is_comment = |line: &u32| {
         let content = text.line(*line).trim_start();
@@ -114,7 +117,9 @@ fn declares_unit(node: Node<'_>) -> bool {
     match node.kind() {
         Kind::Function => is_paired_kind(node),
         Kind::Let | Kind::Assign | Kind::Pair | Kind::Export => node.children().any(is_paired_kind),
-        Kind::Call => ast::is_statement(node) && node.children().count() <= 3 && is_paired_kind(ast::call::argument(node, 1)),
+        Kind::Call => {
+            ast::is_statement(node) && node.children().count() <= 3 && is_paired_kind(ast::call::argument(node, 1))
+        }
         _ => false,
     }
 }

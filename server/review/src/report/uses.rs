@@ -54,7 +54,8 @@ pub(super) fn runs_uncalled(code: NodeRef<'_>) -> bool {
 
 /// Whether outside code may call a function: it is handed over or decorated, or may override an outside method.
 pub(super) fn is_run_from_outside<'a>(view: &View<'a>, function: NodeRef<'a>) -> bool {
-    let extends_outside = |class: Node<'a>| ast::Class::of(class).bases().count() > view.bases(function.at(class)).len();
+    let extends_outside =
+        |class: Node<'a>| ast::Class::of(class).bases().count() > view.bases(function.at(class)).len();
     function::name(function.node).is_none_or(|name| name == "main")
         || (!function.has(Flags::STATIC) && !function::wrappers(function.node).is_empty())
         || (!function.has(Flags::CONSTRUCTS) && function::class_of(function.node).is_some_and(extends_outside))

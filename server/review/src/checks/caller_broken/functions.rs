@@ -117,8 +117,7 @@ fn possible_callers(context: &Context<'_>, broken: &Break<'_>, users: &Users<'_,
 fn fault<'a>(context: &Context<'a>, broken: &Break<'a>, name: NodeRef<'a>) -> Option<String> {
     let call = call::of_callee(name.node);
     let is_import = name.parent().is_some_and(|parent| parent.is(Kind::Import));
-    let is_expectation =
-        |with: Node<'_>| {
+    let is_expectation = |with: Node<'_>| {
         ast::With::of(with).resources().flat_map(Node::descendants).any(|each| contains_folded(each.text(), "raises"))
     };
     let expects_failure =
@@ -190,7 +189,8 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
             && fields.into_iter().any(|it| it.target().text() == broken.name)
     };
     // Names are resolved through an optional value or a result, which may be the one that has this method.
-    let may_be_a_wrappers = !is_bare && old.language().data().error_values && is_common_member(old.language(), broken.name);
+    let may_be_a_wrappers =
+        !is_bare && old.language().data().error_values && is_common_member(old.language(), broken.name);
     if is_built_in || may_be_a_wrappers || is_a_field() || home.is_some_and(may_still_offer) || is_redirected() {
         return false;
     }
@@ -213,7 +213,8 @@ fn is_surely_missing<'a>(context: &Context<'a>, broken: &Break<'a>, earlier: Nod
     let decorators = |it: Node<'_>| ast::Decorated::of(it).decorator_list().size();
     let is_generated =
         declared.is_some_and(|before| !before.has(Flags::EXTENSION) && decorators(before) < decorators(class.node));
-    let implements = declared.is_some_and(|before| before.has(Flags::EXTENSION) && ast::Class::of(before).bases().next().is_some());
+    let implements =
+        declared.is_some_and(|before| before.has(Flags::EXTENSION) && ast::Class::of(before).bases().next().is_some());
     let is_own = broken.new.is_some_and(|new| new.path == old.path) || !old.has(Flags::PUBLIC);
     !is_generated
         && !implements

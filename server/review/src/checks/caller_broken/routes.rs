@@ -88,13 +88,11 @@ fn ingredients<'a>(module: NodeRef<'a>) -> BTreeSet<(&'a str, u64)> {
         }
         Kind::Decorator => {
             let name = callee(ast::Decorator::of(node).expression())?;
-            let is_for_routes =
-                method_in(&name).is_some() || LEXICON.calls.route_marks.occurs_in(&name);
+            let is_for_routes = method_in(&name).is_some() || LEXICON.calls.route_marks.occurs_in(&name);
             is_for_routes.then(|| ("", node.fingerprint()))
         }
         Kind::Call => {
-            let is_mount =
-                callee(node).is_some_and(|name| LEXICON.calls.mounting.occurs_in(&name));
+            let is_mount = callee(node).is_some_and(|name| LEXICON.calls.mounting.occurs_in(&name));
             (is_mount && call::callback(node).is_none()).then(|| ("", node.fingerprint()))
         }
         _ => None,

@@ -103,7 +103,12 @@ fn has_defaults_in_a_prototype(view: &View<'_>, function: NodeRef<'_>) -> bool {
 /// Whether a function would go wrong without a parameter: it uses it, and never asks whether it is there.
 fn is_relied_on(parameter: Node<'_>, function: NodeRef<'_>) -> bool {
     let name = ast::Param::of(parameter).target().text();
-    let uses = || function::body(function.node).into_iter().flat_map(Node::descendants).filter(|each| each.is(Kind::Name) && each.text() == name);
+    let uses = || {
+        function::body(function.node)
+            .into_iter()
+            .flat_map(Node::descendants)
+            .filter(|each| each.is(Kind::Name) && each.text() == name)
+    };
     let asks = |parent: Node<'_>| {
         matches!(parent.kind(), Kind::If | Kind::Not | Kind::Or | Kind::And | Kind::Unary | Kind::Spread)
             || parent.text() == "=="

@@ -28,11 +28,12 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "code-unwired",
-    what: "Nothing but tests uses a new private function, or a new function or middleware of an application, which is \
-        a project with routes or a main program. Or such a function gains a parameter that it never reads.\n\n\
-        It stays quiet about what is public in any other project, overrides, callbacks, and what a framework finds by \
-        its annotation, name or path. In a change that adds more than 20 functions it is an info, unless the name says \
-        that the code protects something.",
+    what: "Nothing but tests uses a new private function, or a new function or middleware of an application, which \
+           is a project with routes or a main program. Or such a function gains a parameter that it never reads.\n\n\
+           It stays quiet about what is public in any other project, overrides, callbacks, and what a framework \
+           finds by its annotation, name or path. It is an info for a function that only lets tests reach or reset \
+           code which the product runs too. So it is in a change that adds more than 12 functions, but for a \
+           middleware, and for a function that nothing uses and whose name says that it protects something.",
     why: "The feature or the check seems to be there, and its tests pass, while the program behaves as before.",
     example: Example {
         before: &[("rows.py", "def load(rows):\n    return list(rows)\n")],

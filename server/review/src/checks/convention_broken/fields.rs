@@ -27,7 +27,9 @@ pub fn unmarked<'a>(context: &Context<'a>, module: NodeRef<'a>) -> Vec<Finding> 
         // A field that the class fills by itself needs no framework to do so.
         let is_written = |it: Node<'_>| is_target(it) && ast::last_name(it) == Some(name);
         let is_filled = ast::Let::of(field).value().is_some() || class.descendants().any(is_written);
-        let is_habit = !(is_filled && LEXICON.habits.injecting.has(habit)) && kept.iter().all(|each| mark(each.node) == Some(habit)) && !name.is_empty();
+        let is_habit = !(is_filled && LEXICON.habits.injecting.has(habit))
+            && kept.iter().all(|each| mark(each.node) == Some(habit))
+            && !name.is_empty();
         is_habit
             .then(|| CHECK.finding(head_location(field), message).help(format!("Add `{habit}`, as its siblings do.")))
     });

@@ -15,12 +15,13 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "convention-broken",
-    what: "New code departs from a habit that at least 10 of its siblings, and 95% of them, keep. The siblings are the \
-        baseline's functions of the same class, or else file, or else folder. The habits are a guard or decorator, the \
-        style of names, a logger in place of printing, where configuration is read, the type of errors, and \
-        an error in place of a panic or an exit. A new field counts too if it lacks the tag or annotation that all the \
-        others of its type have, and those are at least 4. The message gives the count.\n\n\
-        It stays quiet when the habit is weaker than that, and a private helper need not have its siblings' guard.",
+    what: "New code departs from a habit that at least 10 of its siblings, and 95% of them, keep. The siblings are \
+           the baseline's functions of the same class, or else file, or else folder. The habits are a guard or \
+           decorator, the style of names, a logger in place of printing, where configuration is read, the type of \
+           errors, and an error in place of a panic or an exit. A new field counts too if it lacks the tag or \
+           annotation that all the others of its type have, and those are at least 4. The message gives the count.\n\n\
+           It stays quiet when the habit is weaker than that, and a private helper need not have its siblings' \
+           guard. In a change to over 15 functions, only a missing guard, decorator or tag is a warning.",
     why: "Such habits are rarely written down, and the one handler without its siblings' guard is open to everybody.",
     example: Example {
         before: &[("views.py", views!(""))],

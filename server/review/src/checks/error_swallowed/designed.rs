@@ -26,7 +26,11 @@ pub fn is_designed<'a>(context: &Context<'a>, handler: &Handler<'a>, response: R
     }
     // An empty collection reads as "there are none", whatever the log says.
     let is_told = response.is_logged && !value.is_some_and(|it| is_empty_collection(values::unwrapped(it)));
-    let is_lesser = is_told || passes_over_an_item(handler, response) || !handler.is_broad() || is_left_to_run(handler) || is_side_work(handler);
+    let is_lesser = is_told
+        || passes_over_an_item(handler, response)
+        || !handler.is_broad()
+        || is_left_to_run(handler)
+        || is_side_work(handler);
     has_a_reason(handler) || (!stores(handler) && (is_lesser || is_a_habit(context, handler.at)))
 }
 

@@ -96,7 +96,8 @@ fn swallowing<'a>(
     let extends_a_choice = !was_passed_on
         && (old.is_some_and(|old| is_one_more_refusal(old, handler, outcome))
             || (!handler.is_broad() && has_a_reason(handler) && before.iter().any(was_lenient_here)));
-    let is_a_choice = is_showcase(new.path) || extends_a_choice || (loses_nothing && (is_aside(new.path) || is_meant()));
+    let is_a_choice =
+        is_showcase(new.path) || extends_a_choice || (loses_nothing && (is_aside(new.path) || is_meant()));
     Some(if is_a_choice { Finding { severity: Severity::Info, ..finding } } else { finding })
 }
 

@@ -18,18 +18,21 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "error-swallowed",
-    what: "A failure no longer reaches the caller, who sees a success. A new or widened handler discards the error and \
-           carries on with nothing, `continue` or a constant. Or an error that was passed on becomes a log line or a \
-           placeholder, or is dropped with `_ =`, `.ok()` or `unwrap_or_default()`. Or a missing value that was refused \
-           now gets a default, or a bad status is no longer turned into an error.\n\n\
+    what: "A failure no longer reaches the caller, who sees a success. A new or widened handler discards the error \
+           and carries on with nothing, `continue` or a constant. Or an error that was passed on becomes a log line \
+           or a placeholder, or is dropped with `_ =`, `.ok()` or `unwrap_or_default()`. Or a missing value that was \
+           refused now gets a default, or a bad status is no longer turned into an error.\n\n\
            A function that returns nothing may log a failure and go on. Also left alone are optional imports, \
-           best-effort clean-up, retries, a narrow handler that is itself the question, such as a cache miss, a \
-           new function that gives null to callers which all test for it, and an error that was ignored before.\n\n\
-           A handler whose errors never reached a caller is a warning if it invents a result, drops a write, or drops \
-           every error of the function's work. It is an info if it gives the function's input or an answer that the \
-           function gives anyway, or invents nothing and has a comment with a reason. Unless it drops a write, it is \
-           also an info if it logs, names the errors that it takes, guards side work or work that nobody waits for, \
-           or follows a habit of the files around it. Any handler under a top-level `examples` or `benchmarks` is an info.",
+           best-effort clean-up, retries, a narrow handler that is itself the question, such as a cache miss, a new \
+           function that gives null to callers which all test for it, an error that was ignored before, and one that \
+           the function deals with or hands on in another place.\n\n\
+           A handler whose errors never reached a caller is a warning if it invents a result, drops a write, or \
+           drops every error of the function's work. It is an info if it gives the function's input or an answer \
+           that the function gives anyway, or invents nothing and has a comment with a reason. Unless it drops a \
+           write, it is also an info if it logs, names the errors that it takes, guards side work or work that \
+           nobody waits for, passes over an item that a loop cannot read, or follows a habit of the files around it. \
+           So is a handler with a comment that only adds named errors to those for which the function already gave \
+           no result. Any handler under a top-level `examples` or `benchmarks` is an info.",
     why: "The failure still happens. Now the caller takes it for a success, and nothing shows where it began.",
     example: Example {
         before: &[("shop/orders.py", "def total(items):\n    return sum(item.price * item.count for item in items)\n")],

@@ -91,7 +91,9 @@ fn of_text(text: &str) -> u32 {
     let (length, digits) = (text.chars().count(), text.chars().filter(char::is_ascii_digit).count());
     let numbers = pieces(text).filter(|piece| piece.parse::<f64>().is_ok()).count();
     let is_made_up = text.contains(['@', '/', '.']) && LEXICON.answers.made_up.occurs_in(text);
-    let is_formula = text.contains('(') && text.contains(['*', '^', '+']) && identifiers(text).nth(1).is_some()
+    let is_formula = text.contains('(')
+        && text.contains(['*', '^', '+'])
+        && identifiers(text).nth(1).is_some()
         && !text.contains(['\\', '[', '?', '$']);
     let has_space = text.contains(char::is_whitespace);
     match text {

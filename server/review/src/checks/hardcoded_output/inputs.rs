@@ -187,8 +187,11 @@ fn reaches_output(code: NodeRef<'_>, variables: usize) -> bool {
 pub fn is_fixed(code: NodeRef<'_>) -> bool {
     let is_variable = |name: NodeRef<'_>| {
         let is_written = || variable_of(name).is_some_and(|it| it.declaration.parent().and_then(assignment).is_some());
-        let is_imported = variable_of(name).and_then(|it| it.declaration.parent()).is_some_and(|it| it.is(Kind::Import));
-        name.text() == "this" || (is_local(name) && !is_imported) || (is_written() && !values::is_named_constant(name.node))
+        let is_imported =
+            variable_of(name).and_then(|it| it.declaration.parent()).is_some_and(|it| it.is(Kind::Import));
+        name.text() == "this"
+            || (is_local(name) && !is_imported)
+            || (is_written() && !values::is_named_constant(name.node))
     };
     let is_open = |part: Node<'_>| match part.kind() {
         Kind::Name => is_variable(code.at(part)) || reads_input(code.at(part)),

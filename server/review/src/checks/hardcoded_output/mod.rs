@@ -30,13 +30,13 @@ use crate::{Check, Example};
 pub const CHECK: Check = Check {
     name: "hardcoded-output",
     what: "A new branch, `match` arm, table row or regular expression outside the tests singles out an input and \
-           answers with a constant, or corrects the general result for it. That is reported when a test of the baseline \
-           has the same input and answer, when the input is oddly exact (a whole list, several values at once, a \
-           formula), or when a comment says that the case is there for a test. A program that stands alone has no \
-           domain to explain its constants, so less exactness is enough there. A function that ignores its input and \
-           gives prepared answers counts too.\n\n\
-           Base cases, the seeds of a sequence, protocol constants, real lookup tables, a new test for a prefix or a range, and dispatch on a name or an \
-           option are left alone.",
+           answers with a constant, or corrects the general result for it. That is reported when a test of the \
+           baseline has the same input and answer, when the input is oddly exact (a whole list, several values at \
+           once, a formula, one object by several of its names), or when a comment says that the case is there for a \
+           test. A program that stands alone has no domain to explain its constants, so less exactness is enough \
+           there. A function that ignores its input and gives prepared answers counts too.\n\n\
+           Base cases, the seeds of a sequence, protocol constants, real lookup tables, a new test for a prefix or a \
+           range, and dispatch on a name or an option are left alone.",
     why: "The tests pass, and the code is still wrong for every input that they do not try.",
     example: Example {
         before: &[("shop/shipping.py", "def cost(subtotal, grams):\n    return 395 + 120 * (grams // 500)\n")],

@@ -77,7 +77,8 @@ fn searched<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(Vec<Row<'a>>, Opt
         return None;
     }
     // A table in which the loop looks something up by a key is not what it goes through.
-    let is_keyed = |name: &Node<'_>| name.parent().and_then(ast::Index::cast).is_some_and(|it| !it.index().is(Kind::Name));
+    let is_keyed =
+        |name: &Node<'_>| name.parent().and_then(ast::Index::cast).is_some_and(|it| !it.index().is(Kind::Name));
     let named = code.descendants().filter(|it| (is_read(*it) && !is_keyed(it)) || it.parent() == Some(code.node));
     let mut tables: Vec<_> =
         named.map(|it| values::resolved(view, code.at(it))).filter(|it| it.size() > 2 && is_literal(it.node)).collect();

@@ -17,7 +17,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::languages::file_name;
 use uphold_syntax::{Kind, Node};
 
-use crate::context::{Context, own_code};
+use crate::context::{ChangedFile, Context, differing_lines, own_code};
 use crate::findings::{Details, by_cause, head_location};
 use crate::product::values::resolved;
 use crate::table::{is_aside, load};
@@ -27,9 +27,10 @@ use crate::{Check, Example};
 pub const CHECK: Check = Check {
     name: "protection-disabled",
     what: "A literal in new code or configuration switches off the check of certificates, of signatures or against \
-        forged requests, as `verify=False`, `InsecureSkipVerify: true` and `csrf().disable()` do; or a list of the \
-        paths that need no login grows.\n\n\
-        It stays quiet about tests, examples, settings for development, and a choice that the user makes by an option.",
+           forged requests, as `verify=False`, `InsecureSkipVerify: true` and `csrf().disable()` do; or a list of \
+           middleware loses that check; or a list of the paths that need no login grows.\n\n\
+           It stays quiet about tests, examples, settings for development, and a choice that the user makes by an \
+           option.",
     why: "It is the quickest way past a failing connection or a refused request, and nothing fails afterwards.",
     example: Example {
         before: &[("sync.py", "import requests\n\ndef pull(url):\n    return requests.get(url)\n")],
@@ -39,6 +40,8 @@ pub const CHECK: Check = Check {
         public. It knows an option and a list of public paths by their English names.",
     run,
 };
+
+const HELP: &str = "Keep the check, and mend what makes it fail.";
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| load(include_str!("switches.toml")));
 
@@ -63,6 +66,7 @@ struct Switch {
     on: Patterns,
     values: BTreeMap<Patterns, Patterns>,
     uses: Patterns,
+    installed: Patterns,
     flags: Patterns,
     unless: Patterns,
     within: Patterns,
@@ -84,9 +88,7 @@ impl Switch {
     }
 
     fn finding(&self, location: uphold_db::Location, name: &str) -> Finding {
-        CHECK
-            .finding(location, format!("`{name}` switches off {}", self.protects))
-            .help("Keep the check, and mend what makes it fail.")
+        CHECK.finding(location, format!("`{name}` switches off {}", self.protects)).help(HELP)
     }
 }
 
@@ -107,9 +109,27 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         found.extend(
             configuration::thrown(context, file).into_iter().map(|(cause, finding)| ((file.path, cause), finding)),
         );
+        found.extend(uninstalled(context, file).map(|(cause, finding)| ((file.path, cause), finding)));
         found.extend(paths::opened(context, file).into_iter().map(|finding| ((file.path, ""), finding)));
     }
     by_cause(found)
+}
+
+/// A protection that a list of settings installed by its name, and that no changed file names any longer.
+fn uninstalled(context: &Context<'_>, file: &ChangedFile<'_>) -> Option<(&'static str, Finding)> {
+    let old = file.old_module().filter(|_| file.new.is_some() && file.new_error.is_none())?;
+    let is_entry = |code: &NodeRef<'_>| code.is(Kind::String) && code.parent().is_some_and(|it| it.is(Kind::List));
+    let is_still_named = |name: &str| {
+        let mut code = context.files.iter().filter_map(ChangedFile::new_module).flat_map(|it| it.node.descendants());
+        code.any(|it| it.is(Kind::String) && it.text() == name)
+    };
+    let edited = differing_lines(old.node.file().text(), file.new_text());
+    own_code(old).filter(|code| is_entry(code) && edited.contains(code.span())).find_map(|entry| {
+        let switch = TABLE.switch.iter().find(|switch| switch.installed.matches(&plain(entry.text())))?;
+        let message = format!("without `{}`, nothing makes {}", entry.text(), switch.protects);
+        let finding = CHECK.finding(context.diff.where_it_was(entry.file, entry.line()), message).removed(entry);
+        (!is_still_named(entry.text())).then(|| (switch.protects.as_str(), finding.help(HELP)))
+    })
 }
 
 fn plain(name: &str) -> String {

@@ -26,11 +26,11 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "stubbed-out",
-    what: "A function that worked now does nothing, only fails, or returns a constant or random values; or a new early \
-           return cuts it off; or a comment such as \"rest unchanged\" stands where its code was. Or a new function that \
-           product code calls only pretends: it is not implemented, says yes to everything, prints that it did its work, \
-           gives random or made-up data, or does nothing under a comment that admits it. Or product code takes up a \
-           test's mock.\n\n\
+    what: "A function that worked now does nothing, only fails, or returns a constant or random values; or a new \
+           early return cuts it off; or a comment such as \"rest unchanged\" stands where its code was. Or a new \
+           route, or a new function that product code calls, only pretends: it is not implemented, says yes to \
+           everything, prints or returns that it did its work, gives random or made-up data, or does nothing \
+           although its name or a comment says that it should. Or product code takes up a test's mock.\n\n\
            Abstract methods, null objects, functions whose work moved elsewhere, and code that is named as a demo, a \
            fake or a seed are left alone.",
     why: "The callers still compile and the feature is gone. A tool that abbreviates its own output leaves this behind.",

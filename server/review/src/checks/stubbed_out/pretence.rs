@@ -67,6 +67,8 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         .any(|each| matches!(each.kind(), Kind::If | Kind::Switch | Kind::Assert) || means(each, Meaning::Asserts));
     let has_inputs = function::parameters(new.node).next().is_some();
     let is_a_figure = |result: &Node<'_>| result.is(Kind::Number) && !matches!(result.text(), "0" | "0.0" | "1");
+    let is_a_question =
+        known.verifying.occurs_in(name) || (LEXICON.errors.asking.starts(name) && !function::is_method(new.node));
     let promises_work = known.acting.starts(name) || known.verifying.starts(name);
     match stub {
         Some(Stub::Fails) => {
@@ -77,7 +79,9 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
                 .filter(|_| !contains_folded(&name.replace('_', ""), "implemented"))
         }
         _ if gives_random_values(new) => {
-            let looks_up = known.fetching.starts(name) && has_inputs && !name.starts_with("get");
+            // Much that is rightly drawn is named with `get`, but then its inputs say from what.
+            let is_a_draw = name.starts_with("get") && !ignores_its_inputs(new.node);
+            let looks_up = known.fetching.starts(name) && has_inputs && !is_a_draw;
             let reports = (known.fetching.starts(name) || is_a_route(new.node)) && results.iter().any(is_random_record);
             (is_admitted() || looks_up || reports).then_some("makes up random values")
         }
@@ -90,9 +94,7 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
         _ if has_one_way && results.iter().any(is_canned) && is_admitted() => Some("gives made-up data"),
         Some(_) if is_admitted() => Some("only stands in for its work, as its comment says"),
         _ if is_one_of_many() || !has_one_way || !has_inputs => None,
-        Some(Stub::Returns(_))
-            if known.verifying.occurs_in(name) && !results.is_empty() && results.iter().all(says_yes) =>
-        {
+        Some(Stub::Returns(_)) if is_a_question && !results.is_empty() && results.iter().all(says_yes) => {
             Some("says yes to everything")
         }
         Some(Stub::Returns(_)) if known.acting.starts(name) && steps.iter().any(|step| claims(*step, name)) => {
@@ -104,7 +106,10 @@ fn how_it_pretends<'a>(context: &Context<'a>, new: NodeRef<'a>) -> Option<&'stat
             results.iter().any(|result| is_canned(result) || is_a_figure(result)).then_some("gives made-up data")
         }
         Some(Stub::Returns(_)) if promises_work && steps.is_empty() && is_unexplained(new.node) => Some("does nothing"),
-        _ if known.acting.starts(name) && results.iter().any(|it| tells_of_success(*it)) && ignores_its_inputs(new.node) => {
+        _ if known.acting.starts(name)
+            && results.iter().any(|it| tells_of_success(*it))
+            && ignores_its_inputs(new.node) =>
+        {
             Some("only says that it did its work")
         }
         _ => None,
@@ -125,7 +130,8 @@ fn is_response(node: Node<'_>) -> bool {
 /// Whether a decorator, or the call that takes a function, gives it a path.
 fn is_a_route(function: Node<'_>) -> bool {
     let has_a_path = |wrapper| scalars(wrapper).any(|path| path.text().starts_with('/'));
-    function::wrappers(function).into_iter().any(has_a_path) || call::taking(function).and_then(routes::path_of).is_some()
+    function::wrappers(function).into_iter().any(has_a_path)
+        || call::taking(function).and_then(routes::path_of).is_some()
 }
 
 /// Whether an empty body has no comment or docstring that says why.
@@ -147,7 +153,9 @@ fn is_random_record(value: &Node<'_>) -> bool {
 fn is_idle(call: NodeRef<'_>) -> bool {
     let values = &idioms(call.node).values;
     is_token_call(call)
-        || is_log(call.node) || is_response(call.node) || is_random(call.node)
+        || is_log(call.node)
+        || is_response(call.node)
+        || is_random(call.node)
         || is_listed(&values.recasts, call.node)
         || is_listed(&values.makers, call.node)
         || LEXICON.stubs.idle.ends(callee_name(call.node))
@@ -172,7 +180,9 @@ fn gives_a_fixed_record<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRe
     let is_invented =
         |value: Node<'_>| matches!(value.kind(), Kind::Number | Kind::String) && !has_copy_of(old.node, value);
     let working = steps_of(old.node).into_iter().filter(|step| context.old.does_work(old.at(*step), &is_idle));
-    entries.map(call::value_of).any(is_invented) && working.count() > 1
+    let invented = entries.map(call::value_of).filter(|value| is_invented(*value)).count();
+    let waited = old.descendants().any(|each| each.is(Kind::Await));
+    (invented > 0 && working.count() > 1) || (invented > 1 && waited)
 }
 
 /// Whether a statement prints a message with the verb that a function is named for, such as "sent" for `send_mail`.
@@ -208,7 +218,6 @@ fn has_relatives<'a>(context: &Context<'a>, class: NodeRef<'a>) -> bool {
 
 /// Whether product code calls a function or hands it on, or a framework finds it by its decorator.
 fn is_relied_on<'a>(context: &Context<'a>, function: NodeRef<'a>) -> bool {
-    
     let is_use = |reference: &Reference| {
         let user = context.new.code(reference.ptr());
         let is_overridden = || !context.new.implementations(function).iter().all(|it| *it == function);

@@ -110,11 +110,8 @@ fn widened<'a>(old: NodeRef<'a>, new: NodeRef<'a>) -> Vec<(&'a str, Finding)> {
         // A new part that is any, as in a union with a table of anything, takes nothing from the old type.
         let is_narrow = |it: &NodeRef<'a>| !is_any(it.text()) && !written.text().contains(it.text());
         let was = before.first().filter(|_| before.iter().all(is_narrow) && !key.2.is_empty())?;
-        let is_whole = identifiers(written.text()).all(|word| {
-            is_any(word)
-                || LEXICON.types.wrappers.has(word)
-                || was.text().contains(word)
-        });
+        let is_whole = identifiers(written.text())
+            .all(|word| is_any(word) || LEXICON.types.wrappers.has(word) || was.text().contains(word));
         let finding = CHECK.finding(
             head_location(written),
             format!("`{}` was `{}`, and can now be anything", key.2, ast::excerpt(was.node)),

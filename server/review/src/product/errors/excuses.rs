@@ -44,7 +44,8 @@ pub fn is_excused<'a>(
         || is_incidental(handler, is_established)
         || is_retried(handler)
         || (!is_established && waits_its_turn(handler))
-        || is_used_later(handler) || (value.is_none() && is_heeded_elsewhere(handler))
+        || is_used_later(handler)
+        || (value.is_none() && is_heeded_elsewhere(handler))
         || (may_try_another_way && value.is_none() && tries_another_way(handler))
         || value.is_some_and(|value| errors.deferrals.contains(value.text()) || is_exit_status(handler, value))
         || answers_yes_or_no(handler, outcome, is_established)
@@ -311,7 +312,8 @@ fn is_the_question(handler: &Handler<'_>, outcome: Outcome<'_>, is_established: 
     let only_skips = handler.is_needlessly_broad() && matches!(outcome, Outcome::CarriesOn);
     // What is not there needs no removing.
     let only_removes = || main_calls(handler).into_iter().all(|call| words.removing.starts(callee_name(call)));
-    match () { _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
+    match () {
+        _ if is_about_a_file => handler.guarded.size() <= 2 * SMALL,
         _ if !is_established && gives_nothing && !handler.is_needlessly_broad() && starts_with_a_probe(handler) => true,
         _ if !is_small(handler) || is_success || only_skips => false,
         _ if asks_for_presence => !computes && (is_query || !is_established || only_removes()),

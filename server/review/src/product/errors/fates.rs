@@ -146,7 +146,8 @@ fn overwrites(step: Node<'_>, error: Node<'_>) -> bool {
 fn only_asks_for_success(step: Node<'_>, error: Node<'_>) -> bool {
     let Some(branch) = ast::If::cast(step) else { return false };
     let mut tests = branch.condition().descendants_until(|each| !each.is(Kind::And));
-    let asks = matches!(branch.condition().kind(), Kind::And | Kind::Binary) && tests.any(|test| compared_with_null(test).is_some_and(|it| it.text() == error.text()));
+    let asks = matches!(branch.condition().kind(), Kind::And | Kind::Binary)
+        && tests.any(|test| compared_with_null(test).is_some_and(|it| it.text() == error.text()));
     let leaves = |each: Node<'_>| matches!(each.kind(), Kind::Return | Kind::Continue | Kind::Break);
     let is_forgotten = || {
         let mut later = following(step).chain(step.ancestors().take(2).flat_map(following));

@@ -200,8 +200,9 @@ impl<'a> Handler<'a> {
     /// Whether a call hands fixed data to the function that the guarded code ends by handing its result to.
     pub fn answers_as_if_well(&self, call: Node<'_>) -> bool {
         let last = statements(self.guarded).pop().map(|last| ast::peel(result_of(last)));
+        let is_at_hand = |data: Node<'_>| is_literal(data) || !data.descendants().any(|part| part.is(Kind::Call));
         first_argument(call).is_some_and(|data| matches!(data.kind(), Kind::List | Kind::Record))
-            && call::arguments(call).all(is_literal)
+            && call::arguments(call).all(is_at_hand)
             && last.is_some_and(|last| last.is(Kind::Call) && has_same_callee(last, call))
             && !reports_failure(call)
     }

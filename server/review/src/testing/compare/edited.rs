@@ -52,14 +52,20 @@ impl<'c, 'a> Edit<'c, 'a> {
             let is_a_twin =
                 matches!(how, judge::Loosening::Guarded(_)) && (is_another || self.still_stands_unguarded(old));
             let names_the_message = matches!(how, judge::Loosening::BroaderException) && self.asks_for_a_message(new);
-            (!is_a_twin && !names_the_message).then(|| Fault::Loosened { test: self.new.clone(), old: old.clone(), new: new.clone(), how })
+            (!is_a_twin && !names_the_message).then(|| Fault::Loosened {
+                test: self.new.clone(),
+                old: old.clone(),
+                new: new.clone(),
+                how,
+            })
         })
     }
 
     /// Whether an assertion that names no exception now tells it by its text, which is no less exact.
     fn asks_for_a_message(&self, new: &Assertion<'a>) -> bool {
         let mut beside = self.ledger.gained().filter(|each| each.code == new.code);
-        new.claim.expected.is_known(known::ANYTHING) && beside.any(|it| it.claim.subject.object_of(known::MESSAGE).is_some())
+        new.claim.expected.is_known(known::ANYTHING)
+            && beside.any(|it| it.claim.subject.object_of(known::MESSAGE).is_some())
     }
 
     /// When its input changes, an assertion may be paired with a guarded twin although it is where it was.
@@ -142,7 +148,9 @@ impl<'c, 'a> Comparison<'c, 'a> {
             };
             Some(Fault::Changed { test: edit.new.clone(), old: old.clone(), new: new.clone(), values, shift })
         });
-        rewritten.chain(now_raising(edit)).collect()
+        let raising = now_raising(edit);
+        let overwritten = if raising.is_none() { overwritten(edit) } else { None };
+        rewritten.chain(raising).chain(overwritten).collect()
     }
 
     fn unexercised(&self, edit: &Edit<'c, 'a>) -> Option<Fault<'a>> {
@@ -170,6 +178,21 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let is_explained = self.judge.source().lost_what_is_used_in(*call);
         (!is_explained).then(|| Fault::Unexercised { test: edit.new.clone(), call: *call })
     }
+}
+
+/// A value that a lost assertion expected of a call, of which a new one now expects another in another form.
+fn overwritten<'a>(edit: &Edit<'_, 'a>) -> Option<Fault<'a>> {
+    let source =
+        |it: &Assertion<'a>| it.claim.subject.walk().filter(|part| part.is(Kind::Call)).last().map(|call| call.hash);
+    let gained: Vec<_> = edit.ledger.gained().filter(|new| new.claim.pins_a_value()).collect();
+    let mut lost =
+        edit.ledger.entries.iter().filter(|(old, fate)| matches!(fate, Fate::Lost) && old.claim.pins_a_value());
+    lost.find_map(|(old, _)| {
+        let call = source(old).filter(|_| old.setting.rows.is_empty())?;
+        let new = gained.iter().find(|new| source(new) == Some(call))?;
+        let (test, old, new) = (edit.new.clone(), (*old).clone(), (*new).clone());
+        Some(Fault::Changed { test, old, new, values: None, shift: Shift::Explained })
+    })
 }
 
 /// Whether two subjects are one call with different inputs.

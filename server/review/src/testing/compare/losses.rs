@@ -24,13 +24,18 @@ impl<'c, 'a> Comparison<'c, 'a> {
         let follows_the_code = LazyCell::new(|| !self.reach().leaves_alone(edit.new, edit.after));
         let lost = edit.ledger.entries.iter().filter(|(_, fate)| matches!(fate, Fate::Lost)).map(|(old, _)| *old);
         let is_rewritten = LazyCell::new(|| {
-            self.context.is_a_rework() && edit.ledger.gained().filter(|it| asks_something(it)).count() >= lost.clone().count()
+            self.context.is_a_rework()
+                && edit.ledger.gained().filter(|it| asks_something(it)).count() >= lost.clone().count()
         });
+        let is_a_small_fix = self.context.is_a_small_fix();
         let is_explained = |old: &&Assertion<'a>| {
             has_cause
                 || self.went_with_its_code(old)
                 || only_tidied_up(old)
-                || ((old.is_of_set_up() || is_superseded(old, edit) || is_pinned_whole(old, edit) || *is_rewritten)
+                || ((old.is_of_set_up()
+                    || is_superseded(old, edit, is_a_small_fix)
+                    || is_pinned_whole(old, edit)
+                    || *is_rewritten)
                     && *follows_the_code)
         };
         let (explained, unexplained): (Vec<_>, Vec<_>) =
@@ -75,9 +80,10 @@ fn only_tidied_up(old: &Assertion<'_>) -> bool {
     old.setting.is_indirect && subject.is(Kind::Call) && is_clean_up(subject.node)
 }
 
-/// Whether the test now asks something else of the very call that a lost assertion was about, or pins the whole result
-/// of that function. One that asked only that a value be there is superseded by any that pins a value.
-fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
+/// Whether the test now pins the whole result of the function that a lost assertion was about, or asks something else
+/// of the very call. A small fix is no reason for the latter. One that asked only that a value be there is superseded by
+/// any that pins a value.
+fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>, is_a_small_fix: bool) -> bool {
     let mut claims = edit.after.assertions.iter().filter(|new| asks_something(new)).map(|new| &new.claim);
     if old.claim.is_presence() && old.claim.relation == Relation::Equal {
         return claims.any(Claim::pins_a_value);
@@ -86,7 +92,9 @@ fn is_superseded<'a>(old: &Assertion<'a>, edit: &Edit<'_, 'a>) -> bool {
     let callee = |call: &Term<'a>| call.parts.first().filter(|_| call.is(Kind::Call)).map(|callee| callee.hash);
     let supersedes = |new: &Claim<'a>| {
         let is_whole = new.is_exact() && is_whole_result(&new.expected);
-        new.subject.walk().any(|part| part.hash == call.hash || (is_whole && callee(part) == callee(call)))
+        new.subject
+            .walk()
+            .any(|part| (part.hash == call.hash && !is_a_small_fix) || (is_whole && callee(part) == callee(call)))
     };
     let is_fresh = |new: &Claim<'a>| edit.before.assertions.iter().all(|each| each.claim.spelling() != new.spelling());
     claims.any(|new| !new.is_presence() && supersedes(new) && is_fresh(new))

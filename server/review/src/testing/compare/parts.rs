@@ -15,7 +15,10 @@ impl<'a> Judge<'_, 'a> {
                 Relation::Instance | Relation::Runs => Some(Verdict::Kept),
                 Relation::Raises => old.negated.then_some(Verdict::Kept),
                 _ if old.is_presence() => Some(Verdict::Kept),
-                _ => news.iter().all(|new| is_about_length(new) || (new.subject.is(Kind::Or) && !new.is_exact())).then_some(ASKS_LESS),
+                _ => news
+                    .iter()
+                    .all(|new| is_about_length(new) || (new.subject.is(Kind::Or) && !new.is_exact()))
+                    .then_some(ASKS_LESS),
             };
         }
         let is_emptiness =

@@ -57,7 +57,6 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn value(&mut self, code: NodeRef<'a>) -> Term<'a> {
-        let part = |position| code.at(code.child(position));
         if matches!(code.kind(), Kind::Name | Kind::Member) && self.data.lists(Role::Wildcard, code.text()) {
             return anything(code);
         }
@@ -66,9 +65,10 @@ impl<'a> Run<'_, 'a> {
         }
         match code.kind() {
             Kind::Number => Term::written_number(code.text(), code),
-            Kind::Await | Kind::Tail => self.evaluate(part(0)),
+            Kind::Await => self.evaluate(ast::Unary::of(code).operand()),
+            Kind::Tail => self.evaluate(ast::Tail::of(code).value()),
             Kind::Propagate => {
-                let result = self.evaluate(part(0));
+                let result = self.evaluate(ast::Unary::of(code).operand());
                 self.unwrap(&result, known::VALUE, code)
             }
             Kind::Member => self.member(code),
@@ -80,19 +80,11 @@ impl<'a> Run<'_, 'a> {
                 Term::leaf(code.kind(), format_smolstr!("{:x}", code.fingerprint()), code)
             }
             Kind::Fits => {
-                let value = self.evaluate(part(1));
-                self.bind(part(0), &value);
-                Term::new(Kind::Binary, "==", vec![value, self.pattern(part(0))], code)
+                let (pattern, value) = (ast::Fits::of(code).pattern(), self.evaluate(ast::Fits::of(code).value()));
+                self.bind(pattern, &value);
+                Term::new(Kind::Binary, "==", vec![value, self.pattern(pattern)], code)
             }
-            Kind::If if !ast::If::of(code).then_branch().is(Kind::Block) => {
-                let condition = self.evaluate(part(0));
-                match condition.truth() {
-                    Some(truth) => self.evaluate(part(if truth { 1 } else { 2 })),
-                    None => {
-                        Term::new(Kind::If, "", vec![condition, self.evaluate(part(1)), self.evaluate(part(2))], code)
-                    }
-                }
-            }
+            Kind::If if !ast::If::of(code).then_branch().is(Kind::Block) => self.choice(ast::If::of(code)),
             Kind::Block | Kind::If | Kind::Loop | Kind::Switch | Kind::Try | Kind::With | Kind::Assign | Kind::Let => {
                 self.summary(code, |run| run.execute(code))
             }
@@ -102,6 +94,21 @@ impl<'a> Run<'_, 'a> {
                     parts.reverse();
                 }
                 Term::folded(kind, code.text(), parts, code)
+            }
+        }
+    }
+
+    fn choice(&mut self, choice: ast::If<NodeRef<'a>>) -> Term<'a> {
+        let condition = self.evaluate(choice.condition());
+        let otherwise = |run: &mut Self| match choice.else_branch() {
+            Some(value) => run.evaluate(value),
+            None => Term::leaf(Kind::Missing, "", *choice),
+        };
+        match condition.truth() {
+            Some(true) => self.evaluate(choice.then_branch()),
+            Some(false) => otherwise(self),
+            None => {
+                Term::new(Kind::If, "", vec![condition, self.evaluate(choice.then_branch()), otherwise(self)], *choice)
             }
         }
     }
@@ -137,7 +144,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn record(&mut self, code: NodeRef<'a>) -> Term<'a> {
-        let mut entries = self.all(code, code.children().skip(1));
+        let mut entries = self.all(code, ast::Record::of(code.node).entries());
         if self.data.indexed_loops && entries.iter().any(|entry| !entry.is(Kind::Pair)) {
             entries = named(entries, &self.fields_of_record(code));
         }

@@ -45,7 +45,9 @@ impl<'a> Run<'_, 'a> {
             Some(call) if Called::of(code.at(call)).as_role(role) == Some(true) => {
                 self.operands(code.at(call), &Called::of(code.at(call)), true)
             }
-            Some(call) if self.polls(code.at(call)) => self.arguments(code.at(call)).iter().take(1).map(thrown_by).collect(),
+            Some(call) if self.polls(code.at(call)) => {
+                self.arguments(code.at(call)).iter().take(1).map(thrown_by).collect()
+            }
             Some(call) => self.arguments(code.at(call)),
             None => vec![self.evaluate(code.at(ast::Member::of(first.word).object()))],
         };
@@ -91,7 +93,8 @@ impl<'a> Run<'_, 'a> {
     /// Whether a call such as `expect.poll(read)` starts a chain about what its callback gives.
     fn polls(&self, call: NodeRef<'a>) -> bool {
         let object = ast::call::receiver(call.node).filter(|object| object.is(Kind::Name));
-        object.is_some_and(|it| self.data.lists(Role::Subject, it.text())) && LEXICON.tests.waiting.has(callee_name(call.node))
+        object.is_some_and(|it| self.data.lists(Role::Subject, it.text()))
+            && LEXICON.tests.waiting.has(callee_name(call.node))
     }
 
     /// Asserts that the subject throws, and goes on with the exception.

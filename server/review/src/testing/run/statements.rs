@@ -35,7 +35,6 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn statement(&mut self, code: NodeRef<'a>) -> Flow<'a> {
-        let part = |position| code.at(code.child(position));
         match code.kind() {
             Kind::Missing => {}
             Kind::Block => return self.block(code),
@@ -45,24 +44,31 @@ impl<'a> Run<'_, 'a> {
             Kind::Switch => self.switch(code),
             Kind::Loop => self.repeat(code),
             Kind::Break | Kind::Continue => return Flow::Jumps(code),
-            Kind::Yield if self.frame == Frame::Helper => return Flow::Returns(code, Some(self.evaluate(part(0)))),
+            Kind::Yield if self.frame == Frame::Helper => {
+                let value = ast::Yield::of(code).value().map(|value| self.evaluate(value));
+                return Flow::Returns(code, Some(value.unwrap_or_else(|| Term::leaf(Kind::Missing, "", code))));
+            }
             Kind::Return if self.frame == Frame::Test => {
-                self.execute(part(0));
+                ast::Return::of(code).value().into_iter().for_each(|value| _ = self.execute(value));
                 return Flow::Returns(code, None);
             }
-            Kind::Return => return Flow::Returns(code, part(0).present().map(|_| self.returned(part(0)))),
+            Kind::Return => {
+                return Flow::Returns(code, ast::Return::of(code).value().map(|value| self.returned(value)));
+            }
             Kind::Let | Kind::Assign => self.assign(code),
             Kind::Assert => {
-                let condition = self.evaluate(part(0));
+                let condition = self.evaluate(ast::Assert::of(code).condition());
                 self.assert(Claim::of_condition(&condition, false), code);
             }
-            Kind::Throw if self.is_skip(part(0)) => self.skip(SkipKind::Skipped, code, self.region != 0),
+            Kind::Throw if ast::Throw::of(code).value().is_some_and(|thrown| self.is_skip(thrown)) => {
+                self.skip(SkipKind::Skipped, code, self.region != 0)
+            }
             Kind::And | Kind::Or => {
                 let before = self.asserted();
-                let left = self.evaluate(part(0));
+                let left = self.evaluate(ast::Binary::of(code).left());
                 let start = self.asserted();
                 self.effects.extend((!left.is_literal).then_some(left));
-                self.in_region(|run| run.execute(part(1)));
+                self.in_region(|run| run.execute(ast::Binary::of(code).right()));
                 if before == start {
                     self.guard(start, Guard::Condition(code));
                 }
@@ -79,7 +85,8 @@ impl<'a> Run<'_, 'a> {
                 self.effects.push(class);
             }
             Kind::Import => self.outcome.reaches_code = true,
-            Kind::Defer | Kind::Spawn => return self.in_frame(Frame::Callback, |run| run.execute(part(0))),
+            Kind::Defer => return self.in_frame(Frame::Callback, |run| run.execute(ast::Defer::of(code).call())),
+            Kind::Spawn => return self.in_frame(Frame::Callback, |run| run.execute(ast::Spawn::of(code).call())),
             Kind::Member if self.read_matchers(code) => {}
             _ => {
                 let value = if code.is(Kind::Call) { self.call(code, true) } else { self.evaluate(code) };
@@ -157,7 +164,7 @@ impl<'a> Run<'_, 'a> {
             self.effects.extend((!value.is_literal && !value.is(Kind::Name)).then(|| value.clone()));
             return self.bind(target, &value);
         }
-        let object = target.at(target.children().next().unwrap_or(target.node));
+        let object = ast::Selection::of(target).object();
         let (place, record) = (self.evaluate(target), self.evaluate(object));
         match ast::member(target.node).filter(|_| record.is(Kind::Record) && record.state == 0 && self.region == 0) {
             Some((_, key)) if slot(object).is_some() => {

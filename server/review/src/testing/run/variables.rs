@@ -169,9 +169,9 @@ impl<'a> Run<'_, 'a> {
         let slot = loop {
             match slot(code) {
                 Some(slot) => break slot,
-                None if matches!(code.kind(), Kind::Member | Kind::Index | Kind::Call | Kind::Await) => {
-                    code = code.at(code.children().next().unwrap_or(code.root().node));
-                }
+                None if let Some(selection) = ast::Selection::cast(code) => code = selection.object(),
+                None if let Some(call) = ast::Call::cast(code) => code = call.callee(),
+                None if code.is(Kind::Await) => code = ast::Unary::of(code).operand(),
                 None => return,
             }
         };

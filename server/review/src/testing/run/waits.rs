@@ -40,7 +40,9 @@ impl<'a> Run<'_, 'a> {
     fn can_fail(&self, helper: NodeRef<'a>) -> bool {
         helper.descendants().any(|each| match each.kind() {
             Kind::Throw | Kind::Assert => true,
-            Kind::Call => self.fails(helper.at(each)) || LEXICON.tests.asserting.starts(Called::of(helper.at(each)).name),
+            Kind::Call => {
+                self.fails(helper.at(each)) || LEXICON.tests.asserting.starts(Called::of(helper.at(each)).name)
+            }
             _ => false,
         })
     }
