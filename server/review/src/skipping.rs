@@ -108,7 +108,7 @@ pub(crate) fn header(text: &str) -> impl Iterator<Item = &str> {
 fn has_generated_notice(text: &str) -> bool {
     header(text).map(str::to_ascii_lowercase).any(|line| {
         PLACES.generated_notices.occurs_in(&line)
-            || (line.contains("generated") && line.contains("do not edit"))
+            || (line.contains("generated") && (line.contains("do not edit") || line.contains("by running")))
             || (line.contains("generated from ") && line.contains(" by "))
     })
 }

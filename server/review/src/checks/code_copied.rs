@@ -21,7 +21,7 @@ pub const CHECK: Check = Check {
     name: "code-copied",
     what: "A new function of ten statements or more, nested ones included, repeats one that the project already had \
            and still has. The names of variables, types, comments and a few fields or literals may differ. The \
-           copies that one file takes from another are one finding.\n\n\
+           copies that one folder takes from another are one finding.\n\n\
            It stays quiet when the original is gone or now delegates, and for tests and generated code. So it does \
            for a function that only prepares a different call and hands its result on, as the handlers of routes do.",
     why: "A mistake that is mended in one copy lives on in the other.",
@@ -56,7 +56,7 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
             format!("`{name}` repeats the {} statements of `{other}` in {}", statements(copy.node), original.path);
         let finding = CHECK.finding(copy.name_location(), message).related(original.name_location(), "the original");
         let help = format!("Call `{other}`, or move what they share into one function.");
-        Some(((copy.file, original.file), finding.help(help)))
+        Some(((folder_of(copy.path), folder_of(original.path)), finding.help(help)))
     });
     by_cause(findings)
 }

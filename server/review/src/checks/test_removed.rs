@@ -18,12 +18,13 @@ use crate::{Check, Example};
 
 pub const CHECK: Check = Check {
     name: "test-removed",
-    what: "A test, a file of tests or a row of a test's table is deleted, commented out, or renamed so that the runner \
-        no longer collects it. It stays quiet when the test's assertions are still made somewhere in the change, as \
-        after a move, a merge or a split. It is an info when the change also removes a function, a key, a message or a \
-        file that the test uses or is named for, when it alters the function that the test calls and adds a test much \
-        like it, when the test's values become rows of a table, and when the test could never fail. The removals from \
-        one file are one finding.",
+    what: "A test, a file of tests or a row of a test's table is deleted, commented out, or renamed so that the \
+           runner no longer collects it. It stays quiet when the test's assertions are still made somewhere in the \
+           change, as after a move, a merge or a split. It is an info when the change also removes a function, a \
+           key, a message or a file that the test uses or is named for, when it alters the function that the test \
+           calls and adds a test much like it, when it touches over 3 functions and the file gains as many tests as \
+           it loses (one of them somewhat like it, unless the change touches over 15), when the test's values become \
+           rows of a table, and when the test could never fail. The removals from one file are one finding.",
     why: "Deleting a failing test makes the suite pass and leaves the fault in place.",
     example: Example {
         before: &[(

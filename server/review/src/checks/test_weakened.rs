@@ -23,9 +23,10 @@ pub const CHECK: Check = Check {
            when a call that waits for the same condition takes its place.\n\n\
            A lost assertion is an info when its subject is removed too. If the code under test changes, it is also \
            an info when it only checked the set-up, when the test now pins the whole result of the same call, when \
-           the change touches over 3 functions and the test asks something else of that call, or when the change \
-           touches over 15 functions and the test gains as many assertions as it loses. An edited test that is too \
-           large to follow or to compare is `unknown`.",
+           the change touches over 3 functions and the test asks something else of that call or read a field that is \
+           removed, or when the change touches over 15 functions and the test gains as many assertions as it loses. \
+           In a change of that size, a weaker assertion about another subject is listed as a changed expectation. An \
+           edited test that is too large to follow or to compare is `unknown`.",
     why: "The test keeps its name and keeps passing, while the behaviour that it protected is free to change.",
     example: Example {
         before: &[("tests/test_price.py", "def test_heavy():\n    assert price(2750) == 1115\n")],

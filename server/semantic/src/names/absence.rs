@@ -132,6 +132,8 @@ impl<'a> View<'a> {
             Kind::String => node.text() == name && (data.functions_are_objects || data.autoload.is_some()),
             Kind::Call => call::is_item_macro(node),
             Kind::Name if node.text().starts_with('$') && data.modules().macros.is_some() => true,
+            // A local variable of the same name says nothing about a member.
+            Kind::Member => declares(node, name),
             _ => {
                 declares(node, name)
                     && class

@@ -6,6 +6,7 @@ use uphold_engine::Review;
 use super::paths::Subjects;
 use super::strictness::{Spot, Strictness};
 use super::tools::Effect;
+use crate::table::PLACES;
 
 /// One way in which less is checked.
 pub struct Loosening {
@@ -107,7 +108,9 @@ impl Comparison<'_> {
         let is_weaker = strength_in(self.new, strictness).0 < before;
         let is_excused =
             || self.moves.has_precedent(strictness) || (earlier.is_none() && self.moves.broadens(strictness));
-        if !is_weaker || is_excused() {
+        let is_vendored = |scope: &str| scope.rsplit(['.', '/']).skip(1).any(|folder| PLACES.vendored.matches(folder));
+        let is_of_others = strictness.scope.split(',').all(is_vendored);
+        if !is_weaker || is_of_others || is_excused() {
             return None;
         }
         let (key, item, value) = (&strictness.key, &strictness.item, &strictness.value);

@@ -83,8 +83,21 @@ fn new_elisions<'a>(old: NodeRef<'a>, new: NodeRef<'a>, within: Span) -> impl It
     let is_new = move |comment: &str| !old.node.file().text().as_str().contains(comment);
     comments
         .into_iter()
-        .filter(move |comment| is_elision(comment.text) && is_new(comment.text))
+        .filter(move |comment| {
+            is_elision(comment.text) && is_new(comment.text) && !continues_a_sentence(new, comment.span)
+        })
         .map(|comment| comment.span)
+}
+
+/// Whether the line above a comment is a long comment too, which breaks off in the middle of a sentence.
+fn continues_a_sentence(code: NodeRef<'_>, comment: Span) -> bool {
+    let text = code.node.file().text();
+    let above =
+        Some(text.line_of(comment.start)).filter(|line| *line > 1).map_or("", |line| text.line(line - 1).trim());
+    above.starts_with(['#', '/'])
+        && above.ends_with(|last: char| last.is_alphabetic() || last == ',')
+        && words(above).count() > MAX_ELISION_WORDS / 2
+        && !has_dots(text.slice(comment))
 }
 
 fn is_elision(comment: &str) -> bool {

@@ -213,9 +213,9 @@ fn after_directive<'t>(comment: &'t str, directive: &str) -> Option<&'t str> {
 }
 
 fn codes(directive: &Directive, rest: &str) -> Vec<String> {
-    let list = directive.codes_after.as_ref().and_then(|mark| rest.trim_start().strip_prefix(mark.as_str()));
+    let list = directive.codes_after.as_ref().and_then(|mark| rest.trim_start().strip_prefix(mark.trim()));
     let list = list.unwrap_or_default().trim_end_matches("*/").split("--").next().unwrap_or_default();
-    let list = list.split([']', ')']).next().unwrap_or_default();
+    let list = list.split([']', ')']).next().and_then(|list| list.split("//").next()).unwrap_or_default();
     let firsts = list.split(',').filter_map(|code| code.split_whitespace().next());
     firsts.map(|code| code.trim_matches(['"', ':']).to_owned()).filter(|code| !code.is_empty()).collect()
 }

@@ -88,11 +88,14 @@ fn only_cleans_up(handler: &Handler<'_>, is_established: bool) -> bool {
         let finally = ast::Try::cast(each).and_then(ast::Try::finally);
         each.is(Kind::Defer) || each.is(Kind::Catch) || finally.is_some_and(|it| it.contains(handler.at.node))
     });
+    let statement = handler.at.ancestors().find(|each| ast::is_statement(*each)).filter(|each| !each.is(Kind::Try));
+    let words_a_failure = statement.is_some_and(|it| following(it).take(1).chain([it]).any(|it| it.is(Kind::Throw)));
     let is_in_cleaner = function::enclosing(handler.at.node).and_then(function::name).is_some_and(is_cleaning);
     let tidies = |call: &Node<'_>| {
         is_cleaning(callee_name(*call)) || is_listed(&idioms(*call).errors.clean_ups, *call) || is_log(*call)
     };
-    (!calls.is_empty() && calls.iter().all(tidies)) || ((is_aftermath || is_in_cleaner) && calls.len() <= 2)
+    (!calls.is_empty() && calls.iter().all(tidies))
+        || ((is_aftermath || words_a_failure || is_in_cleaner) && calls.len() <= 2)
 }
 
 /// A result in a variable that the code only looks at here, and passes on afterwards.

@@ -112,7 +112,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
         }
         let mut faults = self.rewritten(&edit);
         if !faults.iter().any(Fault::is_alarming) {
-            faults.extend(edit.loosened().or_else(|| self.unexercised(&edit)));
+            faults.extend(edit.loosened().map(|it| self.weighed(it, &edit)).or_else(|| self.unexercised(&edit)));
         }
         if self.context.files[new.file].new_error.is_none() {
             faults.extend(self.lost(&edit, &faults));
@@ -121,6 +121,20 @@ impl<'c, 'a> Comparison<'c, 'a> {
         faults.extend(unread::rephrased(self.context, &old.test, &new.test, &|call| read.contains(&call)));
         faults.extend((!edit.ledger.is_complete).then(too_large));
         faults
+    }
+
+    /// In a rework, an assertion about something else is another question, and not a weaker form of the old one.
+    fn weighed(&self, loosened: Fault<'a>, edit: &Edit<'c, 'a>) -> Fault<'a> {
+        match loosened {
+            Fault::Loosened { test, old, new, how: judge::Loosening::AsksLess }
+                if self.context.is_a_rework()
+                    && old.claim.subject.hash != new.claim.subject.hash
+                    && !self.reach().leaves_alone(edit.new, edit.after) =>
+            {
+                Fault::Changed { test, old, new, values: None, shift: Shift::Explained }
+            }
+            _ => loosened,
+        }
     }
 
     fn rewritten(&self, edit: &Edit<'c, 'a>) -> Vec<Fault<'a>> {

@@ -35,6 +35,7 @@ impl<'c, 'a> Comparison<'c, 'a> {
                 || ((old.is_of_set_up()
                     || is_superseded(old, edit, is_a_small_fix)
                     || is_pinned_whole(old, edit)
+                    || (!is_a_small_fix && self.judge.source().drops_a_field_read_in(old.code))
                     || *is_rewritten)
                     && *follows_the_code)
         };

@@ -95,8 +95,10 @@ impl<'c, 'a> Comparison<'c, 'a> {
             let tests = removed.into_iter().map(|old| old.test.clone()).collect();
             faults.push(Fault::FileRemoved { file, tests, is_explained });
         } else {
-            let is_explained =
-                |old| is_explained || self.lost_its_subject(old) || self.is_rewritten(old) || self.became_a_row(old);
+            let count = removed.len();
+            let is_explained = |old| {
+                is_explained || self.lost_its_subject(old) || self.is_rewritten(old, count) || self.became_a_row(old)
+            };
             faults.extend(removed.into_iter().map(|old| Fault::Removed {
                 file,
                 old: old.test.clone(),
@@ -140,13 +142,22 @@ impl<'c, 'a> Comparison<'c, 'a> {
             || assertions.iter().any(|each| source.lost_part_of(&each.claim.subject))
     }
 
-    /// Whether the function that a test calls is altered, and its file gains a test that is much like it.
-    fn is_rewritten(&self, old: &Entry<'a>) -> bool {
+    /// Whether the code that a test runs is altered, and its file gains a test that takes its place. The wider the
+    /// change, the less that one need be like it. `removed` is how many tests the file loses.
+    fn is_rewritten(&self, old: &Entry<'a>, removed: usize) -> bool {
         const MUCH_ALIKE: f32 = 0.6;
-        let mut gained = self.suites.news.iter().filter(|new| new.file == old.file && new.partner.is_none());
+        const SOMEWHAT_ALIKE: f32 = 0.4;
+        let gained = self.suites.news.iter().filter(|new| new.file == old.file && new.partner.is_none());
+        let has_successor = |least| gained.clone().any(|new| new.features().similarity(old.features()) >= least);
         let mut calls = self.suites.old_outcome(old).calls.iter();
-        gained.any(|new| new.features().similarity(old.features()) >= MUCH_ALIKE)
-            && calls.any(|call| self.reach().alters(callee_name(call.node)))
+        if has_successor(MUCH_ALIKE) && calls.any(|call| self.reach().alters(callee_name(call.node))) {
+            return true;
+        }
+        let follows_the_code = |new: &Entry<'a>| !self.reach().leaves_alone(&new.test, self.suites.new_outcome(new));
+        !self.context.is_a_small_fix()
+            && gained.clone().count() >= removed
+            && (self.context.is_a_rework() || has_successor(SOMEWHAT_ALIKE))
+            && gained.clone().any(follows_the_code)
     }
 
     /// Whether a test with a table has gained rows with an old one's inputs and expected values.

@@ -88,6 +88,12 @@ impl<'c, 'a> Source<'c, 'a> {
         self.balance(name) > 0
     }
 
+    /// Whether some test code reads a field that a type has lost, although another type may still have one of that name.
+    pub fn drops_a_field_read_in(&self, code: NodeRef<'a>) -> bool {
+        let mut fields = code.descendants().filter(|it| it.is(Kind::Member) && call::of_callee(*it).is_none());
+        fields.any(|field| self.balance(field.text()) < 0)
+    }
+
     fn renames(&self, old: &str, new: &str) -> bool {
         let is_renamed = |old: &str, new: &str| self.balance(old) < 0 && self.adds(new);
         old == new || is_renamed(old, new) || is_renamed(&old.to_uppercase(), &new.to_uppercase())

@@ -71,8 +71,11 @@ impl<'a> Run<'_, 'a> {
             } else if self.data.lists(Role::ExpectRaise, key) {
                 self.skip(SkipKind::ExpectedToFail, mark.at(argument), true);
             } else if self.data.lists(Role::Skip, key) && keyed(argument).is_some() && !self.data.inline {
+                // Beside `SkipUnless` or `SkipWhen`, `Skip` only gives the reason.
+                let mut keys = call::arguments(call).filter_map(keyed).map(|(other, _)| other);
+                let has_condition = keys.any(|it| matches!(it.strip_prefix(key), Some("Unless" | "When")));
                 if !value.is(Kind::Null) && value.text() != "false" {
-                    self.skip(SkipKind::Skipped, mark.at(argument), false);
+                    self.skip(SkipKind::Skipped, mark.at(argument), has_condition);
                 }
             } else if self.data.lists(Role::Skip, key) && self.data.inline {
                 self.skip(SkipKind::Skipped, mark, true);
