@@ -148,7 +148,9 @@ impl<'c, 'a> Judge<'c, 'a> {
         let is_fragment = old.expected.string().zip(new.expected.string()).is_some_and(|(whole, part)| {
             new.relation == Relation::Contains && !old.negated && part.len() * 2 < whole.len() && whole.contains(part)
         });
-        if is_fragment || (had_value && new.is_presence() && !asks_a_question) {
+        let is_only_bounded = matches!(new.relation, Relation::Above | Relation::AtLeast)
+            && matches!(old.expected.kind, Kind::List | Kind::Record);
+        if is_fragment || (had_value && is_only_bounded) || (had_value && new.is_presence() && !asks_a_question) {
             return ASKS_LESS;
         }
         match self.difference(&old.expected, &new.expected) {

@@ -51,10 +51,6 @@ impl<'c, 'a> Likeness<'c, 'a> {
                 !says_little || subjects >= ALIKE || self.written.similarity(&new.written) >= MUCH_ALIKE
             }
             _ if rows.is_some_and(|rows| rows < ALIKE) => false,
-            // An assertion whose meaning is not known shows that it was only restyled by what it keeps.
-            _ if matches!(was.relation, Relation::Other(_)) && was.relation != is.relation && !says_little => {
-                self.outline == new.outline || expected >= ALIKE
-            }
             _ => self.outline == new.outline || subjects >= MUCH_ALIKE || expected >= MUCH_ALIKE,
         };
         is_alike.then(|| subjects + expected + f32::from(expects_the_same) + rows.unwrap_or(0.0))
