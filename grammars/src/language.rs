@@ -1,10 +1,17 @@
 //! What `languages/*/language.toml` says about a source language.
 
+mod implicit;
+mod meaning;
+mod words;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+pub use self::implicit::{ImplicitCalls, Reflection};
+pub use self::meaning::Meaning;
+pub use self::words::Words;
 use crate::builtins::Builtin;
 use crate::deferred::{Deferred, read};
 use crate::idioms::Idioms;
@@ -213,163 +220,6 @@ impl Filters {
     }
 }
 
-/// Names that mean something by the language's definition, or by a custom that all of its code keeps.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Words {
-    /// The stem of a file that is imported by its folder's name.
-    pub folder_module: Option<String>,
-    /// The name of a first parameter that receives the class, and not an object.
-    pub class_receiver: Option<String>,
-    /// Modules whose decorators wrap a function, and hand it to no framework.
-    pub wrapping_modules: Vec<String>,
-    /// Words of which one stands before the bases of a class, in its heading.
-    pub heading_keywords: Vec<String>,
-    /// The word before the name of the namespace that a file's declarations are in.
-    pub namespace_keyword: Option<String>,
-    /// The decorator that gives a function the name by which other languages call it.
-    pub renaming_decorator: Option<String>,
-    /// The name of a namespace starts with a capital, as that of a class does.
-    pub capitalised_namespaces: bool,
-    /// How the statement starts that imports a module into every file of its project.
-    pub global_import: Option<String>,
-    /// Words of which one stands next to the name of a class that is being declared.
-    pub class_keywords: Vec<String>,
-    /// Decorators of a method whose body is only there because the language wants one.
-    pub abstract_marks: Vec<String>,
-    /// The type of an async function's result.
-    pub promise: Option<String>,
-    /// The type of an error value.
-    pub error_type: Option<String>,
-    /// Variables beside a result that tell whether it is one.
-    pub statuses: Vec<String>,
-    /// Parts of a result type whose success holds something that is itself true or false.
-    pub truth_types: Vec<String>,
-    /// The types of a value that is true or false, and never null.
-    pub boolean_types: Vec<String>,
-    /// The attribute that leaves the next statement out of some builds.
-    pub conditional_attribute: Option<String>,
-    /// For each way in which platforms differ, the usual platforms, each as the conditions that hold on it.
-    pub platforms: Vec<Vec<Vec<String>>>,
-    /// Text in a file, or the end of its name, that keeps it out of some builds.
-    pub build_marks: Vec<String>,
-    /// The function that tells whether its first argument is of the class that the second names.
-    pub instance_test: Option<String>,
-    /// Calls that store a member under a name that is given as a string.
-    pub setters: Vec<String>,
-    /// Calls that copy the fields of their other arguments into the first.
-    pub mergers: Vec<String>,
-    /// Calls among those that assert, which fail when their first argument is true.
-    pub inverted_assertions: Vec<String>,
-    /// Marks that are lowered to a call, each with the name that is called although the text lacks it.
-    pub implied: HashMap<String, String>,
-    /// Calls that make a stand-in for tests.
-    pub mocks: Vec<String>,
-    /// Exception types that nearly all others extend.
-    pub base_exceptions: Vec<String>,
-    /// The members that only an error has.
-    pub error_members: Vec<String>,
-    /// Functions whose first argument is an error.
-    pub error_inspectors: Vec<String>,
-    /// What a format string says where an error is wrapped.
-    pub wrapping_verb: Option<String>,
-}
-
-/// The methods that the language calls by itself, by the occasion.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct ImplicitCalls {
-    /// Reading or assigning a member may run a method.
-    pub properties: bool,
-    /// What follows a member's name in that of the method which an assignment to it runs.
-    pub setter_suffix: String,
-    /// A constructor runs its bases' that take no argument.
-    pub base_constructors: bool,
-    /// The member of a class that stands for its constructor, as a value.
-    pub constructor_reference: Option<String>,
-    /// When an object is made, besides its constructor.
-    pub construct: Vec<String>,
-    /// When an object is called; and the methods that only call the function that they are selected from.
-    pub call: Vec<String>,
-    /// When an object is given to outside code that takes a task.
-    pub handed_on: Vec<String>,
-    pub enter: Vec<String>,
-    pub exit: Vec<String>,
-    /// Decorators that make a resource of a generator: the block runs at its `yield`.
-    pub resource_marks: Vec<String>,
-    /// When a member is read that the object does not have.
-    pub missing_member: Vec<String>,
-    pub iterate: Vec<String>,
-    pub index: Vec<String>,
-    pub store: Vec<String>,
-    /// When an object is put into a string.
-    pub format: Vec<String>,
-    /// The methods of the built-in tables that do what an index does.
-    pub look_up: Vec<String>,
-    /// By the operator.
-    pub operators: HashMap<String, Vec<String>>,
-    /// The same, for the right operand.
-    pub reflected: HashMap<String, Vec<String>>,
-    pub unary: HashMap<String, Vec<String>>,
-    /// By the library's call that is given the object: `name`, `qualifier.name` or `.method`.
-    pub builtins: HashMap<String, Vec<String>>,
-    /// By a method that the object only has from outside code, where `*` is any other.
-    pub inherited: HashMap<String, Vec<String>>,
-    /// The function of the wanted type that makes it from another value, by the call that asks for that.
-    pub conversions: HashMap<String, String>,
-    /// The same for an error that is passed on.
-    pub error_conversion: Option<String>,
-    /// When an object is a condition.
-    pub truth: Vec<String>,
-    pub awaited: Vec<String>,
-    /// When the block that declares it as a resource ends.
-    pub dispose: Vec<String>,
-    /// When an entry is deleted.
-    pub delete: Vec<String>,
-    /// When any member is assigned.
-    pub set_member: Vec<String>,
-    /// When the field of a class that holds the object is read, and when it is assigned.
-    pub describes_get: Vec<String>,
-    pub describes_set: Vec<String>,
-    /// The function that makes a property of a getter and a setter.
-    pub makes_property: Option<String>,
-    /// Decorators that make a function run others in its place, which are decorated with a member of it.
-    pub dispatch_marks: Vec<String>,
-    /// Spreading an object, or taking it apart by position, loops over it.
-    pub unpacks: bool,
-    /// Adding an object to a string formats it.
-    pub concatenates: bool,
-    /// A loop over a function calls it.
-    pub loops_over_functions: bool,
-    /// `table[key](x)` cannot be told from a call with a type argument, and is read as one.
-    pub index_reads_as_type: bool,
-}
-
-/// The calls that choose code while the program runs. A name that starts with `.` is a method of any object.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Reflection {
-    /// Run a text as code.
-    pub evaluates: Vec<String>,
-    /// Find the method that their first argument names.
-    pub finds_method: Vec<String>,
-    /// Give a table of the variables in scope, or a module by a name that may be computed.
-    pub finds_scope: Vec<String>,
-}
-
-impl ImplicitCalls {
-    /// Whether code may run a method of this name without naming it.
-    pub fn includes(&self, name: &str) -> bool {
-        let Self { construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format, .. } = self;
-        let Self { truth, awaited, dispose, delete, set_member, describes_get, describes_set, .. } = self;
-        let common = [construct, call, handed_on, enter, exit, missing_member, iterate, index, store, format];
-        let rare = [truth, awaited, dispose, delete, set_member, describes_get, describes_set];
-        let tables = [&self.operators, &self.reflected, &self.unary, &self.builtins, &self.inherited];
-        let lists = common.into_iter().chain(rare).chain(tables.into_iter().flat_map(HashMap::values));
-        lists.flatten().chain(self.conversions.values()).any(|it| it == name)
-    }
-}
-
 /// The other files in the language's folder, which are read when they are first needed.
 impl LanguageData {
     pub fn idioms(&self) -> &Idioms {
@@ -414,68 +264,6 @@ pub enum Extensions {
     Nowhere,
     Folder,
     Anywhere,
-}
-
-/// What a well-known call does with its operand: a method's receiver, or a function's first argument.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Meaning {
-    /// Never returns.
-    Fails,
-    /// Fails unless the operand is true.
-    Asserts,
-    /// Is left out of a release, and so are its arguments.
-    Debugs,
-    /// Makes a successful result.
-    Success,
-    /// Makes an error.
-    Error,
-    /// Makes a value that is present.
-    Present,
-    /// Makes a value that is absent.
-    Absent,
-    /// Returns a value equal to the operand.
-    Copies,
-    /// Returns something that is true, or failed, exactly when the operand is.
-    Preserves,
-    /// Is true when the operand is true or present.
-    IsPresent,
-    /// Is true when the operand is false, empty or absent.
-    IsAbsent,
-    /// Is true when the operand is a success.
-    IsSuccess,
-    /// Is true when the operand is an error.
-    IsError,
-    /// Returns what the operand holds, and fails when it is an error or absent.
-    Unwraps,
-    /// Turns an absent operand into an error.
-    Demands,
-    /// Turns an error into an absent or default value.
-    Forgives,
-    /// Runs its callback once the operand has succeeded.
-    Then,
-    /// Runs its callback when the operand fails, and carries on.
-    Catches,
-    /// Completes when all of its operands have.
-    Joins,
-    /// Calls the function that it is given, now or later.
-    Runs,
-    /// Runs its callback once for each item.
-    Iterates,
-    /// Iterates if the operand is a sequence, but is also a method of optional values.
-    Maps,
-    /// Makes a sequence.
-    Sequence,
-    /// Adds its arguments to the receiver.
-    Appends,
-    /// Ends the life of a guard.
-    Releases,
-    /// Returns the operand, a function, with some arguments filled in.
-    Binds,
-    /// Returns the operand's member that the next argument names.
-    Selects,
-    /// Only writes a message.
-    Logs,
 }
 
 macro_rules! languages {

@@ -33,6 +33,12 @@ pub struct ValuesData {
     pub send: Option<String>,
     /// The operator that writes a value to the stream at the start of its chain.
     pub stream: Option<String>,
+    /// The operator that reads from that stream into a variable.
+    pub stream_input: Option<String>,
+    /// The parts of a tuple can be read by names too.
+    pub named_positions: bool,
+    /// An object can be taken apart by the positions of its fields.
+    pub fields_by_position: bool,
     /// A loop over a map gives its keys alone.
     pub maps_iterate_keys: bool,
     /// A callback with two parameters gets the key before the item, and not after it.

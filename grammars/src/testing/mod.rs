@@ -35,6 +35,8 @@ pub struct TestingData {
     pub disabling_prefixes: Vec<String>,
     /// How the name of a class of tests starts, unless the class extends another. Empty if any class will do.
     pub suite_prefixes: Vec<String>,
+    /// For a decorator that makes a test, the one without which its class is not collected.
+    pub suite_marks: HashMap<String, String>,
     /// A macro call whose first argument is a new name declares a test.
     pub macro_tests: bool,
     /// How a comment that takes its file out of the build starts.

@@ -58,6 +58,16 @@ pub enum Role {
     RowProvider,
     /// A decorator that is one row.
     Row,
+    /// Takes rows, and then a function to run for each.
+    EachRow,
+    /// Runs a function for each item of its object, and gives it the parts of that item if it takes several.
+    Unpacks,
+    /// Declares a test whose suite gets its rows from [`Role::SuiteRows`].
+    RowTest,
+    /// Takes a title, the name of a suite, and that suite's rows.
+    SuiteRows,
+    /// Gives the row that is running.
+    CurrentRow,
     /// Makes a row that can carry marks.
     MarkedRow,
     /// Makes a list of its arguments.

@@ -101,6 +101,11 @@ pub fn yaml(text: &Text) -> Result<Tree, Malformed> {
     Ok(Tree::map(1, []))
 }
 
+/// The part of NEON that settings are written in is YAML, but for its tabs and for the marks of parameters and services.
+pub fn neon(text: &Text) -> Result<Tree, Malformed> {
+    yaml(&Text::new(&text.as_str().replace('\t', "    ").replace(['%', '@'], "")))
+}
+
 fn yaml_map(line: u32, keys_and_values: Vec<Tree>) -> Tree {
     let (mut entries, mut merged) = (Vec::new(), Vec::new());
     let mut parts = keys_and_values.into_iter();
@@ -146,7 +151,7 @@ pub fn ini(text: &Text) -> Result<Tree, Malformed> {
     Ok(in_order(1, sections.collect()))
 }
 
-/// An element is a map of its children, under its name, or under its `artifactId` if it has one.
+/// An element is a map of its children, under its name, or under its `artifactId` if it has one. The root has its attributes too.
 pub fn xml(text: &Text) -> Result<Tree, Malformed> {
     fn convert(element: roxmltree::Node<'_, '_>, text: &Text, depth: usize) -> Tree {
         let line = text.line_of(element.range().start as u32);
@@ -154,7 +159,10 @@ pub fn xml(text: &Text) -> Result<Tree, Malformed> {
             let tree = convert(child, text, depth + 1);
             (tree.text_at("artifactId").unwrap_or(child.tag_name().name()).to_owned(), tree)
         });
-        match Tree::map(line, children) {
+        let own = element.attributes().filter(|_| depth == 0);
+        let attributes =
+            own.map(|it| (it.name().to_owned(), Tree::scalar(text.line_of(it.range().start as u32), it.value())));
+        match Tree::map(line, attributes.chain(children)) {
             Tree { value: Value::Map(entries), .. } if entries.is_empty() => {
                 Tree::scalar(line, element.text().unwrap_or_default().trim())
             }

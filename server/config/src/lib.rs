@@ -1,6 +1,7 @@
 //! Configuration files of every format, read into one kind of tree.
 
 mod chain;
+mod cmake;
 pub mod dependencies;
 mod formats;
 mod gradle;
@@ -115,7 +116,9 @@ pub fn read(view: &View<'_>, file: FileId) -> Arc<Result<Tree, Malformed>> {
             return script::read(view.module(file).map_err(|cause| Malformed::new(1, cause))?.node);
         }
         let name = file_name(view.program.path(file)).to_lowercase();
-        match name.rsplit('.').next().unwrap_or_default() {
+        match name.trim_end_matches(".dist").rsplit('.').next().unwrap_or_default() {
+            _ if name == "cmakelists.txt" => Ok(cmake::read(text)),
+            "neon" => formats::neon(text),
             "toml" => formats::toml(text),
             "json" | "jsonc" | "json5" => formats::json(text),
             "yml" | "yaml" => formats::yaml(text),

@@ -153,13 +153,13 @@ impl Pair {
 }
 
 fn branches(function: Node<'_>) -> Vec<Node<'_>> {
-    let condition = |node: Node<'_>| match node.kind() {
-        Kind::If | Kind::Case => Some(0),
-        Kind::Loop => Some(2),
-        _ => None,
-    };
-    let found = function.descendants().filter_map(|node| node.child(condition(node)?).present());
-    found.flat_map(|it| if it.is(Kind::Group) { it.children().collect() } else { vec![it] }).collect()
+    let tests = function.descendants().flat_map(|node| match node.kind() {
+        Kind::If => vec![ast::If::of(node).condition()],
+        Kind::Case => ast::Case::of(node).patterns().collect(),
+        Kind::Loop => Vec::from_iter(ast::Loop::of(node).condition()),
+        _ => Vec::new(),
+    });
+    tests.collect()
 }
 
 fn defaults(function: Node<'_>) -> Vec<Node<'_>> {
@@ -167,8 +167,9 @@ fn defaults(function: Node<'_>) -> Vec<Node<'_>> {
         Kind::Param => ast::Param::of(*node).default().is_some(),
         Kind::Or => uphold_semantic::behaviour::literals::is_literal(ast::Binary::of(*node).right()),
         Kind::Call => {
-            means(*node, Meaning::Forgives)
-                || (node.child(0).text() == "get" && node.children().count() == 3 && !node.child(2).is(Kind::Pair))
+            let call = ast::Call::of(*node);
+            let has_fallback = call.argument(1).is_some_and(|it| !it.is(Kind::Pair)) && call.argument(2).is_none();
+            means(*node, Meaning::Forgives) || (call.callee().text() == "get" && has_fallback)
         }
         _ => false,
     };

@@ -3,9 +3,10 @@
 use uphold_grammars::stack::Stack;
 use uphold_syntax::languages::{file_name, folder_of};
 
-/// The same for `bump_version`, `bumpVersion` and `BumpVersion`.
+/// The same for `bump_version`, `bumpVersion` and `BumpVersion`; and for `valid?` and `isValid`.
 pub fn folded(name: &str) -> String {
-    name.chars().filter(|each| each.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let question = if name.ends_with('?') && !name.contains('_') { "is" } else { "" };
+    question.chars().chain(name.chars()).filter(|each| each.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 pub fn extension(path: &str) -> &str {

@@ -153,7 +153,10 @@ impl<'a> Namer<'_, 'a> {
     /// A name that is imported, or that nothing declares.
     fn of_foreign_name(&mut self, name: NodeRef<'a>) -> Vec<OutsideName> {
         let Some(variable) = name.outline.variable(name.node) else {
-            let wildcards = name.imports().filter(|import| import.has(Flags::WILDCARD) && !import.has(Flags::INERT));
+            // The namespace with no name is no file's own, and holds the standard library.
+            let is_outermost = |import: &NodeRef<'a>| import.text() == name.language().data().module_separator;
+            let may_be_outside = |import: &NodeRef<'a>| !import.has(Flags::INERT) || is_outermost(import);
+            let wildcards = name.imports().filter(|import| import.has(Flags::WILDCARD) && may_be_outside(import));
             let shared = self.view.global_imports(name);
             let globals = name.language().data().globals.iter().map(String::as_str);
             let globals = globals.chain(shared.iter().map(SmolStr::as_str)).map(OutsideName::qualified);

@@ -15,11 +15,7 @@ pub fn values_data(node: Node<'_>) -> &'static ValuesData {
 pub fn operation(call: Node<'_>) -> Option<(Operation, Vec<Node<'_>>)> {
     let callee = call.is(Kind::Call).then(|| call::callee(call))?;
     if let Some(operation) = operation_of_name(callee) {
-        let operands = Vec::from_iter(call::arguments(call));
-        return Some(match (operation, &operands[..]) {
-            (Operation::IsAmong, &[item, collection, ..]) => (Operation::Contains, vec![collection, item]),
-            _ => (operation, operands),
-        });
+        return Some(with_subject_first(operation, call::arguments(call).collect()));
     }
     let receiver = call::receiver(call)?;
     let without_arguments = || {
@@ -27,7 +23,14 @@ pub fn operation(call: Node<'_>) -> Option<(Operation, Vec<Node<'_>>)> {
         values_data(call).calls.get(format_smolstr!(".{name}()").as_str()).copied()
     };
     let operation = operation_of_method(callee).or_else(without_arguments)?;
-    Some((operation, std::iter::once(receiver).chain(call::arguments(call)).collect()))
+    Some(with_subject_first(operation, std::iter::once(receiver).chain(call::arguments(call)).collect()))
+}
+
+fn with_subject_first(operation: Operation, operands: Vec<Node<'_>>) -> (Operation, Vec<Node<'_>>) {
+    match (operation, &operands[..]) {
+        (Operation::IsAmong, &[item, collection, ..]) => (Operation::Contains, vec![collection, item]),
+        _ => (operation, operands),
+    }
 }
 
 /// What a method of this name does, whatever its object.

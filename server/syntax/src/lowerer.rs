@@ -176,8 +176,15 @@ where
     }
 
     pub fn assignment(&self, syntax: Syntax<'_>) -> Draft {
-        let operator = self.field_text(syntax, "operator").trim_end_matches('=');
-        self.with_fields(Kind::Assign, syntax, &["left", "right"]).with_text(operator)
+        let (target, value) = (self.field(syntax, "left"), self.field(syntax, "right"));
+        match self.field_text(syntax, "operator").trim_end_matches('=') {
+            // The value is worked out only if the target needs it.
+            operator @ ("&&" | "||" | "??") => {
+                let assignment = Draft::new(Kind::Assign, span(syntax), [target.echo(), value]);
+                operation(operator, span(syntax), [target, assignment])
+            }
+            operator => Draft::new(Kind::Assign, span(syntax), [target, value]).with_text(operator),
+        }
     }
 
     /// `x++` or `x--`.

@@ -90,7 +90,7 @@ fn declared(code: NodeRef<'_>) -> Option<Item<'_>> {
         Kind::Function if function::body(code.node).is_some() => (function::name(code.node)?, Role::Function),
         Kind::Function => (function::name(code.node)?, Role::Other),
         Kind::Class if !code.has(Flags::EXTENSION) => (code.text(), Role::Type),
-        Kind::Import => (code.child(0).text(), Role::Other),
+        Kind::Import => (ast::local_name(code.node), Role::Other),
         _ => {
             let (target, value) = assignment(code.node).filter(|(_, value)| !value.is(Kind::Function))?;
             let keyword = conventions(code).alias_keyword.as_deref();
@@ -181,7 +181,8 @@ fn exported<'a>(view: &View<'a>, root: NodeRef<'a>) -> Vec<Item<'a>> {
 
 /// Whether a method exists because a trait or a base class asks for it.
 pub fn is_required_by_base(code: NodeRef<'_>) -> bool {
-    let class = function::class_of(code.node).filter(|class| code.is(Kind::Function) && class.child(1).size() > 1);
+    let class = function::class_of(code.node).filter(|_| code.is(Kind::Function));
+    let class = class.filter(|class| ast::Class::of(*class).bases().next().is_some());
     let is_marker = |name: &str| conventions(code).overrides.iter().any(|it| it == name);
     let overrides = || function::wrappers(code.node).into_iter().filter_map(ast::last_name).any(is_marker);
     class.is_some_and(|class| class.has(Flags::EXTENSION) || overrides())

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use uphold_contract::{Subject, Term};
 use uphold_db::{FileId, NodeRef};
 use uphold_engine::Finding;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::api::{Item, Reach, Role, is_default_export, is_required_by_base, items, reach_of};
@@ -104,8 +104,9 @@ fn finding(context: &MigrationContext<'_>, term: usize, item: &Item<'_>, new_roo
 
 /// A class of static methods needs no counterpart in a language that has free functions.
 fn is_a_namespace(item: &Item<'_>) -> bool {
-    let mut methods = item.code.child(2).children().filter(|it| it.is(Kind::Function) && !it.has(Flags::CONSTRUCTS));
-    item.code.is(Kind::Class) && methods.clone().next().is_some() && methods.all(|method| method.has(Flags::STATIC))
+    let Some(class) = ast::Class::cast(item.code.node) else { return false };
+    let mut methods = class.members().filter(|it| it.is(Kind::Function) && !it.has(Flags::CONSTRUCTS));
+    methods.clone().next().is_some() && methods.all(|method| method.has(Flags::STATIC))
 }
 
 /// Whether a method was public only because its language had no way to say otherwise, or because a base class calls it.
@@ -118,14 +119,15 @@ fn is_internal_method(context: &MigrationContext<'_>, item: &Item<'_>, new_roots
     let Some(root) = new_roots.iter().find(is_successor) else { return false };
     let is_use = |node: &Node<'_>| node.is(Kind::Member) && node.text() == item.name;
     let is_owner = |function: &NodeRef<'_>| function::name(function.node) == Some(item.owner);
-    let became_a_function = old_class.child(1).size() > 1 && root.functions().any(|it| is_owner(&it));
+    let became_a_function =
+        ast::Class::of(old_class).bases().next().is_some() && root.functions().any(|it| is_owner(&it));
     let is_same = |it: &NodeRef<'_>| function::label(it.node) == function::label(item.code.node);
     let view = context.diff.old.view();
     let is_used_outside = || {
         let users = view.mentioning(item.name);
         let nodes = users.iter().filter_map(|&file| view.module(file).ok()).flat_map(|root| root.descendants());
         let receivers = &item.code.language().data().receivers;
-        nodes.filter(is_use).any(|it| receivers.iter().all(|receiver| receiver != it.child(0).text()))
+        nodes.filter(is_use).any(|it| receivers.iter().all(|receiver| receiver != ast::Member::of(it).object().text()))
     };
     let was_hidden = root.language() != item.code.language()
         && root.functions().any(|it| is_same(&it))

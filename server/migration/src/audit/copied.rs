@@ -8,11 +8,11 @@ use uphold_db::NodeRef;
 use uphold_diff::hunks;
 use uphold_engine::Finding;
 use uphold_semantic::behaviour::literals::{is_literal, is_named_constant};
-use uphold_semantic::steps::{statements, subject};
+use uphold_semantic::steps::{result_of, statements, subject};
 use uphold_syntax::ast::{self, assignment, function};
 use uphold_syntax::{Kind, Node};
 
-use super::outlines;
+use super::{body_of, outlines};
 use crate::context::{modules, was};
 use crate::{MigrationContext, names};
 
@@ -24,8 +24,8 @@ pub fn findings(context: &MigrationContext<'_>) -> Vec<Finding> {
     let in_files = modules(context.diff.old, &context.retired_files).into_iter().flat_map(NodeRef::functions);
     let retired = in_files.chain(context.retired_callees().into_iter().map(|place| view.code(place)));
     let mut by_start = FxHashMap::<u64, Vec<(NodeRef<'_>, Vec<Node<'_>>)>>::default();
-    for original in retired.filter(|it| is_substantial(it.child(3))) {
-        let steps = statements(original.child(3));
+    for original in retired.filter(|it| is_substantial(body_of(*it))) {
+        let steps = statements(body_of(original));
         by_start.entry(skeleton(steps[0])).or_default().push((original, steps));
     }
     let mut findings = Vec::new();
@@ -97,7 +97,7 @@ fn substance(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 fn is_substantial(body: Node<'_>) -> bool {
     let is_data = |value: Node<'_>| is_literal(value) || is_named_constant(value);
     let lists_data = |step: &Node<'_>| match step.kind() {
-        Kind::Return | Kind::Tail => is_data(step.child(0)),
+        Kind::Return | Kind::Tail => is_data(result_of(*step)),
         Kind::Call => {
             ast::Call::of(*step).callee().is(Kind::Member)
                 && step.children().count() > 2

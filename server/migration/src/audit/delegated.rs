@@ -178,12 +178,14 @@ impl<'a> Search<'a> {
     /// Whether code makes a value of a type such as Go's `exec.Cmd`: as a literal, by declaring it, or with `new`.
     fn describes_a_process(&self, code: NodeRef<'a>) -> bool {
         let its_type = match code.kind() {
-            Kind::Record => code.child(0),
-            Kind::Let if code.child(3).present().is_none() => code.child(2),
-            Kind::Call if callee_name(code.node) == "new" => code.child(1),
-            _ => return false,
+            Kind::Record => ast::Record::of(code).type_path(),
+            Kind::Let if ast::Let::of(code).value().is_none() => ast::Let::of(code).declared_type(),
+            Kind::Call if callee_name(code.node) == "new" => ast::Call::of(code).argument(0),
+            _ => None,
         };
-        let path = code.at(if its_type.is(Kind::Type) { its_type.child(0) } else { its_type });
+        let Some(path) = its_type.and_then(|it| ast::Type::cast(it).map_or(Some(it), ast::Type::path)) else {
+            return false;
+        };
         let may_be_listed = |name| code.language().stack().process_types.iter().any(|it| it.ends_with(name));
         ast::last_name(path.node).is_some_and(may_be_listed)
             && self.resolves_to(path, &code.language().stack().process_types)
@@ -213,7 +215,7 @@ impl<'a> Search<'a> {
         let wrapped = Some(followed(callee))
             .filter(|it| it.is(Kind::Call) && code.language().stack().adapts.matches(callee_name(it.node)));
         (!is_local && names.matches(&written))
-            || self.resolves_to(wrapped.map_or(callee, |it| it.at(it.child(1))), names)
+            || self.resolves_to(wrapped.and_then(|it| ast::Call::of(it).argument(0)).unwrap_or(callee), names)
     }
 
     /// Whether code is wanted, or calls a helper that hands its parameters to code that is.

@@ -90,7 +90,9 @@ fn is_stand_in(function: Node<'_>) -> bool {
 fn by_name<'a>(roots: &[NodeRef<'a>]) -> ByName<'a> {
     let mut found = ByName::default();
     for code in roots.iter().flat_map(|root| root.functions()).filter(|it| is_paired_kind(it.node)) {
-        let title = || code.parent().map(|call| call.child(1)).filter(|it| it.is(Kind::String)).map(|it| it.text());
+        let title = || {
+            call::taking(code.node).map(|it| call::argument(it, 0)).filter(|it| it.is(Kind::String)).map(|it| it.text())
+        };
         let Some(name) = function::name(code.node).filter(|_| function::is_unit(code.node)).or_else(title) else {
             continue;
         };

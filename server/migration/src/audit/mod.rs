@@ -22,10 +22,12 @@ mod work;
 
 use rustc_hash::FxHashSet;
 use uphold_contract::Subject;
+use uphold_db::NodeRef;
 use uphold_engine::Finding;
 use uphold_engine::migration::Use;
 use uphold_engine::report::Location;
 use uphold_grammars::stack::Stack;
+use uphold_syntax::{Node, ast};
 
 use crate::MigrationContext;
 use crate::commands::Retired;
@@ -122,4 +124,9 @@ fn why_unread(context: &MigrationContext<'_>) -> Option<String> {
         Some(_) => format!("Uphold could not parse {subject}"),
         None => format!("Uphold does not parse {} ({subject})", Stack::of_path(path)?.name),
     })
+}
+
+/// A function's body, which has no statements if there is none.
+fn body_of(function: NodeRef<'_>) -> Node<'_> {
+    ast::Function::of(function.node).body_or_missing()
 }

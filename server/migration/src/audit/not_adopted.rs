@@ -63,7 +63,8 @@ fn finding(context: &MigrationContext<'_>, term: usize, subject: &Subject, uses:
 /// The names that an import or a load declares. `None` for code that uses the module where it stands.
 fn bound_names(code: NodeRef<'_>) -> Option<Vec<Node<'_>>> {
     let target = match code.kind() {
-        Kind::Import => code.child(0),
+        Kind::Import if ast::Import::of(code.node).local().is_none() => return Some(Vec::new()),
+        Kind::Import => ast::Import::of(code.node).local()?,
         Kind::Load if ast::is_statement(code.node) => return Some(Vec::new()),
         Kind::Load => {
             let holder = code.ancestors().find(|each| !matches!(each.kind(), Kind::Member | Kind::Await))?;
@@ -89,7 +90,7 @@ fn is_used(context: &MigrationContext<'_>, import: NodeRef<'_>) -> bool {
 fn works_by_being_loaded(context: &MigrationContext<'_>, import: NodeRef<'_>) -> bool {
     let view = context.diff.old.view();
     let mut replaced = context.before.iter().flat_map(|(_, uses)| uses).flat_map(|each| &each.code).peekable();
-    import.child(1).present().is_some()
+    ast::Import::cast(import.node).and_then(ast::Import::imported).is_some()
         || SELF_REGISTERING.occurs_in(import.text())
         || replaced.peek().is_none()
         || replaced.any(|place| bound_names(view.code(*place)).is_some_and(|names| names.is_empty()))

@@ -11,7 +11,7 @@ use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use super::reaching::assigned_values;
-use super::stubs;
+use super::{body_of, stubs};
 
 /// Words in the names of functions and objects whose job is to put out a message.
 const OUTPUT: Vocabulary = Vocabulary(
@@ -59,15 +59,16 @@ pub fn did_more(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
     if function::name(new.node).is_some_and(|name| OUTPUT.starts(name)) {
         return false;
     }
-    let said: Vec<&str> = words_in(new.child(3)).collect();
+    let said: Vec<&str> = words_in(body_of(new)).collect();
     let is_said =
         |node: Node<'_>| 2 * words_in(node).filter(|word| said.contains(word)).count() > words_in(node).count();
     let is_message = |node: Node<'_>| is_output(old.at(node)) || is_said(node);
-    let steps = old.child(3).descendants().filter(|it| ast::is_statement(*it));
+    let steps = body_of(old).descendants().filter(|it| ast::is_statement(*it));
     steps.map(ast::peel).any(|step| match step.kind() {
         Kind::Call => !is_message(step) && !call::receiver(step).is_some_and(|it| is_scratch(old.at(it))),
         Kind::Assign => {
-            matches!(step.child(0).kind(), Kind::Member | Kind::Index) && !is_scratch(old.at(step.child(0)))
+            let target = ast::Assign::of(step).target();
+            matches!(target.kind(), Kind::Member | Kind::Index) && !is_scratch(old.at(target))
         }
         Kind::Return => {
             let mut values = values_of(old.at(unwrapped(result_of(step)))).into_iter();
@@ -110,7 +111,7 @@ fn is_output(code: NodeRef<'_>) -> bool {
     means(code.node, Meaning::Logs)
         || names_a_stream(code.node)
         || is_named_so
-        || code.child(0).descendants().filter_map(ast::last_name).any(|name| LOGGERS.occurs_in(name))
+        || call::callee(code.node).descendants().filter_map(ast::last_name).any(|name| LOGGERS.occurs_in(name))
         || (writes && !call::receiver(code.node).is_some_and(is_opened_here))
 }
 

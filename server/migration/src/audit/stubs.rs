@@ -111,7 +111,8 @@ pub fn is_inert(call: NodeRef<'_>) -> bool {
 /// Whether a function has no body on purpose, or only sets an object up.
 pub fn may_be_empty(function: NodeRef<'_>) -> bool {
     let (abstracts, class) = (&idioms(function.node).errors.abstracts, function::class_of(function.node));
-    let bases = class.into_iter().flat_map(|class| class.child(1).children()).map(|base| base.child(0));
+    let bases = class.into_iter().flat_map(|class| ast::Class::of(class).bases());
+    let bases = bases.filter_map(|base| ast::Type::cast(base)?.path());
     let mut markers = function::wrappers(function.node).into_iter().chain(bases).filter_map(ast::last_name);
     class.is_some_and(|class| class.has(Flags::INTERFACE)) || markers.any(|name| abstracts.contains(name))
 }

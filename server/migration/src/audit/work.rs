@@ -8,6 +8,7 @@ use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
+use super::body_of;
 use super::printing::did_more;
 use super::stubs::{self, Pretence};
 use crate::MigrationContext;
@@ -32,12 +33,13 @@ pub fn did_work<'a>(context: &MigrationContext<'a>, old: NodeRef<'a>, new: NodeR
     });
     let is_housekeeping =
         new.has(Flags::CONSTRUCTS) || function::name(new.node).is_some_and(|name| HOUSEKEEPING.starts(name));
+    let (before, after) = (body_of(old), body_of(new));
     // A conversion that the new types make needless leaves the value as it came.
     let passes_on = steps.len() == 1
-        && old.child(3).size() < 8
-        && new.child(3).children().any(|it| it != result_of(it) && result_of(it).is(Kind::Name));
+        && before.size() < 8
+        && after.children().any(|it| it != result_of(it) && result_of(it).is(Kind::Name));
     let only_fails = matches!(steps[..], [only] if only.is(Kind::Throw) || makes_error(result_of(only)));
-    let is_fixed_now = !new.child(3).descendants().any(is_named_constant);
+    let is_fixed_now = !after.descendants().any(is_named_constant);
     let matters =
         uses_input || steps.len() > 1 || context.is_test(old) || (is_fixed_now && reads_the_world(&view, old));
     let is_equivalent = passes_on || only_fails || gives_the_same(old, new);
@@ -50,7 +52,7 @@ pub fn did_work<'a>(context: &MigrationContext<'a>, old: NodeRef<'a>, new: NodeR
 
 /// Whether the old function gave the new one's fixed answer, and only wrapped it as its stack required.
 fn gives_the_same(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
-    let (before, after) = (old.child(3), new.child(3));
+    let (before, after) = (body_of(old), body_of(new));
     let has = |body: Node<'_>, wanted: Node<'_>| scalars(body).any(|it| it.text() == wanted.text());
     let mut messages = scalars(before).filter(|it| !it.is(Kind::Number) && !ast::is_statement(*it));
     let is_input = |name: Node<'_>| {
@@ -75,7 +77,7 @@ fn makes_error(value: Node<'_>) -> bool {
 
 /// Whether a function calls out for its result, and does not just build a value.
 fn reads_the_world<'a>(view: &View<'a>, old: NodeRef<'a>) -> bool {
-    let mut calls = old.child(3).descendants().filter(|it| it.is(Kind::Call));
+    let mut calls = body_of(old).descendants().filter(|it| it.is(Kind::Call));
     calls.any(|call| !call.has(Flags::CONSTRUCTS) && view.does_work(old.at(call), &stubs::is_inert))
-        && !old.child(3).descendants().any(is_named_constant)
+        && !body_of(old).descendants().any(is_named_constant)
 }

@@ -89,7 +89,11 @@ pub fn is_named_constant(node: Node<'_>) -> bool {
     match node.kind() {
         Kind::Name => is_capitalised(node.text()) && !node.text().contains(char::is_lowercase),
         Kind::Member => {
-            is_capitalised(node.text()) && ast::last_name(ast::Member::of(node).object()).is_some_and(is_capitalised)
+            let owner = ast::Member::of(node).object();
+            // Where properties have capitals too, `order.Address.City` is none.
+            let is_of_an_object = node.file().language().data().words.capitalised_namespaces
+                && !is_capitalised(ast::root_of(owner).text());
+            is_capitalised(node.text()) && ast::last_name(owner).is_some_and(is_capitalised) && !is_of_an_object
         }
         _ => false,
     }

@@ -2,7 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Meaning};
+use uphold_syntax::{Flags, Kind, Meaning};
 
 use crate::View;
 use crate::cfg::{Cfg, End, Step};
@@ -11,10 +11,20 @@ impl<'a> View<'a> {
     /// Whether some code stands in the arguments of a macro that can go on without evaluating it: a logger's, a
     /// conditional one, or one of the repository's own.
     pub fn may_be_left_out(&self, code: NodeRef<'a>) -> bool {
-        let Some(macros) = code.language().data().modules().macros.as_ref() else { return false };
+        let data = code.language().data();
         let holders = code.ancestors().take_while(|each| !each.is(Kind::Function));
-        let invocations = holders.filter_map(|each| ast::Call::cast(code.at(each)));
-        invocations.filter(|invocation| !invocation.callee().contains(code.node)).any(|invocation| {
+        let calls = holders.filter_map(|each| ast::Call::cast(code.at(each)));
+        let mut invocations = calls.filter(|invocation| !invocation.callee().contains(code.node));
+        let Some(macros) = data.modules().macros.as_ref() else {
+            // A header may define a macro in several ways, one for each build.
+            let drops_it = |invocation: ast::Call<NodeRef<'a>>| {
+                let drops = |rule: NodeRef<'a>| rule.has(Flags::MACRO) && !evaluates(rule, *invocation, code);
+                !invocation.callee().text().contains(char::is_lowercase)
+                    && self.bodies(*invocation).into_iter().any(drops)
+            };
+            return !data.headers.is_empty() && invocations.any(drops_it);
+        };
+        invocations.any(|invocation| {
             let Some(name) =
                 ast::last_name(invocation.callee().node).filter(|_| ast::is_macro_name(invocation.callee().node))
             else {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::View;
 use crate::matching::initial_value;
@@ -84,6 +84,14 @@ impl<'a> View<'a> {
                     _ => self.constant_text(name).is_some(),
                 };
                 Some(name).filter(|_| !is_followed || is_scope(object))?
+            }
+            // A variable that is called holds the name of a function.
+            (Kind::String, _) if data.words.variable_mark.is_some() => selection,
+            (Kind::Index, _) if selection.has(Flags::PATH) => {
+                let index = ast::Index::of(selection);
+                let is_followed =
+                    matches!(self.resolve(index.object()), Definition::Instance(_) | Definition::Class(_));
+                Some(index.index()).filter(|_| !is_followed)?
             }
             (Kind::Index, _) => {
                 let (object, name) = (ast::Index::of(selection).object(), ast::Index::of(selection).index());

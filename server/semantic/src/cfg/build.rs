@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use uphold_syntax::ast::{self, assignment, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
-use super::statements::{Frame, has_value};
+use super::statements::Frame;
 use super::{Block, BlockId, End, Step, Test};
 
 const MAX_BLOCKS: usize = 200_000;
@@ -115,10 +115,7 @@ impl<'a> Builder<'a> {
             Kind::Switch => return self.switch(node, &mut |builder, arm| builder.carry(arm, node)),
             Kind::Loop => return self.repeat(node),
             Kind::Try => return self.attempt(node),
-            Kind::With if has_value(ast::With::of(node).body()) => {
-                ast::With::of(node).resources().for_each(|resource| self.statement(resource));
-                return self.carry(ast::With::of(node).body(), node);
-            }
+            Kind::With => return self.hold(node),
             Kind::Return => {
                 let [value] = node.parts();
                 return self.leave_with(node, value);

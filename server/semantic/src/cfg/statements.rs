@@ -10,7 +10,7 @@ use super::{BlockId, Step, Test};
 pub(super) enum Frame<'a> {
     /// A loop, switch or labelled block. Only a loop has a `next` turn.
     Breakable { node: Node<'a>, done: BlockId, next: Option<BlockId> },
-    /// A `finally` block, and the handling of throws outside its `try`.
+    /// A `finally` block or a `With`, and the handling of throws outside it.
     Finally { block: Node<'a>, on_throw: BlockId, in_try: bool },
 }
 
@@ -170,6 +170,32 @@ impl<'a> Builder<'a> {
         self.statement(finally);
     }
 
+    /// Builds a `With`, which is itself evaluated on each way out of its body, to let go of its resources.
+    pub fn hold(&mut self, node: Node<'a>) {
+        let (held, on_throw) = (ast::With::of(node), self.on_throw);
+        held.resources().for_each(|resource| self.expression(resource));
+        let (entry, while_throwing) = (self.current, self.block());
+        self.current = while_throwing;
+        self.step(Step::Eval(node.id()));
+        self.goto(on_throw);
+
+        self.frames.push(Frame::Finally { block: node, on_throw, in_try: self.in_try });
+        self.on_throw = while_throwing;
+        let start = self.block();
+        self.current = entry;
+        self.continue_at(start);
+        self.expression(held.body());
+        self.frames.pop();
+        self.on_throw = on_throw;
+
+        let finish = self.block();
+        self.continue_at(finish);
+        self.step(Step::Eval(node.id()));
+        if has_value(held.body()) {
+            self.step(Step::Carry { to: node.id(), from: held.body().id() });
+        }
+    }
+
     /// Builds a block, which gives `whole` its value if it has one.
     pub fn part_of(&mut self, block: Node<'a>, whole: Node<'a>) {
         if has_value(block) { self.carry(block, whole) } else { self.statement(block) }
@@ -229,7 +255,7 @@ impl<'a> Builder<'a> {
                 (self.on_throw, self.in_try) = (on_throw, in_try);
                 let copy = self.block();
                 self.continue_at(copy);
-                self.statement(block);
+                if block.is(Kind::With) { self.step(Step::Eval(block.id())) } else { self.statement(block) }
             }
         }
         (self.frames, (self.on_throw, self.in_try)) = (frames, handling);
@@ -237,6 +263,6 @@ impl<'a> Builder<'a> {
     }
 }
 
-pub(super) fn has_value(block: Node<'_>) -> bool {
+fn has_value(block: Node<'_>) -> bool {
     block.children().last().is_some_and(|last| last.is(Kind::Tail))
 }

@@ -11,7 +11,7 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::sources::returned_variable;
 use super::unify::{Arguments, Unifier, fits, untouched_parameter};
 use super::written::asks_for_more;
-use crate::names::{bound_receiver, is_receiver};
+use crate::names::{Definition, bound_receiver, is_receiver};
 
 impl<'a> Unifier<'_, 'a> {
     /// The parts of `a.b.c`, if the pattern is nothing else.
@@ -56,7 +56,8 @@ impl<'a> Unifier<'_, 'a> {
             }
         }
         if matches!(rest, [name] if is_root(name, written))
-            || (rest.len() < path.len() && self.is_handle_of(rest, written))
+            || (rest.len() < path.len() && (is_variable(rest, written) || self.is_handle_of(rest, written)))
+            || self.is_global(path, code)
         {
             return true;
         }
@@ -99,6 +100,16 @@ impl<'a> Unifier<'_, 'a> {
         })
     }
 
+    /// Whether a name that nothing declares is what a path names in the global scope, as `system` is `std::system`.
+    fn is_global(&self, path: &[&str], code: NodeRef<'a>) -> bool {
+        let [scope, name] = path else { return false };
+        code.is(Kind::Name)
+            && *name == code.text()
+            && code.language().data().globals.iter().any(|it| it == scope)
+            && code.outline.variable(code.node).is_none()
+            && matches!(self.view.resolve(code), Definition::Unknown | Definition::Outside)
+    }
+
     /// Whether a bare name in a test is a member of its method's object, which a caller may know under any name.
     pub(super) fn is_of_a_callers_object(&self, name: NodeRef<'a>) -> bool {
         let mut classes = name.ancestors().filter(|each| each.is(Kind::Class));
@@ -113,6 +124,12 @@ impl<'a> Unifier<'_, 'a> {
 /// Whether the first name of a pattern is some code. `self` and `this` are whatever a method calls its own object.
 fn is_root(name: &str, code: NodeRef<'_>) -> bool {
     (code.is(Kind::Name) && fits(name, code.text())) || (matches!(name, "self" | "this") && is_receiver(code))
+}
+
+/// Whether code is the variable that a pattern names without its mark, as `db` names `$db`.
+fn is_variable(path: &[&str], code: NodeRef<'_>) -> bool {
+    let name = code.language().data().words.variable_mark.and_then(|mark| code.node.text().strip_prefix(mark));
+    code.is(Kind::Name) && name.is_some_and(|name| path == [name])
 }
 
 /// Whether a variable is its function's result, which a caller may know under any name.

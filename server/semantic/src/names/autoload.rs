@@ -115,7 +115,9 @@ impl<'a> View<'a> {
     pub(super) fn autoloaded_dependencies(&self, module: NodeRef<'a>) -> Vec<Dependency> {
         let (language, mut found) = (module.language(), Vec::<Dependency>::new());
         let is_root = |node: &Node<'a>| {
-            let is_imported = || module.outline.is_imported(node.text());
+            // An import of a namespace does not say which of its classes are used.
+            let starts_a_path = node.parent().is_some_and(|it| it.is(Kind::Member) && it.has(Flags::PATH));
+            let is_imported = || module.outline.is_imported(node.text()) && !starts_a_path;
             node.is(Kind::Name)
                 && is_constant(node.text())
                 && !node.has(Flags::BINDS)

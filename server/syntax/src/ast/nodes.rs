@@ -99,7 +99,7 @@ wrappers! {
     Class(Class) { decorators: inside 0, bases: inside 1, base_list: one 1, body: one 2, members: inside 2 }
     Function(Function) {
         decorators: inside 0, parameters: inside 1, parameter_list: one 1,
-        result_type: optional 2, body: optional 3
+        result_type: optional 2, body: optional 3, body_or_missing: one 3
     }
     Param(Param) { decorators: inside 0, target: one 1, declared_type: optional 2, default: optional 3 }
     Let(Let) { decorators: inside 0, target: one 1, declared_type: optional 2, value: optional 3 }

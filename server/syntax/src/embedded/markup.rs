@@ -178,7 +178,9 @@ impl<'t> Markup<'t> {
                 None => self.skip_one(),
             }
         }
-        let is_plain = tag.is("script") || tag.is("style") || VERBATIM.iter().any(|it| tag.attribute(it).is_some());
+        let is_text = tag.is("textarea") && self.braces == Braces::None;
+        let is_plain =
+            is_text || tag.is("script") || tag.is("style") || VERBATIM.iter().any(|it| tag.attribute(it).is_some());
         // A browser takes no notice of the slash in `<script/>`.
         let is_closed = tag.is_complete && !(self.braces == Braces::None && tag.is("script"));
         tag.is_complete = is_closed || VOID.iter().any(|void| tag.is(void));

@@ -95,9 +95,7 @@ pub fn may_hold_code(path: &str) -> bool {
 
 /// A text that has every word of a file's code.
 pub fn searchable<'t>(path: &str, language: Option<Language>, text: &'t str) -> Cow<'t, str> {
-    let implied = language.into_iter().flat_map(|language| &language.data().words.implied);
-    let names: Vec<&str> =
-        implied.filter(|(mark, _)| text.contains(mark.as_str())).map(|(_, name)| name.as_str()).collect();
+    let names = language.map(|language| language.data().words.unspelled_in(text)).unwrap_or_default();
     if !names.is_empty() {
         return format!("{text}\n{}", names.join(" ")).into();
     }

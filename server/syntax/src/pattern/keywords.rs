@@ -5,6 +5,7 @@ use super::spelling::is_word;
 use crate::{Flags, Kind, Modifiers, Node, ast};
 
 const LOOPS: [&str; 5] = ["for", "foreach", "while", "do", "loop"];
+const BLOCKS: [&str; 2] = ["lock", "using"];
 const MODIFIERS: [&str; 11] =
     ["async", "static", "public", "private", "protected", "final", "abstract", "export", "pub", "unsafe", "readonly"];
 /// How far into a declaration its modifiers may lie.
@@ -14,6 +15,10 @@ const MAX_HEADING: usize = 200;
 pub fn has_keywords_of(pattern: Node<'_>, code: Node<'_>) -> bool {
     match pattern.kind() {
         Kind::Loop => keywords(pattern).eq(keywords(code)),
+        Kind::With if BLOCKS.contains(&first_word(pattern)) => {
+            code.source().trim_start_matches("await").trim_start().starts_with(first_word(pattern))
+        }
+        Kind::Call if is_allocation(pattern) => is_allocation(code),
         // `new Function(...)` is a call of that name. `new $X(...)` is not every call.
         Kind::Call if pattern.has(Flags::CONSTRUCTS) && Hole::of(ast::Call::of(pattern).callee()).is_some() => {
             code.has(Flags::CONSTRUCTS)
@@ -26,10 +31,21 @@ pub fn has_keywords_of(pattern: Node<'_>, code: Node<'_>) -> bool {
     }
 }
 
+/// Whether a call makes its object with a keyword, where objects are made without one too.
+fn is_allocation(call: Node<'_>) -> bool {
+    let keyword = call.file().language().data().words.allocation_keyword.as_deref();
+    call.has(Flags::CONSTRUCTS) && keyword == Some(first_word(call))
+}
+
+fn first_word(node: Node<'_>) -> &str {
+    node.source().split(|each| !is_word(each)).next().unwrap_or_default()
+}
+
 /// A loop's keyword, or a declaration's modifiers.
 pub(super) fn keywords(node: Node<'_>) -> impl Iterator<Item = &str> {
     let (known, most): (&[&str], usize) = match node.kind() {
         Kind::Loop if !node.has(Flags::COMPREHENSION) => (&LOOPS, 1),
+
         Kind::Function | Kind::Class | Kind::Let => (&MODIFIERS, usize::MAX),
         _ => (&[], 0),
     };

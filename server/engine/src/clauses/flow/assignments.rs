@@ -129,8 +129,10 @@ impl<'a> Tracer<'_, 'a> {
     fn assign_positions(&self, list: NodeRef<'a>, taint: &Taint, store: &mut Store) {
         let statuses = &list.language().data().words.statuses;
         let has_spread = list.children().any(|part| part.is(Kind::Spread));
+        let names = self.fields_by_position(list).unwrap_or_default();
         for (index, part) in list.children().enumerate() {
             let own = match index {
+                _ if let Some(field) = names.get(index) => taint.field(field.text()),
                 // Outside code's error says what went wrong, and not what the value was.
                 1.. if !taint.has_field(&index.to_string()) && statuses.iter().any(|name| name == part.text()) => {
                     Taint::default()
@@ -142,6 +144,13 @@ impl<'a> Tracer<'_, 'a> {
             };
             self.assign(list.at(part), own, store);
         }
+    }
+
+    /// The fields of the object that a list of targets takes apart.
+    fn fields_by_position(&self, list: NodeRef<'a>) -> Option<Vec<NodeRef<'a>>> {
+        let (_, value) = ast::assignment(list.parent().filter(|_| values_data(list.node).fields_by_position)?)?;
+        let Definition::Instance(class) = self.view.resolve(list.at(value)) else { return None };
+        Some(fields(class).collect())
     }
 
     /// The operators that change their operand: deleting a field, and sending to a channel.
@@ -157,20 +166,24 @@ impl<'a> Tracer<'_, 'a> {
             // A loop over a channel gives its items where it would give a map's keys.
             let sent = self.value(send.right(), store).through(code.ptr());
             [ITEM, KEY].into_iter().for_each(|slot| self.add_to(send.left(), slot, sent.clone(), store));
-        } else if is(&data.stream)
-            && let Some(written) = ast::Binary::cast(code)
+        } else if (is(&data.stream) || is(&data.stream_input))
+            && let Some((stream, operand)) = streamed(code)
         {
-            let earlier =
-                |it: &ast::Binary<NodeRef<'a>>| ast::Binary::cast(it.left()).filter(|it| it.text() == code.text());
-            let stream = std::iter::successors(Some(written), earlier).last().unwrap_or(written).left();
-            // A shift of a number only gives a value.
-            if ast::is_statement(code.ancestors().take_while(|it| it.text() == code.text()).last().unwrap_or(code.node))
-            {
-                let value = self.value(written.right(), store).rendered().through(code.ptr());
-                self.place(stream).into_iter().for_each(|place| store.add(place, value.clone()));
-            }
+            let (from, to) = if is(&data.stream) { (operand, stream) } else { (stream, operand) };
+            let value = self.value(from, store).rendered().through(code.ptr());
+            self.place(to).into_iter().for_each(|place| store.add(place, value.clone()));
         }
     }
+}
+
+/// The stream at the start of a chain of one operator, and this link's operand. `None` for a shift, whose value is used.
+fn streamed(code: NodeRef<'_>) -> Option<(NodeRef<'_>, NodeRef<'_>)> {
+    let link = ast::Binary::cast(code)?;
+    let chain =
+        std::iter::successors(Some(link), |it| ast::Binary::cast(it.left()).filter(|it| it.text() == code.text()));
+    let whole = code.ancestors().take_while(|it| it.text() == code.text()).last().unwrap_or(code.node);
+    let is_tested = whole.parent().and_then(ast::Loop::cast).is_some_and(|it| it.condition() == Some(whole));
+    (ast::is_statement(whole) || is_tested).then_some((chain.last()?.left(), link.right()))
 }
 
 fn is_a_resource(target: NodeRef<'_>) -> bool {

@@ -112,6 +112,7 @@ impl<'a> Tracer<'_, 'a> {
         let mut taint = match Some(code).filter(|_| !object.is_empty()).map(|code| self.key_of(code)) {
             Some(key) if key == ITEM => object.item(),
             Some(key) if !object.has_field(&key) && self.is_embedded(code) => object,
+            Some(_) if data.named_positions && code.is(Kind::Member) && object.is_list() => object.item(),
             Some(key) => object.field(&key),
             None => Taint::default(),
         };

@@ -5,9 +5,10 @@ use uphold_semantic::behaviour::errors;
 use uphold_semantic::cfg::Test;
 use uphold_semantic::matching::initial_value;
 use uphold_semantic::operations::{Operation, operation};
+use uphold_semantic::summary::builtin;
 use uphold_semantic::variables::{initializer, last_write};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Builtin, Flags, Kind, Meaning, Node};
 
 use super::Tracer;
 use super::places::local_variable;
@@ -145,6 +146,7 @@ impl<'a> Tracer<'_, 'a> {
         let answer = match (pattern.kind(), call::meaning(pattern.node)) {
             (Kind::Null, _) if null_is_no_error => fits.then_some(Answer::Success),
             (Kind::Null, _) => Some(Answer::of(!fits)),
+            (Kind::Number, _) if pattern.text() == "0" && compared(value).is_some() => fits.then_some(Answer::False),
             (Kind::Bool, _) => Some(Answer::of(fits == (pattern.text() == "true"))),
             (_, Some(Meaning::Success)) => fits.then_some(Answer::Success),
             (_, Some(Meaning::Error)) => (!fits).then_some(Answer::Success),
@@ -207,6 +209,10 @@ impl<'a> Tracer<'_, 'a> {
             if operation == Operation::Equals {
                 self.clean_if_among(subject, value, store);
             }
+        }
+        if let Some([left, right]) = compared(call).filter(|_| answer == Answer::False) {
+            self.clean_if_among(left, right, store);
+            self.clean_if_among(right, left, store);
         }
         self.assume_of_quantifier(call, answer, store);
         self.assume_of_helpers(call, answer, store);
@@ -276,6 +282,12 @@ impl<'a> Tracer<'_, 'a> {
             }
         }
     }
+}
+
+/// The operands of a call such as `strcmp`, which gives zero if they are equal.
+fn compared(call: NodeRef<'_>) -> Option<[NodeRef<'_>; 2]> {
+    let (does, operands) = builtin(Some(call).filter(|it| it.is(Kind::Call))?)?;
+    operands.try_into().ok().filter(|_| does == Builtin::Compares)
 }
 
 fn is_assigned_once(name: NodeRef<'_>) -> bool {

@@ -135,6 +135,9 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     fn result_of(&self, call: NodeRef<'a>, frame: &mut Frame<'a>) -> Taint {
+        if self.maps_through_the_sanitizer(call) {
+            return Taint::default();
+        }
         if let Some(result) = self.standard_operation(call, frame) {
             return result;
         }
@@ -187,6 +190,7 @@ impl<'a> Tracer<'_, 'a> {
     fn store_in_receiver(&self, call: NodeRef<'a>, is_opaque: bool, frame: &mut Frame<'a>) {
         let callee = call::callee(call.node);
         let appended_to = call::known(call.node).filter(|(meaning, _)| *meaning == Meaning::Appends).map(|it| it.1);
+        let appended_to = appended_to.or_else(|| self.implied_container(call));
         let Some(object) = appended_to.or(call::receiver(call.node)).map(|object| call.at(object)) else { return };
         let arguments: Vec<Node<'a>> = call::arguments(call.node).filter(|it| *it != object.node).collect();
         let values = arguments.iter().map(|argument| self.value(call.at(*argument), &frame.store));
@@ -212,6 +216,14 @@ impl<'a> Tracer<'_, 'a> {
         } else if !is_opaque && is_a_step_of_building(call, object) {
             self.add_to(object, callee.text(), given.merged(), &mut frame.store);
         }
+    }
+
+    /// The object that a bare call adds to, in a block that has a receiver.
+    fn implied_container(&self, call: NodeRef<'a>) -> Option<Node<'a>> {
+        let callee = Some(call.at(call::callee(call.node))).filter(|it| it.is(Kind::Name))?;
+        let receiver = bound_receiver(callee)?;
+        let adds = call.language().meaning_of(&format!(".{}", callee.text())) == Some(Meaning::Appends);
+        adds.then_some(receiver.declaration)
     }
 
     /// Between entry points, only a container keeps what it is given. Any other lasting object is taken for a client.

@@ -35,6 +35,13 @@ impl<'a> Tracer<'_, 'a> {
         }
     }
 
+    /// Whether a call gives what the sanitizer, which it is handed by name, makes of each item.
+    pub(super) fn maps_through_the_sanitizer(&self, call: NodeRef<'a>) -> bool {
+        let is_sanitizer = |it: Node<'a>| call::is_called_back(it) && self.is_match(&self.rule.sanitizer, call.at(it));
+        let maps = || call::receiver(call.node).is_none() || matches!(operation(call.node), Some((Operation::Maps, _)));
+        call::arguments(call.node).any(is_sanitizer) && maps()
+    }
+
     /// Whether a sanitizer can succeed and still say no.
     pub(super) fn answers_in_its_result(&self, call: NodeRef<'a>) -> bool {
         let Callee::Function(function) = self.view.callee(call) else { return false };

@@ -1,6 +1,7 @@
 //! Whether a sink gets a value that it must not.
 
 use uphold_db::{NodePtr, NodeRef, hash_of};
+use uphold_semantic::matching::initial_value;
 use uphold_semantic::names::Definition;
 use uphold_semantic::variables::{initializer, last_write};
 use uphold_syntax::ast::{self, call};
@@ -90,8 +91,10 @@ impl<'a> Tracer<'_, 'a> {
             return if all.is_list() { all.field(&position.to_string()) } else { all };
         }
         // A predicate has what it compares with.
-        if operand.is(Kind::Function) && self.rule.on_every_path() {
-            let parts = operand.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Call));
+        let held = || self.rule.on_every_path().then(|| initial_value(self.view, operand).unwrap_or(operand));
+        if let Some(predicate) = held().filter(|it| it.is(Kind::Function) && it.unit() == operand.unit()) {
+            let parts =
+                predicate.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Call));
             return Taint::computed_from(parts.map(|it| self.value(operand.at(it), store)));
         }
         let held = Some(operand).filter(|operand| !sink.contains(operand.node)).and_then(|operand| {

@@ -230,6 +230,11 @@ impl<'a> Walker<'_, 'a> {
         if known.is_none_or(|(meaning, _)| matches!(meaning, Meaning::Appends | Meaning::Runs)) {
             let is_instance = instance_test(call, &state);
             operands().for_each(|operand| state.expose(operand));
+            if let Some((Meaning::Appends, changed)) = known
+                && state.value(call.at(changed)).mark == Mark::Argument
+            {
+                state.bind(call.at(changed), Value::UNKNOWN);
+            }
             value.truth = is_instance.unwrap_or(value.truth);
             note_complaint(call, &mut state);
         }

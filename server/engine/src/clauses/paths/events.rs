@@ -153,7 +153,7 @@ impl<'a> Walker<'_, 'a> {
                 &[(Truth::Ok(Some(true)), Some(true)), (Truth::Ok(Some(false)), Some(false)), (Truth::Err, None)]
             }
             (true, _) => &[(Truth::Ok(None), Some(true)), (Truth::Err, Some(false))],
-            (false, Goal::OnlyAfter) if evidence::gives_a_code(self.context, matcher, code) => {
+            (false, Goal::OnlyAfter | Goal::After { .. }) if evidence::gives_a_code(self.context, matcher, code) => {
                 &[(Truth::Empty, Some(true)), (Truth::Negative, Some(false))]
             }
             (false, Goal::OnlyAfter) => &[(Truth::Unknown, Some(true))],

@@ -204,6 +204,8 @@ impl State {
                     ("==", _) if values[1].truth == Truth::Negative && values[0].truth == Truth::Empty => Some(false),
                     ("==", _) if right.source() == "-1" && values[0].truth == Truth::Negative => Some(true),
                     ("==", _) => values[0].equals(code.at(right)).or_else(|| values[1].equals(code.at(left))),
+                    ("&", _) => values.iter().any(|it| it.truth.is_true() == Some(false)).then_some(false),
+                    ("|", _) => values.iter().any(|it| matches!(it.truth, Truth::True | Truth::Yes)).then_some(true),
                     ("instanceof", _) => values[0].constant().and_then(|it| it.is_instance_of(code.at(right))),
                     ("<" | ">=", "0") if matches!(values[0].truth, Truth::Negative | Truth::Empty) => {
                         Some((values[0].truth == Truth::Negative) == (code.text() == "<"))

@@ -46,6 +46,7 @@ pub(super) fn has_plain_decorators(code: Node<'_>, entries: &EntryPoints) -> boo
 /// Whether the language, a framework or a base class may call a function that no code names.
 pub(super) fn is_called_from_outside<'a>(view: &View<'a>, function: NodeRef<'a>, entries: &EntryPoints) -> bool {
     let is_implicit = entries.called.matches(name_of(function))
+        || (!function.has_modifier(Modifiers::PRIVATE) && entries.called_if_visible.matches(name_of(function)))
         || function.flags().intersects(Flags::CONSTRUCTS | Flags::GETTER)
         || function.has_modifier(Modifiers::SETTER);
     let is_declaration = function::body(function.node).is_none() || function::is_macro(function.node);

@@ -67,6 +67,7 @@ struct EntryPoints {
     applications: Vec<String>,
     libraries: Patterns,
     called: Patterns,
+    called_if_visible: Patterns,
     served: Patterns,
     plain_decorators: Patterns,
     dispatchers: Patterns,
@@ -179,7 +180,9 @@ impl<'a> Wiring<'_, 'a> {
     fn waits_to_be_used(&self, class: NodeRef<'a>, entries: &EntryPoints) -> bool {
         let has_work = || {
             let methods = self.context.new.methods(class, None);
-            methods.iter().any(|it| function::body(it.node).is_some()) && methods.iter().all(|it| it.text() != "main")
+            // The name of a class is not written where its extension methods are used.
+            let needs_no_name = |it: &NodeRef<'a>| it.text() == "main" || it.has(Flags::EXTENSION);
+            methods.iter().any(|it| function::body(it.node).is_some()) && !methods.iter().any(needs_no_name)
         };
         let is_at_top = class.parent().is_some_and(|it| it.is(Kind::Module)) && !class.has(Flags::INTERFACE);
         let has_no_base = ast::Class::of(class).bases().next().is_none();

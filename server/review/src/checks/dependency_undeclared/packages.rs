@@ -114,7 +114,8 @@ impl Packages {
         let own =
             identifiers(&lower).filter(|it| !self.common.matches(it)).flat_map(|it| [it, it.trim_start_matches("py")]);
         let listed = self.listed_for(&lower).flat_map(Patterns::iter);
-        own.chain(listed).map(|word| word.replace('*', "")).chain([lower.replace('-', "_")]).collect()
+        let as_written = identifiers(declared).next().filter(|it| it.contains(char::is_uppercase));
+        own.chain(as_written).chain(listed).map(|word| word.replace('*', "")).chain([lower.replace('-', "_")]).collect()
     }
 
     fn listed_for(&self, package: &str) -> impl Iterator<Item = &Patterns> {

@@ -261,6 +261,7 @@ fn readings<'a>(effect: Effect, item: &'a str, value: &'a str) -> Vec<(Effect, &
     match effect {
         Effect::On | Effect::Implied | Effect::DefaultOn => one(Some(truth)),
         Effect::Off | Effect::OffGlobally | Effect::Void => one(Some(-truth)),
+        Effect::Floor if lower == "max" => one(Some(f64::MAX)),
         Effect::Floor => one(number.or(lower.contains('$').then_some(f64::NAN))),
         Effect::Ceiling | Effect::Limit => one(number.filter(|number| *number >= 0.0).map(|number| -number)),
         Effect::Levels => one(level(&lower)),

@@ -61,6 +61,20 @@ impl<'a> Search<'_, 'a> {
         })
     }
 
+    /// Where names need no import, a call may be of an overload that a library, or another file, has.
+    fn has_no_other_overload(&self, call: NodeRef<'a>, keyword: &str) -> bool {
+        let Callee::Function(method) = self.view.callee(call) else { return false };
+        let is_closed = |class: NodeRef<'a>| {
+            let takes_it =
+                |each: &NodeRef<'a>| each.descendants().any(|it| it.has(Flags::BINDS) && it.text() == keyword);
+            self.view.lineage(class).iter().all(|it| self.is_closed(*it) && !it.has(Flags::PARTIAL) && !takes_it(it))
+        };
+        let may_extend = |it: &NodeRef<'a>| it.has(Flags::EXTENSION);
+        !method.has(Flags::CONSTRUCTS)
+            && self.view.owning_class(method).is_some_and(is_closed)
+            && !self.view.functions_named(method.text(), call).iter().any(may_extend)
+    }
+
     /// A keyword of a call, a field of a record that names its type, or a name that is taken out of an object.
     pub(super) fn of_key(&self, pair: NodeRef<'a>) -> Option<Absence> {
         let (holder, data) = (pair.at(pair.parent()?), pair.language().data());
@@ -77,8 +91,10 @@ impl<'a> Search<'_, 'a> {
                 _ => None,
             };
         }
-        // Where names need no import, the call may be of an overload that a library has.
-        let callee = ast::Call::cast(holder).filter(|_| data.named_arguments && !self.names.ambient_names)?.callee();
+        let callee = ast::Call::cast(holder).filter(|_| data.named_arguments)?.callee();
+        if self.names.ambient_names && !self.has_no_other_overload(holder, name) {
+            return None;
+        }
         let class = if let Definition::Class(class) = self.view.resolve(callee) { Some(class) } else { None };
         let Callee::Function(function) = self.view.callee(holder) else { return self.of_class(callee, class?, name) };
         let refuses = |function: &NodeRef<'a>| {

@@ -55,6 +55,7 @@ struct Names {
     generated: Patterns,
     generators: Patterns,
     patches: Patterns,
+    variable_makers: Patterns,
     ambient_types: bool,
     ambient_names: bool,
 }

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::languages::{Files, folder_of, folders_upwards};
+use uphold_syntax::languages::{Files, file_name, folder_of, folders_upwards};
 use uphold_syntax::{Flags, Kind};
 
 use super::search::{Absence, Search};
@@ -33,11 +33,16 @@ impl<'a> Search<'_, 'a> {
         let is_missing = name.starts_with(char::is_uppercase)
             && name.contains(char::is_lowercase)
             && below_root(own) == folder_of(import.path)
-            && program.has_folder(&folder)
+            && (program.has_folder(&folder) || (shared == 1 && self.is_whole_namespace(root, &own[0])))
             && !program.has_folder(&format!("{folder}/{name}"))
             && !program.exists(&format!("{folder}/{name}.{}", import.path.rsplit('.').next()?))
             && self.view.imported_files(import).is_empty();
         is_missing.then(|| Absence { name: name.to_owned(), problem: format!("is not in `{}`", import.text()) })
+    }
+
+    /// Whether a folder at the top of a project holds a namespace of its name, which no package can be expected to add to.
+    fn is_whole_namespace(&self, folder: &str, namespace: &str) -> bool {
+        file_name(folder) == namespace.to_lowercase() && self.view.program.in_folder(folder_of(folder)).next().is_some()
     }
 
     /// In a namespace, the name of a class means one of that namespace, unless it is imported or starts with a separator.

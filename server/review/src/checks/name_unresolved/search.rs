@@ -70,7 +70,8 @@ impl<'a> Search<'_, 'a> {
 
     /// Whether no other file has a name, and its own file has it only as a member. Else a library may add it to any type.
     fn is_unheard_of(&self, name: &str, at: NodeRef<'a>) -> bool {
-        let is_selected = |(before, _): (&str, &str)| before.ends_with('.') || at.is(Kind::Import);
+        let is_selected =
+            |(before, _): (&str, &str)| before.ends_with('.') || before.ends_with("->") || at.is(Kind::Import);
         !at.has(Flags::WILDCARD)
             && self.view.mentioning(name).iter().all(|file| *file == at.file)
             && (at.is(Kind::Import) || !at.outline.is_imported(name))
@@ -107,6 +108,9 @@ impl<'a> Search<'_, 'a> {
         if code.has(Flags::BINDS) || parent.is(Kind::Import) || variable_of(code).is_some() {
             return None;
         }
+        if code.language().data().words.variable_mark.is_some_and(|mark| name.starts_with(mark)) {
+            return self.of_marked_variable(code);
+        }
         // The parameters of a receiver's type are not kept, and have short names.
         let is_type = code.ancestors().take(3).any(|it| it.is(Kind::Type));
         let is_exempt = self.names.ambient_names
@@ -116,6 +120,22 @@ impl<'a> Search<'_, 'a> {
             || is_script(code);
         let is_absent = !is_exempt && self.view.is_undeclared(code, name) && !may_be_package(code, parent);
         is_absent.then(|| Absence { name: name.to_owned(), problem: "is neither declared nor imported".to_owned() })
+    }
+
+    /// Where a variable needs no declaration: one that a function reads once, and gives no value in any way.
+    fn of_marked_variable(&self, code: NodeRef<'a>) -> Option<Absence> {
+        let (name, unit) = (code.node.text(), function::unit_of(code.node));
+        let path = code.lineage().take_while(|it| ast::root_of(*it) == code.node).last()?;
+        let is_only_read = path.parent().is_some_and(|user| {
+            matches!(user.kind(), Kind::Binary | Kind::Template | Kind::Return)
+                || ast::assignment(user).is_some_and(|(_, value)| value == path)
+        }) || path.is(Kind::Call);
+        let is_absent = unit.is(Kind::Function)
+            && is_only_read
+            && !self.names.predeclared.matches(name)
+            && unit.source().matches(name).count() == 1
+            && !unit.descendants().any(|it| it.is(Kind::Load) || self.names.variable_makers.matches(it.text()));
+        is_absent.then(|| Absence { name: name.to_owned(), problem: "is never given a value".to_owned() })
     }
 
     pub(super) fn of_selection(&self, at: NodeRef<'a>, object: NodeRef<'a>, name: &str) -> Option<Absence> {

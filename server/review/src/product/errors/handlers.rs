@@ -105,7 +105,9 @@ impl<'a> Handler<'a> {
     }
 
     fn steps(&self) -> Vec<Node<'a>> {
-        self.body.map(statements).unwrap_or_default()
+        let mut steps = self.body.map(statements).unwrap_or_default();
+        steps.retain(|step| !is_filter(*step));
+        steps
     }
 
     /// Whether it catches everything in a language where it could have named a type.
@@ -115,8 +117,9 @@ impl<'a> Handler<'a> {
 
     pub fn is_broad(&self) -> bool {
         let (general, nearly) = (&self.at.language().data().catch_all, &idioms(self.at.node).errors.broad);
-        self.types.is_empty()
-            || self.types.iter().any(|name| general.iter().any(|each| each == name) || nearly.contains(*name))
+        let is_general = |name: &&str| general.iter().any(|each| each == name) || nearly.contains(*name);
+        let is_filtered = self.body.and_then(|body| body.children().next()).is_some_and(is_filter);
+        (self.types.is_empty() || self.types.iter().any(is_general)) && !is_filtered
     }
 
     /// The calls whose errors it gets.
@@ -271,6 +274,11 @@ impl<'a> Handler<'a> {
             && !condition.descendants().any(|each| LEXICON.errors.harmless_messages.occurs_in(each.text()))
             && (is_idle(branch.then_branch()) || branch.else_branch().map_or(is_last, is_idle))
     }
+}
+
+/// Whether a handler's first step is the condition in its heading, which lets other errors through.
+fn is_filter(step: Node<'_>) -> bool {
+    step.is(Kind::If) && step.has(Flags::IMPLICIT) && step.descendants().any(|each| each.is(Kind::Throw))
 }
 
 /// The callback in `.catch(callback)` or `.then(…, callback)`.

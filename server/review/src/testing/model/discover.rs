@@ -70,16 +70,13 @@ pub fn tests_in<'a>(module: NodeRef<'a>, roles: &Roles) -> Vec<Test<'a>> {
     if !is_test_file && !data.inline && !in_test_folder() {
         return Vec::new();
     }
-    let mut finder = Finder { module, data, is_test_file, suites: Vec::new(), found: Vec::new() };
-    finder.visit(module.node);
-    let mut tests = finder.found;
     let registers = |call: &NodeRef<'a>| data.lists(Role::Registers, call::callee(call.node).text());
     let registrations: Vec<_> = module.calls().filter(registers).collect();
-    if !registrations.is_empty() {
-        let registered: FxHashSet<&str> =
-            registrations.iter().flat_map(|it| call::arguments(it.node)).map(Node::text).collect();
-        tests.retain(|test| !test.code.is(Kind::Function) || registered.contains(test.name));
-    }
+    let names = registrations.iter().filter_map(|it| first_argument(it.node)).map(Node::text);
+    let registered = (!registrations.is_empty()).then(|| names.collect());
+    let mut finder = Finder { module, data, is_test_file, registered, suites: Vec::new(), found: Vec::new() };
+    finder.visit(module.node);
+    let mut tests = finder.found;
     let siblings: Rc<[NodeId]> = tests.iter().map(|test| test.code.id()).collect();
     if module.language().data().scoping == Scoping::Function {
         // A second function of the same name replaces the first.
@@ -149,6 +146,8 @@ struct Finder<'a> {
     module: NodeRef<'a>,
     data: &'static TestingData,
     is_test_file: bool,
+    /// The functions that the file hands to the runner, if it does that itself.
+    registered: Option<FxHashSet<&'a str>>,
     suites: Vec<&'a str>,
     found: Vec<Test<'a>>,
 }
@@ -191,6 +190,9 @@ impl<'a> Finder<'a> {
     fn is_test(&self, function: Node<'a>) -> bool {
         let has = |role| decorators(function).any(|decorator| self.data.lists(role, decorator.name));
         let name = function.text();
+        if let Some(registered) = &self.registered {
+            return registered.contains(name) && function::body(function).is_some();
+        }
         let is_named = self.data.test_prefixes.iter().any(|prefix| {
             let rest = name.strip_prefix(prefix.as_str());
             // `Testimony` is no test where names are capitalised.
@@ -198,11 +200,21 @@ impl<'a> Finder<'a> {
         });
         let is_example = example_output(self.module.at(function)).is_some();
         function::body(function).is_some()
+            && !self.lacks_suite_mark(function)
             && !self.data.hiding_modifiers.iter().any(|word| has_modifier(function, word))
             && (self.data.hiding_modifiers.is_empty() || !function.has_modifier(Modifiers::PRIVATE))
             && (has(Role::Test)
                 || is_example
                 || (is_named && !has(Role::Fixture) && !self.data.lists(Role::NotTest, name)))
+    }
+
+    /// Whether a test's class needs a decorator for the runner to find it, and can get that from nowhere else.
+    fn lacks_suite_mark(&self, test: Node<'a>) -> bool {
+        let Some(mark) = decorators(test).find_map(|it| self.data.suite_marks.get(it.name)) else { return false };
+        function::class_of(test).is_some_and(|class| {
+            let is_a_part = class.has(Flags::PARTIAL) || class.has_modifier(Modifiers::ABSTRACT);
+            !is_a_part && !decorators(class).any(|it| it.name.contains(mark.as_str()))
+        })
     }
 
     fn is_collected(&self, class: Node<'a>) -> bool {

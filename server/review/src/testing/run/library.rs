@@ -8,9 +8,10 @@ use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, Meaning};
 
 use super::Run;
-use super::tables::Table;
+
 use super::variables::slot;
 use crate::testing::model::claim::anything;
+use crate::testing::model::discover::body_of;
 use crate::testing::model::forms::predicate;
 use crate::testing::model::names::Called;
 use crate::testing::model::term::{Term, known, mix};
@@ -25,6 +26,12 @@ impl<'a> Run<'_, 'a> {
     ) -> Option<Term<'a>> {
         if let Some((usage, is_method)) = called.usage(&self.data.predicates).filter(|_| !is_statement) {
             return predicate(usage, self.operands(code, called, is_method), code);
+        }
+        if called.is(Role::CurrentRow) {
+            return self.setting.rows.iter().rfind(|row| !row.is_subtest).map(|row| row.value.clone());
+        }
+        if called.is(Role::EachRow) && called.object.is_none() {
+            return self.run_for_each_row(code, code.at(body_of(code.node)?));
         }
         let roles = [
             Role::List,
@@ -110,10 +117,7 @@ impl<'a> Run<'_, 'a> {
             }
             Meaning::Iterates if is_statement && called.object.is_some() => {
                 let callback = ast::Call::of(code).argument(0).filter(|it| it.is(Kind::Function))?;
-                let table = Table::of_items(&self.evaluate(operand));
-                let body = callback.at(function::body(callback.node)?);
-                self.for_rows(&[table], callback, &mut |run| _ = run.execute(body));
-                Some(anything(code))
+                self.run_for_each_row(code, callback)
             }
             Meaning::Appends if self.region == 0 && code.children().count() == 2 => {
                 let (held, _) = self.values.get(&slot(operand)?)?;
@@ -125,6 +129,12 @@ impl<'a> Run<'_, 'a> {
             }
             _ => None,
         }
+    }
+
+    fn run_for_each_row(&mut self, call: NodeRef<'a>, callback: NodeRef<'a>) -> Option<Term<'a>> {
+        let (body, table) = (callback.at(function::body(callback.node)?), self.visited_rows(call)?);
+        self.for_rows(&[table], callback, &mut |run| _ = run.execute(body));
+        Some(anything(call))
     }
 
     /// The value of a library's call on operands that the test spells out. `parts` are the callee and the arguments.

@@ -158,6 +158,9 @@ impl<'a> Run<'_, 'a> {
 
     /// Applies a matcher that is passed as a value, as in `assertThat(x, is(not(empty())))`.
     fn apply_matcher_object(&mut self, chain: &mut Chain<'a>, matcher: &Term<'a>) {
+        if self.apply_throwing_constraint(chain, matcher.origin) {
+            return;
+        }
         let negates = |word: &Term<'_>| word.is(Kind::Member) && self.data.lists(Role::Negation, &word.text);
         let word = if matcher.is(Kind::Call) { matcher.parts.first().unwrap_or(matcher) } else { matcher };
         // `Is.Not.Null`
@@ -188,6 +191,27 @@ impl<'a> Run<'_, 'a> {
             [inner] if is_matcher(inner) && is_matcher(matcher) => self.apply_matcher_object(chain, inner),
             _ => self.apply_matcher(chain, &callee.text, arguments.to_vec()),
         }
+    }
+
+    /// Applies `Throws.TypeOf<E>()`, `Throws.ArgumentException` or `Throws.Nothing`. False for any other matcher.
+    fn apply_throwing_constraint(&mut self, state: &mut Chain<'a>, matcher: NodeRef<'a>) -> bool {
+        let (links, data) = (chain(matcher.node), self.data);
+        let [first, rest @ ..] = &links[..] else { return false };
+        if !data.lists(Role::Constraints, first.name) || !data.lists(Role::Rejects, first.name) {
+            return false;
+        }
+        let details = match rest.iter().find(|link| !data.lists(Role::Filler, link.name)) {
+            Some(link) if data.lists(Role::Negation, link.name) => {
+                state.negated = !state.negated;
+                Vec::new()
+            }
+            Some(&Link { call: Some(call), .. }) => {
+                [type_arguments(matcher.at(call)), self.arguments(matcher.at(call))].concat()
+            }
+            class => Vec::from_iter(class.map(|class| Term::leaf(Kind::Name, class.name, matcher))),
+        };
+        self.throw(state, &details);
+        true
     }
 
     fn apply_matcher(&mut self, chain: &mut Chain<'a>, name: &str, mut arguments: Vec<Term<'a>>) {

@@ -4,8 +4,8 @@ use crate::product::callee_name;
 use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
-use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call};
+use uphold_syntax::{Kind, Node};
 
 use super::Run;
 use crate::code::imported_from;
@@ -19,9 +19,10 @@ impl<'a> Run<'_, 'a> {
         let wraps = value.entry("wraps").is_some();
         let name = value.parts.iter().take(3).find_map(Term::string);
         if called.is(Role::Stubbing) {
-            // `when(spy.total())`, or `doReturn(1).when(spy).total()`.
+            // `when(spy.total())`, `doReturn(1).when(spy).total()`, or a method by its name.
             let stubbed = first_argument(code.node).and_then(|first| match first.kind() {
                 Kind::Call => Some(call::dotted(call::callee(first))),
+                Kind::String => Some(format!("{}.{}", call::dotted(stubbed_object(code.node)?), first.text())),
                 _ => Some(format!("{}.{}", call::dotted(first), callee_name(call::chained(code.node)?))),
             });
             self.mocks.extend(stubbed.map(|name| (name.into(), code)));
@@ -73,6 +74,14 @@ impl<'a> Run<'_, 'a> {
         let replaces = |name: &str| name == callee.text || is_module(name) || name == call::dotted(callee.origin.node);
         self.mocks.iter().find(|(name, _)| replaces(name)).map(|(_, code)| *code)
     }
+}
+
+/// `a` in `a.stub(:b)` and in `allow(a).to receive(:b)`.
+fn stubbed_object(stubbing: Node<'_>) -> Option<Node<'_>> {
+    call::receiver(stubbing).or_else(|| {
+        let last = std::iter::successors(Some(stubbing), |link| call::chained(*link)).last()?;
+        first_argument(call::receiver(call::taking(last)?).filter(|it| it.is(Kind::Call))?)
+    })
 }
 
 /// Whether a value is a stand-in, or comes from one.

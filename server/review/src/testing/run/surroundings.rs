@@ -5,7 +5,7 @@ use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Kind, Node};
 
 use super::tables::Table;
 use super::{Frame, Run};
@@ -13,7 +13,7 @@ use crate::code::is_inner_attribute;
 use crate::product::following;
 use crate::testing::model::SkipKind;
 use crate::testing::model::claim::{Claim, Relation};
-use crate::testing::model::discover::{Test, example_output, is_shared};
+use crate::testing::model::discover::{Test, body_of, example_output, is_shared};
 use crate::testing::model::names::{chain, decorators};
 use crate::testing::model::term::Term;
 
@@ -67,12 +67,16 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn declaring_call(&mut self, call: NodeRef<'a>) -> Option<Table<'a>> {
-        if let Some((Meaning::Iterates, items)) = call::known(call.node) {
-            return Some(Table::of_items(&self.evaluate(call.at(items))));
+        if let Some(table) = self.visited_rows(call) {
+            return Some(table);
         }
         self.read_modifiers(call);
+        if self.data.lists(Role::RowTest, callee_name(call.node)) {
+            return Some(self.rows_of_suite(call));
+        }
         let each = chain(call.node).into_iter().find(|link| self.data.lists(Role::Rows, link.name))?;
-        let table = each.call.filter(|table| *table != call.node)?;
+        // The rows come before the call that has the test's body, or in a call of their own after it.
+        let table = each.call.filter(|table| (*table == call.node) == body_of(call.node).is_none())?;
         Some(Table::of_arguments(&self.evaluate(call.at(first_argument(table)?))))
     }
 

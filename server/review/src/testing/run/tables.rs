@@ -7,10 +7,11 @@ use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
 use uphold_syntax::ast::{call, function};
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Kind, Meaning, Node};
 
 use super::{Frame, Run};
 use crate::testing::model::Row;
+use crate::testing::model::discover::body_of;
 use crate::testing::model::names::{Called, Link, chain, keyed};
 use crate::testing::model::term::Term;
 
@@ -30,18 +31,29 @@ fn items<'a>(table: &Term<'a>) -> Option<Vec<Term<'a>>> {
 }
 
 impl<'a> Table<'a> {
-    pub fn of_items(table: &Term<'a>) -> Self {
+    fn of_items(table: &Term<'a>) -> Self {
         Table { names: Vec::new(), rows: items(table).filter(|_| table.is(Kind::List)), is_spread: false }
     }
 
     pub fn of_arguments(table: &Term<'a>) -> Self {
         let template = table.is(Kind::Template).then(|| template_rows(table)).flatten();
-        Table { names: Vec::new(), rows: template.or_else(|| items(table)), is_spread: true }
+        Table::of_rows(template.or_else(|| items(table)))
+    }
+
+    /// A row may stand under a title.
+    fn of_rows(rows: Option<Vec<Term<'a>>>) -> Self {
+        let untitled = |row: Term<'a>| row.as_pair().map(|(_, value)| value.clone()).unwrap_or(row);
+        Table { names: Vec::new(), rows: rows.map(|rows| rows.into_iter().map(untitled).collect()), is_spread: true }
     }
 
     pub fn fills(&self, name: &str) -> bool {
         self.names.is_empty() || self.names.iter().any(|each| each == name)
     }
+}
+
+/// Whether an argument is a row by itself, as its items are not lists.
+fn is_one_row(written: Node<'_>) -> bool {
+    written.is(Kind::Call) && !call::arguments(written).any(|item| matches!(item.kind(), Kind::Call | Kind::List))
 }
 
 /// The rows of a template whose first line names the columns, with `|` between them.
@@ -117,11 +129,56 @@ impl<'a> Run<'_, 'a> {
                 let name = values.next().and_then(Term::string).unwrap_or(declaration.text());
                 let mut members = declaration.parent()?.children().filter(|each| *each != declaration.node);
                 let provider = members.find(|each| each.is(Kind::Function) && each.text() == name);
-                let rows = provider.and_then(|provider| self.follow(declaration.at(provider), declaration, Vec::new()));
-                Some(Table { names: Vec::new(), rows: rows.as_ref().and_then(items), is_spread: true })
+                Some(Table::of_rows(provider.and_then(|it| self.provided_rows(declaration.at(it), declaration))))
             }
             _ => Some(Table::of_arguments(values.next()?)),
         }
+    }
+
+    /// The rows that a function returns, or yields one after the other.
+    fn provided_rows(&mut self, provider: NodeRef<'a>, test: NodeRef<'a>) -> Option<Vec<Term<'a>>> {
+        let (body, yields) =
+            (function::body(provider.node)?, function::own_nodes(provider.node).filter_map(ast::Yield::cast));
+        let yields: Vec<_> = yields.collect();
+        if yields.is_empty() {
+            return items(&self.follow(provider, test, Vec::new())?);
+        }
+        let values =
+            yields.iter().map(|it| it.value().filter(|value| it.parent() == Some(body) && !value.is(Kind::Spread)));
+        values.map(|value| Some(self.evaluate(provider.at(value?)))).collect()
+    }
+
+    /// The rows that a call such as `each` or `forAll` runs its callback for.
+    pub(super) fn visited_rows(&mut self, call: NodeRef<'a>) -> Option<Table<'a>> {
+        let called = Called::of(call);
+        let is_spread = body_of(call.node).is_some_and(|it| function::parameters(it).nth(1).is_some());
+        if called.is(Role::EachRow) && called.object.is_none() {
+            let written: Vec<_> = call::arguments(call.node).filter(|it| !it.is(Kind::Function)).collect();
+            let rows = match written[..] {
+                [list] if !is_spread || !is_one_row(list) => items(&self.evaluate(call.at(list))),
+                _ => Some(written.iter().map(|row| self.evaluate(call.at(*row))).collect()),
+            };
+            return Some(Table { is_spread, ..Table::of_rows(rows) });
+        }
+        let (_, visited) = call::known(call.node).filter(|(meaning, _)| *meaning == Meaning::Iterates)?;
+        let table = self.evaluate(call.at(visited));
+        if !is_spread || !called.is(Role::Unpacks) {
+            return Some(Table::of_items(&table));
+        }
+        let as_list = |row: Term<'a>| if row.is(Kind::Pair) { Term::list(row.parts.clone(), row.origin) } else { row };
+        Some(Table::of_rows(items(&table).map(|rows| rows.into_iter().map(as_list).collect())))
+    }
+
+    /// The rows that other statements of its file give the suite of a test.
+    pub(super) fn rows_of_suite(&mut self, test: NodeRef<'a>) -> Table<'a> {
+        let suite = call::argument(test.node, 1).text();
+        let data = self.data;
+        let is_for_it = |it: &NodeRef<'a>| {
+            data.lists(Role::SuiteRows, call::callee(it.node).text()) && call::argument(it.node, 1).text() == suite
+        };
+        let tables = test.root().calls().filter(is_for_it).map(|it| it.at(call::argument(it.node, 2)));
+        let rows: Option<Vec<_>> = tables.map(|table| items(&self.evaluate(table))).collect();
+        Table { names: Vec::new(), rows: rows.filter(|it| !it.is_empty()).map(|it| it.concat()), is_spread: false }
     }
 
     /// The rows that a slice or a filter leaves of a table that is written out.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_grammars::route_files::Word;
-use uphold_syntax::Kind;
 use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Flags, Kind};
 
 use super::statement::{text_of, values_of};
 use super::{Group, Reader};
@@ -161,7 +161,18 @@ impl<'a> Reader<'_, 'a> {
         step
     }
 
-    /// What a controller runs before an action: the middleware that its constructor mounts, and its filters.
+    /// The items that a controller's static method gives, if that is named like the call which mounts middleware.
+    fn listed_middleware(&self, class: NodeRef<'a>) -> Vec<NodeRef<'a>> {
+        let names = self.data.calls.iter().filter(|(_, word)| **word == Word::Middleware);
+        let methods = names.filter_map(|(name, _)| self.view.method(class, name)).filter(|it| it.has(Flags::STATIC));
+        let only_result = |method: NodeRef<'a>| match Vec::from_iter(function::results(method.node))[..] {
+            [list] if list.is(Kind::List) => Some(method.at(list)),
+            _ => None,
+        };
+        methods.filter_map(only_result).flat_map(values_of).collect()
+    }
+
+    /// What a controller runs before an action: the middleware that it lists or its constructor mounts, and its filters.
     pub(super) fn of_controller(&self, target: &Target<'a>) -> Vec<Middleware> {
         let (Some(class), Some(action)) = (target.class, target.function) else { return Vec::new() };
         let word_of = |call: NodeRef<'a>| self.data.calls.get(call::callee(call.node).text()).copied();
@@ -171,6 +182,7 @@ impl<'a> Reader<'_, 'a> {
             let links = std::iter::successors(call::chained(mount.node), |link| call::chained(*link));
             let options = mount.descendants().filter_map(ast::Pair::cast).map(|it| (it.key().text(), it.value()));
             links.map(|link| (call::callee(link).text(), link)).chain(options).all(|(key, holder)| {
+                let key = key.trim_start_matches(|each: char| !each.is_alphabetic());
                 let is_listed = holder.descendants().any(|it| it.is(Kind::String) && it.text() == action.text());
                 match self.data.options.get(key) {
                     Some(Word::Only) => is_listed,
@@ -180,9 +192,10 @@ impl<'a> Reader<'_, 'a> {
             })
         };
         let mounts = code.filter(|it| it.is(Kind::Call) && word_of(*it) == Some(Word::Middleware)).filter(applies);
-        let mounted = mounts.flat_map(|mount| {
-            let values = ast::Call::of(mount).argument(0).into_iter().flat_map(values_of);
-            values.flat_map(move |value| self.middleware(mount, value))
+        let listed = self.listed_middleware(class).into_iter().filter(applies);
+        let mounted = mounts.chain(listed).flat_map(|mount| {
+            let value = ast::Call::cast(mount).map_or(Some(mount), |call| call.argument(0));
+            value.into_iter().flat_map(values_of).flat_map(move |value| self.middleware(mount, value))
         });
         // The filters are a part of the action, so they are only listed.
         let filters = self.view.filters_of(action, true).into_iter().map(|it| self.view.code(it));

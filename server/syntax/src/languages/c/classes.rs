@@ -6,6 +6,7 @@ use tree_sitter::Node as Syntax;
 use super::Lowerer;
 use super::declarations::Home;
 use super::declarators::{Declarator, split_path};
+use super::lifetimes::pass_work_to_destructor;
 use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::lowering::{child_of_kind, children, field_children, span};
@@ -19,19 +20,26 @@ impl Lowerer<'_> {
         let body = syntax.child_in("body")?;
         let name = syntax.child_in("name").or(alias).map(|it| self.simple_name(split_path(it).1)).unwrap_or_default();
         let mut access = if syntax.kind() == "class_specifier" { Modifiers::PRIVATE } else { Modifiers::empty() };
-        let members = self.sequence(children(body), |this, member, into| match (member.kind(), this.text(member)) {
-            ("access_specifier", "public") => access = Modifiers::empty(),
-            ("access_specifier", "private") => access = Modifiers::PRIVATE,
-            ("access_specifier", _) => access = Modifiers::PROTECTED,
-            ("enumerator", _) => {
-                let value =
-                    Draft::plain_let(span(member), this.target(member.child_in("name")), this.field(member, "value"));
-                into.push(
-                    value.with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT).with_modifiers(Modifiers::ENUM),
-                );
-            }
-            _ => this.declaration(member, Home::Class { name: &name, access }, into),
-        });
+        let mut members =
+            self.sequence(children(body), |this, member, into| match (member.kind(), this.text(member)) {
+                ("access_specifier", "public") => access = Modifiers::empty(),
+                ("access_specifier", "private") => access = Modifiers::PRIVATE,
+                ("access_specifier", _) => access = Modifiers::PROTECTED,
+                ("enumerator", _) => {
+                    let value = Draft::plain_let(
+                        span(member),
+                        this.target(member.child_in("name")),
+                        this.field(member, "value"),
+                    );
+                    into.push(
+                        value
+                            .with_flags(Flags::PUBLIC | Flags::STATIC | Flags::CONSTANT)
+                            .with_modifiers(Modifiers::ENUM),
+                    );
+                }
+                _ => this.declaration(member, Home::Class { name: &name, access }, into),
+            });
+        pass_work_to_destructor(&mut members);
         let bases = child_of_kind(syntax, "base_class_clause").into_iter().flat_map(parts);
         let bases = bases.filter(|it| it.kind() != "access_specifier").map(|base| self.declared_type(Some(base)));
         let body = Draft::new(Kind::Block, span(body), self.marked(span(body), members));

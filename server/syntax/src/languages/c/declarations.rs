@@ -16,6 +16,9 @@ use crate::recovery::{first_part, parts};
 use crate::shapes::{block_of, call_of, namespace_heading, variable, wildcard_import};
 use crate::{Flags, Kind, Language, Modifiers, Span};
 
+/// The name of a parameter that is written as `...`.
+pub(super) const REST: &str = "__VA_ARGS__";
+
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Home<'a> {
@@ -125,8 +128,11 @@ impl Lowerer<'_> {
             Home::File { is_private } => is_private.into(),
             Home::Function => 2,
         };
+        let lower = || self.function(syntax, &declarator, home);
+        // What a destructor takes depends on its class's fields.
+        let is_destructor = declarator.name.is_some_and(|name| name.kind() == "destructor_name");
         let function =
-            self.reusable_without_directives(span(syntax), context, || self.function(syntax, &declarator, home));
+            if is_destructor { lower() } else { self.reusable_without_directives(span(syntax), context, lower) };
         match owner {
             Some(owner) => extension(owner, function),
             None => function,
@@ -174,8 +180,10 @@ impl Lowerer<'_> {
             let is_output = is_reference && !self.says(syntax, "const") && !self.text(syntax).contains("&&");
             let class = self.type_of(syntax.child_in("type"), &declarator).modified_if(is_output, Modifiers::MUTABLE);
             let default = self.field(syntax, "default_value");
-            let parameter = variable(Kind::Param, span(syntax), name.map(|it| self.binding(it)).into(), class, default);
-            parameter.flagged_if(syntax.kind().starts_with("variadic") || syntax.kind() == "...", Flags::REST)
+            let is_rest = syntax.kind().starts_with("variadic") || syntax.kind() == "...";
+            let unnamed = || is_rest.then(|| Draft::leaf(Kind::Name, span(syntax), REST).with_flags(Flags::BINDS));
+            let target = name.map(|it| self.binding(it)).or_else(unnamed);
+            variable(Kind::Param, span(syntax), target.into(), class, default).flagged_if(is_rest, Flags::REST)
         };
         let is_parameter = |it: &Syntax<'_>| {
             (it.is_named() && !it.is_extra() && !it.is_error() && self.text(*it) != "void") || it.kind() == "..."
@@ -216,10 +224,11 @@ impl Lowerer<'_> {
             let is_constant = self.says(syntax, "constexpr") || (self.says(syntax, "const") && !declarator.is_indirect);
             let lowered =
                 variable(Kind::Let, at, self.target(declarator.name), self.type_of(class, &declarator), value);
-            let destructor =
-                (home == Home::Function && !declarator.is_indirect).then(|| self.destructor_call(&lowered)).flatten();
-            into.push(self.placed(lowered, syntax, home).flagged_if(is_constant, Flags::CONSTANT));
-            into.extend(destructor);
+            let lowered = self.placed(lowered, syntax, home).flagged_if(is_constant, Flags::CONSTANT);
+            match home {
+                Home::Function => into.extend(self.with_its_end(lowered, syntax, declarator.is_indirect)),
+                _ => into.push(lowered),
+            }
         }
     }
 
@@ -252,26 +261,5 @@ impl Lowerer<'_> {
         };
         let list = function.child_in("parameters").filter(|_| self.scope.language == Language::Cpp)?;
         parts(list).into_iter().map(argument).collect()
-    }
-
-    /// The destructor of a local object runs on every way out. The standard library's have no code to follow.
-    fn destructor_call(&self, local: &Draft) -> Option<Draft> {
-        let [_, name, class, value] = &local.children[..] else { return None };
-        let is_made =
-            value.flags.contains(Flags::CONSTRUCTS) || (value.kind == Kind::Call && class.kind == Kind::Missing);
-        let path = if is_made { value } else { class }
-            .children
-            .first()
-            .filter(|it| matches!(it.kind, Kind::Name | Kind::Member))?;
-        let is_class = value.flags.contains(Flags::CONSTRUCTS) || path.text.starts_with(char::is_uppercase);
-        let is_standard = path.as_type().path().is_some_and(|path| path.starts_with("std."));
-        let at = Span { start: local.span.end, ..local.span };
-        let callee = Draft::leaf(Kind::Name, at, name.text.clone())
-            .inside(Kind::Member)
-            .with_text(format_smolstr!("~{}", path.text));
-        let has_one = self.scope.language == Language::Cpp && name.kind == Kind::Name && is_class && !is_standard;
-        let call = call_of(at, callee, []).with_flags(Flags::IMPLICIT);
-        (has_one && (is_made || value.kind == Kind::Missing))
-            .then(|| call.inside(Kind::Defer).with_flags(Flags::IMPLICIT))
     }
 }

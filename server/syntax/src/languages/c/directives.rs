@@ -1,6 +1,7 @@
 //! `#include` and `#define`, which the parser is not shown.
 
 use super::Lowerer;
+use super::declarations::REST;
 use crate::draft::Draft;
 use crate::languages::lexer::{Class, Dialect, Token, tokens};
 use crate::languages::preprocessor::{lower_statements, split_directive};
@@ -10,7 +11,7 @@ use crate::{Flags, Kind, Span};
 
 /// The calls that `[reflection]` lists: for a body that is no code by itself, and for a name that is pasted together.
 const EXPANDS: &str = "#expand";
-const PASTES: &str = "#paste";
+pub(super) const PASTES: &str = "#paste";
 
 impl Lowerer<'_> {
     pub(super) fn directive(&self, directive: Token<'_>) -> Option<Draft> {
@@ -79,7 +80,7 @@ impl Lowerer<'_> {
 fn macro_parameters(list: &[Token<'_>], place: impl Fn(&Token<'_>) -> Span) -> Vec<Draft> {
     let parameter = |written: &[Token<'_>]| {
         let first = written.first()?;
-        let name = Draft::leaf(Kind::Name, place(first), if first.is_word() { first.text } else { "__VA_ARGS__" });
+        let name = Draft::leaf(Kind::Name, place(first), if first.is_word() { first.text } else { REST });
         Some(plain_parameter(name.with_flags(Flags::BINDS)).flagged_if(written.len() > 1, Flags::REST))
     };
     list[1..list.len() - 1].split(|token| token.text == ",").filter_map(parameter).collect()

@@ -3,14 +3,16 @@
 use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
+use super::declarations::REST;
 use super::declarators::{Declarator, split_path};
+use super::directives::PASTES;
 use crate::draft::Draft;
 use crate::fields::Fields;
 use crate::literals::{number, unescape, unquoted, without_whitespace};
 use crate::lowerer::{Expressions, Types};
 use crate::lowering::{child_of_kind, field_children, has_token, span};
 use crate::recovery::{first_part, parts};
-use crate::shapes::{call_of, closure, implicit, in_turn};
+use crate::shapes::{call_of, closure, implicit, in_turn, operation};
 use crate::{Flags, Kind, Language, Span};
 
 impl Expressions for Lowerer<'_> {
@@ -25,6 +27,7 @@ impl Expressions for Lowerer<'_> {
             | "this"
             | "destructor_name"
             | "operator_name" => Draft::leaf(Kind::Name, at, without_whitespace(self.text(syntax))),
+            "qualified_identifier" if self.text(syntax) == "std::nullopt" => Draft::new(Kind::Null, at, []),
             "qualified_identifier" => self.path(syntax),
             "template_function" | "template_type" | "template_method" | "struct_specifier" | "union_specifier"
             | "class_specifier" | "enum_specifier" => self.field(syntax, "name"),
@@ -69,6 +72,15 @@ impl Expressions for Lowerer<'_> {
             "true" | "false" => Draft::leaf(Kind::Bool, at, syntax.kind()),
             "null" => Draft::new(Kind::Null, at, []),
             "binary_expression" => self.binary(syntax),
+            "fold_expression" => match parts(syntax)[..] {
+                [left, right] => {
+                    let operands = [self.expression(left), self.expression(right)];
+                    operation(self.field_text(syntax, "operator"), at, operands)
+                }
+                _ => self.operand(syntax),
+            },
+            // It is respelled as an operator.
+            "unary_expression" if self.text(syntax).starts_with("throw") => self.with_operand(Kind::Throw, syntax),
             "unary_expression" | "pointer_expression" => self.unary(syntax),
             "update_expression" => self.step(syntax, if has_token(syntax, "++") { "+" } else { "-" }),
             "assignment_expression" => self.assigned(syntax),
@@ -132,7 +144,7 @@ impl Lowerer<'_> {
         let Some(function) = syntax.child_in("function") else { return self.other(syntax) };
         let last = split_path(function.child_in("field").unwrap_or(function)).1;
         let types = last.child_in("arguments").filter(|it| it.kind() == "template_argument_list");
-        let mut call = self.call(syntax, self.expression(function));
+        let mut call = self.call(syntax, with_hidden_name(self.expression(function)));
         match (call.children[0].text.as_str(), types.and_then(first_part)) {
             ("static_cast" | "dynamic_cast" | "const_cast" | "reinterpret_cast", Some(class))
                 if call.children.len() == 2 =>
@@ -143,6 +155,11 @@ impl Lowerer<'_> {
                 self.construction(span(syntax), class, call.children.split_off(1))
             }
             ("likely" | "unlikely" | "__builtin_expect", _) if call.children.len() > 1 => call.children.swap_remove(1),
+            ("noexcept" | "decltype", _) => Draft::leaf(Kind::Other, call.span, without_whitespace(self.text(syntax))),
+            ("va_start", _) if call.children.len() > 1 => {
+                let rest = Draft::leaf(Kind::Name, call.span, REST);
+                Draft::new(Kind::Assign, call.span, [call.children.swap_remove(1), rest])
+            }
             _ => self.applied_to_types(call, types),
         }
     }
@@ -229,4 +246,13 @@ impl Lowerer<'_> {
             ),
         }
     }
+}
+
+/// In `MACRO(a, b)(c)`, the macro makes the name of what is called.
+fn with_hidden_name(callee: Draft) -> Draft {
+    let is_macro = |name: &Draft| name.kind == Kind::Name && !name.text.contains(char::is_lowercase);
+    if callee.kind != Kind::Call || !is_macro(&callee.children[0]) {
+        return callee;
+    }
+    call_of(callee.span, Draft::leaf(Kind::Name, callee.span, PASTES), [callee])
 }

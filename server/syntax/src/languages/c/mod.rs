@@ -5,6 +5,7 @@ mod declarations;
 mod declarators;
 mod directives;
 mod expressions;
+mod lifetimes;
 mod resolve;
 mod respell;
 mod statements;
@@ -17,7 +18,7 @@ use tree_sitter::Node as Syntax;
 
 use super::lexer::Dialect;
 use super::preprocessor::Preprocessed;
-use super::{Files, Frontend, Language, ModuleTarget, PatternSyntax};
+use super::{Files, Frontend, Language, ModuleTarget, PatternSyntax, folder_of, join};
 use crate::draft::Draft;
 use crate::lowering::{Lowering, span};
 use crate::respelling::Respelling;
@@ -39,6 +40,12 @@ impl Frontend for Family {
 
     fn resolve(&self, from: &str, module: &str, files: &dyn Files) -> Option<ModuleTarget> {
         resolve::header(from, module, files)
+    }
+
+    /// A path that starts with a dot is not looked for anywhere else.
+    fn expected_paths(&self, from: &str, module: &str, _: &dyn Files) -> Vec<String> {
+        let stem = module.rsplit_once('.').map(|(stem, _)| stem).filter(|_| module.starts_with('.'));
+        Vec::from_iter(stem.and_then(|stem| join(folder_of(from), stem)))
     }
 
     fn may_declare(&self, before: &str, after: &str) -> bool {

@@ -26,20 +26,6 @@ impl Statements for Lowerer<'_> {
 }
 
 impl Lowerer<'_> {
-    /// Whether a local object is made and never named again, so that only its life matters.
-    fn is_guard(&self, local: &Draft, block: Span) -> bool {
-        let (Kind::Let, [_, name, class, value]) = (local.kind, &local.children[..]) else { return false };
-        let is_made =
-            value.flags.contains(Flags::CONSTRUCTS) || (value.kind == Kind::Call && class.kind == Kind::Missing);
-        let rest = self.source.get(local.span.end as usize..block.end as usize).unwrap_or_default();
-        let is_whole = |(at, word): (usize, &str)| {
-            !rest[..at].ends_with(is_in_word) && !rest[at + word.len()..].starts_with(is_in_word)
-        };
-        is_made
-            && name.kind == Kind::Name
-            && !local.flags.contains(Flags::STATIC)
-            && !rest.match_indices(name.text.as_str()).any(is_whole)
-    }
     fn local(&self, syntax: Syntax<'_>, into: &mut Vec<Draft>) {
         self.declaration(syntax, Home::Function, into);
     }

@@ -9,6 +9,8 @@ mod statements;
 mod tests;
 mod types;
 
+use std::borrow::Cow;
+
 use smol_str::SmolStr;
 use tree_sitter::Node as Syntax;
 
@@ -62,6 +64,13 @@ impl Frontend for CSharp {
 
     fn respelling_hides_code(&self) -> bool {
         true
+    }
+
+    /// The heading of a block stands for the block, whatever is in it.
+    fn lay_out_pattern<'p>(&self, pattern: &'p str) -> Cow<'p, str> {
+        let keyword = pattern.split('(').next().unwrap_or_default().trim();
+        let is_heading = matches!(keyword, "lock" | "using") && pattern.trim_end().ends_with(')');
+        if is_heading { format!("{pattern} {{ ... }}").into() } else { pattern.into() }
     }
 
     /// By custom, a namespace is spelled by the folders below `src`.

@@ -146,8 +146,8 @@ impl Lowerer<'_> {
         {
             let again = Draft::new(Kind::Throw, filter.span, [Draft::missing()]).inside(Kind::Block);
             body.span = body.span.cover(filter.span);
-            body.children
-                .insert(0, Draft::new(Kind::If, filter.span, [filter.inside(Kind::Not), again, Draft::missing()]));
+            let refusal = Draft::new(Kind::If, filter.span, [filter.inside(Kind::Not), again, Draft::missing()]);
+            body.children.insert(0, refusal.with_flags(Flags::IMPLICIT));
         }
         Draft::new(Kind::Catch, span(clause), [types, target.into(), body])
     }

@@ -11,7 +11,7 @@ use crate::literals::{number, unescape};
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::parts;
-use crate::shapes::operation;
+
 use crate::{Annotation, Flags, Kind};
 
 impl Expressions for Lowerer<'_> {
@@ -164,17 +164,6 @@ impl Lowerer<'_> {
                 .with_flags(Flags::CONSTANT)
                 .with_modifiers(crate::Modifiers::DISPOSED),
             None => Draft::new(Kind::Assign, span(syntax), [target, value]),
-        }
-    }
-
-    fn compound_assignment(&self, syntax: Syntax<'_>) -> Draft {
-        let (target, value) = (self.field(syntax, "left"), self.field(syntax, "right"));
-        match self.field_text(syntax, "operator").trim_end_matches('=') {
-            operator @ ("&&" | "||" | "??") => {
-                let assignment = Draft::new(Kind::Assign, span(syntax), [target.echo(), value]);
-                operation(operator, span(syntax), [target, assignment])
-            }
-            operator => Draft::new(Kind::Assign, span(syntax), [target, value]).with_text(operator),
         }
     }
 

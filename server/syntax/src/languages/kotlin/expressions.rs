@@ -12,7 +12,7 @@ use crate::lowerer::Expressions;
 use crate::lowering::{child_of_kind, has_token, span};
 use crate::recovery::{first_part, parts};
 use crate::shapes::{call_of, operation};
-use crate::{Annotation, Flags, Kind, Span};
+use crate::{Annotation, Flags, Kind, Language, Span};
 
 impl Expressions for Lowerer<'_> {
     fn expression(&self, syntax: Syntax<'_>) -> Draft {
@@ -111,8 +111,13 @@ impl Lowerer<'_> {
             "navigation_suffix" => {
                 let name = child_of_kind(suffix, "simple_identifier").map_or("class", |name| self.word(name));
                 let is_reference = has_token(suffix, "::") && name != "class";
+                // These two properties of a `Result` are what other languages ask by a call.
+                let is_question = matches!(name, "isSuccess" | "isFailure")
+                    && matches!(object.kind, Kind::Name | Kind::Try)
+                    && !self.source[at.end as usize..].starts_with('(');
                 object.followed_by(at, |object, at| {
-                    Draft::new(Kind::Member, at, [object]).with_text(name).flagged_if(is_reference, Flags::PATH)
+                    let member = Draft::new(Kind::Member, at, [object]).with_text(name);
+                    if is_question { member.inside(Kind::Call) } else { member.flagged_if(is_reference, Flags::PATH) }
                 })
             }
             "indexing_suffix" => {
@@ -177,6 +182,12 @@ impl Lowerer<'_> {
         {
             return self.inline(&site, object.or(arguments.pop()));
         }
+        if let [reference] = &mut arguments[..]
+            && let Some(operand) = object.take_if(|_| name == "let" && !is_conditional && is_bound_reference(reference))
+        {
+            reference.flags -= Flags::PATH;
+            return call_of(at, arguments.remove(0), [operand]);
+        }
         let mut callee = match object.zip(selector) {
             Some((object, selector)) => self.selection(object, selector, span(function)),
             None => self.expression(function),
@@ -185,6 +196,11 @@ impl Lowerer<'_> {
         if matches!(callee.kind, Kind::String | Kind::Template) {
             let operator = Draft::leaf(Kind::Name, callee.span, "invoke");
             arguments.insert(0, std::mem::replace(&mut callee, operator));
+        }
+        let runs_at_once = Language::Kotlin.data().runs_at_once.iter().any(|it| it == name);
+        if let Some(lambda) = lambda.filter(|it| runs_at_once && self.leaves_its_function(*it)) {
+            let opening = call_of(Span { end: span(lambda).start, ..at }, callee, arguments);
+            return Draft::new(Kind::With, at, [Draft::group([opening]), self.inlined_parts(lambda, label).1]);
         }
         arguments.extend(lambda.map(|lambda| self.lambda(lambda, label)));
         let types = child_of_kind(first, "type_arguments");
@@ -199,6 +215,8 @@ impl Lowerer<'_> {
         let (object, argument) = (self.expression(object), self.expression(argument));
         match self.word(name) {
             "to" => Draft::new(Kind::List, span(syntax), [object, argument]),
+            "and" => operation("&", span(syntax), [object, argument]),
+            "or" => operation("|", span(syntax), [object, argument]),
             word => {
                 let callee = Draft::new(Kind::Member, Span { end: span(name).end, ..span(syntax) }, [object]);
                 call_of(span(syntax), callee.with_text(word), [argument])
@@ -215,7 +233,13 @@ impl Lowerer<'_> {
         };
         let mut body = Draft::from(lambda.children.pop());
         body.children.iter_mut().filter(|it| it.flags.contains(Flags::IMPLICIT)).for_each(|it| it.kind = Kind::Tail);
-        body
+        // In a function it runs only if the variable is read.
+        let is_local = syntax.parent().and_then(|it| it.parent()).is_some_and(|it| it.kind() == "statements");
+        if is_local {
+            operation("??", span(syntax), [Draft::leaf(Kind::Other, body.span, "unread"), body])
+        } else {
+            body
+        }
     }
 
     fn string(&self, syntax: Syntax<'_>) -> Draft {
@@ -228,6 +252,12 @@ impl Lowerer<'_> {
         };
         Draft::interpolated(span(syntax), parts(syntax).into_iter().filter_map(piece))
     }
+}
+
+/// Whether an argument is `::f` or `object::f`, and not `Class::f`.
+fn is_bound_reference(argument: &Draft) -> bool {
+    let is_object = |it: &Draft| !it.text.starts_with(char::is_uppercase);
+    argument.flags.contains(Flags::PATH) && argument.children.iter().all(is_object)
 }
 
 /// The first of a node's own tokens.

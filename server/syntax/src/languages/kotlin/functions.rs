@@ -4,7 +4,8 @@ use tree_sitter::Node as Syntax;
 
 use super::Lowerer;
 use super::declarations::Heading;
-use super::inlined::{kept, leave_by_label};
+use super::inlined::leave_by_label;
+use super::results::kept;
 use super::types::type_in;
 use crate::draft::Draft;
 use crate::fields::Fields;

@@ -5,6 +5,7 @@ mod expressions;
 mod functions;
 mod inlined;
 mod respell;
+mod results;
 mod statements;
 #[cfg(test)]
 mod tests;

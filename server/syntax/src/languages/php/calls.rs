@@ -58,13 +58,26 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn invocation(&self, syntax: Syntax<'_>) -> Draft {
-        let callee = syntax.child_in("function").map_or_else(|| self.selection(syntax), |it| self.expression(it));
+        let callee = match syntax.child_in("function") {
+            Some(function) => in_its_own_case(self.expression(function)),
+            None => self.method(syntax),
+        };
         let list = syntax.child_in("arguments");
         // `f(...)` in code is the function itself.
         match list.and_then(|list| child_of_kind(list, "variadic_placeholder")) {
             Some(_) => callee,
-            None => with_named_callback(with_asserted_condition(self.call_with(span(syntax), callee, list))),
+            None => {
+                let call = self.call_with(span(syntax), callee, list);
+                with_named_variables(with_named_callback(with_asserted_condition(call)))
+            }
         }
+    }
+
+    /// The callee of `$a->b()`. In `$a->$b()` it is no entry of a table, though it is an `Index`.
+    fn method(&self, call: Syntax<'_>) -> Draft {
+        let selection = self.selection(call);
+        let is_computed = selection.kind == Kind::Index;
+        selection.flagged_if(is_computed, Flags::PATH)
     }
 
     pub(super) fn call_with(&self, at: Span, callee: Draft, list: Option<Syntax<'_>>) -> Draft {
@@ -98,6 +111,27 @@ impl Lowerer<'_> {
     }
 }
 
+/// `UNSERIALIZE` is `unserialize`.
+fn in_its_own_case(callee: Draft) -> Draft {
+    match Language::Php.data().words.in_own_case(&callee.text).filter(|_| callee.kind == Kind::Name) {
+        Some(name) => callee.with_text(name),
+        None => callee,
+    }
+}
+
+/// `compact('a')` reads `$a`.
+fn with_named_variables(mut call: Draft) -> Draft {
+    if let [callee, names @ ..] = &mut call.children[..]
+        && (callee.kind, callee.text.as_str()) == (Kind::Name, "compact")
+    {
+        for name in names.iter_mut().filter(|it| it.kind == Kind::String && it.text.chars().all(is_in_word)) {
+            let variable = Draft::leaf(Kind::Name, name.span, format!("${}", name.text));
+            *name = Draft::new(Kind::Pair, name.span, [name.clone(), variable]);
+        }
+    }
+    call
+}
+
 /// `abort_if(a)` asserts `!a`.
 fn with_asserted_condition(mut call: Draft) -> Draft {
     if let [callee, condition, ..] = &mut call.children[..]
@@ -109,16 +143,21 @@ fn with_asserted_condition(mut call: Draft) -> Draft {
     call
 }
 
-/// In `array_map('trim', $lines)` the string is the function of that name.
+/// In `array_map('trim', $lines)` the string is the function of that name, and `[$a, 'b']` there is a method.
 fn with_named_callback(mut call: Draft) -> Draft {
     let position = match call.children.first().filter(|it| it.kind == Kind::Name).map(|it| it.text.as_str()) {
         Some("array_map" | "call_user_func" | "call_user_func_array" | "register_shutdown_function") => 1,
         Some("array_filter" | "array_walk" | "array_reduce" | "usort" | "uasort" | "uksort") => 2,
         _ => return call,
     };
-    let is_a_name = |it: &&mut Draft| it.kind == Kind::String && !it.text.is_empty() && it.text.chars().all(is_in_word);
-    if let Some(callback) = call.children.get_mut(position).filter(is_a_name) {
-        callback.kind = Kind::Name;
+    let is_a_name = |it: &Draft| it.kind == Kind::String && !it.text.is_empty() && it.text.chars().all(is_in_word);
+    let Some(callback) = call.children.get_mut(position) else { return call };
+    match &callback.children[..] {
+        [] if is_a_name(callback) => callback.kind = Kind::Name,
+        [object, name] if callback.kind == Kind::List && is_a_name(name) => {
+            *callback = Draft::new(Kind::Member, callback.span, [object.clone()]).with_text(name.text.clone());
+        }
+        _ => {}
     }
     call
 }

@@ -49,6 +49,9 @@ impl Lowerer<'_> {
                     arguments,
                 )
             }
+            "method" if matches!(&arguments[..], [name] if name.kind == Kind::String) && is_class => {
+                Draft::new(Kind::Member, at, [object]).with_text(arguments.remove(0).text)
+            }
             "positive?" | "negative?" if arguments.is_empty() => {
                 let zero = Draft::leaf(Kind::Number, span(method.unwrap_or(syntax)), "0");
                 operation(if name == "positive?" { ">" } else { "<" }, at, [object, zero])

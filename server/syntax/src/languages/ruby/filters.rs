@@ -112,8 +112,8 @@ impl Lowerer<'_> {
             let word = words.append.iter().find(|it| words.stage(it) == declaration.stage).map_or("", String::as_str);
             let at = span(declaration.filter);
             let body = Draft::new(Kind::Block, at, self.run_before(None, declaration, filters));
-            let name = format!("{word} {}", declaration.name.unwrap_or_default());
-            closure(at, Vec::new(), body).with_text(name.trim_end()).with_flags(Flags::PUBLIC | Flags::IMPLICIT)
+            let name = format!("{word} {}", declaration.name.unwrap_or("(block)"));
+            closure(at, Vec::new(), body).with_text(name).with_flags(Flags::PUBLIC | Flags::IMPLICIT)
         };
         filters.declared.iter().map(function).collect()
     }

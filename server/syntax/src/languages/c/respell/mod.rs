@@ -45,6 +45,7 @@ pub(super) fn respell(copy: &mut Respelling<'_>) {
     let (all, is_cpp) = (0..read.code.len(), copy.grammar == Language::Cpp);
     let mut speller = Speller { copy, partners: partners(&read.code), code: read.code, is_cpp, depth: 0 };
     all.clone().for_each(|index| speller.pointer(index));
+    all.clone().for_each(|index| speller.thrown_operand(index));
     speller.statements(all, Place::File);
 }
 
@@ -109,6 +110,18 @@ impl<'a> Speller<'_, 'a> {
             (_, "::", "*") => self.blank(index.saturating_sub(1)..index + 1),
             ("(", _, "*") if is_macro_like(self.at(index)) && is_called() => self.blank(index..index + 1),
             _ => {}
+        }
+    }
+
+    /// Makes an operator of the `throw` in `a ? b : throw c`, which the grammar knows only as a statement.
+    fn thrown_operand(&mut self, index: usize) {
+        const REACH: usize = 64;
+        if !self.is_cpp || self.text(index) != "throw" || !matches!(self.text(index.wrapping_sub(1)), "?" | ":") {
+            return;
+        }
+        let before = (index.saturating_sub(REACH)..index).rev().map(|it| self.text(it));
+        if before.take_while(|it| !matches!(*it, ";" | "{" | "}")).any(|it| it == "?") {
+            self.copy.write(self.at(index).start, "compl");
         }
     }
 

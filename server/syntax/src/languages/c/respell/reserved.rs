@@ -31,9 +31,11 @@ pub(super) fn is_only_c(code: &[Token<'_>]) -> bool {
             "operator" | "new" | "delete" => matches!(after.text, ")" | ";"),
             _ => matches!(after.text, "," | ")" | ";" | "=" | "[" | "->"),
         };
+        let is_declared = after.text == "(" && word.text != "operator" && matches!(before.text, "void" | "int");
         let is_used = word.text != "operator" && (after.text == "->" || matches!(before.text, "->" | "."));
         WORDS.contains(&word.text)
             && ((ends_here && word.text != "throw" && (follows_a_type || before.text == "*"))
+                || is_declared
                 || (is_used && !matches!(word.text, "template" | "mutable")))
     };
     let is_of_cpp =
