@@ -86,6 +86,24 @@ pub struct LanguageData {
     /// A file says which namespace its declarations are in, and its path does not.
     #[serde(default)]
     pub declared_namespaces: bool,
+    /// What looks like a chain of members may be the full name of a class or a package.
+    #[serde(default)]
+    pub paths_as_members: bool,
+    /// A function that is held as a value is run by a method, which may have any name.
+    #[serde(default)]
+    pub functional_interfaces: bool,
+    /// A bare name may run an accessor of the current object, or a macro.
+    #[serde(default)]
+    pub names_run_code: bool,
+    /// A class may be declared in several places, by its full name.
+    #[serde(default)]
+    pub classes_in_parts: bool,
+    /// An argument that is marked as changeable is there for the call to fill.
+    #[serde(default)]
+    pub output_arguments: bool,
+    /// A call may be given the address of any variable, and change it.
+    #[serde(default)]
+    pub takes_addresses: bool,
     /// Code sees the names of the namespaces around its own, and of the outermost.
     #[serde(default)]
     pub nested_namespaces: bool,

@@ -10,12 +10,13 @@ use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_engine::RepoPath;
 use uphold_engine::migration::Survey;
 use uphold_semantic::steps::{means, result_of};
+use uphold_semantic::words::identifiers;
 use uphold_syntax::ast::{self, excerpt, function};
 use uphold_syntax::{Kind, Meaning, Node};
 
 use crate::MigrationContext;
 use crate::context::modules;
-use crate::names::{self, folded, identifiers};
+use crate::names::{self, folded};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Brief {

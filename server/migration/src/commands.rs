@@ -6,13 +6,14 @@ use uphold_contract::{Subject, wildcard};
 use uphold_db::FileId;
 use uphold_engine::RepoPath;
 use uphold_grammars::stack::{Checker, Stack};
+use uphold_semantic::words::identifiers;
 use uphold_syntax::Kind;
 use uphold_syntax::ast::call;
 use uphold_syntax::languages::{file_name, folder_of, join};
 
 use crate::MigrationContext;
 use crate::layout::Layout;
-use crate::names::{extension, identifiers, is_among_tests, stem, without_extension};
+use crate::names::{extension, is_among_tests, stem, without_extension};
 use crate::programs::TABLE;
 
 pub struct Retired<'a> {

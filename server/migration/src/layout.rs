@@ -41,7 +41,7 @@ pub fn lies_in(spans: &[Span], offset: usize) -> bool {
 
 /// The words of a text, each with its offset. An escape such as `\n` parts words, so quoting a text keeps its words.
 pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    crate::names::identifiers(text).filter_map(move |word| {
+    uphold_semantic::words::identifiers(text).filter_map(move |word| {
         let offset = word.as_ptr() as usize - text.as_ptr() as usize;
         let escape = usize::from(text[..offset].ends_with('\\') && word.starts_with(['n', 't', 'r']));
         (word.len() > escape).then(|| (offset + escape, &word[escape..]))

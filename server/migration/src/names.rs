@@ -32,10 +32,6 @@ pub fn module(path: &str) -> String {
     })
 }
 
-pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|each: char| !each.is_alphanumeric() && each != '_').filter(|word| !word.is_empty())
-}
-
 /// Whether a file lies in a folder such as `tests` or `test_apps`.
 pub fn is_among_tests(path: &str) -> bool {
     folder_of(path).split('/').any(|folder| folder.trim_start_matches('_').starts_with("test"))

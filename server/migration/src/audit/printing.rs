@@ -2,8 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_semantic::View;
-use uphold_semantic::behaviour::literals::is_listed;
-use uphold_semantic::behaviour::literals::{is_literal, is_named_constant, unwrapped};
+use uphold_semantic::behaviour::literals::{is_listed, is_literal, is_named_constant, unwrapped};
 use uphold_semantic::constants::followed;
 use uphold_semantic::steps::{callee_name, idioms, means, result_of};
 use uphold_semantic::words::{Vocabulary, words};

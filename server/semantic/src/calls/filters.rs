@@ -23,13 +23,16 @@ impl<'a> View<'a> {
         for class in self.lineage(own).into_iter().rev() {
             let body = ast::Class::of(class.node).body();
             let is_method = |node: Node<'_>| node.is(Kind::Function) && !node.text().is_empty();
-            for declaration in body.descendants_until(is_method).filter(|node| node.is(Kind::Call)) {
+            let written = body.descendants_until(is_method).filter(|node| node.is(Kind::Call));
+            for (written, declaration) in
+                written.flat_map(|it| self.declarations(class, it).map(move |each| (it, each)))
+            {
                 let is_one_of = |names: &[String]| names.iter().any(|name| name == call::callee(declaration).text());
                 let (skips, prepends) = (is_one_of(&words.skip), is_one_of(&words.prepend));
                 if !skips && !prepends && !is_one_of(&words.append) {
                     continue;
                 }
-                let applies = may_apply(declaration, action.text());
+                let applies = may_apply(declaration, action.text()) && may_apply(written, action.text());
                 let stage = words.stage(call::callee(declaration).text());
                 for filter in call::arguments(declaration).filter(|argument| !argument.is(Kind::Pair)) {
                     let name = filter.is(Kind::String).then(|| filter.text());
@@ -44,6 +47,17 @@ impl<'a> View<'a> {
             }
         }
         chain.into_iter().map(|(_, function)| function).collect()
+    }
+
+    /// A call in a class's body, and the skips in the class method that it calls, which is given their options.
+    fn declarations(&self, class: NodeRef<'a>, written: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+        let (words, callee) = (&class.language().data().filters, call::callee(written));
+        let may_be_helper = !words.skip.is_empty() && !words.includes(callee.text());
+        let helper = may_be_helper.then(|| self.method(class, callee.text())).flatten();
+        let inside = helper.filter(|it| it.has(Flags::STATIC)).into_iter().flat_map(|it| it.node.descendants());
+        let is_skip =
+            move |it: &Node<'a>| it.is(Kind::Call) && words.skip.iter().any(|w| w == call::callee(*it).text());
+        std::iter::once(written).chain(inside.filter(is_skip))
     }
 
     /// The parameter by which a method is given an action to run, if it is declared as a filter around actions.

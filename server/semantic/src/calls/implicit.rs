@@ -28,7 +28,7 @@ impl<'a> View<'a> {
         }
         match code.kind() {
             Kind::Member | Kind::Assign if implicit.properties => found.extend(self.accessors(code, effort)),
-            Kind::Name if data.declared_namespaces => found.extend(self.run_by_naming(code)),
+            Kind::Name if data.names_run_code => found.extend(self.run_by_naming(code)),
             Kind::Other if function::is_place_of_filters(code.node) => found.extend(self.inherited_filters(code)),
             Kind::Call | Kind::Record => found.extend(self.made_with(code, ast::Applied::of(code.node).head())),
             Kind::Throw => found.extend(code.children().flat_map(|value| self.made_with(code, value))),

@@ -228,8 +228,7 @@ impl<'a> Builder<'a> {
         let value = ast::Break::cast(node).and_then(ast::Break::value);
         let found = self.frames.iter().enumerate().rev().find_map(|(depth, frame)| {
             let Frame::Breakable { node: target, done, next } = *frame else { return None };
-            let yields = target.is(Kind::Switch) && value.is_some() && !node.file().language().data().error_values;
-            let takes_unlabelled = target.is(Kind::Loop) || target.has(Flags::BREAKABLE) || yields;
+            let takes_unlabelled = target.is(Kind::Loop) || target.has(Flags::BREAKABLE);
             let is_meant = if label.is_empty() { takes_unlabelled } else { target.text() == label };
             Some((depth, target, if continues { next? } else { done })).filter(|_| is_meant)
         });

@@ -88,7 +88,7 @@ impl<'a> View<'a> {
     fn may_bring(&self, wildcard: NodeRef<'a>, name: &str, seen: &mut Vec<FileId>) -> bool {
         let imported = self.import(wildcard.file, wildcard.text());
         let is_capital = |name: &str| name.starts_with(char::is_uppercase);
-        let is_of_classes = wildcard.language().data().implicit_receiver && !wildcard.text().split('.').any(is_capital);
+        let is_of_classes = wildcard.language().data().paths_as_members && !wildcard.text().split('.').any(is_capital);
         let files = match imported.files.is_empty() {
             true if is_of_classes && !is_capital(name) => return false,
             true if is_of_classes && wildcard.has(Flags::INERT) => {

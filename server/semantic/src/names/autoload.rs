@@ -19,7 +19,7 @@ impl<'a> View<'a> {
     /// The declaration that a full name leads to, if a module's name is one.
     pub(super) fn import_by_name(&self, from: FileId, spelled: &str) -> Option<Arc<Imported>> {
         let language = self.program.language(from)?;
-        let is_path = spelled.contains('/') || spelled.ends_with(".php");
+        let is_path = spelled.contains('/') || Language::of_path(spelled) == Some(language);
         let is_name = spelled.contains(language.data().module_separator.as_str()) || is_constant(spelled);
         let parts = (is_name && !is_path).then(|| language.module_parts(spelled))?;
         let declaration = self.autoloadable(from, &parts)?;

@@ -117,7 +117,7 @@ fn qualified_path(view: &View<'_>, code: NodeRef<'_>) -> Option<Dependency> {
             .parent()
             .is_some_and(|parent| parent.is(Kind::Member) && parent.has(Flags::PATH) == code.has(Flags::PATH));
     let is_package = |name: Node<'_>| name.is(Kind::Name) && may_be_package(code, name.text());
-    if !is_whole || !is_package(root) || !(code.has(Flags::PATH) || language.data().implicit_receiver) {
+    if !is_whole || !is_package(root) || !(code.has(Flags::PATH) || language.data().paths_as_members) {
         return None;
     }
     let dotted = call::dotted(code.node);

@@ -153,9 +153,7 @@ impl<'a> Resolver<'_, 'a> {
         {
             Some(record) if record.is(Kind::Record) => Definition::Value(record),
             Some(class) if inherited => Definition::Inherited(self.view.whole_class(class)),
-            Some(part) if part.language().data().declared_namespaces => {
-                Definition::Instance(self.view.whole_class(part))
-            }
+            Some(part) if part.language().data().classes_in_parts => Definition::Instance(self.view.whole_class(part)),
             Some(extension) if extension.has(Flags::EXTENSION) => {
                 // The bounds that an `impl` gives its parameters say what the fields are, or in a blanket one what `self` is.
                 let has_bounds = extension.type_parameters().iter().any(|it| !it.bounds.is_empty());

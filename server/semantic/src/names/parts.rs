@@ -12,7 +12,7 @@ impl<'a> View<'a> {
     /// The one declaration that stands for a class which is written in several parts.
     pub fn whole_class(&self, part: NodeRef<'a>) -> NodeRef<'a> {
         let is_part = part.flags().intersects(Flags::PARTIAL | Flags::EXTENSION) && part.is(Kind::Class);
-        if !is_part || !part.language().data().declared_namespaces {
+        if !is_part || !part.language().data().classes_in_parts {
             return part;
         }
         self.code(*self.memo(("whole class", part.ptr()), || {

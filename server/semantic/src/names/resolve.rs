@@ -175,7 +175,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
         let bare = is_global
             || is_receiver(object)
             || matches!(owner, Definition::Module { certain: true, .. } | Definition::Namespace(_))
-            || (matches!(owner, Definition::Module { .. } | Definition::Class(_)) && data.implicit_receiver)
+            || (matches!(owner, Definition::Module { .. } | Definition::Class(_)) && data.paths_as_members)
             || (matches!(owner, Definition::Module { .. })
                 && is_path
                 && !object.text().starts_with(char::is_uppercase));
@@ -211,7 +211,7 @@ impl<'v, 'a> Resolver<'v, 'a> {
     /// The full name of a class of the repository, where `object` is its package, as in `com.shop.Orders`.
     fn class_with_package(&self, object: NodeRef<'a>, name: &str) -> Option<String> {
         let root = ast::root_of(object.node);
-        let may_be_package = object.language().data().implicit_receiver
+        let may_be_package = object.language().data().paths_as_members
             && !object.language().data().nested_namespaces
             && name.starts_with(char::is_uppercase)
             && root.is(Kind::Name)

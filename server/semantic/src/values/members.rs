@@ -24,7 +24,7 @@ impl<'a> Evaluator<'_, 'a> {
         let owners = if is_called && self.active.len() == 1 { self.objects(object) } else { self.evaluate(object) };
         let owners = self.without_parameters(owners);
         // A path through packages and crates is no chain of values.
-        let is_path = code.has(Flags::PATH) || code.language().data().implicit_receiver;
+        let is_path = code.has(Flags::PATH) || code.language().data().paths_as_members;
         if is_path && owners.iter().all(|owner| *owner == Value::Unknown) {
             return self.declared(code);
         }

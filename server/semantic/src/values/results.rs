@@ -25,7 +25,7 @@ impl<'a> Evaluator<'_, 'a> {
             self.view.conversions(call).into_iter().for_each(|function| values.push(Value::Function(function)));
         }
         self.effort = outer;
-        if call.language().data().declared_namespaces { self.with_overloads(values, call) } else { values }
+        if call.language().data().overloading { self.with_overloads(values, call) } else { values }
     }
 
     fn entries_if_table(&mut self, callee: NodeRef<'a>, values: Values) -> Values {

@@ -268,7 +268,7 @@ impl<'a> Tracer<'_, 'a> {
 /// What a call calls, where that may be a function that is held as a value: `f` in `f()`, `f.call()` and `f.accept()`.
 pub fn called_value(call: NodeRef<'_>) -> NodeRef<'_> {
     let (data, callee) = (call.language().data(), call::callee(call.node));
-    let invokes = |method: &str| data.implicit_receiver || data.implicit.call.iter().any(|each| each == method);
+    let invokes = |method: &str| data.functional_interfaces || data.implicit.call.iter().any(|each| each == method);
     call.at(ast::member(callee).filter(|(_, method)| invokes(method)).map_or(callee, |(object, _)| object))
 }
 

@@ -176,8 +176,7 @@ impl<'a> Tracer<'_, 'a> {
 
     /// An argument that is marked as an output gets what the call's other operands hold.
     fn fill_outputs(&self, call: NodeRef<'a>, is_opaque: bool, store: &mut Store) {
-        let is_output =
-            |it: &NodeRef<'a>| it.has_modifier(Modifiers::MUTABLE) && it.language().data().declared_namespaces;
+        let is_output = |it: &NodeRef<'a>| it.has_modifier(Modifiers::MUTABLE) && it.language().data().output_arguments;
         let parses = || operation(call.node).is_some_and(|(it, _)| it == Operation::Parses);
         for output in self.operand_nodes(call).filter(is_output).filter(|_| !is_opaque && !parses()) {
             let others = self.operand_nodes(call).filter(|operand| *operand != output);

@@ -301,11 +301,11 @@ impl State {
             return self.set(slot, Value::UNKNOWN);
         }
         let truth = match known.truth {
-            _ if name.has_modifier(Modifiers::REFERENCE) && !name.language().data().error_values => Truth::Unknown,
+            _ if name.has_modifier(Modifiers::REFERENCE) && !name.language().data().takes_addresses => Truth::Unknown,
             Truth::Falsy => Truth::Unknown,
             Truth::Truthy => Truth::NotNull,
-            // These languages pass addresses, which the neutral form does not show.
-            Truth::True | Truth::False | Truth::Null | Truth::Empty if name.language().data().error_values => {
+            // The neutral form does not show that an address is passed.
+            Truth::True | Truth::False | Truth::Null | Truth::Empty if name.language().data().takes_addresses => {
                 Truth::Unknown
             }
             truth => truth,

@@ -151,7 +151,7 @@ impl<'a> Search<'_, 'a> {
             // In an inline module, a relative path does not start from the file.
             _ if at.has(Flags::PATH) && at.ancestors().any(|it| it.is(Kind::Namespace)) => None,
             Definition::Module { .. } | Definition::Unknown
-                if starts_a_path && !at.language().data().implicit_receiver =>
+                if starts_a_path && !at.language().data().paths_as_members =>
             {
                 self.of_export(at, object.node.text(), name)
             }
@@ -180,7 +180,7 @@ fn is_no_variable(name: Node<'_>, parent: Node<'_>) -> bool {
     match parent.kind() {
         Kind::Group => data.implicit_receiver && parent.parent().is_some_and(|it| it.is(Kind::Case)),
         _ if is_capital(name) => false,
-        Kind::Member => parent.has(Flags::PATH) || (data.implicit_receiver && is_package()),
+        Kind::Member => parent.has(Flags::PATH) || (data.paths_as_members && is_package()),
         _ => data.members_by_index && is_element(),
     }
 }

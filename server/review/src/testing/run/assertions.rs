@@ -176,10 +176,7 @@ impl<'a> Run<'_, 'a> {
 /// The classes that a call such as `assertThrows<E> { … }` names between angle brackets.
 pub(super) fn type_arguments(call: NodeRef<'_>) -> Vec<Term<'_>> {
     let names = call.node.type_arguments().iter().filter_map(|it| it.name());
-    names
-        .filter(|_| call.language().data().declared_namespaces)
-        .map(|name| Term::leaf(Kind::Name, name, call))
-        .collect()
+    names.filter(|_| call.language().data().reified_types).map(|name| Term::leaf(Kind::Name, name, call)).collect()
 }
 
 fn takes_the_context(call: NodeRef<'_>) -> bool {

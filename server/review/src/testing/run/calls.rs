@@ -118,7 +118,7 @@ impl<'a> Run<'_, 'a> {
 
     /// `f(minutes = 60)` is `f(60)` where that is the parameter in its place.
     fn drop_needless_keywords(&self, code: NodeRef<'a>, arguments: &mut [Term<'a>]) {
-        let has_keywords = code.language().data().declared_namespaces && arguments.iter().any(|it| it.is(Kind::Pair));
+        let has_keywords = code.language().data().named_arguments && arguments.iter().any(|it| it.is(Kind::Pair));
         let Some(Callee::Function(callee)) = has_keywords.then(|| self.view.callee(code)) else { return };
         let written = call::arguments(code.node).zip(function::parameters(callee.node));
         for (argument, (written, parameter)) in arguments.iter_mut().zip(written) {

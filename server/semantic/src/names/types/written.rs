@@ -129,10 +129,10 @@ impl<'a> Resolver<'_, 'a> {
         let first = self.spelled();
         let mut owner = self.name(if is_hidden { at.root() } else { at }, root);
         let may_be_in_full = root != path
-            && (data.implicit_receiver || data.autoload.is_some() || data.extensions == Extensions::Anywhere);
+            && (data.paths_as_members || data.autoload.is_some() || data.extensions == Extensions::Anywhere);
         if owner == Definition::Unknown && may_be_in_full {
             self.unspell_since(first);
-            if data.implicit_receiver {
+            if data.paths_as_members {
                 return self.whole_module(at.file, path);
             }
             owner = self.whole_module(at.file, root);

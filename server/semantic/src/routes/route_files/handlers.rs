@@ -78,7 +78,9 @@ impl<'a> Reader<'_, 'a> {
         let class = match controller {
             Some(Controller::Class(class)) => Some(class),
             Some(Controller::Named(name)) => self.class_named(&name, group),
-            _ => None,
+            // In `namespace :hooks`, a bare action is one of `HooksController`.
+            None => self.class_named("", group),
+            Some(Controller::Outside) => None,
         };
         Target { class, function: class.and_then(|class| self.view.method(class, &action)), is_computed }
     }

@@ -157,7 +157,7 @@ impl<'a> Interpreter<'_, 'a> {
 
     /// The object of a `Member`, and its value.
     pub(super) fn selected(&mut self, code: NodeRef<'a>, frame: usize) -> (Value, Value) {
-        if code.has(Flags::PATH) && !code.language().data().implicit_receiver {
+        if code.has(Flags::PATH) && !code.language().data().paths_as_members {
             let declared = self.view.declaration(code).map(|declaration| self.variable(declaration, frame));
             return (Value::default(), declared.unwrap_or_else(|| self.resolved(code)));
         }

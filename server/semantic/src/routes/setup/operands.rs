@@ -52,7 +52,7 @@ impl Interpreter<'_, '_> {
             let text = if row.regex { path::from_regex(&text) } else { text };
             row.template.as_ref().map_or(text.clone(), |template| template.replace("{}", &text))
         };
-        values.filter(|it| !matches!(it.shape, Shape::Object(_))).map(spell).collect()
+        values.filter(|it| !matches!(it.shape, Shape::Object(_) | Shape::Function(_))).map(spell).collect()
     }
 
     /// Whether the first argument is the path, where that may be left out.
