@@ -8,7 +8,6 @@ use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, Meaning};
 
 use super::Run;
-
 use super::variables::slot;
 use crate::testing::model::claim::anything;
 use crate::testing::model::discover::body_of;

@@ -11,7 +11,6 @@ use crate::literals::{number, unescape};
 use crate::lowerer::Expressions;
 use crate::lowering::{has_token, span};
 use crate::recovery::parts;
-
 use crate::{Annotation, Flags, Kind};
 
 impl Expressions for Lowerer<'_> {
@@ -45,7 +44,7 @@ impl Expressions for Lowerer<'_> {
                 |this, syntax| this.with_fields(Kind::If, syntax, &["condition", "consequence", "alternative"])
             }
             "assignment_expression" => Self::plain_assignment,
-            "augmented_assignment_expression" => Self::compound_assignment,
+            "augmented_assignment_expression" => Self::assignment,
             "update_expression" => Self::update,
             "yield_expression" => Self::yielded,
             "arrow_function" | "function_expression" | "generator_function" => {
