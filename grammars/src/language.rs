@@ -124,6 +124,9 @@ pub struct LanguageData {
     /// A `!` or a `?` at the end of a name is a part of it, and marks no macro.
     #[serde(default)]
     pub marks_in_names: bool,
+    /// A lambda may follow the brackets of a call, and is then for the last parameter.
+    #[serde(default)]
+    pub trailing_lambdas: bool,
     /// A name alone is a call, unless it is a variable.
     #[serde(default)]
     pub optional_parentheses: bool,

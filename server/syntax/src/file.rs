@@ -142,9 +142,6 @@ impl SourceFile {
             comments: OnceLock::new(),
             embedding: None,
         };
-        if std::env::var_os("UPHOLD_DUMP").is_some() && file.text.as_str().len() > 60 {
-            file.root().children().for_each(|it| eprintln!("{it:?}"));
-        } // DEBUG
         if let Some(known) = previous.and_then(|file| file.fingerprints.get()) {
             file.fingerprints.get_or_init(|| fingerprints::compute(&file, &file.copies, known));
         }

@@ -2,6 +2,7 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call};
+use uphold_syntax::pattern::Hole;
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::unify::fits;
@@ -31,5 +32,9 @@ pub(super) fn names_without_calling(pattern: Node<'_>, code: NodeRef<'_>) -> boo
 
 /// A pattern that lists a call's arguments says nothing of its block, unless it has one itself.
 pub(super) fn is_asked_for(argument: Node<'_>, wanted: &[Node<'_>]) -> bool {
+    if let Some(call) = call::taking(argument).filter(|_| call::is_trailing_lambda(argument)) {
+        let is_open = wanted.iter().any(|each| Hole::of(*each) == Some(Hole::Ellipsis));
+        return is_open || wanted.len() >= call::arguments(call).count();
+    }
     !argument.has(Flags::TRAILING) || wanted.last().is_some_and(|last| last.has(Flags::TRAILING))
 }

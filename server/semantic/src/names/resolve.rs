@@ -234,13 +234,13 @@ impl<'v, 'a> Resolver<'v, 'a> {
         let is_callee = self.call.is_some_and(|call| call::of_callee(at.node) == Some(call.node));
         let bound = bound_receiver(at).filter(|_| !variable.is_some_and(Variable::is_local));
         let object = bound.map(|bound| self.aside(|this| this.variable(at, bound)));
-        if let Some(found) = object.as_ref().and_then(Definition::class).and_then(|it| self.class_member(it, name)) {
+        if let Some(found) = object.as_ref().and_then(Definition::class).and_then(|it| self.bare_member(it, name)) {
             self.spell_as_member(at, bound, name);
             return found;
         }
         if data.implicit_receiver && (is_callee || !variable.is_some_and(Variable::is_local)) {
             let mut classes = at.ancestors().filter(|each| each.is(Kind::Class));
-            if let Some(found) = classes.find_map(|class| self.class_member(at.at(class), name)) {
+            if let Some(found) = classes.find_map(|class| self.bare_member(at.at(class), name)) {
                 return found;
             }
         }
@@ -251,6 +251,13 @@ impl<'v, 'a> Resolver<'v, 'a> {
                 Definition::Unknown
             }),
         }
+    }
+
+    /// The member that a bare name means. A constructor does not hide the class whose name it has.
+    fn bare_member(&mut self, class: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
+        self.class_member(class, name).filter(|found| {
+            !matches!(found, Definition::Function(it) if it.has(Flags::CONSTRUCTS) && function::owner(it.node) == Some(name))
+        })
     }
 
     /// Gives a bare name the names that it has as a member of a variable.

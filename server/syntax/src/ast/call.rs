@@ -172,6 +172,7 @@ pub fn bind_to<'a, 'b>(
     for argument in arguments {
         let parameter = match argument.kind() {
             _ if argument.has(Flags::TRAILING) => parameters.iter().copied().find(|each| each.has(Flags::TRAILING)),
+            Kind::Function if is_trailing_lambda(argument) => positional.clone().last().or_else(|| rest(false)),
             Kind::Pair
                 if argument.file().language().data().keywords_fill_a_table
                     && !parameters.iter().any(|each| each.has(Flags::NAMED_ONLY)) =>
@@ -194,6 +195,13 @@ pub fn bind_to<'a, 'b>(
         pairs.extend(parameter.map(|parameter| (argument, parameter)));
     }
     pairs
+}
+
+/// Whether an argument is a lambda that stands after the brackets of its call, and so is for the last parameter.
+pub fn is_trailing_lambda(argument: Node<'_>) -> bool {
+    argument.is(Kind::Function)
+        && argument.file().language().data().trailing_lambdas
+        && taking(argument).is_some_and(|call| call.span().end == argument.span().end)
 }
 
 /// Whether a method is called on its type, as in `Base.save(self)`, so that the object is the first argument.

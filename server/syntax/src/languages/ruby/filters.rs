@@ -98,11 +98,23 @@ impl Lowerer<'_> {
             _ => Role::Filter,
         };
         if place.role == Role::Action {
+            place.is_called = method.parent().is_some_and(|body| self.calls_bare(body, name));
             let at = span(method.child_in("name").unwrap_or(method));
             place.filters.push(Draft::leaf(Kind::Other, at, PLACE_OF_FILTERS).with_flags(Flags::IMPLICIT));
             let earlier = filters.declared.iter().filter(|each| each.stage != Stage::After);
             place.filters.extend(earlier.flat_map(|each| self.run_before(Some(name), each, filters)));
         }
+    }
+
+    /// Whether some code has a name with nothing before it, other than in a method's heading.
+    fn calls_bare(&self, code: Syntax<'_>, name: &str) -> bool {
+        let text = self.text(code);
+        text.match_indices(name).filter(|(at, _)| !text[..*at].ends_with(['.', ':'])).any(|(at, _)| {
+            let start = code.start_byte() + at;
+            code.descendant_for_byte_range(start, start + name.len()).is_some_and(|word| {
+                word.kind() == "identifier" && self.text(word) == name && !text[..at].ends_with("def ")
+            })
+        })
     }
 
     /// A function for each filter, which runs it under its conditions.

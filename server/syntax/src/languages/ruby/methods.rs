@@ -23,6 +23,8 @@ pub(super) struct Place {
     pub visibility: Modifiers,
     pub is_static: bool,
     pub role: Role,
+    /// An action that its class also calls, so that it has a result.
+    pub is_called: bool,
     /// The calls of the filters that run before an action.
     pub filters: Vec<Draft>,
 }
@@ -46,7 +48,7 @@ impl Lowerer<'_> {
         {
             return lower();
         }
-        let context = (self.scope.class, place.visibility, place.is_static, place.role);
+        let context = (self.scope.class, place.visibility, place.is_static, place.role, place.is_called);
         self.reusable(span(syntax), FxBuildHasher.hash_one(context), lower)
     }
 
@@ -65,7 +67,7 @@ impl Lowerer<'_> {
         if place.role == Role::Filter {
             halt_after_responses(&mut body);
         }
-        if !is_procedure && place.role != Role::Action {
+        if !is_procedure && (place.role != Role::Action || place.is_called) {
             mark_result(&mut body, Kind::Return);
         }
         body.children.splice(0..0, place.filters.iter().cloned());
