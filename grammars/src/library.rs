@@ -20,6 +20,9 @@ pub struct Library {
     pub language: String,
     /// The address of the library's documentation.
     pub docs: String,
+    /// What gives a part of a client's request: members, calls, and the types and annotations of parameters.
+    #[serde(default)]
+    pub input: Vec<NamePattern>,
     /// The type that a parameter of some name has by the library's custom, where the code declares none.
     #[serde(default)]
     pub parameters: HashMap<String, String>,
@@ -143,6 +146,11 @@ impl NamePattern {
     /// Its last part, unless that is a star.
     pub fn last(&self) -> Option<&str> {
         self.0.last().map(String::as_str).filter(|part| !part.contains('*'))
+    }
+
+    /// Whether a name is all of it, or all but its package. One word is enough for a short one.
+    pub fn ends_with(&self, name: &[&str]) -> bool {
+        self.matches_unqualified(name) || matches!((&self.0[..], name), ([own] | [_, own], [word]) if own == word)
     }
 
     /// Whether a name matches when its package is left out. One word alone says too little.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
 pub use uphold_semantic::summary::stands_alone as is_paired_kind;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{call, function};
 use uphold_syntax::{Kind, Node, NodeId};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -32,7 +32,7 @@ fn push_qualified(node: Node<'_>, label: &mut String) {
 
 /// A function with what names it, so that a new name or title counts as a change.
 pub fn declaration(function: Node<'_>) -> Node<'_> {
-    let titled = || function.parent().filter(|call| call.is(Kind::Call) && call.child(1).is(Kind::String));
+    let titled = || function.parent().filter(|call| call.is(Kind::Call) && call::argument(*call, 0).is(Kind::String));
     let named = || function.parent().filter(|parent| matches!(parent.kind(), Kind::Let | Kind::Assign | Kind::Pair));
     titled().or_else(named).unwrap_or(function)
 }

@@ -439,16 +439,20 @@ fn many_losses_give_a_few_findings() {
 }
 
 #[test]
-fn a_plain_step_is_only_listed_in_a_rework_and_a_guard_still_warns() {
-    let others = |value: u32| String::from_iter((0..8).map(|n| format!("def g{n}():\n    return db.get({value})\n")));
-    let file = |lost: &str, value| format!("import db\ndef f(user):\n{lost}    db.put(user)\n{}", others(value));
-    let severities = |lost, value| {
-        let findings = review(&[("a.py", &file(lost, 1))], &[("a.py", &file("", value))]);
+fn a_plain_step_is_only_listed_where_its_own_function_is_rewritten() {
+    let others = |value: u32| String::from_iter((0..20).map(|n| format!("def g{n}():\n    return db.get({value})\n")));
+    let work = |value: u32| String::from_iter((0..12).map(|n| format!("    db.put{n}(user, {value}, {value})\n")));
+    let file = |lost: &str, own, other| {
+        format!("import db\ndef f(user):\n{lost}    db.open(user)\n{}{}", work(own), others(other))
+    };
+    let severities = |lost, own, other| {
+        let findings = review(&[("a.py", &file(lost, 1, 1))], &[("a.py", &file("", own, other))]);
         Vec::from_iter(findings.iter().map(|finding| finding.severity))
     };
     let (step, guard) = ("    db.paint(user)\n", "    db.check_permission(user)\n");
-    assert_eq!([severities(step, 1), severities(step, 2)], [[Severity::Warning], [Severity::Info]]);
-    assert_eq!(severities(guard, 2), [Severity::Warning]);
+    assert_eq!(severities(step, 1, 2), [Severity::Warning]);
+    assert_eq!(severities(step, 2, 1), [Severity::Info]);
+    assert_eq!(severities(guard, 2, 2), [Severity::Warning]);
 }
 
 #[test]

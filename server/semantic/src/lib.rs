@@ -11,6 +11,7 @@ pub mod operations;
 mod program;
 pub mod purpose;
 pub mod queries;
+mod requests;
 pub mod routes;
 pub mod steps;
 pub mod summary;

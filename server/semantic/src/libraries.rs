@@ -33,6 +33,13 @@ impl OutsideName {
         OutsideName::qualified(&import.language().module_parts(import.text()).join("."))
     }
 
+    /// Whether it is what a pattern names, or a part of that.
+    pub fn starts_with(&self, pattern: &NamePattern) -> bool {
+        let parts: Vec<&str> = self.parts.iter().map(SmolStr::as_str).collect();
+        let is_it = |head: &[&str]| if self.is_qualified { pattern.matches(head) } else { pattern.ends_with(head) };
+        (1..=parts.len()).any(|length| is_it(&parts[..length]))
+    }
+
     pub fn matches(&self, pattern: &NamePattern) -> bool {
         let parts: Vec<&str> = self.parts.iter().map(SmolStr::as_str).collect();
         if self.is_qualified { pattern.matches(&parts) } else { pattern.matches_unqualified(&parts) }

@@ -1,4 +1,4 @@
-//! Tests that stood before a surviving effect, and are gone or no longer stop it.
+//! Tests that stood before a surviving effect, and are gone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,23 +7,23 @@ use uphold_semantic::behaviour::{Exit, own_exits};
 use uphold_semantic::summary::{Effect, EffectKind, Origin};
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, TermId};
 use uphold_syntax::ast::{self, call};
-use uphold_syntax::{Kind, Meaning, Node, Span};
+use uphold_syntax::{Flags, Kind, Meaning, Node, Span};
 
-use super::side::{identity, is_presence, parts_near, resembles};
-use super::{Comparison, Defusal, Difference, Otherwise, Question, What};
+use super::side::{identity, is_presence, parts_near};
+use super::{Comparison, Difference, Otherwise, Question, What};
 
 /// How many of the effects that depend on a test are tried.
 const MAX_TRIED: usize = 4;
 
 /// Something that happens in cases where it did not.
 #[derive(Clone)]
-struct Opening {
+pub(super) struct Opening {
     /// In the new version. `None` stands for the function's success.
-    effect: Option<usize>,
-    before: Formula,
-    after: Formula,
+    pub effect: Option<usize>,
+    pub before: Formula,
+    pub after: Formula,
     /// The variables of `before`.
-    tests: BTreeSet<usize>,
+    pub tests: BTreeSet<usize>,
 }
 
 /// The old version's tests that decide one branch or value.
@@ -50,23 +50,37 @@ impl<'a> Comparison<'_, 'a> {
                 return self.lost_precaution(&condition);
             };
             let otherwise = self.otherwise(&condition, cases);
-            self.lost_test(&condition, otherwise, opening.effect)
-                .filter(|_| !self.checks_what_is_gone(&condition, cases))
+            let lost = self.lost_test(&condition, otherwise, opening.effect)?;
+            let is_weakened = self.is_forward && lost.is_a_refusal() && self.is_weakened(&condition, &opening);
+            (!self.only_checks_calls(&condition, cases)).then_some(Difference { is_weakened, ..lost })
         });
         let mut lost = Vec::from_iter(lost);
-        // The same question may be asked in another place too.
-        let copies = |unit: NodeRef<'a>, code: NodeRef<'a>| {
-            unit.descendants().filter(|it| it.fingerprint() == code.fingerprint()).count()
-        };
-        let is_taken_away = |condition: &Condition<'a>| {
-            let code = self.old.view.code(condition.origin.code);
-            let is_edited = condition.origin.code == condition.origin.site && self.places.of(code).is_some();
-            self.is_forward && is_edited && copies(self.old.unit, code) > copies(self.new.unit, code)
-        };
         let presences =
             self.conditions(|variable| !self.is_lost(variable) && is_presence(&self.space.atom(variable).relation));
-        lost.extend(presences.iter().filter(|it| is_taken_away(it)).filter_map(|it| self.lost_null_test(it)));
+        lost.extend(presences.iter().filter(|it| self.is_taken_away(it)).filter_map(|it| self.lost_null_test(it)));
         lost
+    }
+
+    /// Whether a test is gone from its place, although the same question is asked in another.
+    pub(super) fn is_taken_away(&self, condition: &Condition<'a>) -> bool {
+        let code = self.old.view.code(condition.origin.code);
+        let copies = |unit: NodeRef<'a>| unit.descendants().filter(|it| it.fingerprint() == code.fingerprint()).count();
+        let is_edited = condition.origin.code == condition.origin.site && self.places.of(code).is_some();
+        self.is_forward && is_edited && copies(self.old.unit) > copies(self.new.unit)
+    }
+
+    /// Whether a new test follows from an old one, or asks only for the presence or a part of what had to be equal.
+    fn is_weakened(&mut self, condition: &Condition<'a>, opening: &Opening) -> bool {
+        let mut gained = self.space.formulas.support([opening.after]);
+        gained.retain(|it| !self.old.atoms.contains(it));
+        let (&[own], &[theirs]) = (&condition.variables[..], &Vec::from_iter(gained)[..]) else { return false };
+        let (before, after) = (self.space.atom(own), self.space.atom(theirs));
+        let compares_inputs = before.operands.iter().all(|&it| self.space.has_parameter(it));
+        let asks_less = before.relation == Relation::Equal
+            && (after.relation == Relation::Contains || (is_presence(&after.relation) && compares_inputs))
+            && after.operands.iter().all(|it| before.operands.contains(it));
+        let stopped = self.space.formulas.without(opening.before, opening.after);
+        asks_less || !self.space.feasible(stopped).is_possible()
     }
 
     fn only_reports_a_failure(&mut self, opening: &Opening) -> bool {
@@ -98,12 +112,12 @@ impl<'a> Comparison<'_, 'a> {
         })
     }
 
-    /// Whether a condition only stopped the work after the failure of calls that are gone.
-    fn checks_what_is_gone(&mut self, condition: &Condition<'a>, cases: Formula) -> bool {
+    /// Whether a condition only stopped the work after the failure of calls that are gone, or are still checked.
+    fn only_checks_calls(&mut self, condition: &Condition<'a>, cases: Formula) -> bool {
         condition.variables.iter().all(|&variable| {
             let atom = self.space.atom(variable);
             let is_gone = match self.old.checked_call(atom) {
-                Some(call) => self.old.partners[call].is_none(),
+                Some(call) => self.old.partners[call].is_none_or(|it| self.new.checked.contains(&it)),
                 // A built-in has no effect to pair.
                 None => {
                     !condition.whole.is(Kind::If)
@@ -145,7 +159,18 @@ impl<'a> Comparison<'_, 'a> {
         if !self.is_forward {
             return self.lost_test(condition, Otherwise::Chooses, None);
         }
-        self.lost_null_test(condition)
+        self.lost_end_of_loop(condition).or_else(|| self.lost_null_test(condition))
+    }
+
+    /// A `break` after a loop's work stops only later turns, which a summary does not take.
+    fn lost_end_of_loop(&self, condition: &Condition<'a>) -> Option<Difference<'a>> {
+        let branch = ast::If::cast(condition.whole.node).filter(|it| it.else_branch().is_none())?.then_branch();
+        let exit = branch.children().last().filter(|it| it.is(Kind::Break)).unwrap_or(branch);
+        let left = exit.ancestors().find(|it| it.is(Kind::Loop) || it.has(Flags::BREAKABLE));
+        let left = left.filter(|it| it.is(Kind::Loop) && exit.is(Kind::Break))?;
+        let is_its_work = |&(own, _): &(usize, usize)| self.old.is_step[own] && left.contains(self.old.site(own).node);
+        let (_, work) = self.old.pairs().find(is_its_work)?;
+        self.lost_test(condition, Otherwise::Leaves, Some(work))
     }
 
     /// The first part of `a && a.b`.
@@ -220,7 +245,7 @@ impl<'a> Comparison<'_, 'a> {
         if !is_read && atoms.iter().any(is_a_flag) { Question::Other } else { Question::Presence { is_read } }
     }
 
-    fn about_a_test(&self, what: What, condition: &Condition<'a>, effect: Option<usize>) -> Difference<'a> {
+    pub(super) fn about_a_test(&self, what: What, condition: &Condition<'a>, effect: Option<usize>) -> Difference<'a> {
         let operands = condition.variables.iter().flat_map(|&variable| &self.space.atom(variable).operands);
         let difference = self.difference(what, condition.origin, &Vec::from_iter(operands.copied()));
         Difference { whole: condition.whole, effect: effect.map(|it| self.new.site(it)), ..difference }
@@ -236,93 +261,6 @@ impl<'a> Comparison<'_, 'a> {
                     && test.descendants().any(|it| it.fingerprint() == object.fingerprint())
             },
         )
-    }
-
-    pub(super) fn defused_tests(&mut self) -> Vec<Difference<'a>> {
-        let conditions = self.conditions(|variable| !self.is_lost(variable));
-        let edited = Vec::from_iter(self.conditions(|variable| self.is_lost(variable)).into_iter().map(|it| it.whole));
-        let mut openings = self.openings();
-        // A value may well be read before the test that it is needed for.
-        let has_a_result = |effect: usize| {
-            let is_the_same = |own: usize| {
-                resembles(self.space, self.old.effect(own).arguments[0], self.new.effect(effect).arguments[0], 0)
-            };
-            ast::Return::cast(self.new.code(effect)).is_some_and(|it| it.value().is_some())
-                && self.new.partners[effect].is_some_and(is_the_same)
-        };
-        let tested = self.new.atoms.iter().flat_map(|&it| &self.space.atom(it).operands);
-        let tested = self.space.subterms(&Vec::from_iter(tested.copied()));
-        let is_waited_for = |effect: &Effect| {
-            matches!(effect.kind, EffectKind::Call { is_awaited: true, .. })
-                && effect.result.is_some_and(|it| !tested.contains(&it))
-        };
-        let is_work =
-            |effect: usize| self.new.is_step[effect] || has_a_result(effect) || is_waited_for(self.new.effect(effect));
-        // A new early return lets a function succeed without its tests, but also without its work.
-        let is_only_a_guard = !self.old.is_step.contains(&true);
-        openings.retain(|opening| opening.effect.map_or(is_only_a_guard, is_work));
-        openings.retain(|opening| !self.space.formulas.implies(opening.after, self.new.summary.fails));
-        // What a lost test lets through is not held against the others.
-        for opening in &mut openings {
-            let lost = Vec::from_iter(opening.tests.iter().copied().filter(|&it| self.is_lost(it)));
-            opening.before = self.space.formulas.exists(opening.before, lost);
-        }
-        let defused = conditions.into_iter().filter(|it| !edited.contains(&it.whole)).filter_map(|condition| {
-            let Some((opening, cases)) = self.opened_by(&condition, &openings) else {
-                return self.new_way_out(&condition);
-            };
-            let decides = |formula: Formula| {
-                self.space.formulas.support([formula]).iter().any(|it| condition.variables.contains(it))
-            };
-            let how = if !decides(opening.after) {
-                let mut surviving =
-                    self.new.pairs().filter(|&(own, _)| self.new.is_step[own] || self.new.effect(own).is_exit());
-                let stops_others = surviving.any(|(own, theirs)| {
-                    decides(self.new.runs[own]) && self.old.site(theirs).id() > condition.whole.end()
-                });
-                if stops_others || decides(self.new.summary.succeeds) {
-                    Defusal::Late
-                } else {
-                    Defusal::Unheeded(self.otherwise(&condition, cases))
-                }
-            } else if self.space.formulas.and(opening.before, opening.after).is_possible() {
-                Defusal::Bypassed
-            } else {
-                Defusal::Inverted
-            };
-            // A condition may have become the result that it used to choose.
-            let asked = ast::If::cast(condition.whole).map(|it| it.condition().fingerprint());
-            let result = opening.effect.map(|it| self.new.code(it)).filter(|it| it.is(Kind::Return));
-            let is_the_result =
-                result.is_some_and(|it| it.descendants().any(|it| Some(it.fingerprint()) == asked && it.size() > 2));
-            (!is_the_result).then(|| self.about_a_test(What::Defused(how), &condition, opening.effect))
-        });
-        defused.collect()
-    }
-
-    /// A new result that is given where a test used to refuse, and is of the kind that came only after that test.
-    fn new_way_out(&mut self, condition: &Condition<'a>) -> Option<Difference<'a>> {
-        let (old, new) = (self.old, self.new);
-        let exits = |side: &super::Side<'_, 'a>| {
-            Vec::from_iter((0..side.partners.len()).filter(|&it| side.effect(it).is_exit()))
-        };
-        let refusal = exits(old)
-            .into_iter()
-            .find(|&it| condition.whole.is(Kind::If) && condition.whole.contains(old.code(it).node))?;
-        let refuses = old.effect(refusal).runs;
-        let is_only_a_guard = !old.is_step.contains(&true) && self.space.formulas.implies(refuses, old.summary.fails);
-        let way_out = exits(new).into_iter().filter(|&it| new.partners[it].is_none()).find(|&exit| {
-            let effect = new.effect(exit);
-            let is_like = |&other: &usize| {
-                old.site(other).id() > condition.whole.end()
-                    && self.space.is(effect.arguments[0], Kind::Call)
-                    && resembles(self.space, old.effect(other).arguments[0], effect.arguments[0], 1)
-            };
-            let passes = is_only_a_guard || exits(old).last().is_some_and(is_like);
-            let succeeds = self.space.formulas.and(effect.runs, new.accepts(new.summary.has_boolean_result));
-            passes && self.space.formulas.and(succeeds, refuses).is_possible()
-        })?;
-        Some(self.about_a_test(What::Defused(Defusal::Bypassed), condition, Some(way_out)))
     }
 
     /// Groups some of the old version's tests by the branch that they decide.
@@ -355,7 +293,7 @@ impl<'a> Comparison<'_, 'a> {
         conditions.into_values().collect()
     }
 
-    fn openings(&mut self) -> Vec<Opening> {
+    pub(super) fn openings(&mut self) -> Vec<Opening> {
         let (old, new) = (self.old, self.new);
         let mut pairs = Vec::from_iter(
             old.pairs().filter(|&(own, _)| !matches!(old.effect(own).kind, EffectKind::Throw | EffectKind::Declare)),
@@ -377,14 +315,24 @@ impl<'a> Comparison<'_, 'a> {
     }
 
     /// An effect that now runs where a condition kept it from running, with those cases.
-    fn opened_by(&mut self, condition: &Condition<'a>, openings: &[Opening]) -> Option<(Opening, Formula)> {
+    pub(super) fn opened_by(&mut self, condition: &Condition<'a>, openings: &[Opening]) -> Option<(Opening, Formula)> {
         let asked = ast::If::cast(condition.whole).map_or(condition.whole, ast::If::condition);
         let is_asked =
             |effect: usize| self.new.partners[effect].is_some_and(|own| asked.contains(self.old.code(own).node));
         let depends = |opening: &&Opening| {
             condition.variables.iter().any(|it| opening.tests.contains(it)) && !opening.effect.is_some_and(is_asked)
         };
-        let candidates = Vec::from_iter(openings.iter().filter(depends).take(MAX_TRIED));
+        // A test of whether a value is there was for the effect that reads from it.
+        let atoms = condition.variables.iter().map(|&it| self.space.atom(it));
+        let tested = Vec::from_iter(atoms.filter(|it| is_presence(&it.relation)).map(|it| it.operands[0]));
+        let reads_it = |effect: usize| {
+            let effect = self.new.effect(effect);
+            let members =
+                parts_near(self.space, effect.operands().collect(), 2).filter(|&it| self.space.is(it, Kind::Member));
+            members.map(|it| self.space[it].parts[0]).chain(effect.object).any(|it| tested.contains(&it))
+        };
+        let mut candidates = Vec::from_iter(openings.iter().filter(depends).take(MAX_TRIED));
+        candidates.sort_by_key(|opening| !opening.effect.is_some_and(reads_it));
         candidates.into_iter().find_map(|opening| {
             let formulas = &mut self.space.formulas;
             let opened = formulas.without(opening.after, opening.before);
@@ -397,7 +345,7 @@ impl<'a> Comparison<'_, 'a> {
         })
     }
 
-    fn otherwise(&mut self, condition: &Condition<'a>, cases: Formula) -> Otherwise {
+    pub(super) fn otherwise(&mut self, condition: &Condition<'a>, cases: Formula) -> Otherwise {
         let leaves = |branch: NodeRef<'a>| !own_exits(branch).contains(&Exit::Ends);
         let jumps = condition.whole.is(Kind::If) && own_exits(condition.whole).contains(&Exit::Jumps);
         let fails = !jumps && self.space.formulas.implies(cases, self.old.summary.fails);

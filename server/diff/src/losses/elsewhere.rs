@@ -11,7 +11,7 @@ use uphold_syntax::{Flags, Kind, Node};
 
 use super::helpers::helper_at;
 use super::values::name_of;
-use super::{Difference, Version, What};
+use super::{Difference, Otherwise, Version, What};
 use crate::{Diff, is_paired_kind, owner_of};
 
 /// How many calls away from a function its callers and helpers are searched, and how many of those are read.
@@ -79,7 +79,11 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
 
     /// Whether lost code uses a function, class, field or constant that the change takes away.
     pub fn is_retired(&self, lost: &Difference<'a>) -> bool {
-        lost.site.descendants().any(|part| is_mark(lost.site.at(part)) && self.retired().contains(part.text()))
+        // A step goes with the flag that it stood under, but a handler is not about what it reports with.
+        let branches = lost.site.ancestors().filter_map(ast::If::cast).filter(|_| lost.what == What::Step);
+        let own = Some(lost.site.node).filter(|_| lost.what != What::Handler);
+        let mut parts = own.into_iter().chain(branches.map(ast::If::condition)).flat_map(Node::descendants);
+        parts.any(|part| is_mark(lost.site.at(part)) && self.retired().contains(part.text()))
     }
 
     /// Whether the change takes away the parameter or the field that a lost operand was for.
@@ -163,7 +167,14 @@ impl<'e, 'a> Elsewhere<'e, 'a> {
         let variables = |code: NodeRef<'a>| {
             code.descendants().filter(move |it| it.is(Kind::Name) && !is_mark(code.at(*it))).map(Node::text)
         };
-        let is_given = |call: NodeRef<'a>| variables(lost.site).all(|name| variables(call).any(|it| it == name));
+        // A helper's failure ends its caller's work too. Its early return spares only its own.
+        let can_stop_it = |call: NodeRef<'a>| {
+            !matches!(lost.what, What::Test { otherwise, .. } if otherwise != Otherwise::Fails)
+                || lost.effect.is_none_or(|effect| effect.contains(call.node) || call.id() < effect.id())
+        };
+        let is_given = |call: NodeRef<'a>| {
+            can_stop_it(call) && variables(lost.site).all(|name| variables(call).any(|it| it == name))
+        };
         let is_a_use = |it: &NodeRef<'a>| {
             let is_a_call = it.is(Kind::Call) && call::meaning(it.node).is_none() && name_of(*it) != name_of(lost.site);
             is_a_call || it.parent().is_some_and(|it| it.is(Kind::Decorator))
@@ -220,7 +231,9 @@ fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
     }
     let parts = || code.descendants().map(|it| code.at(it));
     let is_outermost = |it: &NodeRef<'a>| it.parent().is_none_or(|it| !it.is(Kind::Member));
-    let is_key = |it: &NodeRef<'a>| it.is(Kind::String) && it.parent().is_some_and(|it| !it.is(Kind::Template));
+    let is_key = |it: &NodeRef<'a>| {
+        it.is(Kind::String) && !it.text().is_empty() && it.parent().is_some_and(|it| !it.is(Kind::Template))
+    };
     let marks = Vec::from_iter(
         parts()
             .filter(|it| {
@@ -244,7 +257,9 @@ fn marks_of<'a>(lost: &Difference<'a>) -> Vec<&'a str> {
 /// Whether a function makes a test or a step with these names, as it did before the change.
 fn does<'a>(unit: NodeRef<'a>, lost: &Difference<'a>, names: &[&str]) -> bool {
     let has = |code: NodeRef<'a>, name: &str| {
-        code.descendants().any(|it| it.text() == name && (!it.is(Kind::Name) || is_mark(code.at(it))))
+        let is_a_text = lost.site.descendants().any(|it| it.is(Kind::String) && it.text() == name);
+        let mut namesakes = code.descendants().filter(|it| it.text() == name && it.is(Kind::String) == is_a_text);
+        namesakes.any(|it| !it.is(Kind::Name) || is_mark(code.at(it)))
     };
     let has_all = |code: NodeRef<'a>| names.iter().all(|name| has(code, name));
     match lost.what {

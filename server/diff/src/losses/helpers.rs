@@ -114,5 +114,6 @@ pub(super) fn confirmed<'a>(shallow: Changes<'a>, deep: Changes<'a>) -> Changes<
         gains: shallow.gains,
         is_rewritten: shallow.is_rewritten && deep.is_rewritten,
         gone: shallow.gone,
+        reworded: shallow.reworded,
     }
 }

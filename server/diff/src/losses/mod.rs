@@ -5,6 +5,7 @@
 //! stand in for a loss. This module states facts. Which of them deserve a warning is for its readers to judge.
 
 mod conditions;
+mod defusals;
 mod elsewhere;
 mod helpers;
 mod order;
@@ -19,13 +20,14 @@ use std::collections::BTreeSet;
 
 use smol_str::SmolStr;
 use uphold_db::NodeRef;
-use uphold_semantic::View;
 use uphold_semantic::summary::{Focus, Origin, TooComplex};
 use uphold_semantic::symbolic::{Space, TermId};
-use uphold_syntax::Kind;
+use uphold_semantic::{View, queries};
+use uphold_syntax::{Kind, Node, ast};
 
 pub use elsewhere::{Elsewhere, Move};
-pub use places::may_lose;
+pub use places::{Edit, edits, may_lose};
+pub use values::is_query;
 
 use self::places::Places;
 use self::side::Side;
@@ -54,6 +56,8 @@ pub struct Difference<'a> {
     pub successor: Option<NodeRef<'a>>,
     /// The edit that it belongs to. Differences with one place have one cause.
     pub place: Option<usize>,
+    /// For a test: whether the one in its place lets through all that it did, and more.
+    pub is_weakened: bool,
     /// The value that something was applied to.
     input: Option<TermId>,
     subject: Subject,
@@ -61,7 +65,7 @@ pub struct Difference<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum What {
-    /// A test that had to pass, or with `is_partial` a part of one.
+    /// A test that had to pass, or with `is_partial` a part of one. Its successor asks about the same values.
     Test {
         otherwise: Otherwise,
         is_partial: bool,
@@ -155,8 +159,10 @@ pub struct Changes<'a> {
     pub gains: Vec<Difference<'a>>,
     /// Whether so many calls and writes are gone that this is hardly the same function.
     pub is_rewritten: bool,
-    /// The sites of those that do not.
+    /// The sites of the calls and writes that are gone.
     gone: Vec<NodeRef<'a>>,
+    /// The tests that have a successor. These are no reason to read helpers.
+    reworded: Vec<Loss<'a>>,
 }
 
 /// Helpers are read only when something seems to be lost, and only those that just one version calls.
@@ -169,10 +175,12 @@ pub fn compare<'a>(old: Version<'_, 'a>, new: Version<'_, 'a>) -> Result<Changes
         helpers::to_follow(old, new)
     };
     let deep = (!names.is_empty()).then(|| changes(old, new, &places, names).ok()).flatten();
-    Ok(match deep {
+    let mut changes = match deep {
         Some(deep) => helpers::confirmed(shallow, deep),
         None => shallow,
-    })
+    };
+    changes.losses.append(&mut changes.reworded);
+    Ok(changes)
 }
 
 fn changes<'a>(
@@ -185,21 +193,21 @@ fn changes<'a>(
     let (old, new) = &side::load(space, old, new, places, &Focus::verbatim(helpers))?;
     let lost = Comparison { space, old, new, places, is_forward: true }.differences();
     let gains = Comparison { space, old: new, new: old, places: &places.reversed(), is_forward: false }.differences();
-    let weigh = |lost: Difference<'a>| {
+    let weigh = |mut lost: Difference<'a>| {
         let stand_ins = Vec::from_iter(gains.iter().filter(|gain| lost.may_be_replaced_by(gain, space)).cloned());
         let is_restated = stand_ins.iter().any(|gain| lost.is_restated_by(gain));
+        if lost.is_a_refusal() && (is_restated || lost.is_weakened) {
+            lost.successor = stand_ins.iter().find(|it| it.is_a_test() && it.place == lost.place).map(|it| it.code);
+        }
+        let is_restated = is_restated && !lost.is_reworded();
         let gone = old.gone().map(|effect| old.site(effect)).filter(|site| places.of(*site) == lost.place);
         let is_in_a_branch = |site: &NodeRef<'a>| lost.is_a_test() && lost.whole.contains(site.node);
         let (inside, outside): (Vec<_>, Vec<_>) = gone.partition(is_in_a_branch);
         let went = subject::went_too(&lost, old, new, places);
         let (extent, branch_size, is_moot) = (outside.len(), inside.len(), went.is_some());
-        (!is_restated && went != Some(Went::Parameter)).then_some(Loss {
-            lost,
-            stand_ins,
-            extent,
-            branch_size,
-            is_moot,
-        })
+        // A query needs its predicate whether or not the function is still told whose rows to read.
+        let is_void = went == Some(Went::Parameter) && !is_in_a_query(&lost);
+        (!is_restated && !is_void).then_some(Loss { lost, stand_ins, extent, branch_size, is_moot })
     };
     // A test that stood under one of a parameter goes with that parameter.
     let served_a_parameter = |it: &&Difference<'a>| {
@@ -209,9 +217,21 @@ fn changes<'a>(
     let is_inside = |it: &Difference<'a>| {
         branches.iter().any(|branch| branch.file == it.site.file && branch.contains(it.site.node))
     };
-    let losses = lost.into_iter().filter(|it| !(it.is_a_test() && is_inside(it))).filter_map(weigh).collect();
+    let losses = lost.into_iter().filter(|it| !(it.is_a_test() && is_inside(it))).filter_map(weigh);
+    let (reworded, losses) = losses.partition(|it: &Loss<'a>| it.lost.is_reworded());
     let (is_rewritten, gone) = (old.is_rewritten(), old.gone().map(|effect| old.site(effect)).collect());
-    if space.formulas.is_spent() { Err(TooComplex) } else { Ok(Changes { losses, gains, is_rewritten, gone }) }
+    if space.formulas.is_spent() {
+        Err(TooComplex)
+    } else {
+        Ok(Changes { losses, gains, is_rewritten, gone, reworded })
+    }
+}
+
+/// Whether an operand or a step of a chain picks the rows of a query.
+fn is_in_a_query(lost: &Difference<'_>) -> bool {
+    let narrows =
+        |code: Node<'_>| queries::link_of(code).is_some_and(|it| it.narrows) || ast::key_text(code) == Some("where");
+    matches!(lost.what, What::Operand | What::Applied) && lost.code.lineage().take(3).any(narrows)
 }
 
 /// Two versions in one space. Backwards, `old` is the new version.
@@ -240,16 +260,32 @@ impl<'a> Comparison<'_, 'a> {
     fn difference(&self, what: What, origin: Origin, about: &[TermId]) -> Difference<'a> {
         let (code, site) = (self.old.view.code(origin.code), self.old.view.code(origin.site));
         let (place, subject) = (self.places.of(site), Subject::of(self.space, about));
-        Difference { what, code, site, whole: code, effect: None, successor: None, place, input: None, subject }
+        Difference { what, site, place, subject, ..Difference::of_step(code) }
     }
 }
 
 impl<'a> Difference<'a> {
-    /// A function that is gone as a whole, which was a step of whatever ran it.
-    pub fn of_function(code: NodeRef<'a>) -> Self {
-        let (effect, successor, place, input, subject) = Default::default();
-        Difference { what: What::Step, code, site: code, whole: code, effect, successor, place, input, subject }
+    /// A step that is known by its code alone, such as a function that others ran.
+    pub fn of_step(code: NodeRef<'a>) -> Self {
+        let (effect, successor, place, is_weakened, input, subject) = Default::default();
+        let (what, site, whole) = (What::Step, code, code);
+        Difference { what, code, site, whole, effect, successor, place, is_weakened, input, subject }
     }
+
+    pub fn of_substitution(before: NodeRef<'a>, after: NodeRef<'a>, place: usize) -> Self {
+        let (effect, successor, place) = (Some(after), Some(after), Some(place));
+        Difference { what: What::Replaced, effect, successor, place, ..Difference::of_step(before) }
+    }
+
+    /// Whether it is a test that ended the work.
+    pub fn is_a_refusal(&self) -> bool {
+        matches!(self.what, What::Test { otherwise: Otherwise::Fails | Otherwise::Leaves, .. })
+    }
+
+    pub fn is_reworded(&self) -> bool {
+        self.is_a_refusal() && self.successor.is_some()
+    }
+
     pub fn is_in_a_helper(&self) -> bool {
         self.code != self.site
     }

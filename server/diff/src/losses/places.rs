@@ -5,6 +5,7 @@ use uphold_syntax::ast::{function, peel};
 use uphold_syntax::{Kind, Node};
 
 use crate::hunks::{self, Hunk};
+use crate::is_paired_kind;
 
 pub(super) struct Places(Vec<Hunk>);
 
@@ -33,6 +34,29 @@ impl Places {
         let mut candidates = self.0.iter().enumerate().skip(start).take_while(|(_, hunk)| hunk.old.start <= last);
         candidates.find(|(_, hunk)| !hunk.old.is_empty()).map(|(index, _)| index)
     }
+}
+
+/// The nodes that an edit touches, in each version of a function.
+pub struct Edit<'a> {
+    /// As in [`super::Difference::place`].
+    pub place: usize,
+    pub old: Vec<NodeRef<'a>>,
+    pub new: Vec<NodeRef<'a>>,
+}
+
+/// A node that several edits touch counts for the first.
+pub fn edits<'a>(old: NodeRef<'a>, new: NodeRef<'a>) -> Vec<Edit<'a>> {
+    let places = Places::between(old, new);
+    let mut edits = Vec::from_iter((0..places.0.len()).map(|place| Edit { place, old: Vec::new(), new: Vec::new() }));
+    touched(old, &places).for_each(|(place, code)| edits[place].old.push(code));
+    touched(new, &places.reversed()).for_each(|(place, code)| edits[place].new.push(code));
+    edits
+}
+
+fn touched<'a>(unit: NodeRef<'a>, places: &Places) -> impl Iterator<Item = (usize, NodeRef<'a>)> {
+    let is_passed_over = move |node: Node<'a>| is_paired_kind(node) || places.of(unit.at(node)).is_none();
+    let nodes = unit.node.descendants_until(is_passed_over).filter(|it| !is_paired_kind(*it) && !it.is(Kind::Missing));
+    nodes.map(move |it| unit.at(it)).filter_map(move |code| Some((places.of(code)?, code)))
 }
 
 /// False when the new version only has more calls among its statements. This spares most keystrokes a comparison.

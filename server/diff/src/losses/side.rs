@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{NodeRef, hash_of};
 use uphold_semantic::behaviour::errors::errors_are_nullable;
-use uphold_semantic::summary::{Effect, EffectKind, Focus, SourceMap, Summary, TooComplex, Usage};
+use uphold_semantic::operations::{getter_field, operation};
+use uphold_semantic::summary::{Effect, EffectKind, Focus, Region, SourceMap, Summary, TooComplex, Usage};
 use uphold_semantic::symbolic::{Atom, Formula, Head, Relation, Space, TermId};
-use uphold_semantic::{View, routes};
+use uphold_semantic::{View, queries, routes};
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Flags, Kind, Node};
 
@@ -28,6 +29,8 @@ pub(super) struct Side<'v, 'a> {
     pub is_step: Vec<bool>,
     /// The variables of its tests. One that restates a test of the other version has that one's number.
     pub atoms: BTreeSet<usize>,
+    /// The calls whose failure it tests for, where errors are values.
+    pub checked: FxHashSet<usize>,
     /// The calls by their results. Of several, one that survives.
     pub makers: FxHashMap<TermId, usize>,
 }
@@ -65,8 +68,9 @@ impl<'v, 'a> Side<'v, 'a> {
         let atoms = space.formulas.support(conditions);
         let makers = summary.effects.iter().enumerate().rev().filter_map(|(at, it)| Some((it.result?, at))).collect();
         let partners = vec![None; summary.effects.len()];
-        let mut side =
-            Side { view, unit, summary, map, partners, runs: Vec::new(), is_step: Vec::new(), atoms, makers };
+        let (runs, is_step, checked) = Default::default();
+        let mut side = Side { view, unit, summary, map, partners, runs, is_step, atoms, checked, makers };
+        side.checked = side.atoms.iter().filter_map(|&it| side.checked_call(space.atom(it))).collect();
         side.is_step = side.find_steps(space);
         side
     }
@@ -115,8 +119,22 @@ impl<'v, 'a> Side<'v, 'a> {
         let is_worded = effect.arguments.iter().take(2).any(|&it| {
             is_a_sentence(it) || (space.is(it, Kind::Template) && space[it].parts.iter().copied().any(is_a_sentence))
         });
-        let is_work = self.is_step[at] || effect.usage() == Some(Usage::Returned);
+        let is_work = self.is_step[at] || effect.usage() == Some(Usage::Returned) || self.is_a_request(space, at);
         (is_worded, !is_work, effect.is_exit(), effect.kind == EffectKind::Write)
+    }
+
+    /// Whether a call has a collaborator do something with the function's input, as `receipt = gateway.charge(order)` does.
+    fn is_a_request(&self, space: &Space, at: usize) -> bool {
+        let (effect, call) = (self.effect(at), self.code(at).node);
+        let is_kept = || ast::assignment(ast::statement_of(call)).is_some_and(|(_, value)| ast::peel(value) == call);
+        let only_reads = || {
+            operation(call).is_some() || queries::link_of(call).is_some() || getter_field(call::callee(call)).is_some()
+        };
+        call.is(Kind::Call)
+            && effect.object.is_some_and(|it| !space.has_parameter(it) || space[it].head == Head::Parameter)
+            && effect.arguments.iter().any(|&it| space.has_parameter(it))
+            && is_kept()
+            && !only_reads()
     }
 
     /// The call whose failure a test is about, where errors are values.
@@ -238,10 +256,21 @@ fn pair_effects(space: &Space, old: &Side<'_, '_>, new: &Side<'_, '_>) -> Matchi
     let mut by_key =
         |key: &dyn Fn(&Side<'_, '_>, usize) -> Option<u64>| matching.by_key(|it| key(old, it), |it| key(new, it));
     let statement = |side: &Side<'_, '_>, at: usize| ast::statement_of(side.code(at).node).fingerprint();
-    by_key(&|side, at| Some(hash_of((identity(side.effect(at)), statement(side, at), side.effect(at).runs))));
-    by_key(&|side, at| Some(hash_of((identity(side.effect(at)), statement(side, at)))));
+    // Of several copies, the one that stays runs in the same cases, or at least holds as much.
+    let setting = |effect: &Effect| effect.regions.iter().filter(|it| matches!(it, Region::Holding(_))).count();
+    let copy = |side: &Side<'_, '_>, at: usize| (identity(side.effect(at)), statement(side, at));
+    by_key(&|side, at| Some(hash_of((copy(side, at), side.effect(at).runs, setting(side.effect(at))))));
+    by_key(&|side, at| Some(hash_of((copy(side, at), setting(side.effect(at))))));
+    by_key(&|side, at| Some(hash_of((copy(side, at), side.effect(at).runs))));
+    by_key(&|side, at| Some(hash_of(copy(side, at))));
     by_key(&|side, at| Some(identity(side.effect(at))));
     by_key(&|side, at| Some(hash_of((kind_of(side.effect(at)), side.code(at).fingerprint()))));
+
+    // A step of a chain is the same step when another one before it is gone.
+    by_key(&|side, at| {
+        let Effect { name, arguments, result, .. } = side.effect(at);
+        (result.is_some() && arguments.iter().any(|&it| space.is(it, Kind::Pair))).then(|| hash_of((name, arguments)))
+    });
 
     let features = |side: &Side<'_, '_>, unpaired: Vec<usize>| -> FxHashMap<usize, Features> {
         let of = |at: usize| {

@@ -80,26 +80,29 @@ impl<'a> Comparison<'_, 'a> {
             && copies(self.new.unit).filter(|it| is_live(*it)).count() >= copies(self.old.unit).count()
     }
 
-    /// Whether a write became an entry of a literal, or a call became the function itself, handed on for others to call.
+    /// Whether a write became an entry of a literal, or a call is now made by others.
     fn is_spelled_anew(&self, own: usize) -> bool {
-        let code = self.old.code(own).node;
-        let has_more = |is_it: &dyn Fn(Node<'a>) -> bool| {
-            let count = |unit: NodeRef<'a>| unit.descendants().filter(|it| is_it(*it)).count();
-            count(self.new.unit) > count(self.old.unit)
-        };
-        match ast::assignment(code) {
-            Some((target, value)) => {
-                let key = ast::Index::cast(target).map_or(target, ast::Index::index).text();
-                let is_its_entry =
-                    |it: ast::Pair<Node<'a>>| it.key().text() == key && it.value().fingerprint() == value.fingerprint();
-                has_more(&|it| ast::Pair::cast(it).is_some_and(is_its_entry))
-            }
-            None if code.is(Kind::Call) => has_more(&|it| {
-                let is_handed_on = it.parent().is_some_and(|it| it.is(Kind::Return)) || call::taking(it).is_some();
-                is_handed_on && it.fingerprint() == call::callee(code).fingerprint()
-            }),
-            None => false,
-        }
+        let code = self.old.code(own);
+        let Some((target, value)) = ast::assignment(code.node) else { return self.is_handed_on(code) };
+        let key = ast::Index::cast(target).map_or(target, ast::Index::index).text();
+        let is_its_entry =
+            |it: ast::Pair<Node<'a>>| it.key().text() == key && it.value().fingerprint() == value.fingerprint();
+        self.has_more(&|it| ast::Pair::cast(it).is_some_and(is_its_entry))
+    }
+
+    /// Whether a call became the function itself, or its name, handed on for others to call.
+    pub(super) fn is_handed_on(&self, code: NodeRef<'a>) -> bool {
+        let Some(callee) = ast::Call::cast(code.node).map(ast::Call::callee) else { return false };
+        self.has_more(&|it| {
+            let is_handed_on = it.parent().is_some_and(|it| it.is(Kind::Return)) || call::taking(it).is_some();
+            let is_its_name = it.is(Kind::String) && callee.is(Kind::Name) && it.text() == callee.text();
+            is_handed_on && (is_its_name || it.fingerprint() == callee.fingerprint())
+        })
+    }
+
+    fn has_more(&self, is_it: &dyn Fn(Node<'a>) -> bool) -> bool {
+        let count = |unit: NodeRef<'a>| unit.descendants().filter(|it| is_it(*it)).count();
+        count(self.new.unit) > count(self.old.unit)
     }
 
     /// The new route that stands where an old one did.

@@ -80,7 +80,7 @@ pub(super) fn went_too<'a>(
     } else {
         lost.code
     };
-    let asked = if is_test && !lost.is_in_a_helper() { lost.code } else { code };
+    let asked = if is_test && !lost.is_in_a_helper() { asked_by(lost.code) } else { code };
     let went = |name: NodeRef<'a>| {
         let variable = name.outline.variable(name.node).filter(|it| it.is_local() && !code.contains(it.declaration));
         let declaration =
@@ -124,6 +124,13 @@ pub(super) fn went_too<'a>(
     };
     let is_about_values = !matches!(lost.what, What::Annotation | What::Await | What::Handler | What::Region);
     asked.descendants().filter(|it| is_about_values && it.is(Kind::Name)).filter_map(|name| went(asked.at(name))).max()
+}
+
+/// A case's pattern is about the subject of its `switch`.
+fn asked_by(test: NodeRef<'_>) -> NodeRef<'_> {
+    let case = test.parent().and_then(Node::parent).filter(|it| it.is(Kind::Case));
+    let subject = case.and_then(Node::parent).and_then(ast::Switch::cast).and_then(ast::Switch::subject);
+    subject.map_or(test, |it| test.at(it))
 }
 
 fn folded(name: &str) -> SmolStr {

@@ -33,7 +33,11 @@ impl<'a> Comparison<'_, 'a> {
         for (own, theirs) in old.pairs() {
             let (before, after) = (old.effect(own), new.effect(theirs));
             let mut walk = Walk { comparison: self, pair: (own, theirs), seen: &mut seen, found: &mut found };
-            before.object.zip(after.object).into_iter().for_each(|(before, after)| walk.value(before, after, false));
+            match (before.object, after.object) {
+                (Some(before), Some(after)) => walk.value(before, after, false),
+                (Some(start), None) => walk.start_of_chain(start),
+                _ => {}
+            }
             walk.operands(&before.arguments, &after.arguments, Some(old.map.effects[own]), old.is_step[own]);
         }
         let is_parameter = |own: &usize| old.effect(*own).kind == EffectKind::Declare && old.code(*own).is(Kind::Param);
@@ -42,6 +46,7 @@ impl<'a> Comparison<'_, 'a> {
             found.extend((!marks.is_empty()).then(|| self.difference(What::Annotation, old.map.effects[own], marks)));
         }
         self.space.formulas.spend(seen.len());
+        found.retain(|it| it.what != What::Applied || !self.is_handed_on(it.code));
         let mut reported = FxHashSet::default();
         found.retain(|it| reported.insert((it.code.ptr(), it.site.ptr(), std::mem::discriminant(&it.what))));
         found
@@ -152,6 +157,16 @@ impl<'a> Walk<'_, '_, 'a> {
             }
         }
         None
+    }
+
+    /// The first step of a chain, which had no object either.
+    fn start_of_chain(&mut self, start: TermId) {
+        let Comparison { space, old, .. } = self.comparison;
+        let is_gone = old.makers.get(&start).is_some_and(|&call| old.partners[call].is_none());
+        let object = space[start].parts.first().filter(|it| is_gone && space.is(**it, Kind::Missing));
+        if let Some(&object) = object.filter(|_| space[start].parts.len() > 1) {
+            self.applied(start, object);
+        }
     }
 
     fn applied(&mut self, wrapper: TermId, input: TermId) {
@@ -304,10 +319,7 @@ impl<'a> Walk<'_, '_, 'a> {
                 .collect()
         };
         let (mut lost, kept) = (words(before), words(after));
-        let has = |word: &str| lost.iter().any(|(own, _)| own == word);
-        let is_query = (has("from") && (has("select") || has("delete")))
-            || (has("update") && has("set"))
-            || (has("insert") && has("into"));
+        let is_query = is_query(&Vec::from_iter(lost.iter().map(|(word, _)| word.as_str())).join(" "));
         let mut take = |word: &String| lost.iter().position(|(own, _)| own == word).map(|at| lost.remove(at)).is_some();
         if !is_query || kept.is_empty() || !kept.iter().all(|(word, _)| take(word) || word.parse::<u32>().is_ok()) {
             return false;
@@ -325,6 +337,13 @@ impl<'a> Walk<'_, '_, 'a> {
     fn push(&mut self, difference: Difference<'a>) {
         self.found.push(Difference { effect: Some(self.comparison.new.site(self.pair.1)), ..difference });
     }
+}
+
+/// Whether a text has the words of a statement of SQL.
+pub fn is_query(text: &str) -> bool {
+    let has = |keyword: &str| text.split_whitespace().any(|word| word.eq_ignore_ascii_case(keyword));
+    let statements = [["select", "from"], ["delete", "from"], ["update", "set"], ["insert", "into"]];
+    statements.iter().any(|keywords| keywords.iter().all(|keyword| has(keyword)))
 }
 
 /// The name that a call or an annotation goes by.

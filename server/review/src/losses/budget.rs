@@ -1,8 +1,10 @@
 //! Which of the edited functions are compared, in a change that is too large for all of them.
 
+use rustc_hash::FxHashSet;
 use uphold_db::NodeRef;
 use uphold_diff::losses::may_lose;
 use uphold_syntax::Kind;
+use uphold_syntax::ast::is_safe_navigation;
 
 use crate::context::{Context, own_code};
 
@@ -19,6 +21,8 @@ pub type Edited<'a> = (NodeRef<'a>, NodeRef<'a>);
 pub fn divide<'a>(context: &Context<'a>) -> (Vec<Edited<'a>>, Vec<Edited<'a>>) {
     let edited = context.product().filter_map(|(old, new)| Some((old?, new)));
     let mut edited = Vec::from_iter(edited.filter(|(old, new)| may_lose(old.node, new.node)));
+    let known = FxHashSet::from_iter(edited.iter().map(|(_, new)| new.ptr()));
+    edited.extend(with_less_safe_navigation(context).filter(|(_, new)| !known.contains(&new.ptr())));
     if edited.iter().map(|(old, new)| (old.size() + new.size()) as usize).sum::<usize>() <= MOST_NODES {
         return (edited, Vec::new());
     }
@@ -28,6 +32,17 @@ pub fn divide<'a>(context: &Context<'a>) -> (Vec<Edited<'a>>, Vec<Edited<'a>>) {
         spent += cost(*each);
         spent <= MOST_NODES
     })
+}
+
+/// The neutral form does not tell `a?.b` from `a.b`, so these may not count as changed.
+fn with_less_safe_navigation<'a>(context: &Context<'a>) -> impl Iterator<Item = Edited<'a>> {
+    let files = context.files.iter().filter(|file| file.is_wanted && !file.is_test && file.new_error.is_none());
+    let files = FxHashSet::from_iter(files.filter_map(|file| Some(file.new?.file)));
+    let pairs = context.diff.pairing.functions.iter().filter(|pair| !pair.is_intact);
+    let pairs = pairs.filter_map(|pair| pair.old.zip(pair.new)).filter(move |(_, new)| files.contains(&new.file));
+    let count = |unit| own_code(unit).filter(|it| it.is(Kind::Member) && is_safe_navigation(it.node)).count();
+    let pairs = pairs.map(|(old, new)| (context.old.code(old), context.new.code(new)));
+    pairs.filter(move |&(old, new)| count(new) < count(old) && !context.is_test(new))
 }
 
 fn cost((old, new): Edited<'_>) -> usize {

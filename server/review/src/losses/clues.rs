@@ -9,9 +9,10 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use super::shapes::{self, branches, is_short_way_out};
-use super::topics::{Setting, Topic, names_in, topics};
-use crate::code::last_value;
+use super::topics::{Setting, Topic, names_in, suggests, topics};
+use crate::code::{has_copy_of, last_value};
 use crate::lexicon::LEXICON;
+use crate::product::callee_name;
 
 /// In nodes. A larger operand is data, whose words say nothing of what it is for.
 const MAX_OPERAND: u32 = 24;
@@ -46,10 +47,22 @@ pub fn of_loss(lost: &Difference<'_>) -> Vec<Topic> {
             of(ast::With::of(code.node).resources().flat_map(head_of).collect(), Setting::Regions)
         }
         What::Region => of(head_of(code.node), Setting::Regions),
-        _ => of(head_of(code.node), Setting::Steps),
+        _ => [of(head_of(code.node), Setting::Steps), of_what_it_applies(code.node)].concat(),
     };
     all.sort();
     all
+}
+
+/// A step may mount middleware, or write a value back once something has been applied to it.
+fn of_what_it_applies(step: Node<'_>) -> Vec<Topic> {
+    if let Some(write) = ast::Assign::cast(step) {
+        let calls = write.value().descendants().filter(|it| it.is(Kind::Call) && has_copy_of(*it, write.target()));
+        let own = topics(&Vec::from_iter(calls.flat_map(last_name)), Some(Setting::Values));
+        return own.into_iter().filter(|topic| *topic <= Topic::Bound).collect();
+    }
+    let mounts = step.is(Kind::Call) && LEXICON.habits.installing.has(callee_name(step));
+    let mounted = call::arguments(step).filter(|it| mounts && !it.is(Kind::String)).flat_map(last_name);
+    topics(&Vec::from_iter(mounted), Some(Setting::Marks))
 }
 
 /// Any of a gain's words counts, since it need not be of the same kind as what it stands in for.
@@ -81,7 +94,7 @@ fn of_chain(link: NodeRef<'_>) -> Vec<Topic> {
 }
 
 /// Whether an option holds a text for people.
-fn is_prose(option: Node<'_>) -> bool {
+pub fn is_prose(option: Node<'_>) -> bool {
     ast::Pair::cast(option).is_some_and(|pair| suggests(Topic::Aside, &[pair.key().text()], Setting::Operands))
 }
 
@@ -133,10 +146,6 @@ fn start_of_chain(link: NodeRef<'_>) -> Vec<&str> {
     Vec::from_iter(start.map(Node::text).filter(|name| link.outline.is_imported(name)))
 }
 
-fn suggests(topic: Topic, names: &[&str], setting: Setting) -> bool {
-    topics(names, Some(setting)).contains(&topic)
-}
-
 pub fn purpose(call: NodeRef<'_>) -> Option<Purpose> {
     purpose_of(&call::dotted(ast::Call::cast(call.node)?.callee()))
 }
@@ -153,6 +162,7 @@ pub fn protects(step: &Difference<'_>) -> bool {
         || is_setting(step.code)
         || is_global_setting(step.code)
         || (step.code.is(Kind::Call) && of_loss(step).iter().any(guards))
+        || (step.code.is(Kind::Assign) && !of_what_it_applies(step.code.node).is_empty())
 }
 
 pub fn is_topical(lost: &Difference<'_>) -> bool {
@@ -170,7 +180,10 @@ pub fn is_aside(step: &Difference<'_>) -> bool {
     let own = topics(&head_of(step.code.node), Some(Setting::Steps));
     let does_more = |topic: &Topic| matches!(topic, Topic::Audit | Topic::Atomic);
     let may_refuse = suggests(Topic::Clean, &Vec::from_iter(first_word(step.code.node)), Setting::Steps);
-    own.contains(&Topic::Aside) && !own.iter().any(does_more) && !may_refuse
+    let is_about_state = step.code.is(Kind::Call)
+        && suggests(Topic::Refresh, &last_name(step.code.node), Setting::Duties)
+        && call::arguments(step.code.node).next().is_some();
+    own.contains(&Topic::Aside) && !own.iter().any(does_more) && !may_refuse && !is_about_state
 }
 
 fn first_word(step: Node<'_>) -> Option<&str> {
@@ -179,7 +192,7 @@ fn first_word(step: Node<'_>) -> Option<&str> {
 
 /// Whether all that a lost or defeated test lets happen is a message.
 pub fn only_tells(effect: NodeRef<'_>) -> bool {
-    effect.is(Kind::Call) && is_aside(&Difference::of_function(effect))
+    effect.is(Kind::Call) && is_aside(&Difference::of_step(effect))
 }
 
 /// Whether a step makes an error, and neither throws nor returns it.
@@ -204,6 +217,12 @@ pub fn is_a_predicate(test: NodeRef<'_>) -> bool {
     is_in_a_query(test) && is_about_rows(test)
 }
 
+/// Whether an operand or a step of a query says whose rows it reads.
+pub fn picks_an_owner(code: NodeRef<'_>) -> bool {
+    let is_a_clause = ast::key_text(code.node).is_some_and(|key| suggests(Topic::Scope, &[key], Setting::Clauses));
+    if code.is(Kind::Call) { narrows(code) } else { (is_a_clause || is_in_a_query(code)) && is_about_rows(code) }
+}
+
 pub fn is_about_rows(code: NodeRef<'_>) -> bool {
     suggests(Topic::Scope, &names_in(code.node), Setting::Operands)
 }
@@ -226,23 +245,6 @@ pub fn is_in_a_query(operand: NodeRef<'_>) -> bool {
         Some(pair) => suggests(Topic::Scope, &[pair.key().text()], Setting::Clauses),
         None => taker.is(Kind::Call) && suggests(Topic::Scope, &last_name(taker), Setting::Queries),
     })
-}
-
-/// Whether a value is what a client sent, at once or by way of a variable, and no function or table has had a say.
-pub fn is_from_a_request(value: NodeRef<'_>) -> bool {
-    let source = last_value(value).unwrap_or(value);
-    let names = source.descendants().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member));
-    let is_read_from =
-        |name: &Node<'_>| name.parent().is_some_and(|it| matches!(it.kind(), Kind::Member | Kind::Index));
-    let is_a_source =
-        |name: Node<'_>| words(name.text()).count() == 1 && suggests(Topic::Request, &[name.text()], Setting::Sources);
-    let is_handed_over = |part: Node<'_>| {
-        let is_a_key = part.parent().and_then(ast::Index::cast).is_some_and(|it| it.index() == part);
-        let is_a_condition = part.parent().and_then(ast::If::cast).is_some_and(|it| it.condition() == part);
-        is_a_key || is_a_condition || call::taking(part).is_some_and(|taker| call::meaning(taker).is_none())
-    };
-    let arrives = |name: &Node<'_>| !name.lineage().take_while(|it| *it != source.node).any(is_handed_over);
-    names.filter(is_read_from).filter(arrives).any(is_a_source)
 }
 
 /// Whether a call is in a `try` whose handler names a kind of refusal.
@@ -270,9 +272,13 @@ pub fn is_global_setting(step: NodeRef<'_>) -> bool {
     let is_constant = !target.text().contains(char::is_lowercase) && function::class_of(step.node).is_none();
     let guards = |topic: &Topic| matches!(topic, Topic::Access | Topic::Clean | Topic::Bound);
     is_constant
-        && LEXICON.habits.framework_settings.occurs_in(step.path)
+        && is_in_settings(step)
         && topics(&[target.text()], Some(Setting::Operands)).iter().any(guards)
         && step.root().descendants().filter(|it| it.is(Kind::Name) && it.text() == target.text()).count() == 1
+}
+
+pub fn is_in_settings(code: NodeRef<'_>) -> bool {
+    function::enclosing(code.node).is_none() && LEXICON.habits.framework_settings.occurs_in(code.path)
 }
 
 /// Whether one call's name is another's without a word that narrowed it, as `check_access` is to `check_write_access`.
@@ -292,10 +298,17 @@ fn is_a_write(words: &[String]) -> bool {
     suggests(Topic::Once, &Vec::from_iter(words.iter().map(String::as_str)), Setting::Queries)
 }
 
-/// Whether an annotation named a narrow right, and now names none.
+/// Whether an annotation or a test named a narrow right, and its successor does not. Whose right it is does not count.
 pub fn admits_more(old: NodeRef<'_>, new: NodeRef<'_>) -> bool {
-    let is_narrow = |code: NodeRef<'_>| suggests(Topic::Access, &names_in(code.node), Setting::Narrowings);
-    is_narrow(old) && !is_narrow(new)
+    let kept = Vec::from_iter(names_in(new.node).into_iter().flat_map(words).map(str::to_lowercase));
+    let holders = old.descendants().filter_map(ast::Member::cast).map(|it| it.object().text());
+    let holders = Vec::from_iter(holders);
+    let named = names_in(old.node).into_iter().filter(|name| !holders.contains(name)).flat_map(words);
+    let dropped = Vec::from_iter(named.filter(|word| !kept.contains(&word.to_lowercase())));
+    let own = Vec::from_iter(
+        new.descendants().filter(|it| it.parent().is_none_or(|it| !it.is(Kind::Member))).map(Node::text),
+    );
+    suggests(Topic::Access, &dropped, Setting::Narrowings) && !suggests(Topic::Access, &own, Setting::Narrowings)
 }
 
 /// Whether a test compares two identities, as a check of an owner does.

@@ -6,7 +6,7 @@ use uphold_engine::Finding;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node};
 
-use super::topics::{Setting, Topic, topics};
+use super::topics::{Setting, Topic, suggests};
 use super::{HELP, sole_deletion};
 use crate::Check;
 use crate::code::field_source;
@@ -83,7 +83,7 @@ fn marks(field: Node<'_>) -> Vec<Mark<'_>> {
 }
 
 fn protects(Mark { tag, rule }: Mark<'_>) -> bool {
-    let has = |topic, name, setting| topics(&[name], Some(setting)).contains(&topic);
+    let has = |topic, name, setting| suggests(topic, &[name], setting);
     match (tag, rule) {
         ("", keyword) => has(Topic::Atomic, keyword, Setting::Keywords),
         (_, "") => false,

@@ -1,12 +1,15 @@
 //! What the changed functions lost, as `guard-removed`, `step-removed` and the report's *Behaviour* tell it.
 
 mod budget;
+mod clients;
 mod clues;
+pub mod exemptions;
 pub mod fields;
+mod holders;
 mod hooks;
 mod reworking;
 mod shapes;
-mod softenings;
+mod substitutions;
 mod topics;
 mod weight;
 pub mod wording;
@@ -24,7 +27,6 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
 use self::budget::Edited;
-use self::reworking::Reworking;
 pub use self::topics::names_a_safeguard;
 use self::weight::{Weight, weigh};
 use crate::Check;
@@ -78,18 +80,25 @@ pub fn alarms<'a>(context: &Context<'a>) -> Alarms<'a> {
 }
 
 fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Alarms<'a> {
-    let ((compared, left_out), reworking) = (budget::divide(context), Reworking::of(context));
+    let (compared, left_out) = budget::divide(context);
     let mut alarms = Alarms { left_out, ..Alarms::default() };
     for (old, unit) in compared {
-        let Ok(changes) = compare(context, old, unit) else {
+        let changes = compare(context, old, unit).unwrap_or_else(|TooComplex| {
             alarms.unexamined.extend((unit.size() < old.size()).then_some((old, unit)));
-            continue;
-        };
-        let weighed = changes.losses.iter().cloned().map(|loss| {
-            let weight = if is_switched_off(context, &loss, unit) { Weight::Grave } else { weigh(&loss, &changes) };
-            let is_only_shown = weight > Weight::Slight && is_showcase(old.path) && is_showcase(unit.path);
-            let is_minor =
-                is_only_shown || (weight == Weight::Notable && reworking.explains(&loss.lost, &changes, old, unit));
+            Changes::default()
+        });
+        let edits = losses::edits(old, unit);
+        let weighed = changes.losses.iter().map(|loss| match is_switched_off(context, loss, unit) {
+            true => (loss.clone(), Weight::Grave),
+            false => (loss.clone(), weigh(context, loss, &changes)),
+        });
+        let substituted = substitutions::lost(context, (old, unit), &edits).into_iter();
+        let weighed = weighed.chain(substituted.map(|loss| (loss, Weight::Notable))).map(|(loss, weight)| {
+            let is_minor = match weight {
+                Weight::Slight => false,
+                _ if is_showcase(old.path) && is_showcase(unit.path) => true,
+                _ => weight == Weight::Notable && reworking::explains(&loss.lost, (old, unit), &edits),
+            };
             Alarm { rule: rule_of(&loss), loss, unit, weight: if is_minor { Weight::Minor } else { weight } }
         });
         let mut own = Vec::from_iter(weighed.filter(|alarm| alarm.weight > Weight::Slight));
@@ -112,7 +121,7 @@ fn alarms_given<'a>(context: &Context<'a>, elsewhere: &Elsewhere<'_, 'a>) -> Ala
         }
     }
     let alarm = |(loss, unit)| Alarm { loss, unit, weight: Weight::Notable, rule: "guard-removed" };
-    alarms.all.extend(hooks::lost(context).chain(softenings::lost(context)).map(alarm));
+    alarms.all.extend(hooks::lost(context).map(alarm));
     alarms
 }
 
@@ -120,9 +129,10 @@ fn is_excused<'a>(elsewhere: &Elsewhere<'_, 'a>, alarm: &Alarm<'a>) -> bool {
     let (lost, is_grave) = (&alarm.loss.lost, alarm.weight == Weight::Grave);
     // A safeguard's own helper or constant goes with it, and is not what it was about.
     let stands_guard = || match lost.what {
-        What::Test { otherwise, .. } => {
+        What::Test { .. } if lost.is_reworded() => lost.is_weakened,
+        What::Test { .. } => {
             let asks_a_helper = lost.code.descendants().any(|it| it.is(Kind::Call));
-            (otherwise == Otherwise::Fails && asks_a_helper) || clues::is_topical(lost)
+            (lost.is_a_refusal() && asks_a_helper) || clues::is_topical(lost)
         }
         What::Replaced if lost.successor.is_some_and(|it| clues::asks_less(lost.code, it)) => true,
         What::Step if clues::is_global_setting(lost.code) => true,

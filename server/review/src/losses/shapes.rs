@@ -3,7 +3,7 @@
 use uphold_db::NodeRef;
 use uphold_diff::losses::{Difference, What};
 use uphold_semantic::behaviour::errors::{errors_are_nullable, is_used_as_an_error};
-use uphold_semantic::behaviour::literals::constant_truth;
+use uphold_semantic::behaviour::literals::{constant_truth, is_markup};
 use uphold_semantic::behaviour::{Exit, own_exits};
 use uphold_semantic::routes;
 use uphold_syntax::ast::{self, call, function};
@@ -11,7 +11,7 @@ use uphold_syntax::{Kind, Node};
 
 use super::clues::{checks, compares_identities};
 use crate::code::last_value;
-use crate::product::values;
+use crate::product::{callee_name, values};
 
 fn is_a_further_choice(branch: Node<'_>) -> bool {
     branch.is(Kind::If) || (branch.children().count() == 1 && branch.children().all(|it| it.is(Kind::If)))
@@ -40,9 +40,13 @@ pub fn is_one_case_of_many(choice: NodeRef<'_>) -> bool {
 pub fn constant_to_variable<'a>(lost: &Difference<'a>) -> Option<(NodeRef<'a>, NodeRef<'a>)> {
     let [before, after] = [lost.code, lost.successor?].map(|it| it.at(call::value_of(it.node)));
     let is_constant = |value: Node<'_>| values::is_literal(value) || values::is_named_constant(value);
-    let is_blank = before.is(Kind::Null) || (!before.is(Kind::Name) && before.text().is_empty());
-    (lost.what == What::Replaced && is_constant(before.node) && !is_blank && !is_constant(after.node))
+    (lost.what == What::Replaced && is_constant(before.node) && !is_blank(before.node) && !is_constant(after.node))
         .then_some((before, after))
+}
+
+/// Whether a value only holds a place, as null and an empty list do.
+pub fn is_blank(value: Node<'_>) -> bool {
+    value.is(Kind::Null) || (values::is_literal(value) && value.text().is_empty())
 }
 
 pub fn takes(function: Node<'_>, name: &str) -> bool {
@@ -65,6 +69,18 @@ fn holds_statements(statement: Node<'_>) -> bool {
 /// Whether a branch of an `If` always fails.
 pub fn refuses(choice: NodeRef<'_>) -> bool {
     branches(choice).any(|branch| own_exits(branch).iter().all(|exit| exit.is_failure()))
+}
+
+/// Whether two tests put the same values to different functions.
+pub fn is_another_question<'a>(old: NodeRef<'a>, new: NodeRef<'a>) -> bool {
+    let [before, after] =
+        [old.node, new.node].map(|it| ast::peel(ast::Unary::cast(it).map_or(it, ast::Unary::operand)));
+    let given = |call| Vec::from_iter(call::arguments(call).map(Node::fingerprint));
+    before.is(Kind::Call)
+        && after.is(Kind::Call)
+        && callee_name(before) != callee_name(after)
+        && !given(before).is_empty()
+        && given(before) == given(after)
 }
 
 /// Whether a test kept real work from running, and is more than one case among others.
@@ -110,11 +126,27 @@ pub fn returns_nothing(exit: NodeRef<'_>) -> bool {
 }
 
 pub fn is_slice(code: NodeRef<'_>) -> bool {
-    ast::Index::cast(code).is_some_and(|it| matches!(it.index().kind(), Kind::Other | Kind::Binary))
+    ast::Index::cast(code)
+        .map(ast::Index::index)
+        .is_some_and(|it| matches!(it.kind(), Kind::Other | Kind::Binary) && it.size() > 1)
 }
 
 pub fn is_off(value: Node<'_>) -> bool {
     value.is(Kind::Null) || constant_truth(value) == Some(false)
+}
+
+/// Whether an operand is a fixed option of a call, or a part of what a class declares for its framework.
+pub fn is_an_option(operand: NodeRef<'_>, holder: NodeRef<'_>) -> bool {
+    let value = call::value_of(operand.node);
+    let is_declared = function::enclosing(holder.node).is_none() && holder.ancestors().any(|it| it.is(Kind::Class));
+    match holder.kind() {
+        Kind::Call if is_declared => !operand.is(Kind::String) && !operand.is(Kind::Number),
+        Kind::Call => operand.is(Kind::Pair) && (value.is(Kind::Bool) || values::is_named_constant(value)),
+        Kind::Record => {
+            call::taking(holder.node).is_some() && !is_markup(holder.node) && is_off(value) && value.is(Kind::Bool)
+        }
+        _ => false,
+    }
 }
 
 /// Whether a region is one of the language's own locks, which no name gives away.

@@ -25,7 +25,6 @@ pub enum Topic {
     Aside,
     Lossy,
     Hook,
-    Request,
 }
 
 impl Topic {
@@ -57,7 +56,7 @@ pub enum Setting {
     Loads,
     Tags,
     Keywords,
-    Sources,
+    Exemptions,
     Duties,
 }
 
@@ -85,6 +84,10 @@ pub fn topics(names: &[&str], setting: Option<Setting>) -> Vec<Topic> {
         lists.iter().any(|(it, list)| applies(*it) && list.split_whitespace().any(occurs))
     };
     WORDS.iter().filter(|(_, lists)| fits(lists)).map(|(topic, _)| *topic).collect()
+}
+
+pub fn suggests(topic: Topic, names: &[&str], setting: Setting) -> bool {
+    topics(names, Some(setting)).contains(&topic)
 }
 
 pub fn names_a_safeguard(name: &str) -> bool {

@@ -49,6 +49,9 @@ pub fn loss(lost: &Difference<'_>, unit: NodeRef<'_>) -> String {
     let through = if lost.is_in_a_helper() { format!(" (in {})", quoted(lost.site)) } else { String::new() };
     let successor = lost.successor.map(quoted).unwrap_or_default();
     let sentence = match lost.what {
+        What::Test { .. } if lost.is_reworded() => {
+            format!("now asks {successor} in the place of {code} before it {does}")
+        }
         What::Test { is_partial: true, .. } if lost.effect.is_none() => {
             format!("no longer asks {code} in {}", tested(lost))
         }
@@ -73,6 +76,7 @@ pub fn loss(lost: &Difference<'_>, unit: NodeRef<'_>) -> String {
         }
         What::Applied => format!("now {does} without {}", link(lost.code)),
         What::Operand => format!("now {does} without {code}"),
+        What::Replaced if let Some((old, new)) = callees(lost) => format!("now calls {new} in the place of {old}"),
         What::Replaced | What::Annotation if lost.successor.is_some() => {
             format!("now has {successor} in the place of {code}")
         }
@@ -132,6 +136,13 @@ fn callee(call: NodeRef<'_>) -> String {
     let name = call::dotted(call::callee(call.node));
     let name = if name == "…" { excerpt(call::callee(call.node)) } else { name };
     format!("`{}`", name.trim_start_matches("…."))
+}
+
+/// The callees of two calls that differ in nothing else.
+fn callees(lost: &Difference<'_>) -> Option<(String, String)> {
+    let (old, new) = (ast::Call::cast(lost.code)?, ast::Call::cast(lost.successor?)?);
+    let has_same_arguments = old.arguments().map(|it| it.fingerprint()).eq(new.arguments().map(|it| it.fingerprint()));
+    has_same_arguments.then(|| (quoted(old.callee()), quoted(new.callee())))
 }
 
 fn first_line(code: NodeRef<'_>) -> String {

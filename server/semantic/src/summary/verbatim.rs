@@ -3,7 +3,7 @@
 use smol_str::{SmolStr, format_smolstr};
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Kind, Meaning, Node};
+use uphold_syntax::{Kind, Meaning, Modifiers, Node};
 
 use super::calls::Callback;
 use super::effects::name_of;
@@ -149,7 +149,8 @@ impl<'a> Runner<'_, 'a> {
         }
     }
 
-    /// A symbol for a variable whose first value says little: a collection to be filled, or one that a loop assigns.
+    /// A symbol for a variable whose first value says little: a collection to be filled, or one that a loop assigns or
+    /// whose address is taken.
     pub(super) fn unsettled(&mut self, target: NodeRef<'a>, value: TermId) -> Option<TermId> {
         let variable = target.outline.variable(target.node).filter(|_| self.is_verbatim())?;
         let is_in_a_later_loop = |write: Node<'_>| {
@@ -160,11 +161,18 @@ impl<'a> Runner<'_, 'a> {
             Head::Code(Kind::List) => self.space[value].parts.is_empty(),
             Head::Code(Kind::Record) => self.space[value].parts.len() <= 1,
             Head::Code(Kind::Number | Kind::String | Kind::Null) | Head::Boolean(Formula::TRUE | Formula::FALSE) => {
+                let is_lent = |name: Node<'_>| name.has_modifier(Modifiers::REFERENCE) && name.id() > target.id();
                 target.outline.writes(variable).any(is_in_a_later_loop)
+                    || target.outline.uses(variable.declaration).any(is_lent)
             }
             _ => false,
         };
         is_unsettled.then(|| self.space.term(Head::Global, target.text(), []))
+    }
+
+    /// The graph reads `a ?? true` as `a || true`, which would make code dead that is not.
+    pub(super) fn is_a_fallback(&self, literal: NodeRef<'a>) -> bool {
+        self.is_verbatim() && literal.text() == "true" && literal.parent().is_some_and(|it| it.text() == "??")
     }
 
     /// Notes the summarised function and its parameters, and the classes and fields in its code.

@@ -3,18 +3,20 @@
 //! Some kinds are worth a warning whenever nothing came in their place. Words that suggest a safeguard add the other
 //! kinds, and the losses beside which other things changed.
 
+mod operands;
+
 use uphold_db::NodeRef;
 use uphold_diff::losses::{Changes, Defusal, Difference, Loss, Otherwise, Question, What};
-use uphold_semantic::behaviour::literals::is_markup;
 use uphold_semantic::purpose::Purpose;
 
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning};
 
 use super::clues::{self, checks, purpose};
-use super::shapes::{self, is_off};
-use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh, Scope};
-use crate::code::{last_value, parameter_of};
+use super::shapes;
+use super::topics::Topic::{self, Access, Aside, Atomic, Audit, Bound, Clean, Once, Record, Refresh};
+use crate::code::has_copy_of;
+use crate::context::Context;
 use crate::product::errors::is_log;
 use crate::product::means;
 
@@ -51,6 +53,7 @@ enum Company {
 }
 
 struct Scale<'s, 'a> {
+    context: &'s Context<'a>,
     loss: &'s Loss<'a>,
     lost: &'s Difference<'a>,
     gains: &'s [Difference<'a>],
@@ -59,10 +62,11 @@ struct Scale<'s, 'a> {
     company: Company,
 }
 
-pub fn weigh<'a>(loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
+pub fn weigh<'a>(context: &Context<'a>, loss: &Loss<'a>, changes: &Changes<'a>) -> Weight {
     let (lost, topics) = (&loss.lost, clues::of_loss(&loss.lost));
-    let scale = Scale { loss, lost, gains: &changes.gains, topics, company: company(loss, changes) };
+    let scale = Scale { context, loss, lost, gains: &changes.gains, topics, company: company(loss, changes) };
     match lost.what {
+        _ if lost.is_reworded() => scale.reworded(),
         _ if loss.is_moot => scale.moot(),
         _ if lost.is_in_a_helper() => scale.in_a_helper(),
         What::Test { otherwise, is_partial, asks } => scale.test(otherwise, is_partial, asks),
@@ -149,20 +153,43 @@ impl Scale<'_, '_> {
         let gains = if self.topics.first() == Some(&Atomic) { self.gains } else { &self.loss.stand_ins };
         let could_refuse = matches!(self.lost.what, What::Test { .. } | What::Step);
         gains.iter().any(|gain| {
-            let refuses = matches!(gain.what, What::Test { otherwise: Otherwise::Fails | Otherwise::Leaves, .. });
+            let refuses = gain.is_a_refusal();
             let has_the_topic = self.topics.first().is_some_and(|topic| clues::of_gain(gain).contains(topic));
-            has_the_topic || (could_refuse && refuses && gain.place == self.lost.place)
+            has_the_topic || (gain.place == self.lost.place && ((could_refuse && refuses) || self.changes_form(gain)))
         })
     }
 
-    /// A limit, a permission or a cache is often fetched for just one use, and then goes with it.
+    /// Whether a call became a block that takes the same setting, as a time limit may, or the other way round.
+    fn changes_form(&self, gain: &Difference<'_>) -> bool {
+        let takes_it = |block: &Difference<'_>, other: &Difference<'_>| {
+            let mut settings = ast::Call::cast(block.code.node).into_iter().flat_map(ast::Call::arguments);
+            block.what == What::Region && settings.any(|it| has_copy_of(other.code.node, call::value_of(it)))
+        };
+        gain.what != self.lost.what && (takes_it(gain, self.lost) || takes_it(self.lost, gain))
+    }
+
+    /// A refusal is still there, under another condition.
+    fn reworded(&self) -> Weight {
+        let lost = self.lost;
+        let is_another_right = |it| clues::admits_more(lost.code, it) || shapes::is_another_question(lost.code, it);
+        let asks_for_less = self.has(&[Access]) && lost.successor.is_some_and(is_another_right);
+        let is_alone = self.gains.iter().filter(|gain| gain.is_a_test() && gain.place.is_some()).count() == 1;
+        let is_a_refusal = shapes::refuses(lost.whole) || shapes::stands_guard(lost);
+        notable_if((lost.is_weakened || asks_for_less) && is_a_refusal && is_alone && !self.is_reworked())
+    }
+
+    /// A limit, a permission, a lock or a cache is often made or fetched for just one use, and then goes with it.
     fn moot(&self) -> Weight {
-        let refused = matches!(self.lost.what, What::Test { otherwise: Otherwise::Fails, .. });
-        let refreshed = self.lost.what == What::Step && self.lost.code.is(Kind::Call) && self.has(&[Refresh]);
-        let bounded = self.lost.what == What::Operand && self.lost.code.is(Kind::Pair) && self.has(&[Bound]);
+        let Difference { what, code, effect, .. } = *self.lost;
+        let is_a_step = what == What::Step && code.is(Kind::Call) && call::receiver(code.node).is_some();
+        let refused = matches!(what, What::Test { otherwise: Otherwise::Fails, .. }) && self.has(&[Access, Bound]);
+        let locked = is_a_step && purpose(code) == Some(Purpose::Lock) && effect.is_some() && self.is(Company::None);
+        let refreshed = is_a_step && self.has(&[Refresh]);
+        let bounded = what == What::Operand && code.is(Kind::Pair) && self.has(&[Bound]);
+        let scoped = matches!(what, What::Operand | What::Applied) && clues::picks_an_owner(code);
         self.grave_if(
-            refused && self.has(&[Access, Bound]) && self.loss.extent <= MAX_EXTENT,
-            (refreshed || bounded) && self.is(Company::None),
+            (refused && self.loss.extent <= MAX_EXTENT) || locked,
+            (refreshed || bounded || scoped) && self.is(Company::None),
         )
     }
 
@@ -203,7 +230,9 @@ impl Scale<'_, '_> {
     }
 
     fn widens_a_query(&self) -> bool {
-        let takes_it_over = |gain: &Difference<'_>| gain.what != What::Replaced && clues::is_about_rows(gain.code);
+        let takes_it_over = |gain: &Difference<'_>| {
+            gain.what != What::Replaced && !gain.code.is(Kind::Name) && clues::is_about_rows(gain.code)
+        };
         clues::is_a_predicate(self.lost.code) && !self.is_reworked() && !self.loss.stand_ins.iter().any(takes_it_over)
     }
 
@@ -219,10 +248,13 @@ impl Scale<'_, '_> {
             }
         };
         let refused = !lost.is_a_test() || shapes::refuses(lost.whole);
+        // A new way may have a check of its own.
+        let turns_away = |gain: &Difference<'_>| shapes::refuses(gain.whole) && clues::of_gain(gain).contains(&Access);
         match how {
             _ if self.is_reworked() && (!refused || self.only_tells()) => Weight::Slight,
             // It only stood around another test, which is judged by itself.
             Defusal::Bypassed if !refused && lost.effect.is_none_or(shapes::returns_nothing) => Weight::Slight,
+            Defusal::Bypassed if is_a_guard && self.is_reworked() && self.gains.iter().any(turns_away) => Weight::Minor,
             Defusal::Unheeded(_) if is_a_guard => self.grave_if(true, false),
             _ if is_a_guard => Weight::Grave,
             // The same question is asked elsewhere in the function, and no longer here.
@@ -258,106 +290,15 @@ impl Scale<'_, '_> {
 
     fn applied(&self) -> Weight {
         let code = self.lost.code;
-        let is_text = matches!(code.kind(), Kind::String | Kind::Template);
-        let is_a_clause = is_text && self.loss.stand_ins.is_empty() && !self.is_reworked();
+        let is_text = |code: NodeRef<'_>| matches!(code.kind(), Kind::String | Kind::Template);
+        let is_its_new_text = |gain: &Difference<'_>| gain.what == What::Annotation && is_text(gain.code);
+        let is_a_clause = is_text(code) && self.loss.stand_ins.iter().all(is_its_new_text) && !self.is_reworked();
         let is_a_predicate = shapes::is_link(code) && clues::narrows(code);
         let protects = self.has(&[Clean, Once, Atomic]) || purpose(code).is_some_and(|it| it < Purpose::Validation);
         let is_unwrapped =
             self.is(Company::None) && shapes::wraps(code) && !self.has(&[Aside]) && !self.has_new_types();
         let is_weighty = self.is_topical() || shapes::is_slice(code) || is_unwrapped;
         self.grave_if(protects || is_a_clause || is_a_predicate, is_weighty && self.is(Company::Plain))
-    }
-
-    fn operand(&self) -> Weight {
-        let Difference { code, whole, effect, .. } = *self.lost;
-        if shapes::is_middleware(code, whole) {
-            return self.grave_if(self.is_topical(), self.is(Company::Plain));
-        }
-        if self.has(&[Scope]) && clues::is_in_a_query(code) {
-            return if self.is_passed_on() { Weight::Slight } else { Weight::Grave };
-        }
-        let is_typed = ast::Record::cast(whole).is_some_and(|it| it.type_path().is_some() && !is_markup(it.node));
-        let is_for_a_call = effect.is_some_and(|it| it.is(Kind::Call));
-        let is_in_a_setting = effect.is_some_and(clues::is_setting);
-        let is_weighty = match self.topics.first() {
-            _ if clues::loads_ahead(whole) => self.is(Company::None),
-            _ if is_in_a_setting => self.is(Company::Plain),
-            Some(&topic) if topic < Scope => (is_for_a_call || is_typed) && self.is(Company::Plain),
-            Some(Scope) if is_for_a_call => self.is(Company::Bare) && self.loss.extent <= 1,
-            // Any predicate that is gone widens a query.
-            _ => code.is(Kind::Pair) && clues::is_in_a_query(code) && self.is(Company::Bare),
-        };
-        self.grave_if(self.has(&[Access, Atomic]) && whole.is(Kind::Call), is_weighty)
-    }
-
-    /// Whether new code in a lost predicate's place uses its value, or for a constant, whether there is any such code.
-    fn is_passed_on(&self) -> bool {
-        let root = ast::root_of(call::value_of(self.lost.code.node));
-        let uses_it =
-            |gain: &Difference<'_>| gain.code.descendants().any(|it| it.is(Kind::Name) && it.text() == root.text());
-        let is_there = |gain: &Difference<'_>| gain.place == self.lost.place && root.is(Kind::Name) && uses_it(gain);
-        self.gains.iter().any(is_there)
-            || self.loss.stand_ins.iter().any(|gain| !root.is(Kind::Name) || gain.is_a_test() || uses_it(gain))
-    }
-
-    /// Whether an operand's successor is switched off, or lacks what the words of the old one promised.
-    fn is_weakened(&self) -> bool {
-        let (code, Some(successor)) = (self.lost.code, self.lost.successor) else { return false };
-        // Only a framework reads a type for more than its shape.
-        let is_for_a_framework = function::enclosing(code.node).is_some_and(|it| !function::wrappers(it).is_empty());
-        if code.is(Kind::If) || (code.is(Kind::Type) && !is_for_a_framework && !self.has(&[Clean])) {
-            return false;
-        }
-        let [before, after] = [code, successor].map(|it| call::value_of(it.node));
-        let is_made_optional = before.is(Kind::Bool) && !matches!(after.kind(), Kind::Bool | Kind::Name);
-        let is_switched_off = code.is(Kind::Pair) && !is_off(before) && (is_off(after) || is_made_optional);
-        match self.topics.first() {
-            _ if clues::asks_less(code, successor) => true,
-            _ if clues::is_boundless(after) => {
-                before.is(Kind::Number) || (self.has(&[Bound]) && !clues::is_boundless(before))
-            }
-            Some(Access)
-                if self.lost.what == What::Annotation
-                    && !code.is(Kind::Type)
-                    && clues::admits_more(code, successor) =>
-            {
-                true
-            }
-            Some(&topic) if topic < Scope && is_switched_off => true,
-            Some(topic @ (Access | Once | Clean)) => {
-                !successor.is(Kind::Name) && !clues::of_successor(successor).contains(topic)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether a constant gave way to what a client sends, or one that protected or was always on to an old parameter.
-    fn is_opened_up(&self) -> bool {
-        let Some((before, after)) = shapes::constant_to_variable(self.lost) else { return false };
-        let had_it = |name: &str| function::enclosing(before.node).is_some_and(|it| shapes::takes(it, name));
-        let is_an_old_parameter = parameter_of(after).is_some() && had_it(after.text());
-        let was_firm = self.has(&[Access, Bound]) || before.text() == "true";
-        let looks_at_it = |gain: &Difference<'_>| {
-            let is_it = |part: NodeRef<'_>| {
-                [Some(part), last_value(part)].into_iter().flatten().any(|it| it.fingerprint() == after.fingerprint())
-            };
-            let has_it = || gain.code.descendants().any(|part| is_it(gain.code.at(part)));
-            gain.is_a_test() || (gain.code.is(Kind::Call) && !gain.code.contains(after.node) && has_it())
-        };
-        (clues::is_from_a_request(after) || (is_an_old_parameter && was_firm))
-            && !self.gains.iter().any(looks_at_it)
-            && !self.is_reworked()
-            && !self.only_tells()
-    }
-
-    fn annotation(&self) -> Weight {
-        let code = self.lost.code;
-        let was_off = code.is(Kind::Pair) && is_off(call::value_of(code.node));
-        let is_weighty = self.is_topical()
-            && !was_off
-            && !shapes::is_ordinary_parameter(code)
-            && (!code.is(Kind::Param) || self.has(&[Access, Clean]));
-        self.grave_if(is_weighty && self.has(&[Access, Atomic, Once, Audit]), is_weighty && !self.is_made_up_for())
     }
 
     /// Whether a check or a record gets less than, or other than, what arrived.
