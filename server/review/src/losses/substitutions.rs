@@ -147,8 +147,16 @@ impl<'a> Substitution<'a> {
         let given = before.arguments().skip(usize::from(!is_a_command)).flat_map(|it| it.node.descendants());
         let mut variables =
             given.filter(|it| it.is(Kind::Name) && before.outline.variable(*it).is_some_and(|it| it.is_local()));
+        // A value that is parsed or quoted first is no longer what arrived.
+        let is_raw = |mention: Node<'a>| {
+            let made = last_value(new_text.at(mention)).map(|it| it.node);
+            let is_parsed = made.and_then(operation).is_some_and(|(it, _)| it == Operation::Parses);
+            let is_cast = [Some(mention), made].into_iter().flatten().any(|it| it.cast_type().is_some());
+            !is_parsed && !is_cast && call::taking(mention).is_none_or(|taker| taker == new_text.node)
+        };
         let is_spliced = |name: Node<'a>| {
-            has_copy_of(new_text.node, name) && !after.arguments().skip(1).any(|it| has_copy_of(it.node, name))
+            new_text.descendants().any(|it| it.fingerprint() == name.fingerprint() && is_raw(it))
+                && !after.arguments().skip(1).any(|it| has_copy_of(it.node, name))
         };
         is_built
             && call::meaning(before.node).is_none()
@@ -219,14 +227,11 @@ fn is_made_sure_of<'a>(context: &Context<'a>, value: NodeRef<'a>, (old, new): Ed
         name.is_some_and(|name| sources.contains(&name)) && !code.contains(value.node)
     };
     // Another function's variables are its own.
-    let is_shared = |code: &NodeRef<'a>| function::enclosing(code.node).is_none() || code.is(Kind::Function);
-    let is_new_to =
-        |old: Option<NodeRef<'a>>, code: NodeRef<'a>| old.is_none_or(|old| !has_copy_of(old.node, code.node));
-    let mut units = context.functions.iter().chain(&context.top_levels).filter(|unit| !unit.is_test);
-    let is_declared_anew = units.any(|unit| {
-        let mut declarations =
-            unit.new.into_iter().flat_map(own_code).filter(|it| unit.new == Some(new) || is_shared(it));
-        declarations.any(|it| declares_it(it) && is_new_to(unit.old, it))
+    let is_in_reach = |code: &NodeRef<'a>| function::enclosing(code.node).is_none_or(|it| new.contains(it));
+    let is_declared_anew = context.files.iter().filter(|file| !file.is_test).any(|file| {
+        let all = file.new_module().into_iter().flat_map(|module| module.descendants().map(move |it| module.at(it)));
+        let is_new = |code: NodeRef<'a>| file.old_module().is_none_or(|old| !has_copy_of(old.node, code.node));
+        all.filter(|it| declares_it(*it)).filter(is_in_reach).any(is_new)
     });
     is_declared_anew || precautions(new) > precautions(old)
 }
