@@ -43,7 +43,19 @@ pub struct ValuesData {
     pub maps_iterate_keys: bool,
     /// A callback with two parameters gets the key before the item, and not after it.
     pub key_comes_first: bool,
-    /// Calls by name. One that starts with `.` is a method of any object, and one that ends in `()` has no arguments.
+    /// A struct's literal may leave out its fields' names, and inside a collection's literal, its type too.
+    pub terse_literals: bool,
+    /// A method may be called by the path of its type, with its object as the first argument.
+    pub receiver_may_be_argument: bool,
+    /// The methods of a generator whose argument becomes the value of its `yield`.
+    pub resumes: Vec<String>,
+    /// What stands before a getter's name where it is declared. Without any, getters are not guessed at.
+    pub getter_marks: Vec<String>,
+    /// The keyword arguments by which a copy or a dump of an object leaves fields out, keeps only some, or replaces some.
+    pub omit_keyword: Option<String>,
+    pub pick_keyword: Option<String>,
+    pub merge_keyword: Option<String>,
+    /// Calls and operators by name. One that starts with `.` is a method of any object, and one that ends in `()` has no arguments.
     #[serde(deserialize_with = "by_name")]
     pub calls: HashMap<String, Operation>,
 }
@@ -62,6 +74,16 @@ pub enum Operation {
     Equals,
     /// Tells something else about the subject, with yes or no.
     Tests,
+    /// Tells whether each of the subject's items is in the next operand.
+    IsSubset,
+    /// The same, the other way round.
+    IsSuperset,
+    /// Gives the items that are in both operands.
+    Intersects,
+    /// Gives the subject's items that are not in the next operand.
+    Subtracts,
+    /// Gives a copy of the subject, with its keyword arguments in the place of those fields.
+    Replaces,
     /// Empties the subject.
     Clears,
     /// Gives what the subject holds under the next operand.

@@ -7,6 +7,7 @@ use uphold_syntax::{Flags, Kind, Node, Scoping};
 
 use crate::View;
 use crate::names::{Definition, is_receiver};
+use crate::operations::getter_field;
 
 /// The declared type and the first value of a variable or a field.
 #[derive(Default)]
@@ -42,7 +43,26 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The same for a name that has no node of its own, such as one in a type.
+    /// Whether a call only reads a field of its object, going by its name: `hook.url()` or `hook.getUrl()`.
+    pub fn is_accessor(&self, code: NodeRef<'a>) -> bool {
+        let takes_nothing = code.is(Kind::Call) && call::arguments(code.node).next().is_none();
+        let Some(object) = call::receiver(code.node).filter(|_| takes_nothing) else { return false };
+        let callee = call::callee(code.node);
+        let class = || self.resolve(code.at(object)).class().filter(|it| it.is(Kind::Class));
+        getter_field(callee).is_some() || class().is_some_and(|class| self.field(class, callee.text()).is_some())
+    }
+
+    /// Whether a name is of a top-level variable that its file declares and never gives a value other than null.
+    pub fn is_unset(&self, name: NodeRef<'a>) -> bool {
+        self.declaration(name).is_some_and(|declaration| {
+            let variable = declaration.outline.variable(declaration.node).filter(|it| !it.is_local());
+            variable.is_some_and(|it| declaration.outline.writes(it).count() == 1)
+                && declaration.parent().is_some_and(|it| it.is(Kind::Let))
+                && initializer(declaration).value.is_none_or(|value| value.is(Kind::Null))
+        })
+    }
+
+    /// Like [`Self::declaration`], for a name that has no node of its own, such as one in a type.
     pub fn declaration_named(&self, at: NodeRef<'a>, name: &str) -> Option<NodeRef<'a>> {
         self.through_imports(at.at(at.outline.variable_at(name, at.node)?.declaration), &mut Vec::new())
     }
@@ -131,6 +151,16 @@ pub fn last_write(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
     name.outline.writes_before(variable, name.id()).rfind(is_done).map(|write| name.at(write))
 }
 
+/// Where a value is used that is put in a local variable, if that holds nothing else and no closure has it.
+pub fn uses_of_held(value: NodeRef<'_>) -> Option<Vec<NodeRef<'_>>> {
+    let (target, _) =
+        assignment(value.parent()?).filter(|(target, own)| *own == value.node && target.is(Kind::Name))?;
+    let variable =
+        value.outline.variable(target).filter(|it| it.is_local() && value.outline.writes(*it).count() == 1)?;
+    let uses = Vec::from_iter(value.outline.uses(target).map(|name| value.at(name)));
+    uses.iter().all(|name| function::enclosing(name.node) == variable.function()).then_some(uses)
+}
+
 /// The writes whose value a variable may still hold at a node.
 pub fn reaching_writes<'a>(at: NodeRef<'a>, variable: Variable<'a>) -> SmallVec<[Node<'a>; 2]> {
     let writes: SmallVec<[Node<'a>; 2]> = at.outline.writes(variable).collect();
@@ -143,8 +173,8 @@ pub fn reaching_writes<'a>(at: NodeRef<'a>, variable: Variable<'a>) -> SmallVec<
     let is_after_all = !runs_in_order && owner.is_none();
     let is_earlier = |write: Node<'a>| is_after_all || is_complete_before(write, at.node);
     // Items of one name are alternatives, such as those for two platforms.
-    let is_alternative =
-        |write: Node<'a>| write.is(Kind::Function) && at.language().data().scoping == Scoping::Sequential;
+    let is_item = |write: Node<'a>| write.is(Kind::Function) || write.parent().is_some_and(|it| it.is(Kind::Import));
+    let is_alternative = |write: Node<'a>| is_item(write) && at.language().data().scoping == Scoping::Sequential;
     let overwrites = |write: &Node<'a>| {
         function::enclosing(*write) == owner
             && is_earlier(*write)

@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 use uphold_db::NodePtr;
 use uphold_semantic::summary::{Effect, EffectKind, SourceMap, StoredSummary, Summary, TooComplex, Usage};
 use uphold_semantic::symbolic::{Formula, Relation, Space};
+use uphold_syntax::Kind;
 
 /// What a function is relied on for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,6 +55,8 @@ pub struct Version<'v> {
     pub fails_at: &'v dyn Fn(NodePtr) -> bool,
     /// Whether some code is where middleware lets a request go on.
     pub hands_on_at: &'v dyn Fn(NodePtr) -> bool,
+    /// Whether only the truth of some call's own result is looked at.
+    pub is_tested_at: &'v dyn Fn(NodePtr) -> bool,
 }
 
 /// `is_renamed` tells whether the change gives a name to something that had another, or takes it away.
@@ -67,6 +70,10 @@ pub fn loss(
     let (old_parameters, new_parameters) = (old.summary.parameters(), new.summary.parameters());
     let (mut before, source_map) = old.load(space, old_parameters);
     let (mut after, new_source_map) = new.load(space, &aligned(new_parameters, old_parameters));
+    let calls = after.effects.iter().zip(&new_source_map.effects);
+    let tested = calls.filter(|(effect, at)| effect.usage().is_some() && (new.is_tested_at)(at.code));
+    let promises = Vec::from_iter(tested.map(|(effect, _)| effect.name.clone()).filter(|it| is_awaited(&before, it)));
+    take_as_true(space, &mut after, &promises);
     let mut wraps = before.effects.iter().any(|effect| effect.calls_a_parameter(space));
     // Middleware refuses wherever it does not hand the request on, however it returns.
     if duty == Duty::Wrapper
@@ -85,6 +92,28 @@ pub fn loss(
         Versions { space, old: &before, new: &after, old_names, new_names, duty, has_new_signature, is_renamed };
     let loss = if before == after { None } else { versions.loss(&source_map) };
     if space.formulas.is_spent() { Err(TooComplex) } else { Ok(loss) }
+}
+
+fn is_awaited(summary: &Summary, name: &str) -> bool {
+    let mut calls = summary.effects.iter().filter(|effect| effect.name == name);
+    calls.any(|effect| matches!(effect.kind, EffectKind::Call { is_awaited: true, .. }))
+}
+
+/// A call that has lost its `await` gives a promise, which is true whatever it comes to.
+fn take_as_true(space: &mut Space, summary: &mut Summary, calls: &[SmolStr]) {
+    if calls.is_empty() {
+        return;
+    }
+    let says_it_is_not = |&variable: &usize| {
+        let atom = space.atom(variable);
+        matches!(atom.relation, Relation::Falsy | Relation::Absent | Relation::Empty)
+            && atom.operands.iter().all(|&it| space.is(it, Kind::Call) && calls.contains(&space[it].text))
+    };
+    let tests = space.formulas.support([summary.fails, summary.succeeds, summary.says_yes]);
+    let ruled_out = Replacements::from_iter(tests.into_iter().filter(says_it_is_not).map(|it| (it, Formula::FALSE)));
+    for formula in [&mut summary.fails, &mut summary.succeeds, &mut summary.says_yes] {
+        *formula = space.formulas.substitute(*formula, &ruled_out);
+    }
 }
 
 /// A parameter is the earlier version's of that name, or else the one whose place it has taken.
@@ -208,10 +237,9 @@ impl Versions<'_> {
     fn with_old_failures(&mut self, mut accepts: Formula, old_tests: &BTreeSet<usize>) -> Formula {
         for &variable in old_tests {
             let Relation::Throws(name) = self.space.atom(variable).relation.clone() else { continue };
-            let is_awaited = |effect: &Effect| matches!(effect.kind, EffectKind::Call { is_awaited: true, .. });
-            let was_awaited = self.old.effects.iter().any(|effect| effect.name == name && is_awaited(effect));
+            let has_lost_its_await = is_awaited(self.old, &name) && !is_awaited(self.new, &name);
             let calls = || self.new.effects.iter().filter(|effect| effect.name == name);
-            if was_awaited && calls().all(|effect| effect.usage() == Some(Usage::Discarded) && !is_awaited(effect)) {
+            if has_lost_its_await && calls().all(|effect| effect.usage() == Some(Usage::Discarded)) {
                 accepts =
                     self.space.formulas.substitute(accepts, &Replacements::from_iter([(variable, Formula::FALSE)]));
             }

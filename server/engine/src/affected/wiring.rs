@@ -5,8 +5,9 @@ use uphold_db::{FileId, NodeRef, hash_of};
 use uphold_semantic::View;
 use uphold_semantic::calls::decorator_names;
 use uphold_semantic::names::{Callee, Definition};
-use uphold_semantic::operations::{Operation, operation};
+use uphold_semantic::operations::{Operation, operation, values_data};
 use uphold_semantic::values::Value;
+use uphold_semantic::variables::fields;
 use uphold_syntax::ast::{self, assignment, call};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
@@ -104,8 +105,10 @@ fn wired_by<'a>(view: &View<'a>, code: NodeRef<'a>) -> Vec<Altered> {
         return shared_name(code, container).filter(|_| is_code(value)).into_iter().collect();
     }
     if let Some(record) = ast::Record::cast(code.node) {
-        let fields = record.entries().filter(|entry| record.type_path().is_some() && is_code(*entry));
-        return fields.filter_map(ast::Pair::cast).map(|pair| Altered::name(pair.key().text())).collect();
+        let has_fields = record.type_path().is_some() || values_data(code.node).terse_literals;
+        let wired = record.entries().enumerate().filter(|(_, entry)| has_fields && is_code(*entry));
+        let by_position = |position| Some(fields(view.class_of_record(code)?).nth(position)?.node.text());
+        return wired.filter_map(|(at, it)| ast::key_text(it).or_else(|| by_position(at))).map(Altered::name).collect();
     }
     match call::known(code.node) {
         _ if !code.is(Kind::Call) || !call::arguments(code.node).any(is_code) => Vec::new(),

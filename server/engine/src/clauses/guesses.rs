@@ -124,6 +124,21 @@ impl Guesses {
 impl<'a> Context<'_, 'a> {
     /// The edges that leave a function, with a closer look at each call that may run a method that matters.
     pub fn edges(&self, function: NodeRef<'a>) -> Arc<Edges> {
+        if !self.guesses.are_assumed || !function.language().data().implicit.properties {
+            return self.edges_of_calls(function);
+        }
+        self.view.memo(("edges with guessed reads", self.guesses, function.ptr()), || {
+            let (view, function) = (self.view, self.view.code(function.ptr()));
+            let mut edges = self.edges_of_calls(function).to_vec();
+            for member in function::own_nodes(function.node).filter(|node| node.is(Kind::Member)) {
+                let methods = self.guesses.methods.get(member.text()).into_iter().flatten();
+                edges.extend(methods.filter_map(|&method| view.guessed_read(function.at(member), view.code(method))));
+            }
+            edges.into_iter().collect()
+        })
+    }
+
+    fn edges_of_calls(&self, function: NodeRef<'a>) -> Arc<Edges> {
         let edges = self.view.edges(function.ptr());
         let methods_for = |edge: &Edge| {
             let call = function.at_id(edge.at);
@@ -251,7 +266,9 @@ impl<'a> Context<'_, 'a> {
                         continue;
                     }
                     read.extend(files);
-                    for &reference in self.scope.references(view, holder.ptr()).iter() {
+                    let reads = view.guessed_reads_of(holder, |file| !self.scope.is_test_file(file));
+                    let references = self.scope.references(view, holder.ptr());
+                    for reference in references.iter().copied().chain(reads.into_iter().map(Reference::Unresolved)) {
                         let at = view.code(reference.ptr());
                         let called_as = match reference {
                             Reference::Unresolved(_) if !is_method => continue,

@@ -56,6 +56,7 @@ impl<'a> Evaluator<'a> {
                 edges.extend(view.edges_through_parameters(unit.ptr()).iter().filter(is_theirs));
             }
         }
+        edges.extend(statements.iter().flat_map(|statement| view.guessed_reads_in(*statement)));
         let kind = if binds_arguments { Sought::Either } else { Sought::Sure };
         !self.may_lead_to_a_match(view, Interest { matchers: &matchers, kind }, unit, &edges)
     }

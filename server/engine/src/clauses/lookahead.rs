@@ -50,8 +50,13 @@ impl<'a> Evaluator<'a> {
             let gained = FxHashSet::from_iter(
                 function::own_nodes(unit.node).filter(|it| !kept.contains(&placement(*it))).map(Node::id),
             );
-            let edges =
-                || Vec::from_iter(new.edges(unit.ptr()).iter().filter(|edge| gained.contains(&edge.at)).copied());
+            let edges = || {
+                let reads = gained.iter().map(|&id| unit.at_id(id)).filter(|it| it.is(Kind::Member));
+                let mut edges = new.edges(unit.ptr()).to_vec();
+                edges.extend(reads.flat_map(|member| new.guessed_reads_in(member)));
+                edges.retain(|edge| gained.contains(&edge.at));
+                edges
+            };
             subjects.matchers.iter().any(|it| it.find(&new, unit.file).sure.iter().any(|id| gained.contains(id)))
                 || earlier.is_some_and(|earlier| is_near(before, earlier))
                 || (matches!(analysis, Analysis::Flow(_)) && is_near(after, unit))

@@ -5,6 +5,7 @@ mod identity;
 mod interfaces;
 mod protection;
 mod queries;
+mod repeats;
 mod sites;
 mod unexamined;
 pub(crate) mod unreadable;
@@ -223,7 +224,7 @@ impl<'a> Enforcer<'a> {
         findings.dedup_by(|(later_subject, later), (subject, first)| {
             (&later.location, *later_subject, &later.message) == (&first.location, *subject, &first.message)
         });
-        tally.findings.extend(findings.into_iter().map(|(_, finding)| finding));
+        tally.findings.extend(repeats::folded(findings.into_iter().map(|(_, finding)| finding).collect()));
         status
     }
 

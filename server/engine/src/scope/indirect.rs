@@ -26,7 +26,7 @@ pub(super) struct Indirect {
 
 /// The functions that are asked about.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Sought {
+pub(super) enum Among {
     /// Those outside the scope's files. Code inside must lead to them, which leaves far less to read.
     Outlying,
     All,
@@ -61,25 +61,25 @@ impl ResolvedScope<'_> {
 
     /// At least those of one file.
     pub(super) fn indirect_in(&self, view: &View<'_>, file: FileId) -> Arc<Vec<Indirect>> {
-        self.indirect(view, if self.has_file(file) { Sought::All } else { Sought::Outlying })
+        self.indirect(view, if self.has_file(file) { Among::All } else { Among::Outlying })
     }
 
-    pub(super) fn indirect(&self, view: &View<'_>, sought: Sought) -> Arc<Vec<Indirect>> {
+    pub(super) fn indirect(&self, view: &View<'_>, among: Among) -> Arc<Vec<Indirect>> {
         if !self.is_selective() {
             return Arc::default();
         }
-        view.memo(("selected indirectly", self.key, sought), || {
+        view.memo(("selected indirectly", self.key, among), || {
             let mut found = Vec::new();
             for (selector, entry) in self.written.on.iter().enumerate() {
                 let (values, overrides) = match &entry.value {
-                    Selector::PassedTo(_) => (self.registered(view, selector, sought), Vec::new()),
+                    Selector::PassedTo(_) => (self.registered(view, selector, among), Vec::new()),
                     Selector::Function(NamePattern { owner: Some(owner), name }) => {
                         let pattern = NamePattern { owner: None, name: name.clone() };
                         let is_named = |it: NodeRef<'_>| super::selection::is_named(it.node, &pattern);
-                        (Vec::new(), self.overrides(view, owner, sought, is_named))
+                        (Vec::new(), self.overrides(view, owner, among, is_named))
                     }
                     Selector::Function(pattern) => (self.bound_to(view, &pattern.name), Vec::new()),
-                    Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, sought, is_public_method)),
+                    Selector::Class(class) => (Vec::new(), self.overrides(view, &class.name, among, is_public_method)),
                     Selector::Route(pattern) => {
                         let routes = self.routes_named(view, pattern);
                         let handlers = BTreeSet::from_iter(routes.iter().filter_map(|route| route.handler));
@@ -104,11 +104,11 @@ impl ResolvedScope<'_> {
     }
 
     /// The last argument of each call that `on passed to` names.
-    fn registered<'v>(&self, view: &View<'v>, selector: usize, sought: Sought) -> Vec<NodeRef<'v>> {
+    fn registered<'v>(&self, view: &View<'v>, selector: usize, among: Among) -> Vec<NodeRef<'v>> {
         let matcher = &self.matchers[selector];
-        let mut files = match sought {
-            Sought::Outlying => self.files_mentioning(view, matcher, self.files()),
-            Sought::All => self.files_mentioning(view, matcher, self.program.sources()),
+        let mut files = match among {
+            Among::Outlying => self.files_mentioning(view, matcher, self.files()),
+            Among::All => self.files_mentioning(view, matcher, self.program.sources()),
         };
         files.retain(|&file| self.has_file(file) || self.is_product(file));
         view.prefetch(&files);
@@ -121,12 +121,12 @@ impl ResolvedScope<'_> {
         &self,
         view: &View<'v>,
         class: &str,
-        sought: Sought,
+        among: Among,
         is_selected: impl Fn(NodeRef<'v>) -> bool,
     ) -> Vec<NodePtr> {
         let mut classes = if class.contains('*') { Vec::new() } else { view.classes_named(class) };
         classes
-            .retain(|it| sought == Sought::All || (self.has_file(it.file) && it.descendants().any(is_abstract_method)));
+            .retain(|it| among == Among::All || (self.has_file(it.file) && it.descendants().any(is_abstract_method)));
         let methods = classes.into_iter().flat_map(|class| view.methods(class, None));
         let mut found = Vec::new();
         for method in

@@ -21,7 +21,7 @@ use uphold_semantic::{Program, View};
 use uphold_syntax::ast::function;
 use uphold_syntax::{Kind, Language, Node, embedded};
 
-use self::indirect::Sought;
+use self::indirect::Among;
 use self::selection::is_named;
 use crate::Roles;
 
@@ -83,7 +83,7 @@ impl<'a> ResolvedScope<'a> {
         let mut kept = BTreeSet::new();
         if self.is_selective() && diff.touches_code() {
             let is_far = baseline.may_deselect_afar(&old, diff);
-            let registered = if is_far { baseline.indirect(&old, Sought::All) } else { Arc::default() };
+            let registered = if is_far { baseline.indirect(&old, Among::All) } else { Arc::default() };
             let files = diff
                 .pairing
                 .files
@@ -216,7 +216,7 @@ impl<'a> ResolvedScope<'a> {
 
     /// The files outside the scope that have a covered function all the same.
     pub fn outlying_files(&self, view: &View<'_>) -> Vec<FileId> {
-        let registered = self.indirect(view, Sought::All);
+        let registered = self.indirect(view, Among::All);
         let functions = self.kept_functions().chain(registered.iter().map(|each| each.function));
         functions.map(|function| function.file).chain(self.route_files(view).iter().copied()).collect()
     }
@@ -293,6 +293,11 @@ impl<'a> ResolvedScope<'a> {
         };
         leave_if_cancelled();
         view.index(if is_searched { &[] } else { &among });
-        among.into_iter().filter(|file| could_match(file)).collect()
+        let mut found = Vec::from_iter(among.iter().copied().filter(|file| could_match(file)));
+        let others = view.files_with_package_aliases(matcher, &found);
+        if !others.is_empty() {
+            found = among.into_iter().filter(|file| others.contains(file) || could_match(file)).collect();
+        }
+        found
     }
 }

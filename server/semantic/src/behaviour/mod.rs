@@ -59,6 +59,18 @@ impl<'a> View<'a> {
     }
 }
 
+pub fn is_generator(function: Node<'_>) -> bool {
+    function.descendants_until(|each| each.is(Kind::Function)).any(|each| each.is(Kind::Yield))
+}
+
+/// Whether all that matters of an expression is its truth.
+pub fn is_tested(value: Node<'_>) -> bool {
+    let whole = value.ancestors().take_while(|it| matches!(it.kind(), Kind::And | Kind::Or)).last().unwrap_or(value);
+    whole.parent().is_some_and(|holder| {
+        holder.is(Kind::Not) || ast::If::cast(holder).is_some_and(|choice| choice.condition() == whole)
+    })
+}
+
 /// Whether a call runs its callback once for each item of a sequence.
 pub fn iterates(call: Node<'_>) -> bool {
     match call::known(call) {

@@ -113,7 +113,11 @@ impl<'a> View<'a> {
         let required: Vec<&str> = members.filter_map(|method| function::name(method.node)).collect();
         let has_all = |class: &NodeRef<'a>| required.iter().all(|name| self.method(*class, name).is_some());
         let mut found = Vec::new();
+        let declared = self.method(interface, name);
         for method in self.methods_named(name, interface) {
+            if declared.is_some_and(|declared| !self.may_implement(declared, method)) {
+                continue;
+            }
             if let Some(class) = self.owning_class(method) {
                 // A struct that embeds this one gets its method.
                 let by_base = self.embedders_in(class.file);
@@ -127,6 +131,31 @@ impl<'a> View<'a> {
             found.extend(self.functions_named_in_records(interface, name, &required));
         }
         found
+    }
+
+    /// False where a method that only has the name of an interface's could not take that one's arguments.
+    fn may_implement(&self, declared: NodeRef<'a>, method: NodeRef<'a>) -> bool {
+        let (offered, taken) = (function::parameters(declared.node), function::parameters(method.node));
+        let is_open = offered.clone().any(|it| it.has(Flags::REST)) || !function::wrappers(method.node).is_empty();
+        let needs_more = taken.clone().filter(|it| !function::is_optional(*it)).count() > offered.clone().count();
+        if declared.language().data().functions_are_objects || declared.language().data().members_by_index {
+            let is_overloaded =
+                || self.owning_class(declared).is_some_and(|it| self.methods(it, Some(declared.text())).len() > 1);
+            return is_open || !needs_more || is_overloaded();
+        }
+        // A type parameter or an alias may stand for a primitive, but nothing that resolves to a class or a library does.
+        let is_primitive =
+            |parameter: Node<'a>| declared.language().data().types().primitives.contains(ast::type_text(parameter));
+        let is_an_object = |parameter: NodeRef<'a>| {
+            let held = ast::declared_type(parameter.node).map(|it| self.instance_of(parameter.at(it)));
+            matches!(held, Some(Definition::Instance(_) | Definition::Outside))
+        };
+        let differ = |(left, right): (Node<'a>, Node<'a>)| match (is_primitive(left), is_primitive(right)) {
+            (true, false) => is_an_object(method.at(right)),
+            (false, true) => is_an_object(declared.at(left)),
+            _ => false,
+        };
+        !offered.zip(taken).any(differ)
     }
 
     /// The classes of a file, by their bases. A generated file may have thousands.

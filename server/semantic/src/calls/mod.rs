@@ -9,6 +9,7 @@ mod hierarchy;
 mod implicit;
 mod opaque;
 mod protocols;
+mod reads;
 mod replacements;
 mod targets;
 mod twins;

@@ -20,8 +20,8 @@ impl<'a> Unifier<'_, 'a> {
         };
         let compare = |operator: &str, found: Match<'a>| {
             let (first, second) = match comparison.text() {
-                same if same == operator => (comparison.left(), comparison.right()),
-                other if mirrored(other) == Some(operator) => (comparison.right(), comparison.left()),
+                same if same == operator => (left_operand(comparison), comparison.right()),
+                other if mirrored(other) == Some(operator) => (comparison.right(), left_operand(comparison)),
                 _ => return Vec::new(),
             };
             let wanted = ast::Binary::of(wanted);
@@ -65,6 +65,14 @@ impl<'a> Unifier<'_, 'a> {
         let in_order = |(first, second)| self.each(self.node(wanted_left, first, found.clone()), wanted_right, second);
         [(left, right), (right, left)].into_iter().map(in_order).find(|solutions| !solutions.is_empty())
     }
+}
+
+/// In a chain such as `a < f() < b`, only the earlier comparison has the code of the operand that they share.
+fn left_operand<'a>(comparison: ast::Binary<NodeRef<'a>>) -> NodeRef<'a> {
+    let own = comparison.left();
+    let chain = comparison.parent().filter(|it| it.is(Kind::And));
+    let shared = chain.and_then(|it| it.descendants().find(|part| part.span() == own.span()));
+    shared.map_or(own, |shared| own.at(shared))
 }
 
 /// The two values that a call tests for equality.

@@ -2,13 +2,14 @@
 
 use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, assignment, call, function, peel};
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Modifiers, Node};
 
 use super::sources::Sources;
-use super::unify::Unifier;
+use super::unify::{Unifier, initial_value};
 use crate::behaviour::errors::uses;
+use crate::names::Definition;
 use crate::operations::{Operation, operation, values_data};
-use crate::variables::always_runs_before;
+use crate::variables::{always_runs_before, fields, initializer};
 
 /// One of the things that make a record what it is, in their order.
 #[derive(Clone, Copy)]
@@ -74,7 +75,7 @@ impl<'a> Unifier<'_, 'a> {
     }
 
     /// The values that a spread may give a field. `None` if they are not all known.
-    fn offered(&self, spread: NodeRef<'a>, name: &str) -> Option<Vec<NodeRef<'a>>> {
+    pub(super) fn offered(&self, spread: NodeRef<'a>, name: &str) -> Option<Vec<NodeRef<'a>>> {
         let spread = spread.at(peel(spread.node));
         let Sources { values, passed } = match spread.kind() {
             Kind::Null | Kind::Bool => return Some(Vec::new()),
@@ -95,7 +96,7 @@ impl<'a> Unifier<'_, 'a> {
     pub(super) fn entry_lists(&self, code: NodeRef<'a>) -> Vec<Vec<Entry<'a>>> {
         const MAX_LISTS: usize = 8;
         let mut lists = vec![Vec::new()];
-        let mut parts = Vec::from_iter(parts(code));
+        let mut parts = Vec::from_iter(self.bound_keywords(code).into_iter().map(|it| (it, false)).chain(parts(code)));
         if code.is(Kind::Record)
             && parts.iter().any(|(it, _)| it.is(Kind::Spread))
             && values_data(code.node).spread_fills_gaps
@@ -115,7 +116,43 @@ impl<'a> Unifier<'_, 'a> {
         lists
     }
 
-    /// The same where there is only one list.
+    /// The keyword arguments that a call's callee already has, because `partial` has made it.
+    fn bound_keywords(&self, code: NodeRef<'a>) -> Vec<NodeRef<'a>> {
+        let callee = ast::Call::cast(code).map(ast::Call::callee).filter(|it| it.is(Kind::Name));
+        let binder = callee.and_then(|it| initial_value(self.view, it));
+        let binder = binder.filter(|it| call::meaning(it.node) == Some(Meaning::Binds)).and_then(ast::Call::cast);
+        binder.into_iter().flat_map(ast::Call::arguments).filter(|it| it.is(Kind::Pair)).collect()
+    }
+
+    /// The fields of an object whose class does nothing with its arguments but to keep them, as a record does.
+    pub(super) fn entries_of_object(&self, made: NodeRef<'a>) -> Option<Vec<Entry<'a>>> {
+        let callee = ast::Call::cast(made)?.callee();
+        let Definition::Class(class) = call::makes_an_object(made.node).then(|| self.view.resolve(callee))? else {
+            return None;
+        };
+        let is_plain = (class.has_modifier(Modifiers::RECORD) || class.language().data().functions_are_objects)
+            && self.view.constructor(class, None).is_none()
+            && self.view.lineage(class).len() == 1;
+        if !is_plain {
+            return None;
+        }
+        let is_of_each_object = |field: &NodeRef<'a>| !field.parent().is_some_and(|it| it.has(Flags::STATIC));
+        let mut positions = fields(class).filter(is_of_each_object);
+        let store = |key, value| Entry::Store { key, value, is_certain: true };
+        let defaults = fields(class).filter_map(|it| Some(store(it.node.text(), initializer(it).value?)));
+        let mut entries = Vec::from_iter(defaults);
+        for argument in ast::Call::of(made).arguments() {
+            entries.push(match argument.kind() {
+                Kind::Pair => Entry::Written(argument),
+                Kind::Spread => return None,
+                _ => store(positions.next()?.node.text(), argument),
+            });
+        }
+        entries.extend(self.changes(made));
+        Some(entries)
+    }
+
+    /// The entries of a literal that can be only one list of them.
     pub(super) fn entries_of(&self, record: NodeRef<'a>) -> Option<Vec<Entry<'a>>> {
         <[_; 1]>::try_from(self.entry_lists(record)).ok().map(|[only]| only)
     }
@@ -143,7 +180,7 @@ impl<'a> Unifier<'_, 'a> {
         let mut steps =
             self.trail.iter().rev().filter(|step| step.file == literal.file).map(|it| literal.at_id(it.node));
         let Some(used) = steps.find(|it| it.is(Kind::Name) && it.outline.variable(it.node) == Some(variable)) else {
-            return Vec::new();
+            return self.completions(literal, variable.declaration);
         };
         let between = uses(used).filter(|mention| (literal.end()..used.id()).contains(&mention.id()));
         let changes = between.flat_map(|mention| {
@@ -151,6 +188,22 @@ impl<'a> Unifier<'_, 'a> {
             [changes_at(mention, is_certain), self.changes_by_helper(mention, is_certain)]
         });
         changes.flatten().collect()
+    }
+
+    /// The fields that a struct gets after its literal. Those that it surely has before its first other use count as sure.
+    fn completions(&self, literal: NodeRef<'a>, variable: Node<'a>) -> Vec<Entry<'a>> {
+        if ast::Record::cast(literal).and_then(ast::Record::type_path).is_none() {
+            return Vec::new();
+        }
+        let later = || uses(literal.at(variable)).filter(|mention| mention.id() >= literal.end());
+        let selects_a_field = |mention: &NodeRef<'a>| {
+            mention.parent().is_some_and(|it| it.is(Kind::Member)) && call::chained(mention.node).is_none()
+        };
+        let escapes = Vec::from_iter(later().filter(|mention| !selects_a_field(mention)));
+        let comes_first = |mention: NodeRef<'a>| {
+            escapes.iter().all(|it| mention.id() < it.id() && always_runs_before(mention.node, it.node))
+        };
+        later().flat_map(|mention| changes_at(mention, comes_first(mention))).collect()
     }
 
     /// What a helper does to a record that it is given.

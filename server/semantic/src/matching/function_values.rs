@@ -17,7 +17,7 @@ pub(super) fn indirect_callees<'a>(view: &View<'a>, call: NodeRef<'a>) -> Vec<No
             let object = callee.at(ast::Member::of(callee.node).object());
             let data = callee.language().data();
             data.implicit.call.iter().any(|name| name == callee.text())
-                || (is_receiver(object) && view.assigns_member(call.file, callee.text()))
+                || view.assigns_member(call.file, callee.text())
                 || may_hold_a_function(object, callee.text())
         }
         Kind::Function => false,
@@ -55,8 +55,9 @@ pub(super) fn is_handed_on(argument: NodeRef<'_>) -> bool {
 fn is_only_bound(function: NodeRef<'_>) -> bool {
     let binder = call::taking(function.node).filter(|it| call::known(*it) == Some((Meaning::Binds, function.node)));
     let Some((target, _)) = binder.and_then(Node::parent).and_then(assignment) else { return false };
-    let is_local = target.is(Kind::Name) && function.outline.variable(target).is_some_and(ast::Variable::is_local);
-    is_local && function.outline.uses(target).all(|name| name == target || call::of_callee(name).is_some())
+    let Some(variable) = function.outline.variable(target).filter(|_| target.is(Kind::Name)) else { return false };
+    let uses = || function.outline.uses(target);
+    (variable.is_local() || uses().next().is_some()) && uses().all(|name| call::of_callee(name).is_some())
 }
 
 /// The names of the functions that an argument may be.

@@ -7,6 +7,7 @@ use uphold_syntax::{Kind, Node, Span};
 
 use super::Match;
 use super::fields::Entry;
+use super::literal_lists::spread_arguments;
 use super::unify::{Solutions, Unifier, fits};
 
 /// Several `...` in a long list match in very many ways, which say nothing new after the first few.
@@ -75,7 +76,12 @@ impl<'a> Unifier<'_, 'a> {
             wanted.iter().partition(|entry| entry.is(Kind::Pair) && Hole::of(**entry).is_none());
         if keyed.is_empty() {
             let given = code.children().skip(1).filter(|it| super::parentheses::is_asked_for(*it, wanted));
-            return self.sequence(&positional, &Vec::from_iter(given.map(|it| code.at(it))), false, found);
+            let given = Vec::from_iter(given.map(|it| code.at(it)));
+            let solutions = self.sequence(&positional, &given, false, found.clone());
+            return match solutions.is_empty().then(|| spread_arguments(self.view, code)).flatten() {
+                Some(spread) => self.sequence(&positional, &spread, false, found),
+                None => solutions,
+            };
         }
         let each = self.entry_lists(code).into_iter().map(|mut left| {
             let mut solutions = vec![found.clone()];

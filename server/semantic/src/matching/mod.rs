@@ -1,13 +1,16 @@
 //! Matches patterns against the neutral form, with names resolved.
 
+mod applications;
 mod call_index;
 mod comparisons;
 mod deep;
 mod fields;
 mod function_values;
 mod lists;
+mod literal_lists;
 mod misses;
 mod names;
+mod package_aliases;
 mod parentheses;
 mod queries;
 mod search;
@@ -25,6 +28,7 @@ use smol_str::SmolStr;
 use uphold_syntax::pattern::{Hole, Pattern, name_fits, sought_within, start_of_chain};
 use uphold_syntax::{Kind, Language, Node, Span};
 
+pub use literal_lists::{item_target, iterable_of, literal_items};
 pub use search::Matches;
 pub use search::within;
 pub use sources::{Key, destructured, passed_to, returned_field, returned_variable};

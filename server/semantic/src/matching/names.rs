@@ -8,7 +8,7 @@ use uphold_syntax::ast::{self, peel};
 use uphold_syntax::pattern::{is_literal_name, start_of_chain};
 use uphold_syntax::{Flags, Kind, Node};
 
-use super::sources::returned_variable;
+use super::sources::{Key, destructured, returned_field, returned_variable};
 use super::unify::{Arguments, Unifier, fits, untouched_parameter};
 use super::written::asks_for_more;
 use crate::names::{Definition, bound_receiver, is_receiver};
@@ -32,6 +32,14 @@ impl<'a> Unifier<'_, 'a> {
     pub(super) fn name(&self, path: &[&str], code: NodeRef<'a>) -> bool {
         if code.is(Kind::Name) && code.has(Flags::BINDS) {
             return matches!(path, [name] if fits(name, code.text()));
+        }
+        if let [object @ .., last] = path
+            && !object.is_empty()
+            && let Some((whole, Key::Field(field))) = destructured(code, self.arguments)
+            && fits(last, field)
+            && self.within(code, &[], |inner| inner.name(object, whole)) == Some(true)
+        {
+            return true;
         }
         let (mut rest, mut written) = (path, code);
         while let ([before @ .., last], Some((object, name))) = (rest, ast::member(written.node)) {
@@ -132,9 +140,11 @@ fn is_variable(path: &[&str], code: NodeRef<'_>) -> bool {
     code.is(Kind::Name) && name.is_some_and(|name| path == [name])
 }
 
-/// Whether a variable is its function's result, which a caller may know under any name.
+/// Whether a variable is its function's result or a field of that, which a caller may know under any name.
 fn is_returned(name: NodeRef<'_>) -> bool {
     let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
-    let returned = variable.and_then(|it| returned_variable(name.at(it.function()?)));
-    returned.is_some_and(|it| Some(it.node) == variable.map(|variable| variable.declaration))
+    let Some((variable, function)) = variable.and_then(|it| Some((it, name.at(it.function()?)))) else { return false };
+    let keys = name.outline.uses(variable.declaration).filter_map(|mention| ast::key_text(mention.parent()?));
+    let fields = keys.filter_map(|key| returned_field(function, key));
+    returned_variable(function).into_iter().chain(fields).any(|it| it.node == variable.declaration)
 }

@@ -59,7 +59,8 @@ impl Matcher {
     /// Whether a file's words show that it has no match. Where names can be passed on under others, they cannot.
     fn is_ruled_out(&self, view: &View<'_>, file: FileId) -> bool {
         let Some(language) = view.program.language(file).filter(|it| !it.data().reexports) else { return false };
-        let is_absent = |name: &str| is_literal_name(name) && !view.has_word(file, name);
+        let has_an_alias = |name: &str| view.package_aliases(file, name).iter().any(|it| view.has_word(file, it));
+        let is_absent = |name: &str| is_literal_name(name) && !view.has_word(file, name) && !has_an_alias(name);
         self.patterns(view, language).all(|pattern| self.called_name(pattern).is_some_and(is_absent))
     }
 
@@ -124,22 +125,13 @@ impl Matcher {
     pub(super) fn candidates(&self, view: &View<'_>, module: NodeRef<'_>, pattern: &Pattern) -> Vec<NodeId> {
         let root = self.root(pattern).0;
         if let Some(name) = self.called_name(pattern) {
-            let is_own_name = is_literal_name(name) && is_always_spelled(view, name, module);
-            if is_own_name && !view.has_word(module.file, name) {
-                return Vec::new();
+            let mut calls = calls_of(view, module, name);
+            let aliases = view.package_aliases(module.file, name);
+            let is_of_an_alias = |it: &NodeRef<'_>| aliases.iter().any(|alias| alias == call::callee(it.node).text());
+            if !aliases.is_empty() {
+                calls.extend(module.calls().filter(is_of_an_alias).map(|it| it.id()));
             }
-            if let Some(calls) = is_own_name.then(|| plain_calls(module, &[name])).flatten() {
-                return calls;
-            }
-            let calls = calls_by_name(view, module.file);
-            return match is_literal_name(name) {
-                true => calls.get(name).map(|ids| ids.to_vec()).unwrap_or_default(),
-                false => calls
-                    .iter()
-                    .filter(|(each, _)| name_fits(name, each))
-                    .flat_map(|(_, ids)| ids.iter().copied())
-                    .collect(),
-            };
+            return calls;
         }
         let is_a_type = lone_type(root).is_some();
         let could_match = |node: &Node<'_>| match (ast::last_name(root), ast::last_name(*node)) {
@@ -171,4 +163,20 @@ impl Matcher {
         };
         self.patterns(view, language).map(word_of).collect()
     }
+}
+
+/// A file's calls that may be of something with a name, which may have a `$*` in it.
+fn calls_of(view: &View<'_>, module: NodeRef<'_>, name: &str) -> Vec<NodeId> {
+    let is_own_name = is_literal_name(name) && is_always_spelled(view, name, module);
+    if is_own_name && !view.has_word(module.file, name) {
+        return Vec::new();
+    }
+    if let Some(calls) = is_own_name.then(|| plain_calls(module, &[name])).flatten() {
+        return calls;
+    }
+    let calls = calls_by_name(view, module.file);
+    if is_literal_name(name) {
+        return calls.get(name).map(|ids| ids.to_vec()).unwrap_or_default();
+    }
+    calls.iter().filter(|(each, _)| name_fits(name, each)).flat_map(|(_, ids)| ids.iter().copied()).collect()
 }

@@ -7,6 +7,7 @@ use uphold_syntax::{Builtin, Flags, Kind, Meaning, Node};
 use super::Match;
 use super::unify::{Arguments, Solutions, Unifier, initial_value, untouched_parameter};
 use crate::behaviour::{MAX_HELPERS, errors};
+use crate::names::outcomes;
 use crate::summary::builtin;
 use crate::variables::reaching_writes;
 
@@ -73,7 +74,16 @@ impl<'a> Unifier<'_, 'a> {
             return Sources::of(switch.cases().filter_map(ast::Case::cast).map(|case| value_of_branch(case.body())));
         }
         if code.is(Kind::Call) {
-            return self.results(code);
+            let component = || {
+                let (object, name) = (code.at(call::receiver(code.node)?), call::callee(code.node).text());
+                self.view
+                    .is_accessor(code)
+                    .then(|| self.within(code, &[], |it| it.part(object, Key::Field(name))))??
+            };
+            return self.results(code).or_else(component);
+        }
+        if let Some(values) = self.defaulted(code) {
+            return Some(values);
         }
         if let Some(values) = self.assigned(code).or_else(|| self.given(code)) {
             return Sources::of(values);
@@ -84,6 +94,22 @@ impl<'a> Unifier<'_, 'a> {
             .or_else(|| destructured(code, self.arguments))
             .and_then(|(whole, key)| self.within(code, &[], |inner| inner.part(whole.at(peel(whole.node)), key))?);
         part.or_else(|| Sources::of([initial_value(self.view, code)?]))
+    }
+
+    /// What a variable holds that is taken out of a record with a default, as in `{ secure = true }`.
+    fn defaulted(&self, name: NodeRef<'a>) -> Option<Sources<'a>> {
+        let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+        let fallback = ast::Assign::cast(name.at(variable.declaration.parent()?))?;
+        let pair = ast::Pair::cast(fallback.parent()?).filter(|_| name.outline.writes(variable).count() == 1)?;
+        let (field, default) = (pair.key().text(), fallback.value());
+        let Some(whole) = value_of_target(name.at(pair.parent()?), self.arguments) else {
+            return Sources::of([default]).filter(|_| !self.is_sure);
+        };
+        let find = |inner: &Unifier<'_, 'a>| {
+            let given = inner.part(whole.at(peel(whole.node)), Key::Field(field));
+            given.or_else(|| Sources::of(inner.offered(whole, field)?.into_iter().chain([default])))
+        };
+        self.within(name, &[], find)?
     }
 
     /// What a local variable that is assigned several times may hold where it is read.
@@ -135,6 +161,9 @@ impl<'a> Unifier<'_, 'a> {
             (Key::Field(name), Kind::Record) => {
                 return Sources::of(self.values_of_field(&self.entries_of(whole)?, name)?);
             }
+            (Key::Field(name), Kind::Call) if let Some(entries) = self.entries_of_object(whole) => {
+                return Sources::of(self.values_of_field(&entries, name)?);
+            }
             (Key::Position(position), Kind::List) => {
                 let mut elements = ast::List::of(whole).elements().take_while(|each| !each.is(Kind::Spread));
                 return Sources::of([elements.nth(position)?]);
@@ -169,12 +198,15 @@ pub fn destructured<'a>(name: NodeRef<'a>, arguments: Arguments<'_, 'a>) -> Opti
             (holder, Key::Position(position))
         }
     };
-    let declarer = target.parent()?;
-    let whole = match assignment(declarer) {
-        Some((own, value)) => name.at(value.present().filter(|_| own == target)?),
-        None => arguments.passed_for(name.at(target).ptr())?,
-    };
-    Some((whole, key))
+    Some((value_of_target(name.at(target), arguments)?, key))
+}
+
+/// What a whole target is assigned, or what is passed for it.
+fn value_of_target<'a>(target: NodeRef<'a>, arguments: Arguments<'_, 'a>) -> Option<NodeRef<'a>> {
+    match assignment(target.parent()?) {
+        Some((own, value)) => value.present().filter(|_| own == target.node).map(|value| target.at(value)),
+        None => arguments.passed_for(target.ptr()),
+    }
 }
 
 fn value_of_branch(branch: NodeRef<'_>) -> NodeRef<'_> {
@@ -200,7 +232,11 @@ pub fn passed_to<'a>(call: NodeRef<'a>, helper: NodeRef<'a>) -> Vec<(NodePtr, No
 
 /// What a function returns where it does not fail, without the marks of success.
 fn results_of(function: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    let values = function::results(function.node).map(move |value| function.at(peel(value)));
+    successes(function, function::results(function.node))
+}
+
+fn successes<'a>(function: NodeRef<'a>, results: impl Iterator<Item = Node<'a>>) -> impl Iterator<Item = NodeRef<'a>> {
+    let values = results.map(move |value| function.at(peel(value)));
     values.filter_map(move |value| match (call::known(value.node), ast::List::cast(value)) {
         (Some((Meaning::Error, _)), _) => None,
         (Some((Meaning::Success | Meaning::Present, held)), _) => Some(value.at(held)),
@@ -231,10 +267,8 @@ pub fn returned_field<'a>(function: NodeRef<'a>, name: &str) -> Option<NodeRef<'
 }
 
 fn arms_of_results<'a>(function: NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> {
-    let arms = |value: NodeRef<'a>| {
-        ast::If::cast(value).map_or([Some(value), None], |it| [Some(it.then_branch()), it.else_branch()])
-    };
-    results_of(function).flat_map(arms).flatten().map(value_of_branch)
+    let arms = successes(function, function::results(function.node).flat_map(|value| outcomes(peel(value))));
+    arms.flat_map(|arm| outcomes(arm.node)).map(move |arm| function.at(arm))
 }
 
 /// `value` in `test.then_some(value).ok_or(error)`.

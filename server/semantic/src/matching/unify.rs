@@ -11,7 +11,8 @@ use uphold_syntax::{Flags, Kind, Node};
 use super::Match;
 use super::deep::are_same_junction;
 use super::fields::is_merger;
-use super::function_values::{handed_functions, indirect_callees, invoked, is_handed_on};
+use super::function_values::{handed_functions, is_handed_on};
+use super::literal_lists::{iterable_of, literal_items};
 use super::statements::{without_any_setup, without_setup};
 use super::typed::has_type;
 use super::written::{asks_for_more, has_all_of, is_written_type};
@@ -125,7 +126,7 @@ impl<'a> Unifier<'_, 'a> {
         self.any_of(callee, handed_functions(self.view, value), &found)
     }
 
-    fn any_of(&self, callee: Node<'_>, names: Vec<NodeRef<'a>>, found: &Match<'a>) -> Solutions<'a> {
+    pub(super) fn any_of(&self, callee: Node<'_>, names: Vec<NodeRef<'a>>, found: &Match<'a>) -> Solutions<'a> {
         let mut solutions = names.into_iter().map(|name| self.literally(callee, name, found.clone()));
         solutions.find(|solutions| !solutions.is_empty()).unwrap_or_default()
     }
@@ -161,6 +162,12 @@ impl<'a> Unifier<'_, 'a> {
         let is_anything = matches!(self.arguments, Arguments::Anything) && untouched_parameter(code).is_some();
         if is_anything || super::parentheses::names_without_calling(pattern, code) {
             return vec![found];
+        }
+        if matches!(self.arguments, Arguments::Anything)
+            && call::of_callee(code.node).is_some()
+            && let Some(items) = iterable_of(code).and_then(|list| literal_items(self.view, list))
+        {
+            return self.any_of(pattern, items, &found);
         }
         self.through_sources(pattern, code, found)
     }
@@ -245,28 +252,7 @@ impl<'a> Unifier<'_, 'a> {
             )
         };
         match pattern.kind() {
-            Kind::Call | Kind::Record => {
-                let wanted = Vec::from_iter(pattern.children().skip(1));
-                // A method's name is not a value that was built somewhere.
-                let (wanted_head, head) =
-                    (peel(ast::Applied::of(pattern).head()), code.at(peel(ast::Applied::of(code.node).head())));
-                let is_method = head.is(Kind::Member) || self.view.is_own_method(head);
-                let mut heads = match is_method {
-                    true => self.literally(wanted_head, head, found.clone()),
-                    false => self.node(wanted_head, head, found.clone()),
-                };
-                if heads.is_empty() && self.is_of_class(pattern, code) {
-                    heads.push(found.clone());
-                }
-                let takes_anything = || wanted.iter().all(|argument| Hole::of(*argument) == Some(Hole::Ellipsis));
-                if let Some(function) = invoked(head).filter(|_| heads.is_empty() && takes_anything()) {
-                    heads = self.node(wanted_head, function, found.clone());
-                }
-                if heads.is_empty() && self.sees_values {
-                    heads = self.any_of(ast::Applied::of(pattern).head(), indirect_callees(self.view, code), &found);
-                }
-                heads.into_iter().flat_map(|found| self.entries(&wanted, code, found)).collect()
-            }
+            Kind::Call | Kind::Record => self.application(pattern, code, found),
             Kind::Decorator => {
                 self.decorator(ast::Decorator::of(pattern).expression(), ast::Decorator::of(code).expression(), found)
             }
@@ -295,15 +281,6 @@ impl<'a> Unifier<'_, 'a> {
                 if solutions.is_empty() { self.longer_run(pattern, code, found) } else { solutions }
             }
         }
-    }
-
-    /// Whether a record's type is the one that a pattern names, however it is spelled, as with `Self`.
-    fn is_of_class(&self, pattern: Node<'_>, code: NodeRef<'a>) -> bool {
-        let wanted = ast::Record::cast(pattern).and_then(ast::Record::type_path).filter(|it| it.is(Kind::Name));
-        let given = ast::Record::cast(code).and_then(ast::Record::type_path).filter(|it| it.is(Kind::Name));
-        wanted.zip(given).is_some_and(|(wanted, given)| {
-            matches!(self.view.resolve(given), Definition::Class(class) | Definition::Instance(class) if name_fits(wanted.text(), class.text()))
-        })
     }
 
     /// Carries each of some solutions on through one more part.

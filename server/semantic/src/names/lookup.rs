@@ -1,11 +1,12 @@
 //! Single steps of resolution, for the layers that follow values.
 
 use uphold_db::{FileId, NodeRef};
-use uphold_syntax::ast::{ClassMember, call};
-use uphold_syntax::{Flags, Kind};
+use uphold_syntax::ast::{self, ClassMember, call};
+use uphold_syntax::{Flags, Kind, Node, TypeRef};
 
 use super::resolve::{Definition, Resolver};
 use crate::View;
+use crate::operations::values_data;
 
 impl<'a> View<'a> {
     /// A member of something. If `at` is a callee, its call decides between overloads.
@@ -70,8 +71,29 @@ impl<'a> View<'a> {
         Resolver::new(self, declared_type).instance_of(declared_type)
     }
 
+    /// The class that a record makes, also where a collection's type stands for its own, as in `[]Hook{{…}}`.
+    pub fn class_of_record(&self, record: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        match elided_type(record.node) {
+            Some(written) => Resolver::new(self, record).value_of_type(record, written).class(),
+            None => ast::Record::cast(record)?.type_path().and_then(|_| self.resolve(record).class()),
+        }
+    }
+
     /// What is called when a module itself is.
     pub(crate) fn default_export(&self, from: FileId, spelled: &str) -> Option<Definition<'a>> {
         Resolver::new(self, self.module(from).ok()?).default_export(from, spelled)
+    }
+}
+
+/// The type that a record leaves to the collection around it.
+pub(crate) fn elided_type(record: Node<'_>) -> Option<&TypeRef> {
+    if !values_data(record).terse_literals || ast::Record::cast(record)?.type_path().is_some() {
+        return None;
+    }
+    match record.ancestors().find(|each| !each.is(Kind::Pair))?.cast_type()? {
+        collection @ (TypeRef::Array(_) | TypeRef::Map(_)) if record.cast_type().is_none() => {
+            collection.arguments().last()
+        }
+        _ => None,
     }
 }

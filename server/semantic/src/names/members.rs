@@ -238,9 +238,14 @@ impl<'a> Resolver<'_, 'a> {
         let parts =
             if class.has(Flags::PARTIAL) { self.view.parts_of(class) } else { vec![self.view.whole_class(class)] };
         let declared = parts.into_iter().chain(extensions).flat_map(|each| ast::Class::of(each).bases());
-        let resolved =
-            declared.filter(|base| base.is(Kind::Type)).map(|base| self.unspelled(|this| this.base(class, base)));
-        resolved.flatten().filter(|base| *base != class).collect()
+        let mut bases = Vec::new();
+        for written in declared.filter(|base| base.is(Kind::Type)) {
+            let own = self.unspelled(|this| this.base(class, written));
+            bases.extend(own);
+            bases.extend(self.mixed_in(written).into_iter().filter(|base| Some(*base) != own));
+        }
+        bases.retain(|base| *base != class);
+        bases
     }
 
     fn base(&mut self, class: NodeRef<'a>, written: NodeRef<'a>) -> Option<NodeRef<'a>> {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use uphold_db::{FileId, Imported, NodeRef};
 use uphold_grammars::modules::ModuleTree;
-use uphold_syntax::Flags;
-use uphold_syntax::ast;
+use uphold_syntax::{Flags, Kind, ast};
 
 use super::module_word;
 use crate::View;
@@ -31,7 +30,11 @@ impl<'a> View<'a> {
         let (first, rest) = spelled.split_at(spelled.find(separator).unwrap_or(spelled.len()));
         let is_relative = [&tree.root, &tree.parent, &tree.own].iter().any(|name| *name == first);
         let Some(host) = is_relative.then(|| self.host(from)).flatten() else {
-            return self.through_hosts(from, spelled, separator);
+            let imported = self.through_hosts(from, spelled, separator);
+            if imported.files.is_empty() && !is_relative && self.has_inline_module(from, first) {
+                return self.import_in_tree(from, &format!("{}{separator}{spelled}", tree.own), tree, separator);
+            }
+            return imported;
         };
         if first == tree.own {
             // The modules below such a file lie beside it.
@@ -41,6 +44,11 @@ impl<'a> View<'a> {
         }
         let start = if first == tree.parent && !host.includes { &tree.own } else { first };
         self.through_hosts(host.file, &format!("{start}{rest}"), separator)
+    }
+
+    fn has_inline_module(&self, file: FileId, name: &str) -> bool {
+        let variable = self.module(file).ok().and_then(|module| module.outline.variable_at(name, module.node));
+        variable.is_some_and(|it| it.declaration.is(Kind::Namespace))
     }
 
     /// Follows a path by convention, but for the modules on the way that a host declares.

@@ -9,6 +9,7 @@ use super::expressions::slot_of;
 use super::library::builtin;
 use super::run::{Frame, Leaving, Runner, Slot, State};
 use super::{Region, Usage};
+use crate::behaviour::is_tested;
 use crate::symbolic::{Formula, Head, TermId};
 
 /// A call's value, and the part of the state in which it throws instead.
@@ -37,6 +38,9 @@ impl<'a> Runner<'_, 'a> {
                 (value, self.either(thrown, own))
             }
         };
+        // A promise is true, whatever it comes to.
+        let is_a_tested_promise = helper.is_some_and(|it| it.has(Flags::ASYNC)) && is_tested(call.node);
+        let value = if is_a_tested_promise && !self.is_verbatim() { self.space.boolean(Formula::TRUE) } else { value };
         self.note_origin(value, call);
         state.slots.insert(Slot::Temporary(call.ptr()), value);
         match thrown {

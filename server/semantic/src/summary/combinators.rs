@@ -1,10 +1,11 @@
 //! Library calls that run a callback on the items of a collection, or on a value if it is present.
 
 use uphold_db::NodeRef;
-use uphold_syntax::Builtin;
 use uphold_syntax::ast::call;
+use uphold_syntax::{Builtin, Kind};
 
 use super::calls::{Callback, Called};
+use super::library::listed;
 use super::run::{Runner, State};
 use super::{Region, Usage};
 use crate::behaviour::iterates;
@@ -28,8 +29,13 @@ impl<'a> Runner<'_, 'a> {
         state: &mut State,
     ) -> Option<Called> {
         use Builtin::{All, AndThen, Any, Filters, Finds, HoldsAnd, Maps, MapsOr};
+        // `answers.every(Boolean)` is `all(answers)`.
+        let tests_truth = || {
+            let callback = call::arguments(call.node).last().filter(|it| it.is(Kind::Name));
+            callback.is_some_and(|it| listed(call, it.text()) == Some(Builtin::IsTrue))
+        };
         match (builtin, operands) {
-            (Any | All | Builtin::None, &[items]) => {
+            (Any | All | Builtin::None, &[items, ref callback @ ..]) if callback.is_empty() || tests_truth() => {
                 let turns = self.space.items(items).into_iter();
                 let turns = Vec::from_iter(turns.map(|(happens, item)| Turn { happens, item, result: item }));
                 Some((self.of_turns(builtin, &turns), None))

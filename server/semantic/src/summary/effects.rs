@@ -41,6 +41,19 @@ impl<'a> Runner<'_, 'a> {
             && self.regions(call, state).contains(&Region::Try)
     }
 
+    /// Whether a `try` is about reading a member or an entry, since it has no call that could throw.
+    pub(super) fn is_attempted_read(&self, code: NodeRef<'a>) -> bool {
+        if self.is_verbatim() || !matches!(code.kind(), Kind::Member | Kind::Index) {
+            return false;
+        }
+        let mut attempts = code.ancestors().take_while(|it| !it.is(Kind::Function)).filter_map(ast::Try::cast);
+        attempts.next().is_some_and(|attempt| {
+            attempt.body().contains(code.node)
+                && attempt.catches().next().is_some()
+                && !attempt.body().descendants().any(|it| it.is(Kind::Call))
+        })
+    }
+
     pub(super) fn may_throw(&mut self, call: NodeRef<'a>, state: &mut State) -> State {
         let condition = self.space.holds(Relation::Throws(name_of(call.node)), []);
         self.throw(call, condition, state)

@@ -163,7 +163,8 @@ impl<'a> Runner<'_, 'a> {
             is_outside && call::arguments(value.node).any(|argument| errors::is_used_as_an_error(value.at(argument)))
         };
         let is_followed = value.is(Kind::Call) && self.helper(value).is_some();
-        (!is_followed && errors::is_surely_an_error(value)) || (value.is(Kind::Call) && wraps_one())
+        let is_unset = || !self.is_verbatim() && self.view.is_unset(value);
+        (!is_followed && errors::is_surely_an_error(value) && !is_unset()) || (value.is(Kind::Call) && wraps_one())
     }
 
     /// A thrown value. One that is made on the spot is known by its class and that class's bases.

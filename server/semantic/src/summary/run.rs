@@ -236,7 +236,7 @@ impl<'r, 'a> Runner<'r, 'a> {
             Step::Eval(node) if code(node).is(Kind::Call) => return self.call(code(node), state),
             Step::Eval(node) => {
                 self.note_write(code(node), state);
-                return None;
+                return self.is_attempted_read(code(node)).then(|| self.may_throw(code(node), state));
             }
             Step::Bind { target, value } => {
                 let value = value.map(|value| self.value(code(value), state));

@@ -10,6 +10,7 @@ use uphold_syntax::{Flags, Kind, Meaning, Node, NodeId};
 
 use super::{Evaluator, Value, Values};
 use crate::View;
+use crate::names::elided_type;
 use crate::operations::{Operation, operation};
 use crate::variables::always_runs_before;
 
@@ -73,7 +74,8 @@ fn stored_member(store: Node<'_>) -> Option<&str> {
         }
         Kind::Assign => ast::member(ast::Assign::of(store).target()).map(|(_, name)| name),
         Kind::Pair => {
-            let names_a_type = ast::Applied::cast(store.parent()?)?.head().present().is_some();
+            let whole = ast::Applied::cast(store.parent()?)?;
+            let names_a_type = whole.head().present().is_some() || elided_type(*whole).is_some();
             let key = ast::Pair::of(store).key();
             (names_a_type && key.is(Kind::String)).then(|| key.text())
         }

@@ -7,6 +7,7 @@ use uphold_syntax::{Extensions, Flags, Kind};
 use super::containers::Key;
 use super::{Evaluator, Value, Values};
 use crate::names::{Definition, is_receiver};
+use crate::operations::values_data;
 
 impl<'a> Evaluator<'_, 'a> {
     /// What a `Member` or an `Index` holds.
@@ -204,9 +205,8 @@ impl<'a> Evaluator<'_, 'a> {
     /// What the records that list their values without names give to a field.
     fn given_by_position(&mut self, class: NodeRef<'a>, field: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let position = crate::variables::fields(class).position(|each| each == field);
-        let Some(position) = position.filter(|_| !class.language().data().headers.is_empty()) else {
-            return Vec::new();
-        };
+        let has_positions = values_data(class.node).terse_literals || !class.language().data().headers.is_empty();
+        let Some(position) = position.filter(|_| has_positions) else { return Vec::new() };
         let view = self.view;
         let aliases = class.classes().filter(|it| it.written_type().and_then(|it| it.name()) == Some(class.text()));
         let files = aliases
@@ -218,8 +218,12 @@ impl<'a> Evaluator<'_, 'a> {
             .into_iter()
             .filter_map(|file| view.module(file).ok())
             .flat_map(|it| it.node.descendants().map(move |node| it.at(node)));
-        let records = nodes.filter_map(ast::Record::cast).filter(|it| view.resolve(**it).class() == Some(class));
-        records.filter_map(|it| it.entries().nth(position)).filter(|it| !it.is(Kind::Pair)).collect()
+        let given = |record: ast::Record<NodeRef<'a>>| {
+            let value = record.entries().nth(position).filter(|it| !it.is(Kind::Pair))?;
+            let own = view.class_of_record(*record).or_else(|| view.resolve(*record).class());
+            (own == Some(class)).then_some(value)
+        };
+        nodes.filter_map(ast::Record::cast).filter_map(given).collect()
     }
 
     /// The assignments and `Pair`s that give a field its value. `lineage` is its class, and then the bases.
@@ -311,7 +315,10 @@ fn written_classes<'a>(evaluator: &mut Evaluator<'_, 'a>, store: NodeRef<'a>, as
             return Vec::from_iter(class.filter(|_| store.outline.variable(name).is_none()).map(|it| store.at(it)));
         }
         (Some((target, _)), _) => store.at(ast::Selection::cast(target).map_or(target, ast::Selection::object)),
-        (None, Some(record)) => store.at(record),
+        (None, Some(record)) if record.is(Kind::Record) => {
+            return Vec::from_iter(evaluator.view.class_of_record(store.at(record)));
+        }
+        (None, Some(call)) => store.at(call),
         (None, None) => return Vec::new(),
     };
     let view = evaluator.view;

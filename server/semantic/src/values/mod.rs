@@ -212,10 +212,9 @@ impl<'v, 'a> Evaluator<'v, 'a> {
             Kind::Function => Value::Function(code.ptr()).into(),
             Kind::Class => Value::Class(code.ptr()).into(),
             Kind::Load => self.declared(code),
-            Kind::Record if ast::Record::of(code).type_path().is_some() => match self.view.resolve(code) {
-                Definition::Instance(class) => Value::Object { class: class.ptr(), is_exact: true }.into(),
-                _ => Value::Literal(code.ptr()).into(),
-            },
+            Kind::Record if let Some(class) = self.view.class_of_record(code) => {
+                Value::Object { class: class.ptr(), is_exact: true }.into()
+            }
             Kind::Record | Kind::List | Kind::String | Kind::Template | Kind::Number | Kind::Bool => {
                 Value::Literal(code.ptr()).into()
             }

@@ -6,7 +6,7 @@ use uphold_syntax::{Flags, Kind, Meaning, TypeRef};
 
 use super::containers::Key;
 use super::{Effort, Evaluator, Value, Values};
-use crate::names::{Definition, is_receiver};
+use crate::names::{Conversions, Definition, is_receiver};
 
 impl<'a> Evaluator<'_, 'a> {
     /// What a `Call` calls: functions, classes, and whatever else its callee may hold.
@@ -22,7 +22,11 @@ impl<'a> Evaluator<'_, 'a> {
         }
         let mut values = values.replace(|value| self.called(value, callee));
         if values.functions().next().is_none() {
-            self.view.conversions(call).into_iter().for_each(|function| values.push(Value::Function(function)));
+            let Conversions { functions, are_all } = self.view.conversions(call);
+            if are_all && !functions.is_empty() {
+                values = Values::default();
+            }
+            functions.into_iter().for_each(|function| values.push(Value::Function(function)));
         }
         self.effort = outer;
         if call.language().data().overloading { self.with_overloads(values, call) } else { values }

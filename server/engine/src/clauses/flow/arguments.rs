@@ -7,6 +7,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Modifiers, Node};
 
 use super::Tracer;
+use super::generators::inbox;
 use super::invocation::Invocation;
 use super::places::local_variable;
 use super::store::{Holder, Passed, Place, Store};
@@ -36,6 +37,9 @@ impl<'a> Tracer<'_, 'a> {
         }
         if !is_closure {
             start.add(Holder::Receiver.into(), self.receiver_of(invocation, store));
+        }
+        if let Some((inbox, sent)) = inbox(*helper).zip(invocation.sent) {
+            start.set(inbox, self.value(sent, store));
         }
         // Without taint they would only make one summary for each caller.
         if !bound.is_empty() && (!start.is_empty() || self.reaches_a_source(*helper)) {
@@ -135,14 +139,19 @@ impl<'a> Tracer<'_, 'a> {
                 let holder =
                     if parameter.has(Flags::RECEIVER) { Holder::Receiver } else { Holder::Variable(name.ptr()) };
                 let object = at.at(call::value_of(argument));
-                self.update(object, [start.get(&holder), end.get(&holder)], is_a_copy(parameter), store);
+                self.update(
+                    object,
+                    [start.get(&holder), end.get(&holder)],
+                    is_a_changed_copy(helper.at(parameter)),
+                    store,
+                );
             }
         }
         let [before, after] = [start, end].map(|each| each.get(&Holder::Receiver));
         match invocation.receiver {
             _ if invocation.is_of_a_closure() => {}
             Some(object) => {
-                let is_copy = function::receiver(helper.node).is_some_and(is_a_copy);
+                let is_copy = function::receiver(helper.node).is_some_and(|it| is_a_changed_copy(helper.at(it)));
                 self.update(object, [before, after], is_copy, store)
             }
             None if invocation.is_on_this() && before != after => store.write(&Holder::Receiver.into(), after),
@@ -216,6 +225,20 @@ fn received(taint: Taint, argument: Node<'_>, parameter: Node<'_>, position: Opt
 pub fn is_only_mutated(name: NodeRef<'_>) -> bool {
     let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
     variable.is_some_and(|variable| name.outline.writes(variable).filter(|it| !is_dereferenced(*it)).count() == 1)
+}
+
+/// What a function learns of a copy by testing it is true of the original too, unless it also changes the copy.
+fn is_a_changed_copy(parameter: NodeRef<'_>) -> bool {
+    let only_reads_a_field = |name: Node<'_>| {
+        let place = name.ancestors().take_while(|it| it.is(Kind::Member)).last();
+        place.is_some_and(|place| {
+            let is_written =
+                ast::assignment(ast::statement_of(place)).is_some_and(|(target, _)| target.contains(place));
+            !is_written && call::of_callee(place).is_none() && !place.has_modifier(Modifiers::REFERENCE)
+        })
+    };
+    is_a_copy(parameter.node)
+        && !parameter.outline.uses(ast::Param::of(parameter.node).target()).all(only_reads_a_field)
 }
 
 fn is_a_copy(parameter: Node<'_>) -> bool {

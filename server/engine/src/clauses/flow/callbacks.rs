@@ -126,7 +126,9 @@ impl<'a> Tracer<'_, 'a> {
             return Taint::default();
         }
         let item = given.first().cloned().unwrap_or_default();
-        let Some(summary) = self.callback(at, function, given, frame) else { return item };
+        let Some(summary) = self.callback(at, function, given, frame) else {
+            return Taint::one_of([item, self.carried_by_function(function)]);
+        };
         let changed = left_in_first_parameter(function, &summary).filter(|left| *left != item);
         match (operation.zip(subject), changed) {
             (Some((Operation::Filters, _)), _) => {

@@ -83,6 +83,7 @@ impl<'a> Tracer<'_, 'a> {
             }
         }
         after.into_iter().for_each(|after| frame.store = after);
+        self.resume_generators(call, frame);
         self.fill_arguments(call, &mut frame.store);
         self.write_file(call, &mut frame.store);
         frame.has_failed = always_fails || self.always_fails(call);

@@ -107,6 +107,12 @@ impl<'a> Tracer<'_, 'a> {
         Taint::clone(&self.view.memo(("carried by a result", self.rule_key, call.ptr()), find))
     }
 
+    /// What a function's results carry by their declared type.
+    pub(super) fn carried_by_function(&self, function: NodeRef<'a>) -> Taint {
+        let declared = self.source_fields(function.language()).and(ast::Function::cast(function));
+        declared.and_then(ast::Function::result_type).map(|it| self.of_type(it, "", 0)).unwrap_or_default()
+    }
+
     fn find_carried_by_result(&self, call: NodeRef<'a>) -> Taint {
         let user = call.ancestors().find(|each| ast::peel(*each) != call.node);
         let declared_type = user.and_then(ast::Let::cast).and_then(ast::Let::declared_type);

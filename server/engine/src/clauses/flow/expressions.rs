@@ -8,6 +8,7 @@ use uphold_semantic::variables::fields;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, Node};
 
+use super::generators::inbox;
 use super::places::{embeds, local_variable, object_of};
 use super::store::{Holder, Store};
 use super::taint::{ITEM, KEY, Strength, Taint};
@@ -61,7 +62,12 @@ impl<'a> Tracer<'_, 'a> {
                 of(ast::Unary::of(code.node).operand()).item()
             }
             (Kind::Pair | Kind::Spread, _) => of(call::value_of(code.node)),
+            (Kind::Yield, Some(store)) => {
+                let inbox = ast::function::enclosing(code.node).and_then(|generator| inbox(code.at(generator)));
+                inbox.map(|inbox| store.get(&inbox)).unwrap_or_default()
+            }
             (Kind::Not | Kind::Fits | Kind::Type | Kind::Yield, _) => Taint::default(),
+            (Kind::Binary, Some(store)) if self.keeps_only_constants(code, store) => Taint::default(),
             (Kind::Binary, _) if matches!(code.text(), "==" | "<" | ">" | "<=" | ">=" | "in" | "instanceof") => {
                 Taint::default()
             }
@@ -180,7 +186,7 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     /// The fields that a spread value surely has, because it is a literal that names them.
-    fn sure_keys(&self, spread: NodeRef<'a>) -> Vec<&'a str> {
+    pub(super) fn sure_keys(&self, spread: NodeRef<'a>) -> Vec<&'a str> {
         let literal = ast::Record::cast(initial_value(self.view, spread).unwrap_or(spread).node);
         let keys = literal.into_iter().flat_map(ast::Record::entries).filter_map(ast::Pair::cast).map(ast::Pair::key);
         keys.filter(|key| key.is(Kind::String)).map(Node::text).collect()

@@ -90,6 +90,7 @@ impl<'a> Tracer<'_, 'a> {
             // It is empty or null.
             self.clean(test, store);
         }
+        self.assume_of_sets(test, answer, store);
         match test.kind() {
             Kind::Await | Kind::Tail | Kind::Propagate => self.assume(test.at(ast::peel(test.node)), answer, store),
             Kind::Assign => self.assume(ast::Assign::of(test).value(), answer, store),

@@ -15,6 +15,8 @@ pub struct Invocation<'a> {
     pub receiver: Option<NodeRef<'a>>,
     /// Arguments with their parameters. One that is spread is paired with each parameter that it might fill.
     pub bound: Vec<(Node<'a>, Node<'a>)>,
+    /// What a generator is resumed with.
+    pub sent: Option<NodeRef<'a>>,
     /// The one argument is a list of them all.
     has_argument_list: bool,
 }
@@ -27,7 +29,11 @@ impl<'a> Invocation<'a> {
         arguments: impl IntoIterator<Item = Node<'a>>,
     ) -> Self {
         let bound = call::bind_to(arguments.into_iter(), &Vec::from_iter(function::parameters(function.node)));
-        Invocation { at, function, receiver, bound, has_argument_list: false }
+        Invocation { at, function, receiver, bound, sent: None, has_argument_list: false }
+    }
+
+    pub fn resuming(at: NodeRef<'a>, generator: NodeRef<'a>, sent: Option<NodeRef<'a>>) -> Self {
+        Invocation { sent, ..Invocation::new(at, generator, None, []) }
     }
 
     pub fn of_call(view: &View<'a>, call: NodeRef<'a>, function: NodeRef<'a>) -> Self {
@@ -37,7 +43,7 @@ impl<'a> Invocation<'a> {
                 let receiver = operands.get(1).map(|receiver| call.at(*receiver));
                 let fills = |list: &Node<'a>| Vec::from_iter(function::parameters(function.node).map(|it| (*list, it)));
                 let bound = operands.get(2).map(fills).unwrap_or_default();
-                return Invocation { at: call, function, receiver, bound, has_argument_list: true };
+                return Invocation { at: call, function, receiver, bound, sent: None, has_argument_list: true };
             }
             Some((Operation::CallsOn, operands)) => {
                 let receiver = operands.get(1).map(|receiver| call.at(*receiver));
@@ -52,7 +58,7 @@ impl<'a> Invocation<'a> {
         let receiver = call::receiver(call.node).map(|object| call.at(object));
         let Some(binder) = binder_of(view, call) else {
             let bound = call::bind(call.node, function.node);
-            return Invocation { at: call, function, receiver, bound, has_argument_list: false };
+            return Invocation { at: call, function, receiver, bound, sent: None, has_argument_list: false };
         };
         // The earlier arguments were followed where they were given.
         let earlier = forwarded(binder.node).count();

@@ -148,7 +148,11 @@ impl<'a> Tracer<'_, 'a> {
             Some((Meaning::Copies | Meaning::Success | Meaning::Present, operand)) => {
                 self.value(call.at(operand), store)
             }
-            Some((Meaning::Joins, list)) if list.is(Kind::List) => self.value(call.at(list), store),
+            Some((Meaning::Joins, list))
+                if list.is(Kind::List) || (call::arguments(call.node).count() == 1 && call::taking(list).is_some()) =>
+            {
+                self.value(call.at(list), store)
+            }
             Some((Meaning::Unwraps, operand)) => self.value(call.at(operand), store).success(),
             Some((Meaning::Error, error)) if !errors_are_nullable(call) && !self.rule.on_every_path() => {
                 Taint::default().with(FAILURE, self.value(call.at(error), store))

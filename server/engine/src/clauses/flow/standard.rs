@@ -1,7 +1,7 @@
 //! What the standard library's containers and conversions do with taint.
 
 use uphold_db::NodeRef;
-use uphold_semantic::operations::{Operation, getter_field, operation};
+use uphold_semantic::operations::{Operation, getter_field, operation, values_data};
 use uphold_syntax::{Flags, Kind, Node, ast};
 
 use super::Tracer;
@@ -16,7 +16,10 @@ impl<'a> Tracer<'_, 'a> {
         let (operation, operands) = operation(call.node)?;
         let store = &mut frame.store;
         let subject = call.at(*operands.first()?);
-        let values: Vec<Taint> = operands.iter().map(|operand| self.value(call.at(*operand), store)).collect();
+        let mut values: Vec<Taint> = operands.iter().map(|operand| self.value(call.at(*operand), store)).collect();
+        if matches!(operation, Operation::Repacks | Operation::Renders) {
+            values[0] = ast::Call::of(call).arguments().fold(values[0].clone(), |all, it| self.reshaped(all, it));
+        }
         let entries = |skipped: usize| Taint::one_of(operands.iter().zip(&values).skip(skipped).map(as_entry));
         let items = |skipped: usize| {
             let as_item = |(operand, value): (&Node<'a>, &Taint)| match operand.kind() {
@@ -30,6 +33,16 @@ impl<'a> Tracer<'_, 'a> {
         Some(match operation {
             Operation::Contains | Operation::IsAmong | Operation::Finds | Operation::Equals | Operation::Tests => {
                 Taint::default()
+            }
+            Operation::IsSubset | Operation::IsSuperset => Taint::default(),
+            Operation::Intersects if self.keeps_only_constants(call, store) => Taint::default(),
+            Operation::Intersects | Operation::Subtracts => return None,
+            Operation::Replaces => {
+                let replace = |copy: Taint, (operand, value): (&Node<'a>, &Taint)| match ast::key_text(*operand) {
+                    Some(field) => copy.with(field, value.clone()),
+                    None => Taint::one_of([copy, value.clone()]),
+                };
+                operands.iter().zip(&values).fold(Taint::default(), replace)
             }
             Operation::Clears => {
                 self.write(subject, Taint::default(), store);
@@ -119,6 +132,19 @@ impl<'a> Tracer<'_, 'a> {
             }
             Operation::CallsOn | Operation::AppliesTo => return None,
         })
+    }
+
+    /// What is left of an object's fields in a copy that is made with an option such as `exclude=`.
+    fn reshaped(&self, object: Taint, option: NodeRef<'a>) -> Taint {
+        let Some(option) = ast::Pair::cast(option).filter(|_| object.is_record()) else { return object };
+        let (data, names) = (values_data(option.node), self.strings_in(option.value()));
+        let is = |keyword: &Option<String>| keyword.as_deref() == Some(option.key().text());
+        match names {
+            Some(names) if is(&data.omit_keyword) => object.without(&names),
+            Some(names) if is(&data.pick_keyword) => object.only(&names),
+            _ if is(&data.merge_keyword) => object.without(&self.sure_keys(option.value())),
+            _ => object,
+        }
     }
 
     /// A container gives what it holds, or the default, and never the key. Any other object may use the key.

@@ -9,7 +9,7 @@ use uphold_db::{FileId, NodePtr, NodeRef};
 use uphold_diff::owner_of;
 use uphold_diff::weakening::{self, Duty, Loss, Version};
 use uphold_semantic::View;
-use uphold_semantic::behaviour::MAX_HELPERS;
+use uphold_semantic::behaviour::{MAX_HELPERS, is_tested};
 use uphold_semantic::summary::{Focus, TooComplex};
 use uphold_syntax::ast;
 use uphold_syntax::{Flags, Kind, Node};
@@ -44,11 +44,13 @@ impl<'a> Reliance<'_, 'a> {
                     summary: &earlier,
                     fails_at: &|at| fails_at(&old, self.old, at) || self.ends_request(&old, at),
                     hands_on_at: &|at| self.hands_on(&old, at),
+                    is_tested_at: &|at| is_tested(old.code(at).node),
                 },
                 Version {
                     summary: &later,
                     fails_at: &|at| fails_at(&new, self.new, at) || self.ends_request(&new, at),
                     hands_on_at: &|at| self.hands_on(&new, at),
+                    is_tested_at: &|at| is_tested(new.code(at).node),
                 },
                 duty,
                 &|name| self.is_renamed(name),

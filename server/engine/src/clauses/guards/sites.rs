@@ -10,7 +10,7 @@ use uphold_syntax::ast::{call, function};
 
 use super::Reliance;
 use crate::clauses::context::{Guesses, Interest, Sought};
-use crate::clauses::paths::PathRule;
+use crate::clauses::paths::{PathRule, calls_in_turn};
 
 pub struct Site<'a> {
     pub call: NodeRef<'a>,
@@ -48,7 +48,8 @@ impl<'a> Reliance<'_, 'a> {
             pending.extend(BTreeSet::from_iter(own.flat_map(|route| &route.before).filter_map(|it| it.function)));
             let (mut seen, mut calls) = (BTreeSet::from_iter(pending.iter().copied()), Vec::new());
             while let Some(function) = pending.pop() {
-                let matches = self.new.guard.find_in(view, view.code(function));
+                let mut matches = self.new.guard.find_in(view, view.code(function));
+                matches.extend(calls_in_turn(view, self.new.guard, view.code(function)));
                 let is_own = |call: &NodeRef<'a>| function.node.0 != 0 || call.unit().is(Kind::Module);
                 calls.extend(matches.into_iter().filter(|it| it.is(Kind::Call)).filter(is_own).map(NodeRef::ptr));
                 // Where every helper is covered, a call that depends on the change is in one of the affected files.

@@ -4,8 +4,9 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::Failure;
 use uphold_semantic::calls::EdgeKind;
 use uphold_semantic::names::Definition;
+use uphold_semantic::summary::builtin;
 use uphold_syntax::ast::{self, call, function};
-use uphold_syntax::{Flags, Kind, Meaning};
+use uphold_syntax::{Builtin, Flags, Kind, Meaning};
 
 use super::constants::Constant;
 use super::heeding::note_work;
@@ -293,7 +294,15 @@ impl<'a> Walker<'_, 'a> {
                 || self.takes_callbacks(frame, call)
                 || self.sure_callback(call) == Some(code)
         });
-        if is_run_elsewhere || is_followed || (unwrapped == BARE || unwrapped == 0) && !self.matters(function) {
+        let is_a_needless_default = taker.is_some_and(|call| match builtin(call) {
+            Some((Builtin::OrElse, operands)) => state.value(operands[0]).truth.succeeded() == Some(true),
+            _ => false,
+        });
+        if is_run_elsewhere
+            || is_followed
+            || is_a_needless_default
+            || (unwrapped == BARE || unwrapped == 0) && !self.matters(function)
+        {
             return vec![state];
         }
         let is_synchronous =

@@ -2,7 +2,7 @@
 
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
-use uphold_semantic::behaviour::{MAX_HELPERS, errors};
+use uphold_semantic::behaviour::{MAX_HELPERS, errors, is_generator};
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::names::Callee;
 use uphold_syntax::ast::{self, assignment, call, function};
@@ -123,7 +123,6 @@ pub fn is_async<'a>(context: Context<'_, 'a>, matcher: &Matcher, call: NodeRef<'
 }
 
 pub fn returns_a_promise<'a>(view: &View<'a>, function: NodeRef<'a>, depth: usize) -> bool {
-    let is_generator = || function.descendants_until(|each| each.is(Kind::Function)).any(|each| each.is(Kind::Yield));
     let passes_one_on = |value: Node<'a>| {
         let value = function.at(value);
         value.is(Kind::Call)
@@ -131,7 +130,7 @@ pub fn returns_a_promise<'a>(view: &View<'a>, function: NodeRef<'a>, depth: usiz
                 && !value.language().data().error_values
                 || matches!(view.callee(value), Callee::Function(inner) if returns_a_promise(view, inner, depth + 1)))
     };
-    (function.has(Flags::ASYNC) && !is_generator())
+    (function.has(Flags::ASYNC) && !is_generator(function.node))
         || ast::type_text(function.node).starts_with("Promise<")
         || (depth < MAX_HELPERS
             && ast::declared_type(function.node).is_none()

@@ -104,6 +104,9 @@ impl<'a> Walker<'_, 'a> {
         before: &State,
     ) -> Vec<State> {
         for breach in &summary.breaches {
+            if self.is_only_prepared(frame, call, helper, breach) {
+                continue;
+            }
             let breach = self.seen_from(frame, call, helper, breach);
             Breach { hint: breach.hint.or(before.hint), ..breach }.add_to(&mut frame.breaches);
         }

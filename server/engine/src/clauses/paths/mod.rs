@@ -23,6 +23,8 @@ mod state;
 mod stubs;
 mod subjects;
 mod summaries;
+mod suspended;
+mod turns;
 mod value;
 mod walk;
 
@@ -32,6 +34,7 @@ use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 pub use stubs::calls_a_new_stub;
+pub use turns::calls_in_turn;
 
 use uphold_db::{NodePtr, NodeRef, hash_of};
 use uphold_semantic::calls::{Edge, EdgeKind};

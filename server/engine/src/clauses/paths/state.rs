@@ -91,6 +91,8 @@ pub enum Slot {
     Deferred(NodeId),
     /// The method that a call with several targets has run.
     Target(NodeId),
+    /// How far the loop over this iterable has come.
+    Turns(NodeId),
     /// Whether a condition held when the program was built.
     Built(u32),
 }

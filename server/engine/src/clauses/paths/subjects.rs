@@ -8,6 +8,7 @@ use uphold_semantic::matching::{
     Arguments, Key, Match, destructured, initial_value, returned_field, returned_variable,
 };
 use uphold_semantic::names::{is_receiver, outcomes};
+use uphold_semantic::operations::getter_field;
 use uphold_semantic::variables::{initializer, is_dereferenced, last_write};
 use uphold_syntax::ast::{self, call, peel};
 use uphold_syntax::{Kind, Meaning, Modifiers, Node};
@@ -110,10 +111,7 @@ impl<'a> Walker<'_, 'a> {
                 continue;
             }
             let is_literal = value.is_some_and(|value| is_scalar(value.node));
-            let is_derived = value.is_some_and(|value| {
-                let mentions_it = value.descendants().any(|each| each.is(Kind::Name) && each.text() == place.text());
-                mentions_it && !is_place(value.node)
-            });
+            let is_derived = value.is_some_and(|value| is_made_from(value.node, place.text()));
             let survives = |tie| match tie {
                 Tie::Subject => false,
                 Tie::Operand => is_literal,
@@ -133,7 +131,9 @@ impl<'a> Walker<'_, 'a> {
     /// or else the call itself.
     pub(super) fn returned_as(&self, call: NodeRef<'a>) -> Option<(NodePtr, NodeRef<'a>)> {
         let returned = || self.result_variable(call).filter(|variable| !is_parameter(*variable));
-        let variable = self.sifted_variable(call).or_else(returned)?;
+        let Some(variable) = self.sifted_variable(call).or_else(returned) else {
+            return self.returned_in_a_field(call);
+        };
         let mut holders = call.ancestors().take_while(|each| !each.is(Kind::Block));
         let holder = holders.find(|each| matches!(each.kind(), Kind::Let | Kind::Assign | Kind::Fits));
         let sides = holder
@@ -150,6 +150,14 @@ impl<'a> Walker<'_, 'a> {
             .descendants_until(|each| each.is(Kind::Function))
             .any(|each| each.is(Kind::Name) && each.text() == name.text());
         (name.is(Kind::Name) && !is_argument).then(|| (variable.ptr(), call.at(name)))
+    }
+
+    /// The same where the call's result is taken apart, as in `const { doc, error } = own(…)`.
+    fn returned_in_a_field(&self, call: NodeRef<'a>) -> Option<(NodePtr, NodeRef<'a>)> {
+        let (target, _) = ast::assignment(call.ancestors().find(|each| peel(*each) != call.node)?)?;
+        let pairs = ast::Record::cast(call.at(target))?.entries().filter_map(ast::Pair::cast);
+        let mut named = pairs.filter(|pair| pair.value().is(Kind::Name));
+        named.find_map(|pair| Some((self.result_field(call, pair.key().text())?.ptr(), pair.value())))
     }
 
     fn result_variable(&self, call: NodeRef<'a>) -> Option<NodeRef<'a>> {
@@ -225,9 +233,26 @@ impl<'a> Walker<'_, 'a> {
                 variable.outline.variable(variable.node).is_some_and(|it| variable.outline.writes(it).count() == 1);
             return is_untouched.then(|| code.at(call::value_of(argument)));
         }
-        let is_copy = |value: &NodeRef<'a>| ast::last_name(value.node).is_some() || self.held(*value).is_some();
+        let is_copy = |value: &NodeRef<'a>| {
+            ast::last_name(value.node).is_some() || self.held(*value).is_some() || view.is_accessor(*value)
+        };
         passed.or_else(|| code.is(Kind::Name).then(|| initial_value(view, code)).flatten().filter(is_copy))
     }
+}
+
+/// Whether a value is made from the whole of a variable, as `request.with_context(…)` is, and not found by a part of it.
+fn is_made_from(value: Node<'_>, variable: &str) -> bool {
+    let is_used_whole = |name: Node<'_>| match call::chained(name) {
+        Some(method) => {
+            let is_an_argument = method
+                .ancestors()
+                .take_while(|it| value.contains(*it))
+                .any(|it| it.is(Kind::Call) && call::arguments(it).any(|argument| argument.contains(method)));
+            !is_an_argument && getter_field(call::callee(method)).is_none()
+        }
+        None => name != value && !name.parent().is_some_and(|it| matches!(it.kind(), Kind::Member | Kind::Index)),
+    };
+    value.descendants().any(|each| each.is(Kind::Name) && each.text() == variable && is_used_whole(each))
 }
 
 fn name_term(name: &str) -> u64 {

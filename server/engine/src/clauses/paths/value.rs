@@ -54,6 +54,8 @@ pub enum Mark {
     Pending(NodePtr),
     /// A function, inside the first `unwrapped` of its wrappers.
     Function { function: NodePtr, unwrapped: u8 },
+    /// How many turns a loop has begun.
+    Turns(u8),
     /// What a helper returned, where it spells that out.
     Constant(Constant),
     /// A record or a tuple that a helper returned, with what is known of its first parts, by the hashes of their keys.

@@ -115,6 +115,11 @@ impl<'a> Walker<'_, 'a> {
             for state in states {
                 match block.end {
                     End::Goto(next) => worklist.push(next, state),
+                    End::Branch { test, yes, no }
+                        if let Some(goes_on) = self.has_another_turn(&frame, test, &graph.blocks[yes], &state) =>
+                    {
+                        worklist.push(if goes_on { yes } else { no }, state)
+                    }
                     End::Branch { test, yes, no } => {
                         for (outcome, state) in self.test(&mut frame, test, state) {
                             worklist.push(if outcome { yes } else { no }, state);
@@ -147,7 +152,11 @@ impl<'a> Walker<'_, 'a> {
         match step {
             Step::Eval(node) => {
                 let (node, leaving) = (code(node), state.leaving);
+                let outer = self.passed.len();
+                self.start_turns(node, &mut state);
+                self.pass_item(node, &state);
                 let states = self.evaluate(frame, node, state);
+                self.passed.truncate(outer);
                 return self.after_evaluating(frame, node, leaving, states);
             }
             Step::Bind { target, value: Some(value) }
@@ -172,6 +181,7 @@ impl<'a> Walker<'_, 'a> {
             Step::BindItem { target, iterable } => {
                 self.overwrite(frame, code(target), None, &mut state);
                 state.bind(code(target), state.value(code(iterable)).derived(Truth::Unknown));
+                self.take_turn(code(iterable), &mut state);
             }
             Step::Carry { to, from } => {
                 let is_result = is_a_choice(code(to).node) && code(to).parent().is_some_and(|it| it.is(Kind::Return));
@@ -224,6 +234,7 @@ impl<'a> Walker<'_, 'a> {
             frame.suspended.push(State { leaving: Leaving::Returned(code.ptr()), slots: Vec::new(), ..state.clone() });
         }
         match code.kind() {
+            Kind::Call | Kind::Function if self.suspended_by(frame, code).is_some() => vec![state],
             Kind::Call => self.call(frame, code, state),
             Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),
             // What follows the `yield` runs after the block, so it guards nothing in it.
@@ -242,6 +253,7 @@ impl<'a> Walker<'_, 'a> {
             }
             Kind::Function | Kind::Name | Kind::Member | Kind::Index => {
                 let states = self.hand_over(frame, code, state);
+                let states = Vec::from_iter(states.into_iter().flat_map(|state| self.resume_at(frame, code, state)));
                 states.into_iter().flat_map(|state| self.events(frame, code, state)).collect()
             }
             _ => self.events(frame, code, state),

@@ -10,20 +10,30 @@ use crate::View;
 use crate::names::Callee;
 use crate::names::resolve::{Definition, Resolver};
 
+#[derive(Default)]
+pub(crate) struct Conversions {
+    pub functions: Vec<NodePtr>,
+    /// The wanted type is the repository's own, so no library has a conversion to it.
+    pub are_all: bool,
+}
+
 impl<'a> View<'a> {
     /// The repository's functions that a call such as `value.into()` or `Default::default()` may run.
-    pub(crate) fn conversions(&self, call: NodeRef<'a>) -> Vec<NodePtr> {
+    pub(crate) fn conversions(&self, call: NodeRef<'a>) -> Conversions {
         let (conversions, callee) = (&call.language().data().implicit.conversions, call::callee(call.node));
-        let Some(name) = conversions.get(callee.text()).filter(|_| callee.is(Kind::Member)) else { return Vec::new() };
+        let Some(name) = conversions.get(callee.text()).filter(|_| callee.is(Kind::Member)) else {
+            return Conversions::default();
+        };
         let object = ast::Member::of(call.at(callee)).object();
         let mut resolver = Resolver::new(self, call);
         let wanted = resolver.expected(call);
         let wanted = resolver.erased(wanted);
-        match call::receiver(call.node) {
+        let functions = match call::receiver(call.node) {
             Some(_) => self.converters(name, &|| self.resolve(object), &wanted),
             None if wanted.class().is_none() || self.resolve(object).class().is_some() => Vec::new(),
             None => self.converters(name, &|| Definition::Unknown, &wanted),
-        }
+        };
+        Conversions { functions, are_all: wanted.class().is_some() }
     }
 
     /// Those that a `Propagate` may run on its operand's error.

@@ -22,6 +22,7 @@ use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::types::{Family, Shape, TypeData};
 use uphold_syntax::{Kind, TypeRef};
 
+pub(crate) use self::conversions::Conversions;
 use self::library::Site;
 use super::resolve::{Definition, Resolver};
 

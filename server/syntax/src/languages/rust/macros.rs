@@ -27,6 +27,9 @@ impl Lowerer<'_> {
         if let Some(test) = (name == "matches").then(|| self.matches(tree)).flatten() {
             return Draft { span: at, ..test };
         }
+        if name == "stringify" {
+            return Draft::leaf(Kind::String, at, self.text(tree).trim_matches(['(', ')']));
+        }
         let mut arguments = self.token_arguments(tree);
         if matches!(name.as_str(), "try" | "r#try") && arguments.len() == 1 {
             return Draft::new(Kind::Propagate, at, arguments);
