@@ -49,6 +49,8 @@ pub struct ValuesData {
     pub receiver_may_be_argument: bool,
     /// The methods of a generator whose argument becomes the value of its `yield`.
     pub resumes: Vec<String>,
+    /// The methods that, with no argument, only call the function which their object stands for.
+    pub supplies: Vec<String>,
     /// What stands before a getter's name where it is declared. Without any, getters are not guessed at.
     pub getter_marks: Vec<String>,
     /// The keyword arguments by which a copy or a dump of an object leaves fields out, keeps only some, or replaces some.

@@ -7,9 +7,9 @@ use uphold_semantic::calls::decorator_names;
 use uphold_semantic::names::{Callee, Definition};
 use uphold_semantic::operations::{Operation, operation, values_data};
 use uphold_semantic::values::Value;
-use uphold_semantic::variables::fields;
+use uphold_semantic::variables::{fields, initializer};
 use uphold_syntax::ast::{self, assignment, call};
-use uphold_syntax::{Flags, Kind, Meaning, Node};
+use uphold_syntax::{Flags, Kind, Meaning, Node, TypeRef};
 
 use super::declarations::Altered;
 
@@ -98,15 +98,32 @@ fn is_code<'a>(view: &View<'a>, value: NodeRef<'a>) -> bool {
     })
 }
 
+fn is_of_a_package(value: NodeRef<'_>) -> bool {
+    value.is(Kind::Member) && value.outline.is_imported(ast::root_of(value.node).text())
+}
+
+/// Whether a field or a variable is declared with the type of a function.
+fn holds_a_function(declaration: Option<NodeRef<'_>>) -> bool {
+    let declared = declaration.and_then(|it| initializer(it).declared_type);
+    matches!(declared.and_then(|it| it.node.written_type()), Some(TypeRef::Function(_)))
+}
+
 fn wired_by<'a>(view: &View<'a>, code: NodeRef<'a>) -> Vec<Altered> {
     let is_code = |value: Node<'a>| is_code(view, code.at(call::value_of(value)));
     if let Some((target, value)) = assignment(code.node) {
         let container = ast::Index::cast(target).map_or(target, ast::Index::object);
-        return shared_name(code, container).filter(|_| is_code(value)).into_iter().collect();
+        let wires = |_: &Altered| {
+            is_code(value) || (is_of_a_package(code.at(value)) && holds_a_function(view.declaration(code.at(target))))
+        };
+        return shared_name(code, container).filter(wires).into_iter().collect();
     }
     if let Some(record) = ast::Record::cast(code.node) {
         let has_fields = record.type_path().is_some() || values_data(code.node).terse_literals;
-        let wired = record.entries().enumerate().filter(|(_, entry)| has_fields && is_code(*entry));
+        let is_outside_code = |entry: Node<'a>| {
+            let field = || view.field(view.class_of_record(code)?, ast::key_text(entry)?);
+            is_of_a_package(code.at(call::value_of(entry))) && holds_a_function(field())
+        };
+        let wired = record.entries().enumerate().filter(|(_, it)| has_fields && (is_code(*it) || is_outside_code(*it)));
         let by_position = |position| Some(fields(view.class_of_record(code)?).nth(position)?.node.text());
         return wired.filter_map(|(at, it)| ast::key_text(it).or_else(|| by_position(at))).map(Altered::name).collect();
     }

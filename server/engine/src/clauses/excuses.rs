@@ -3,8 +3,9 @@
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::matching::{Arguments, Match, Matcher, passed_to};
+use uphold_semantic::names::is_receiver;
 use uphold_semantic::queries::{Passed, link_of};
-use uphold_syntax::{Kind, Node};
+use uphold_syntax::{Kind, Node, ast};
 
 pub struct Excuse<'e, 'a> {
     pub view: &'e View<'a>,
@@ -50,6 +51,8 @@ impl<'a> Excuse<'_, 'a> {
             let outer = passed.len();
             if call.is(Kind::Call) {
                 passed.extend(passed_to(call, helper));
+                let object = ast::call::receiver(call.node).map(|it| call.at(it)).filter(|it| !is_receiver(*it));
+                passed.extend(object.filter(|_| ast::function::is_method(helper.node)).map(|it| (helper.ptr(), it)));
             }
             let fits = self.fits_below(code, rest, passed, false);
             passed.truncate(outer);

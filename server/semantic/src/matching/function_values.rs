@@ -5,11 +5,21 @@ use uphold_syntax::ast::{self, assignment, call};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
 use crate::View;
+use crate::calls::{Destination, destination};
 use crate::names::is_receiver;
+use crate::operations::values_data;
 
 /// The names of the functions that a call through a variable, field or table may run.
 pub(super) fn indirect_callees<'a>(view: &View<'a>, call: NodeRef<'a>) -> Vec<NodeRef<'a>> {
     let callee = call.at(call::callee(call.node));
+    if let Some(supplier) = supplier_of(call) {
+        let origins = Vec::from_iter(view.values(supplier).origins().iter().map(|&origin| view.code(origin)));
+        return origins
+            .into_iter()
+            .filter(|it| is_method_reference(it.node))
+            .map(without_constructor_reference)
+            .collect();
+    }
     let is_indirect = match callee.kind() {
         _ if !call.is(Kind::Call) => false,
         Kind::Name => is_assigned(callee),
@@ -30,6 +40,21 @@ pub(super) fn indirect_callees<'a>(view: &View<'a>, call: NodeRef<'a>) -> Vec<No
     }
 }
 
+/// `clock` in `clock.get()`.
+fn supplier_of(call: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let supplies = values_data(call.node).supplies.iter().any(|name| name == call::callee(call.node).text());
+    let object = call::receiver(call.node).filter(|_| supplies && call::arguments(call.node).next().is_none())?;
+    ast::last_name(object).map(|_| call.at(object))
+}
+
+/// Whether some code can only be a function as a value, as `Instant::now` is.
+pub(super) fn is_method_reference(code: Node<'_>) -> bool {
+    code.is(Kind::Member)
+        && code.has(Flags::PATH)
+        && code.file().language().data().implicit.constructor_reference.is_some()
+        && call::of_callee(code).is_none()
+}
+
 /// The function that a callee only passes the call on to, as `f` is for `f.call` and `f.accept`.
 pub(super) fn invoked(callee: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let invokes = callee.language().data().implicit.call.iter().any(|name| name == callee.text());
@@ -38,6 +63,11 @@ pub(super) fn invoked(callee: NodeRef<'_>) -> Option<NodeRef<'_>> {
 
 /// Whether an argument names a function, rather than an object or a class, and so may be called by what takes it.
 pub(super) fn is_handed_on(argument: NodeRef<'_>) -> bool {
+    if is_method_reference(argument.node)
+        && matches!(destination(argument), Destination::Unseen | Destination::Returned)
+    {
+        return true;
+    }
     if !matches!(argument.kind(), Kind::Name | Kind::Member) || call::taking(argument.node).is_none() {
         return false;
     }

@@ -10,6 +10,7 @@ use uphold_syntax::{Flags, Kind, Language, Node, NodeId};
 
 use super::call_index::{calls_by_name, is_always_spelled, plain_calls};
 use super::deep::are_same_junction;
+use super::function_values::is_method_reference;
 use super::{Arguments, Matcher, unify};
 use crate::View;
 
@@ -176,7 +177,10 @@ fn calls_of(view: &View<'_>, module: NodeRef<'_>, name: &str) -> Vec<NodeId> {
     }
     let calls = calls_by_name(view, module.file);
     if is_literal_name(name) {
-        return calls.get(name).map(|ids| ids.to_vec()).unwrap_or_default();
+        let references = module.descendants().filter(|it| is_method_reference(*it) && it.text() == name);
+        let has_some = module.language().data().implicit.constructor_reference.is_some();
+        let references = has_some.then_some(references).into_iter().flatten().map(Node::id);
+        return calls.get(name).into_iter().flatten().copied().chain(references).collect();
     }
     calls.iter().filter(|(each, _)| name_fits(name, each)).flat_map(|(_, ids)| ids.iter().copied()).collect()
 }

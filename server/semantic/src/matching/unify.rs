@@ -159,7 +159,13 @@ impl<'a> Unifier<'_, 'a> {
         if !solutions.is_empty() || takes_any_code() || sought_within(pattern).is_some() {
             return solutions;
         }
-        let is_anything = matches!(self.arguments, Arguments::Anything) && untouched_parameter(code).is_some();
+        let is_passed = || {
+            let whole = code.at(ast::root_of(code.node));
+            let is_part = whole != code && self.is_sure && !self.is_test && is_in_arguments(code.node);
+            untouched_parameter(code).is_some()
+                || (is_part && (untouched_parameter(whole).is_some() || is_receiver(whole)))
+        };
+        let is_anything = matches!(self.arguments, Arguments::Anything) && is_passed();
         if is_anything || super::parentheses::names_without_calling(pattern, code) {
             return vec![found];
         }
@@ -333,6 +339,10 @@ impl<'a> Unifier<'_, 'a> {
             None => Vec::new(),
         })
     }
+}
+
+fn is_in_arguments(value: Node<'_>) -> bool {
+    call::taking(value).is_some() || value.parent().is_some_and(|it| it.is(Kind::Pair))
 }
 
 fn has_an_ellipsis(pattern: Node<'_>) -> bool {

@@ -193,9 +193,20 @@ impl<'a> Resolver<'_, 'a> {
             field(self).or_else(|| method(self))
         };
         own.or_else(|| self.view.macro_item(class.file, Some(class.text()), name).map(|item| self.written(item)))
+            .or_else(|| self.associated_constant(class, name))
             .or_else(|| self.generated_member(class, name))
             .or_else(|| self.autoloaded_member(class, name))
             .or_else(|| self.inherited(class, name))
+    }
+
+    /// A constant in one of the extensions that a class has in its own file.
+    fn associated_constant(&mut self, class: NodeRef<'a>, name: &str) -> Option<Definition<'a>> {
+        if class.language().data().extensions != Extensions::Anywhere || name.contains(char::is_lowercase) {
+            return None;
+        }
+        let extensions = class.classes().filter(|it| it.has(Flags::EXTENSION) && it.text() == class.text());
+        let mut constants = extensions.flat_map(|it| ast::Class::of(it).members()).filter_map(ast::Let::cast);
+        constants.find(|it| it.target().text() == name).map(|it| self.written(it.target()))
     }
 
     fn field_value(&mut self, field: NodeRef<'a>) -> Definition<'a> {

@@ -88,7 +88,11 @@ impl<'a> Runner<'_, 'a> {
             let name: SmolStr =
                 if target.is(Kind::Name) { target.text().into() } else { format_smolstr!("argument{position}") };
             let mut value = self.space.term(Head::Parameter, &name, []);
-            if let Some(default) = parameter.default().filter(|it| matches!(it.kind(), Kind::Bool | Kind::Number)) {
+            let is_plain = |default: &NodeRef<'a>| match default.kind() {
+                Kind::String | Kind::Member => !self.is_verbatim(),
+                kind => matches!(kind, Kind::Bool | Kind::Number),
+            };
+            if let Some(default) = parameter.default().filter(is_plain) {
                 let (is_left_out, default) = (self.space.holds(Relation::LeftOut, [value]), self.value(default, state));
                 value = self.space.choice(is_left_out, default, value);
             }

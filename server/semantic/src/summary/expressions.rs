@@ -40,6 +40,7 @@ impl<'a> Runner<'_, 'a> {
             _ => {}
         }
         let parts: Vec<TermId> = code.children().map(|part| self.value(code.at(part), state)).collect();
+        let is_verbatim = self.is_verbatim();
         let space = &mut self.space;
         match (code.kind(), ast::member(code.node), &parts[..]) {
             (_, Some((_, name)), &[object, ..]) => match listed(code, name) {
@@ -52,7 +53,8 @@ impl<'a> Runner<'_, 'a> {
             },
             (Kind::Index, _, &[whole, key]) => match space[key].text.parse() {
                 Ok(position) if space.is(key, Kind::Number) => space.nth(whole, position).1,
-                _ => space.term(Head::Code(Kind::Index), "", parts),
+                _ if is_verbatim => space.term(Head::Code(Kind::Index), "", parts),
+                _ => space.map(key, &mut |space, key| space.term(Head::Code(Kind::Index), "", [whole, key])),
             },
             (Kind::Await | Kind::Tail, _, &[operand]) => operand,
             (Kind::Propagate, _, &[operand]) => space.payload(operand),

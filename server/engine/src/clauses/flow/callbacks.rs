@@ -13,6 +13,7 @@ use super::arguments::is_only_mutated;
 use super::calls::called_value;
 use super::loops::is_a_position;
 use super::places::local_variable;
+use super::sanitizers::{is_joined, visits};
 use super::solve::Frame;
 use super::store::{Holder, Store};
 use super::summaries::Summary;
@@ -121,7 +122,7 @@ impl<'a> Tracer<'_, 'a> {
             operation(call.node).and_then(|(it, all)| Some((it, call.at(*all.first()?)))).unzip();
         // A sanitizer's result is clean, and so is an item that it accepts.
         if self.rule.sanitizer.calls(self.view, function) {
-            let visited = subject.filter(|_| operation == Some(Operation::Visits) && self.throws_to_refuse(function));
+            let visited = subject.filter(|_| visits(call.node) && self.throws_to_refuse(function));
             visited.into_iter().for_each(|list| self.assume_visited(list, &mut frame.store));
             return Taint::default();
         }
@@ -135,7 +136,9 @@ impl<'a> Tracer<'_, 'a> {
                 let accepted = |parameter| summary.accepted.as_ref().map(|it| it.get(&parameter)).unwrap_or_default();
                 return first_parameter(function).map_or(item, accepted);
             }
-            (Some((Operation::Visits, list)), Some(left)) if left.is_empty() && !function.has(Flags::ASYNC) => {
+            (Some((_, list)), Some(left))
+                if left.is_empty() && visits(call.node) && (!function.has(Flags::ASYNC) || is_joined(call.node)) =>
+            {
                 self.assume_visited(list, &mut frame.store)
             }
             (Some((Operation::Visits, list)), Some(left)) => self.add_to(list, ITEM, left, &mut frame.store),

@@ -158,11 +158,7 @@ impl<'a> Tracer<'_, 'a> {
             self.assume(value, answer, store);
         }
         if fits {
-            // In `name @ ("a" | "b")` and `"a" | "b" as name`, the part beside the name is the test.
-            let is_named = pattern.is(Kind::Other) && pattern.children().count() == 2;
-            let mut parts = pattern.children().filter(|part| is_named && !part.has(Flags::BINDS));
-            let test = if let (Some(only), None) = (parts.next(), parts.next()) { pattern.at(only) } else { pattern };
-            self.clean_if_among(value, test, store);
+            self.clean_if_among(value, tested_part(pattern), store);
         }
     }
 
@@ -289,6 +285,16 @@ impl<'a> Tracer<'_, 'a> {
 fn compared(call: NodeRef<'_>) -> Option<[NodeRef<'_>; 2]> {
     let (does, operands) = builtin(Some(call).filter(|it| it.is(Kind::Call))?)?;
     operands.try_into().ok().filter(|_| does == Builtin::Compares)
+}
+
+/// In `name @ ("a" | "b")` and `"a" | "b" as name`, the part beside the name is the test, also inside `Some(…)`.
+fn tested_part(pattern: NodeRef<'_>) -> NodeRef<'_> {
+    if let Some((Meaning::Present, held)) = call::known(pattern.node) {
+        return tested_part(pattern.at(held));
+    }
+    let is_named = pattern.is(Kind::Other) && pattern.children().count() == 2;
+    let mut parts = pattern.children().filter(|part| is_named && !part.has(Flags::BINDS));
+    if let (Some(only), None) = (parts.next(), parts.next()) { pattern.at(only) } else { pattern }
 }
 
 fn is_assigned_once(name: NodeRef<'_>) -> bool {

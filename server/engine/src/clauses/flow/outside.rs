@@ -61,7 +61,8 @@ impl<'a> Tracer<'_, 'a> {
             }
         };
         let result = Taint::one_of([result, self.read_file(call, &frame.store)]);
-        let reshapes_its_argument = values.iter().any(Taint::is_unread) && !result.is_empty();
+        let copies = || matches!(operation(call.node), Some((Operation::Replaces | Operation::Repacks, _)));
+        let reshapes_its_argument = values.iter().any(Taint::is_unread) && (!result.is_empty() || copies());
         if reshapes_its_argument { result } else { Taint::one_of([result, self.carried_by_result(call)]) }
     }
 

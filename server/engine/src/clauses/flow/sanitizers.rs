@@ -24,11 +24,10 @@ impl<'a> Tracer<'_, 'a> {
     /// Cleans what a sanitizer was given, if the sanitizer would have thrown at a bad value.
     pub(super) fn sanitizer_returned(&self, call: NodeRef<'a>, store: &mut Store) {
         let failure_is_a_value = call.language().data().error_values;
-        let awaited = call.parent().filter(|parent| parent.is(Kind::Await));
-        let is_for_effect = ast::is_statement(awaited.unwrap_or(call.node));
+
         let validates = match self.view.callee(call) {
             Callee::Function(function) if function::body(function.node).is_some() => self.throws_to_refuse(function),
-            _ => !failure_is_a_value && (is_for_effect || parses(call.node)),
+            _ => !failure_is_a_value && (is_dropped(call.node) || parses(call.node)),
         };
         if validates {
             self.clean_operands(call, store);
@@ -62,6 +61,29 @@ impl<'a> Tracer<'_, 'a> {
         self.view.exits(function).contains(&Exit::Throws)
             || function.descendants().any(|node| parses(node) || (makes_nothing && may_be_a_check(node)))
     }
+}
+
+/// Whether a call is made only for its effect: nothing uses its result, nor a list of such results.
+fn is_dropped(call: Node<'_>) -> bool {
+    let whole = call.parent().filter(|parent| parent.is(Kind::Await)).unwrap_or(call);
+    let callback =
+        whole.parent().filter(|it| it.is(Kind::Return) && it.has(Flags::IMPLICIT)).and_then(function::enclosing);
+    ast::is_statement(whole) || callback.and_then(call::taking).is_some_and(visits)
+}
+
+/// Whether a call only runs its callback for every item, as `forEach` and `await Promise.all(items.map(…))` do.
+pub(super) fn visits(call: Node<'_>) -> bool {
+    match operation(call) {
+        Some((Operation::Visits, _)) => true,
+        Some((Operation::Maps, _)) => is_joined(call),
+        _ => false,
+    }
+}
+
+/// Whether a call's promises are all awaited, and their results dropped.
+pub(super) fn is_joined(call: Node<'_>) -> bool {
+    let join = call::taking(call).filter(|it| call::meaning(*it) == Some(Meaning::Joins));
+    join.and_then(Node::parent).is_some_and(|it| it.is(Kind::Await) && ast::is_statement(it))
 }
 
 fn is_a_test(value: Node<'_>) -> bool {

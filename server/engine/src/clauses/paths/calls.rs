@@ -61,7 +61,7 @@ impl<'a> Walker<'_, 'a> {
 
     fn begin(&mut self, frame: &mut Frame<'a>, call: NodeRef<'a>, mut state: State) -> Vec<State> {
         let event = self.event(frame, call);
-        if event.is_guard() && self.context.view.is_never_sent(call) {
+        if event.is_guard() && (self.context.view.is_never_sent(call) || self.drops_a_generator(frame, call)) {
             state.hint = Some((call.ptr(), Hint::NotAwaited));
             return vec![state];
         }

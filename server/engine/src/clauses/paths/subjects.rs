@@ -68,6 +68,19 @@ impl<'a> Walker<'_, 'a> {
         }
     }
 
+    /// Forgets the guards that tested a variable which a callback assigns to.
+    pub(super) fn forget_assigned_by(&self, frame: &Frame<'a>, callback: NodeRef<'a>, state: &mut State) {
+        if !callback.is(Kind::Function) || call::taking(callback.node).is_none() || state.facts.is_empty() {
+            return;
+        }
+        for assignment in callback.descendants().filter_map(|it| ast::Assign::cast(callback.at(it))) {
+            let variable = callback.outline.variable(assignment.target().node).filter(|it| it.is_local());
+            if assignment.target().is(Kind::Name) && variable.is_some_and(|it| !callback.contains(it.declaration)) {
+                self.overwrite(frame, assignment.target(), Some(assignment.value()), state);
+            }
+        }
+    }
+
     /// A helper tests its result under the name that its caller gives it, so what had that name is forgotten first.
     pub(super) fn make_way_for_result(&self, call: NodeRef<'a>, state: &mut State) {
         if state.facts.iter().any(|fact| !fact.tested.is_empty())

@@ -6,13 +6,14 @@ use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::is_generator;
 use uphold_semantic::calls::EdgeKind;
 use uphold_semantic::matching::initial_value;
+use uphold_semantic::operations::values_data;
 use uphold_semantic::variables::uses_of_held;
-use uphold_syntax::ast::{call, function};
+use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::Walker;
 use super::state::State;
-use super::walk::Frame;
+use super::walk::{Frame, is_resource};
 use crate::clauses::breach::Breach;
 
 impl<'a> Walker<'_, 'a> {
@@ -25,7 +26,11 @@ impl<'a> Walker<'_, 'a> {
                 let [only] = Vec::from_iter(frame.edges.callees(code.node))[..] else { return None };
                 let takes_a_function = call::arguments(code.node)
                     .any(|it| it.is(Kind::Function) || frame.edges.handed_on(call::value_of(it)).next().is_some());
-                let is_plain = |it: &NodeRef<'a>| is_generator(it.node) && function::wrappers(it.node).is_empty();
+                let is_plain = |it: &NodeRef<'a>| {
+                    !values_data(it.node).resumes.is_empty()
+                        && is_generator(it.node)
+                        && function::wrappers(it.node).is_empty()
+                };
                 Some(self.context.view.code(only)).filter(|it| is_plain(it) && !takes_a_function)?
             }
             _ => return None,
@@ -33,6 +38,16 @@ impl<'a> Walker<'_, 'a> {
         // What it would be told of its arguments is lost on the way.
         let needs_no_arguments = self.shared_variables.is_empty() || function == code;
         (is_held() && needs_no_arguments && self.event(frame, code).is_nothing()).then_some(function)
+    }
+
+    /// Whether a call only makes a generator, which nothing ever runs.
+    pub(super) fn drops_a_generator(&self, frame: &Frame<'a>, call: NodeRef<'a>) -> bool {
+        let is_inert = |function: NodeRef<'a>| {
+            is_generator(function.node) && (function::wrappers(function.node).is_empty() || is_resource(function.node))
+        };
+        ast::is_statement(call.node)
+            && !values_data(call.node).resumes.is_empty()
+            && frame.edges.callees(call.node).any(|it| is_inert(self.context.view.code(it)))
     }
 
     /// Any use of the variable may run that body, or not.

@@ -252,6 +252,7 @@ impl<'a> Walker<'_, 'a> {
                 vec![state]
             }
             Kind::Function | Kind::Name | Kind::Member | Kind::Index => {
+                self.forget_assigned_by(frame, code, &mut state);
                 let states = self.hand_over(frame, code, state);
                 let states = Vec::from_iter(states.into_iter().flat_map(|state| self.resume_at(frame, code, state)));
                 states.into_iter().flat_map(|state| self.events(frame, code, state)).collect()
@@ -281,6 +282,17 @@ impl<'a> Walker<'_, 'a> {
         states
     }
 
+    /// The methods that close a resource however its block ends, so also before a guard in it has completed. One that
+    /// is told of the failure is taken to heed it.
+    fn closers(&self, edges: &Edges, resource: NodeRef<'a>) -> Vec<(NodeRef<'a>, NodeRef<'a>)> {
+        let holder = resource.parent().filter(|it| it.is(Kind::Group) && self.rule.needs_completion());
+        let Some(block) = holder.and_then(Node::parent).filter(|it| it.is(Kind::With)) else { return Vec::new() };
+        let methods = edges.iter().filter(|edge| edge.at == block.id()).filter_map(|edge| edge.target());
+        let methods =
+            methods.map(|it| self.context.view.code(it)).filter(|it| function::parameters(it.node).count() == 0);
+        methods.map(|method| (resource.at(block), method)).collect()
+    }
+
     /// Runs what the language calls by itself at a node, and the functions that a call's result hands on.
     fn after_evaluating(
         &mut self,
@@ -305,6 +317,9 @@ impl<'a> Walker<'_, 'a> {
         for method in methods.filter(|it| !runs_afterwards(it)).collect::<Vec<_>>() {
             states = each(states, &mut |state| self.run_implicitly(frame, code, method, is_sure, state));
         }
+        for (block, method) in self.closers(&edges, code) {
+            states = each(states, &mut |state| self.run_implicitly(frame, block, method, false, state));
+        }
         if code.is(Kind::Call) && edges.handed_on(code.node).next().is_some() {
             states = each(states, &mut |state| self.hand_over(frame, code, state));
         }
@@ -320,7 +335,7 @@ fn is_a_choice(value: Node<'_>) -> bool {
     matches!(value.kind(), Kind::If | Kind::Switch) && !ast::is_statement(value)
 }
 
-fn is_resource(generator: Node<'_>) -> bool {
+pub(super) fn is_resource(generator: Node<'_>) -> bool {
     let marks = &generator.file().language().data().implicit.resource_marks;
     let mut wrappers = function::wrappers(generator).into_iter().filter_map(ast::last_name);
     wrappers.any(|name| marks.iter().any(|mark| mark == name))
