@@ -4,8 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use uphold_syntax::ast::{Handle, Outline, function};
-use uphold_syntax::{Language, Node, NodeId};
+use uphold_syntax::ast::{Handle, Outline, Variable, function};
+use uphold_syntax::{Kind, Language, Node, NodeId};
 
 use crate::FileId;
 use crate::Location;
@@ -38,6 +38,11 @@ impl<'a> NodeRef<'a> {
 
     pub fn root(self) -> NodeRef<'a> {
         self.at(self.node.file().root())
+    }
+
+    /// The variable that a `Name` refers to. `None` for any other node.
+    pub fn variable(self) -> Option<Variable<'a>> {
+        self.is(Kind::Name).then(|| self.outline.variable(self.node))?
     }
 
     /// Every function of the file, closures too, in source order.

@@ -22,7 +22,7 @@ pub fn followed(mut code: NodeRef<'_>) -> NodeRef<'_> {
 }
 
 fn only_value(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node))??;
+    let variable = name.variable()?;
     let mut writes = name.outline.writes(variable);
     let write = writes.next().filter(|_| writes.next().is_none())?;
     let (target, value) = assignment(write.parent()?)?;

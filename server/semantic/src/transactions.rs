@@ -26,7 +26,7 @@ fn opened_by(call: Node<'_>) -> Option<&'static Transaction> {
 
 /// The call that has given a variable a transaction's handle, as its result or as its callback's parameter.
 pub fn opening_of(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node))??;
+    let variable = name.variable()?;
     if let Some(parameter) = variable.parameter() {
         let callback = variable.function().filter(|it| function::parameters(*it).next() == Some(parameter))?;
         return call::taking(callback).filter(|it| opened_by(*it).is_some()).map(|it| name.at(it));
@@ -60,7 +60,7 @@ impl<'a> View<'a> {
         if let Some(opening) = opening_of(name) {
             return Vec::from_iter(call::receiver(opening.node).map(|client| name.at(client)));
         }
-        let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+        let variable = name.variable();
         let Some(variable) = variable.filter(|it| it.parameter().is_some() && helpers > 0) else { return Vec::new() };
         let parameter = name.at(variable.declaration).ptr();
         let search = || self.unless_hasty(|| self.clients_passed(self.code(parameter), helpers)).unwrap_or_default();

@@ -146,7 +146,7 @@ pub fn initializer(target: NodeRef<'_>) -> Initializer<'_> {
 
 /// The last target in the source before a name that gives its variable a value.
 pub fn last_write(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let is_done = |write: &Node<'_>| write.parent().is_some_and(|parent| !parent.contains(name.node));
     name.outline.writes_before(variable, name.id()).rfind(is_done).map(|write| name.at(write))
 }

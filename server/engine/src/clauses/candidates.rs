@@ -45,6 +45,12 @@ impl<'a> Evaluator<'a> {
             })
     }
 
+    /// The files that may call a subject by a name which the package of one of some files gives it.
+    pub fn files_with_package_aliases(&self, view: &View<'a>, files: &[FileId]) -> Vec<FileId> {
+        let subjects = self.analyses.iter().filter_map(Analysis::subject);
+        subjects.flat_map(|subject| view.files_with_package_aliases(subject, files)).collect()
+    }
+
     /// Whether code in some files leaves a tainted value where the code of any other file may find it.
     pub fn leaves_taint_behind(&self, view: &View<'a>, files: &[FileId]) -> bool {
         let guesses = Guesses::new();

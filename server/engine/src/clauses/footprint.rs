@@ -90,7 +90,7 @@ fn is_confined<'a>(target: NodeRef<'a>, statements: &[NodeRef<'a>]) -> bool {
     if target.is(Kind::List) {
         return target.children().all(|part| is_confined(target.at(part), statements));
     }
-    let variable = target.is(Kind::Name).then(|| target.outline.variable(target.node)).flatten();
+    let variable = target.variable();
     // The name counts and not the variable, since a new one may hide another from the code below.
     let is_elsewhere = |name: Node<'a>| {
         name.is(Kind::Name) && name.text() == target.text() && !statements.iter().any(|it| it.contains(name))

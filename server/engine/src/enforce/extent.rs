@@ -63,6 +63,9 @@ impl Enforcer<'_> {
 
         let mut files: BTreeSet<FileId> = self.changed_files().filter(|_| self.check.has_baseline).collect();
         let everywhere = self.is_everywhere() || (self.needs_dependents() && self.check.dependents().is_none());
+        if options.paths.is_empty() {
+            files.extend(self.new.files_with_package_aliases(&view, &Vec::from_iter(files.iter().copied())));
+        }
         if !options.paths.is_empty() {
             files.extend(&wanted);
         } else if let Some(losers) =

@@ -50,7 +50,7 @@ fn is_worded_in_an_early_exit(call: NodeRef<'_>) -> bool {
 
 /// The other mentions of the variable that a name refers to.
 pub fn uses(name: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let variable = name.variable();
     let candidates = variable.into_iter().flat_map(|variable| variable.scope.descendants());
     let same_names = candidates.filter(move |each| each.is(Kind::Name) && each.text() == name.text());
     same_names.filter(move |each| name.outline.variable(*each) == variable).map(move |each| name.at(each))

@@ -94,7 +94,7 @@ impl<'a> Judge<'_, 'a> {
     fn is_at_hand(&self, value: NodeRef<'a>, may_be_given: bool) -> bool {
         let value = value.at(unwrapped(value.node));
         let is_part_at_hand = |part: Node<'a>| self.is_at_hand(value.at(part), may_be_given);
-        let variable = value.is(Kind::Name).then(|| value.outline.variable(value.node)).flatten();
+        let variable = value.variable();
         match (value.kind(), variable.filter(|variable| variable.is_local())) {
             (_, Some(variable)) if value.outline.writes(variable).count() > 1 => false,
             (_, Some(variable)) => match variable.declaration.parent().and_then(assignment) {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use smol_str::format_smolstr;
 use uphold_grammars::language::ImplicitCalls;
-use uphold_syntax::ast::{self, assignment, call};
+use uphold_syntax::ast::{self, assignment, call, is_resource};
 use uphold_syntax::{Kind, Modifiers, Node};
 
 use crate::operations::values_data;
@@ -169,10 +169,6 @@ fn is_condition(node: Node<'_>, parent: Node<'_>) -> bool {
         Kind::Loop => ast::Loop::of(parent).condition() == Some(node),
         _ => false,
     }
-}
-
-fn is_resource(node: Node<'_>) -> bool {
-    node.parent().is_some_and(|list| list.is(Kind::Group) && list.parent().is_some_and(|it| it.is(Kind::With)))
 }
 
 fn resource_value(resource: Node<'_>) -> Node<'_> {

@@ -92,7 +92,7 @@ impl<'a> View<'a> {
 
 /// Whether a variable holds the member of its own name, as after `const { save } = store` or `save = store.save`.
 fn is_taken_out(name: NodeRef<'_>) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let variable = name.variable();
     let Some(holder) = variable.filter(|it| it.is_local()).and_then(|it| it.declaration.parent()) else { return false };
     let selected = ast::assignment(holder).and_then(|(_, value)| ast::member(value)).map(|(_, member)| member);
     selected.or(ast::key_text(holder)) == Some(name.text())

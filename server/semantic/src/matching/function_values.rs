@@ -119,7 +119,7 @@ fn is_assigned(name: NodeRef<'_>) -> bool {
 
 /// Whether an object is made on the spot, or where its variable is declared, with a value for some member.
 fn may_hold_a_function(object: NodeRef<'_>, member: &str) -> bool {
-    let variable = object.is(Kind::Name).then(|| object.outline.variable(object.node)).flatten();
+    let variable = object.variable();
     let made = variable.and_then(|it| assignment(it.declaration.parent()?)).map_or(object.node, |(_, value)| value);
     match made.kind() {
         Kind::Record => {

@@ -29,7 +29,7 @@ pub fn literal_items<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<Vec<NodeR
 
 /// The iterable of the loop that alone gives a variable its values, as `checks` does in `for check in checks`.
 pub fn iterable_of(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let each = ast::Loop::cast(ast::declarer(variable.declaration)?)?;
     let is_item = item_target(each) == Some(variable.declaration) && name.outline.writes(variable).count() == 1;
     each.iterable().filter(|_| is_item).map(|iterable| name.at(iterable))

@@ -98,7 +98,7 @@ impl<'a> Unifier<'_, 'a> {
 
     /// What a variable holds that is taken out of a record with a default, as in `{ secure = true }`.
     fn defaulted(&self, name: NodeRef<'a>) -> Option<Sources<'a>> {
-        let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+        let variable = name.variable()?;
         let fallback = ast::Assign::cast(name.at(variable.declaration.parent()?))?;
         let pair = ast::Pair::cast(fallback.parent()?).filter(|_| name.outline.writes(variable).count() == 1)?;
         let (field, default) = (pair.key().text(), fallback.value());
@@ -114,7 +114,7 @@ impl<'a> Unifier<'_, 'a> {
 
     /// What a local variable that is assigned several times may hold where it is read.
     fn assigned(&self, name: NodeRef<'a>) -> Option<Vec<NodeRef<'a>>> {
-        let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+        let variable = name.variable()?;
         if !variable.is_local() || name.has(Flags::BINDS) || name.outline.writes(variable).count() < 2 {
             return None;
         }
@@ -189,7 +189,7 @@ pub enum Key<'a> {
 
 /// The value that a variable was taken out of, if it is never assigned again.
 pub fn destructured<'a>(name: NodeRef<'a>, arguments: Arguments<'_, 'a>) -> Option<(NodeRef<'a>, Key<'a>)> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let holder = variable.declaration.parent().filter(|_| name.outline.writes(variable).count() == 1)?;
     let (target, key) = match ast::Pair::cast(holder) {
         Some(pair) => (holder.parent()?, Key::Field(pair.key().text())),
@@ -285,7 +285,7 @@ fn offered(result: NodeRef<'_>) -> NodeRef<'_> {
 
 fn only_variable<'a>(function: NodeRef<'a>, values: impl Iterator<Item = NodeRef<'a>>) -> Option<NodeRef<'a>> {
     let values = values.filter(|it| !matches!(it.kind(), Kind::Null | Kind::Missing | Kind::Bool));
-    let mut variables = values.map(|name| name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten());
+    let mut variables = values.map(|name| name.variable());
     let first = variables.next()?.filter(|variable| variable.function() == Some(function.node))?;
     variables.all(|other| other == Some(first)).then(|| function.at(first.declaration))
 }

@@ -97,7 +97,7 @@ fn declared_type<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<NodeRef<'a>> 
 }
 
 fn variable_type(name: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let declaration = variable.declaration.parent().and_then(ast::Declaration::cast)?;
     declaration.declared_type().map(|declared| name.at(declared))
 }

@@ -100,11 +100,9 @@ impl<'a> Resolver<'_, 'a> {
         }
         let value = value_of(declarer).filter(|value| !value.is(Kind::Null));
         let held = value.map_or(Definition::Unknown, |value| self.evaluate(value));
-        let is_resource =
-            declarer.ancestors().nth(1).is_some_and(|it| it.is(Kind::With)) && !ast::is_statement(declarer.node);
         match ast::Declaration::cast(declarer).and_then(ast::Declaration::declared_type) {
             Some(declared) => self.instance_of(declared).holding(held),
-            None if is_resource => self.entered(held),
+            None if ast::is_resource(declarer.node) => self.entered(held),
             None if declarer.is(Kind::Param) && value.is_none() => self.passed(declarer).unwrap_or(held),
             None => held,
         }
@@ -112,27 +110,15 @@ impl<'a> Resolver<'_, 'a> {
 
     /// What a call returns.
     pub(super) fn result(&mut self, call: NodeRef<'a>) -> Definition<'a> {
-        match call::known(call.node) {
-            Some((Meaning::Selects, object)) if call::argument(call.node, 1).is(Kind::String) => {
-                return self.select(call.at(object), call::argument(call.node, 1).text(), false);
-            }
-            Some((
-                Meaning::Binds
-                | Meaning::Copies
-                | Meaning::Unwraps
-                | Meaning::Preserves
-                | Meaning::Demands
-                | Meaning::Present
-                | Meaning::Success,
-                operand,
-            )) => return self.handed_back(call, call.at(operand)),
-            _ => {}
+        if let Some((Meaning::Selects, object)) = call::known(call.node)
+            && call::argument(call.node, 1).is(Kind::String)
+        {
+            return self.select(call.at(object), call::argument(call.node, 1).text(), false);
         }
-        let literal =
-            std::iter::successors(Some(call.node), |outer| call::callback(*outer).filter(|_| outer.is(Kind::Call)))
-                .last();
-        let wrapped = literal.filter(|literal| literal.is(Kind::Function) && function::holder(*literal).is_some());
-        if let Some(wrapped) = wrapped {
+        if let Some(operand) = call::handed_back(call.node) {
+            return self.handed_back(call, call.at(operand));
+        }
+        if let Some(wrapped) = call::wrapped_function(call.node) {
             return Definition::Function(call.at(wrapped));
         }
         let (owner, mut callee) = self.callee_of(call);

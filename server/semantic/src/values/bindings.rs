@@ -104,9 +104,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn assigned(&mut self, statement: NodeRef<'a>) -> Values {
         let values = self.union(statement, assignment(statement.node).map(|(_, value)| value));
-        let is_resource = statement.ancestors().nth(1).is_some_and(|with| with.is(Kind::With))
-            && statement.parent().is_some_and(|resources| resources.is(Kind::Group));
-        if is_resource { self.entered(values, statement) } else { values }
+        if ast::is_resource(statement.node) { self.entered(values, statement) } else { values }
     }
 
     /// What one part of a target takes from the value of the whole.

@@ -120,7 +120,7 @@ impl<'a> Evaluator<'_, 'a> {
     /// The writes into the variable or field that an expression names, in any file that can see it.
     fn stores_into(&self, container: NodeRef<'a>) -> Vec<NodeRef<'a>> {
         let Some(name) = ast::last_name(container.node) else { return Vec::new() };
-        let variable = container.is(Kind::Name).then(|| container.outline.variable(container.node)).flatten();
+        let variable = container.variable();
         let is_shared = container.outline.variable(ast::root_of(container.node)).is_some_and(|root| !root.is_local());
         let files = if is_shared { self.files_to_search(name, container) } else { None };
         let in_file = |file: FileId| {

@@ -114,14 +114,15 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// What a `Call` returns.
     pub(super) fn result(&mut self, call: NodeRef<'a>) -> Values {
-        if let Some(known) = self.result_of_known(call) {
-            return known;
+        if let Some(operand) = call::handed_back(call.node) {
+            return self.evaluate(call.at(operand));
         }
-        // `const handler = wrap(() => …)` names the function inside, whose wrappers are edges of their own.
-        let literal =
-            std::iter::successors(Some(call.node), |outer| call::callback(*outer).filter(|_| outer.is(Kind::Call)));
-        if let Some(named) = literal.last().filter(|it| it.is(Kind::Function) && function::holder(*it).is_some()) {
-            return Value::Function(call.at(named).ptr()).into();
+        if let Some((Meaning::Selects, object)) = call::known(call.node) {
+            return self.selected(call, call.at(object));
+        }
+        // Its wrappers are edges of its own.
+        if let Some(wrapped) = call::wrapped_function(call.node) {
+            return Value::Function(call.at(wrapped).ptr()).into();
         }
         if let Some(anonymous) = call.children().last().filter(|last| last.is(Kind::Class)) {
             return Value::Object { class: call.at(anonymous).ptr(), is_exact: true }.into();
@@ -138,25 +139,17 @@ impl<'a> Evaluator<'_, 'a> {
         callees.iter().map(result).collect()
     }
 
-    fn result_of_known(&mut self, call: NodeRef<'a>) -> Option<Values> {
-        use Meaning::{Binds, Copies, Demands, Present, Preserves, Selects, Success, Unwraps};
-        match call::known(call.node)? {
-            (Binds | Copies | Unwraps | Preserves | Demands | Present | Success, operand) => {
-                Some(self.evaluate(call.at(operand)))
-            }
-            (Selects, object) => {
-                let (owners, keys) = (self.objects(call.at(object)), self.keys(call.at(call::argument(call.node, 1))));
-                let mut members = self.evaluate(call.at(call::argument(call.node, 2)));
-                for (owner, key) in owners.iter().flat_map(|owner| keys.iter().map(move |key| (owner, key))) {
-                    members.add(match key {
-                        Key::Name(name) => self.member(owner.clone(), name, call),
-                        Key::Any => self.any_member(owner, call),
-                    });
-                }
-                Some(members)
-            }
-            _ => None,
+    /// What a call such as `getattr(object, name, default)` gives.
+    fn selected(&mut self, call: NodeRef<'a>, object: NodeRef<'a>) -> Values {
+        let (owners, keys) = (self.objects(object), self.keys(call.at(call::argument(call.node, 1))));
+        let mut members = self.evaluate(call.at(call::argument(call.node, 2)));
+        for (owner, key) in owners.iter().flat_map(|owner| keys.iter().map(move |key| (owner, key))) {
+            members.add(match key {
+                Key::Name(name) => self.member(owner.clone(), name, call),
+                Key::Any => self.any_member(owner, call),
+            });
         }
+        members
     }
 
     fn result_of_outside(&mut self, call: NodeRef<'a>) -> Values {

@@ -85,6 +85,19 @@ pub fn callback(call: Node<'_>) -> Option<Node<'_>> {
         .last()
 }
 
+/// The function literal that a call only wraps on its way to a name, as in `const handler = wrap(() => …)`.
+pub fn wrapped_function(call: Node<'_>) -> Option<Node<'_>> {
+    let inner = std::iter::successors(Some(call), |outer| callback(*outer).filter(|_| outer.is(Kind::Call))).last()?;
+    (inner.is(Kind::Function) && function::holder(inner).is_some()).then_some(inner)
+}
+
+/// The operand whose value a call's result stands for, as that of `x.clone()`, `Some(x)` or `x.unwrap()` does.
+pub fn handed_back(call: Node<'_>) -> Option<Node<'_>> {
+    use Meaning::{Binds, Copies, Demands, Present, Preserves, Success, Unwraps};
+    let (meaning, operand) = known(call)?;
+    matches!(meaning, Binds | Copies | Unwraps | Preserves | Demands | Present | Success).then_some(operand)
+}
+
 /// A name or chain of members as `a.b.c`, with `…` for any other part.
 pub fn dotted(node: Node<'_>) -> String {
     match member(peel(node)) {

@@ -18,6 +18,11 @@ pub fn is_statement(node: Node<'_>) -> bool {
     node.parent().is_some_and(|parent| matches!(parent.kind(), Kind::Block | Kind::Module))
 }
 
+/// Whether a node is among the resources of a `With`.
+pub fn is_resource(node: Node<'_>) -> bool {
+    node.parent().is_some_and(|list| list.is(Kind::Group) && list.parent().is_some_and(|it| it.is(Kind::With)))
+}
+
 /// The statement that holds a node.
 pub fn statement_of(node: Node<'_>) -> Node<'_> {
     node.lineage().find(|each| is_statement(*each)).unwrap_or(node)

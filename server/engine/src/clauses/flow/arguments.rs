@@ -223,7 +223,7 @@ fn received(taint: Taint, argument: Node<'_>, parameter: Node<'_>, position: Opt
 
 /// Whether a parameter keeps the object that it was given, so that the caller sees what becomes of that.
 pub fn is_only_mutated(name: NodeRef<'_>) -> bool {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten();
+    let variable = name.variable();
     variable.is_some_and(|variable| name.outline.writes(variable).filter(|it| !is_dereferenced(*it)).count() == 1)
 }
 

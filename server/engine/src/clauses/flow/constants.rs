@@ -112,7 +112,7 @@ fn rearranges(operation: Operation) -> bool {
 
 /// The list whose items a variable takes, as a loop's target or a callback's parameter, if it takes nothing else.
 fn items_of(declaration: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let variable = declaration.is(Kind::Name).then(|| declaration.outline.variable(declaration.node)).flatten()?;
+    let variable = declaration.variable()?;
     let declarer = ast::declarer(declaration.node).filter(|_| declaration.outline.writes(variable).count() == 1)?;
     if let Some(each) = ast::Loop::cast(declarer) {
         return each.iterable().map(|list| declaration.at(list));
@@ -125,7 +125,7 @@ fn items_of(declaration: NodeRef<'_>) -> Option<NodeRef<'_>> {
 /// What a variable or a field is given, unless it is a parameter or may be given something else.
 fn only_value(declaration: NodeRef<'_>) -> Option<NodeRef<'_>> {
     let is_whole_target = declaration.parent().and_then(ast::assignment).is_some();
-    let variable = declaration.is(Kind::Name).then(|| declaration.outline.variable(declaration.node)).flatten();
+    let variable = declaration.variable();
     let is_rewritten = variable.is_some_and(|variable| declaration.outline.writes(variable).count() > 1);
     initializer(declaration).value.filter(|_| is_whole_target && !is_rewritten)
 }

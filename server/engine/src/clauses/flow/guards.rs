@@ -12,6 +12,7 @@ use uphold_syntax::{Builtin, Flags, Kind, Meaning, Node};
 
 use super::Tracer;
 use super::places::local_variable;
+use super::results::is_known_not_to_be_null;
 use super::store::{Holder, Store};
 use super::taint::Taint;
 
@@ -68,7 +69,7 @@ impl<'a> Tracer<'_, 'a> {
         let is_fallible = function.has(Flags::FALLIBLE);
         let is_possible = match (answer, status) {
             (Answer::Success, Some(status)) => {
-                !is_fallible || !(errors::is_surely_an_error(status) || is_tested_error(status))
+                !is_fallible || !(errors::is_surely_an_error(status) || is_known_not_to_be_null(status))
             }
             (_, None) => answer != Answer::True,
             (_, Some(status)) => literal_truth(status.node).is_none_or(|truth| Answer::of(truth) == answer),
@@ -319,12 +320,4 @@ fn literal_truth(value: Node<'_>) -> Option<bool> {
         Kind::Template | Kind::Record => Some(true),
         _ => (value.has(Flags::CONSTRUCTS) || call::meaning(value) == Some(Meaning::Present)).then_some(true),
     }
-}
-
-/// Whether a variable is returned from a branch that has found it not to be null.
-fn is_tested_error(status: NodeRef<'_>) -> bool {
-    let branches = status.ancestors().filter_map(ast::If::cast).filter(|it| it.then_branch().contains(status.node));
-    let negations = branches.map(ast::If::condition).filter(|test| test.is(Kind::Not));
-    let mut comparisons = negations.filter_map(|test| ast::Binary::cast(ast::Unary::of(test).operand()));
-    status.is(Kind::Name) && comparisons.any(|test| test.right().is(Kind::Null) && test.left().text() == status.text())
 }

@@ -169,11 +169,11 @@ pub fn embeds(class: NodeRef<'_>, name: &str) -> bool {
 
 /// The object of a `Member` or an `Index`.
 pub fn object_of(code: NodeRef<'_>) -> NodeRef<'_> {
-    ast::Index::cast(code).map_or_else(|| ast::Member::of(code).object(), ast::Index::object)
+    ast::Selection::of(code).object()
 }
 
 pub fn local_variable(name: NodeRef<'_>) -> Option<Holder> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let is_import = variable.declaration.parent().is_some_and(|parent| parent.is(Kind::Import));
     (variable.is_local() && !is_import).then(|| Holder::Variable(name.at(variable.declaration).ptr()))
 }

@@ -39,7 +39,7 @@ pub(super) fn is_a_failure(value: NodeRef<'_>) -> bool {
 }
 
 /// Whether an error, or one that it wraps, has just been tested by `if err != nil`.
-fn is_known_not_to_be_null(error: NodeRef<'_>) -> bool {
+pub(super) fn is_known_not_to_be_null(error: NodeRef<'_>) -> bool {
     let choices = error.ancestors().filter_map(ast::If::cast).filter(|it| it.then_branch().contains(error.node));
     let mut tests = choices.map(ast::If::condition).filter(|test| test.is(Kind::Not)).flat_map(Node::children);
     tests.any(|test| {

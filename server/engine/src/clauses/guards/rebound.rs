@@ -223,7 +223,7 @@ fn assigned(assign: ast::Assign<NodeRef<'_>>) -> Option<Patch<'_>> {
     let object = ast::member(target.node).map(|(object, _)| target.at(object));
     let name = ast::last_name(target.node)?;
     let is_wiring = object.is_some_and(is_receiver) || ast::last_name(value.node) == Some(name);
-    let variable = target.is(Kind::Name).then(|| target.outline.variable(target.node)).flatten();
+    let variable = target.variable();
     let is_declaration = variable.is_some_and(|it| it.is_local() || it.declaration == target.node);
     let is_first_value = target.has(Flags::BINDS) && variable.is_none();
     let is_patch = !(is_wiring || is_declaration || is_first_value) || is_mock(value.node);

@@ -79,7 +79,8 @@ impl<'a> Walker<'_, 'a> {
         if is_awaited || !(is_spawned || self.is_async(frame, call, &state)) {
             return self.finish(frame, call, state);
         }
-        let never_starts = call.language().data().lazy_async && ast::is_statement(call.node);
+        let is_ignored = call.parent().and_then(ast::assignment).is_some_and(|(target, _)| target.text() == "_");
+        let never_starts = call.language().data().lazy_async && (ast::is_statement(call.node) || is_ignored);
         let finished = self.finish(frame, call, state.clone());
         if self.rule.needs_completion() || never_starts {
             if finished.iter().any(|after| after.facts != state.facts) {
@@ -307,7 +308,16 @@ impl<'a> Walker<'_, 'a> {
         }
         let is_synchronous =
             taker.is_some_and(|call| matches!(call::meaning(call.node), Some(Meaning::Iterates | Meaning::Maps)));
-        self.run_detached(frame, code, (function, unwrapped), is_synchronous, state)
+        let list =
+            taker.filter(|_| is_synchronous && self.rule.needs_completion()).and_then(|it| call::receiver(it.node));
+        let item = function::parameters(function.node).next().map(|it| function.at(ast::Param::of(it).target()));
+        let Some((list, item)) = list.zip(item) else {
+            return self.run_detached(frame, code, (function, unwrapped), is_synchronous, state);
+        };
+        for passed in self.with_item(frame, code.at(list), item, state.clone()) {
+            self.run_detached(frame, code, (function, unwrapped), true, passed);
+        }
+        vec![state]
     }
 }
 

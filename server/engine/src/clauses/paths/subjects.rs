@@ -274,7 +274,7 @@ fn name_term(name: &str) -> u64 {
 
 /// The term of a variable that hides another of its name in an inner block, unless it is made from that one.
 fn hiding_term(name: NodeRef<'_>) -> Option<u64> {
-    let variable = name.is(Kind::Name).then(|| name.outline.variable(name.node)).flatten()?;
+    let variable = name.variable()?;
     let mut visible = variable.scope.lineage().take(2).filter_map(|scope| name.outline.variable_at(name.text(), scope));
     visible.find(|outer| *outer != variable && outer.is_local())?;
     let declarer = ast::declarer(variable.declaration)?;

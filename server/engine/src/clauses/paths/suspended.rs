@@ -13,7 +13,7 @@ use uphold_syntax::{Flags, Kind};
 
 use super::Walker;
 use super::state::State;
-use super::walk::{Frame, is_resource};
+use super::walk::{Frame, is_context_manager};
 use crate::clauses::breach::Breach;
 
 impl<'a> Walker<'_, 'a> {
@@ -43,7 +43,8 @@ impl<'a> Walker<'_, 'a> {
     /// Whether a call only makes a generator, which nothing ever runs.
     pub(super) fn drops_a_generator(&self, frame: &Frame<'a>, call: NodeRef<'a>) -> bool {
         let is_inert = |function: NodeRef<'a>| {
-            is_generator(function.node) && (function::wrappers(function.node).is_empty() || is_resource(function.node))
+            is_generator(function.node)
+                && (function::wrappers(function.node).is_empty() || is_context_manager(function.node))
         };
         ast::is_statement(call.node)
             && !values_data(call.node).resumes.is_empty()

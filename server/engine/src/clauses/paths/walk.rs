@@ -92,6 +92,10 @@ impl<'a> Walker<'_, 'a> {
             let block = &graph.blocks[id];
             frame.in_try = in_try || block.in_try;
             for &step in &block.steps {
+                // A `finally` block runs whether or not the guard before it has completed.
+                if self.rule.needs_completion() && block.on_throw != graph.blocks[0].on_throw {
+                    frame.in_try |= matches!(step, Step::Eval(node) if precedes_finally(function.at_id(node).node));
+                }
                 self.fuel = self.fuel.saturating_sub(states.len());
                 let mut next = Vec::with_capacity(states.len());
                 for state in states.into_iter().filter(|_| self.fuel > 0).collect::<Vec<_>>() {
@@ -182,6 +186,9 @@ impl<'a> Walker<'_, 'a> {
                 self.overwrite(frame, code(target), None, &mut state);
                 state.bind(code(target), state.value(code(iterable)).derived(Truth::Unknown));
                 self.take_turn(code(iterable), &mut state);
+                if code(target).is(Kind::Name) {
+                    return self.with_item(frame, code(iterable), code(target), state);
+                }
             }
             Step::Carry { to, from } => {
                 let is_result = is_a_choice(code(to).node) && code(to).parent().is_some_and(|it| it.is(Kind::Return));
@@ -238,7 +245,7 @@ impl<'a> Walker<'_, 'a> {
             Kind::Call => self.call(frame, code, state),
             Kind::Await => self.settle(frame, ast::Unary::of(code).operand(), code, state),
             // What follows the `yield` runs after the block, so it guards nothing in it.
-            Kind::Yield if self.rule.needs_completion() && is_resource(frame.function.node) => {
+            Kind::Yield if self.rule.needs_completion() && is_context_manager(frame.function.node) => {
                 frame.suspended.push(State {
                     leaving: Leaving::Returned(code.ptr()),
                     slots: Vec::new(),
@@ -285,8 +292,8 @@ impl<'a> Walker<'_, 'a> {
     /// The methods that close a resource however its block ends, so also before a guard in it has completed. One that
     /// is told of the failure is taken to heed it.
     fn closers(&self, edges: &Edges, resource: NodeRef<'a>) -> Vec<(NodeRef<'a>, NodeRef<'a>)> {
-        let holder = resource.parent().filter(|it| it.is(Kind::Group) && self.rule.needs_completion());
-        let Some(block) = holder.and_then(Node::parent).filter(|it| it.is(Kind::With)) else { return Vec::new() };
+        let is_opened = self.rule.needs_completion() && ast::is_resource(resource.node);
+        let Some(block) = resource.ancestors().nth(1).filter(|_| is_opened) else { return Vec::new() };
         let methods = edges.iter().filter(|edge| edge.at == block.id()).filter_map(|edge| edge.target());
         let methods =
             methods.map(|it| self.context.view.code(it)).filter(|it| function::parameters(it.node).count() == 0);
@@ -327,6 +334,11 @@ impl<'a> Walker<'_, 'a> {
     }
 }
 
+fn precedes_finally(code: Node<'_>) -> bool {
+    let mut attempts = code.ancestors().take_while(|it| !it.is(Kind::Function)).filter_map(ast::Try::cast);
+    code.is(Kind::Call) && attempts.any(|it| it.finally().is_some() && it.body().contains(code))
+}
+
 fn runs_afterwards(filter: &NodeRef<'_>) -> bool {
     function::filter_stage(filter.node) == Some(Stage::After)
 }
@@ -335,7 +347,7 @@ fn is_a_choice(value: Node<'_>) -> bool {
     matches!(value.kind(), Kind::If | Kind::Switch) && !ast::is_statement(value)
 }
 
-pub(super) fn is_resource(generator: Node<'_>) -> bool {
+pub(super) fn is_context_manager(generator: Node<'_>) -> bool {
     let marks = &generator.file().language().data().implicit.resource_marks;
     let mut wrappers = function::wrappers(generator).into_iter().filter_map(ast::last_name);
     wrappers.any(|name| marks.iter().any(|mark| mark == name))
