@@ -23,3 +23,23 @@ pub(super) fn folded(findings: Vec<Finding>) -> Vec<Finding> {
     };
     findings.into_iter().filter_map(fold).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Severity;
+    use crate::report::Location;
+
+    fn findings(path: &str, count: usize) -> impl Iterator<Item = Finding> {
+        let finding =
+            move |n| Finding::new("auth", "allow", Severity::Error, Location::file(path), format!("call {n}"));
+        (0..count).map(finding)
+    }
+
+    #[test]
+    fn many_findings_at_one_place_become_one() {
+        let kept = folded(findings("a.py", 500).chain(findings("b.py", 2)).collect());
+        let messages = Vec::from_iter(kept.iter().map(|finding| finding.message.as_str()));
+        assert_eq!(messages, ["call 0, and there are 499 more like it", "call 0", "call 1"]);
+    }
+}

@@ -118,6 +118,16 @@ impl<'a> View<'a> {
         }
         let mut found = Vec::new();
         for object in Evaluator::new(self, effort).objects(owner).iter() {
+            if let &Value::Class(class) = object {
+                let methods =
+                    self.lineage(self.code(class)).into_iter().flat_map(|it| self.methods(it, Some(member.text())));
+                found.extend(
+                    methods
+                        .filter(|it| !is_write && it.has(Flags::GETTER) && it.has(Flags::STATIC))
+                        .take(1)
+                        .map(NodeRef::ptr),
+                );
+            }
             let &Value::Object { class, is_exact } = object else { continue };
             let class = self.code(class);
             found.extend(self.described_by(class, member.text(), is_write));

@@ -7,9 +7,9 @@ use uphold_syntax::{Builtin, Flags, Kind, Meaning, Node};
 use super::Match;
 use super::unify::{Arguments, Solutions, Unifier, initial_value, untouched_parameter};
 use crate::behaviour::{MAX_HELPERS, errors};
-use crate::names::outcomes;
+use crate::names::{is_receiver, outcomes};
 use crate::summary::builtin;
-use crate::variables::reaching_writes;
+use crate::variables::{reaching_writes, uses_of_held};
 
 /// Variables, fields and helpers that may lie between a value and its use. Past that, a match is undecided.
 const MAX_STEPS: usize = 500;
@@ -85,7 +85,7 @@ impl<'a> Unifier<'_, 'a> {
         if let Some(values) = self.defaulted(code) {
             return Some(values);
         }
-        if let Some(values) = self.assigned(code).or_else(|| self.given(code)) {
+        if let Some(values) = self.assigned(code).or_else(|| self.given_to_closure(code)).or_else(|| self.given(code)) {
             return Sources::of(values);
         }
         let member = ast::member(code.node).map(|(object, name)| (code.at(object), Key::Field(name)));
@@ -93,7 +93,26 @@ impl<'a> Unifier<'_, 'a> {
         let part = member
             .or_else(|| destructured(code, self.arguments))
             .and_then(|(whole, key)| self.within(code, &[], |inner| inner.part(whole.at(peel(whole.node)), key))?);
-        part.or_else(|| Sources::of([initial_value(self.view, code)?]))
+        part.or_else(|| Sources::of([initial_value(self.view, code).or_else(|| self.fixed_field(code))?]))
+    }
+
+    /// What a field is declared with that cannot be assigned again.
+    fn fixed_field(&self, code: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        let is_own = ast::Member::cast(code).map_or(code.is(Kind::Name), |member| is_receiver(member.object()));
+        let field = (is_own && code.variable().is_none()).then(|| self.view.declaration(code))??;
+        let declaration = ast::Let::cast(field.at(field.parent()?)).filter(|it| it.has(Flags::CONSTANT))?;
+        function::class_of(declaration.node).and(declaration.value())
+    }
+
+    /// What the calls of a local closure pass for one of its parameters, if nothing else is done with it.
+    fn given_to_closure(&self, name: NodeRef<'a>) -> Option<Vec<NodeRef<'a>>> {
+        let target = name.at(untouched_parameter(name)?);
+        let closure = name.at(function::enclosing(target.node)?);
+        let passed = |mention: NodeRef<'a>| {
+            let mut bound = passed_to(name.at(call::of_callee(mention.node)?), closure).into_iter();
+            bound.find(|(each, _)| *each == target.ptr()).map(|(_, value)| value)
+        };
+        uses_of_held(closure).filter(|uses| !uses.is_empty())?.into_iter().map(passed).collect()
     }
 
     /// What a variable holds that is taken out of a record with a default, as in `{ secure = true }`.

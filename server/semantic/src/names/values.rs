@@ -118,7 +118,9 @@ impl<'a> Resolver<'_, 'a> {
         if let Some(operand) = call::handed_back(call.node) {
             return self.handed_back(call, call.at(operand));
         }
-        if let Some(wrapped) = call::wrapped_function(call.node) {
+        if let Some(wrapped) = call::wrapped_function(call.node)
+            && !(call::makes_an_object(call.node) && matches!(self.callee_of(call).1, Definition::Class(_)))
+        {
             return Definition::Function(call.at(wrapped));
         }
         let (owner, mut callee) = self.callee_of(call);

@@ -162,6 +162,7 @@ impl<'r, 'a> Runner<'r, 'a> {
         match block.end {
             End::Goto(target) => next.push((target, state)),
             End::Exit => {
+                self.recover(function, &mut state);
                 self.read_named_error(function, &mut state);
                 next.push((graph.blocks.len(), state));
             }
@@ -181,6 +182,31 @@ impl<'r, 'a> Runner<'r, 'a> {
             }
         }
         next
+    }
+
+    /// A function that is failing returns after all, where a deferred call only takes the failure.
+    fn recover(&mut self, function: NodeRef<'a>, state: &mut State) {
+        if state.leaving != Leaving::Thrown || self.is_verbatim() {
+            return;
+        }
+        let only_recovers = |slot: &Slot| {
+            let Slot::Deferred(at) = *slot else { return false };
+            let deferred = self.view.code(at);
+            let parts = || deferred.node.descendants().map(|node| deferred.at(node));
+            let recovers = |it: NodeRef<'a>| {
+                it.is(Kind::Call)
+                    && it.language().data().idioms().errors.recoveries.contains(ast::call::callee(it.node).text())
+            };
+            let fails_anew = |it: NodeRef<'a>| it.is(Kind::Assign) || (it.is(Kind::Call) && self.view.is_fatal(it));
+            at.file == function.file
+                && function.contains(deferred.node)
+                && parts().any(recovers)
+                && !parts().any(fails_anew)
+        };
+        if state.slots.keys().any(only_recovers) {
+            state.leaving = Leaving::Returned;
+            state.slots.insert(Slot::Outcome, self.space.null());
+        }
     }
 
     /// Takes from a state the part in which a condition holds.

@@ -121,7 +121,9 @@ impl<'a> Evaluator<'_, 'a> {
             return self.selected(call, call.at(object));
         }
         // Its wrappers are edges of its own.
-        if let Some(wrapped) = call::wrapped_function(call.node) {
+        if let Some(wrapped) = call::wrapped_function(call.node)
+            && self.view.resolve(call).class().is_none()
+        {
             return Value::Function(call.at(wrapped).ptr()).into();
         }
         if let Some(anonymous) = call.children().last().filter(|last| last.is(Kind::Class)) {

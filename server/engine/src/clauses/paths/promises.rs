@@ -134,9 +134,13 @@ impl<'a> Walker<'_, 'a> {
                 value
             };
             state.hold(call.node, Value::UNKNOWN);
-            states.extend(
-                self.invoke_callback(frame, call, call.at(callback), given, &state).unwrap_or_else(|| vec![state]),
-            );
+            let mut ended =
+                self.invoke_callback(frame, call, call.at(callback), given, &state).unwrap_or_else(|| vec![state]);
+            // `test.then(…)` is present, whatever its callback gives.
+            if matches!(operand.kind(), Kind::Not | Kind::Binary) && call.language().data().error_values {
+                ended.iter_mut().for_each(|it| it.hold(call.node, Truth::Truthy.into()));
+            }
+            states.extend(ended);
         }
         states
     }

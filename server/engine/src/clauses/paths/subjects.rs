@@ -130,7 +130,9 @@ impl<'a> Walker<'_, 'a> {
                 Tie::Operand => is_literal,
                 Tie::Object => is_literal || is_derived,
             };
-            let is_undone = |tested: &Tested| (tested.term == own || tested.term == inner) && !survives(tested.tie);
+            // A variable that hides another is not that subject, though a pattern that names it cannot tell them apart.
+            let is_meant = |tested: &Tested| tested.term == inner || (tested.term == own && tested.tie != Tie::Subject);
+            let is_undone = |tested: &Tested| is_meant(tested) && !survives(tested.tie);
             // `user = request.user` gives a shorter name to what was tested.
             let source = value.filter(|value| value.is(Kind::Member) && value.text() == place.text());
             let source = source.map(|value| self.term(value));
@@ -203,6 +205,9 @@ impl<'a> Walker<'_, 'a> {
             {
                 self.member_term(whole, name, trail, parts)
             }
+            (_, Some((whole, Key::Position(position))), _) if let Some(element) = element_of(whole, position) => {
+                self.term_with(element, trail, parts)
+            }
             (.., Some((object, name))) => self.member_term(code.at(object), name, trail, parts),
             _ if is_receiver(code) => 0,
             _ if let Some(term) = hiding_term(code) => term,
@@ -266,6 +271,12 @@ fn is_made_from(value: Node<'_>, variable: &str) -> bool {
         None => name != value && !name.parent().is_some_and(|it| matches!(it.kind(), Kind::Member | Kind::Index)),
     };
     value.descendants().any(|each| each.is(Kind::Name) && each.text() == variable && is_used_whole(each))
+}
+
+/// The variable or member at a position of a list, as in `url, token = hook.url, hook.token`.
+fn element_of(list: NodeRef<'_>, position: usize) -> Option<NodeRef<'_>> {
+    let mut elements = ast::List::cast(list)?.elements().take_while(|it| !it.is(Kind::Spread));
+    elements.nth(position).filter(|it| ast::last_name(it.node).is_some())
 }
 
 fn name_term(name: &str) -> u64 {
