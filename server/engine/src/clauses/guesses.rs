@@ -266,7 +266,7 @@ impl<'a> Context<'_, 'a> {
                         continue;
                     }
                     read.extend(files);
-                    let reads = view.guessed_reads_of(holder, |file| !self.scope.is_test_file(file));
+                    let reads = view.guessed_reads_of(holder, self.scope.key(), |file| !self.scope.is_test_file(file));
                     let references = self.scope.references(view, holder.ptr());
                     for reference in references.iter().copied().chain(reads.into_iter().map(Reference::Unresolved)) {
                         let at = view.code(reference.ptr());

@@ -28,15 +28,21 @@ impl<'a> View<'a> {
             .then_some(Edge { at: member.id(), kind })
     }
 
-    /// The reads in some files that may run a method.
-    pub fn guessed_reads_of(&self, method: NodeRef<'a>, counts: impl Fn(FileId) -> bool) -> Vec<NodePtr> {
+    /// The reads in some files that may run a method. `key` must hold all that the choice of files depends on.
+    pub fn guessed_reads_of(&self, method: NodeRef<'a>, key: u64, counts: impl Fn(FileId) -> bool) -> Vec<NodePtr> {
         if values_data(method.node).getter_marks.is_empty() || !function::is_method(method.node) {
             return Vec::new();
         }
-        let mut files = self.files_that_may_use(method);
-        files.retain(|&file| counts(file));
-        let mentions = self.mentions_of(method, &files).into_iter();
-        mentions.filter(|&member| self.guessed_read(member, method).is_some()).map(NodeRef::ptr).collect()
+        // A thousand methods may share a name, so its mentions are sorted out once for all of them.
+        let is_getter = method.has(Flags::GETTER);
+        let reads =
+            self.memo(("reads of a name", function::name(method.node), method.language(), is_getter, key), || {
+                let mut files = self.files_that_may_use(method);
+                files.retain(|&file| counts(file));
+                let may_run_it = |it: &NodeRef<'a>| is_read(it.node) && (is_getter || call::is_called_back(it.node));
+                Vec::from_iter(self.mentions_of(method, &files).into_iter().filter(may_run_it).map(NodeRef::ptr))
+            });
+        reads.iter().copied().filter(|&member| self.guessed_read(self.code(member), method).is_some()).collect()
     }
 
     /// The edges that the reads in some code may have. This looks each name up in the repository, so ask only about edits.
