@@ -46,6 +46,16 @@ pub struct Queries {
     pub ends: Vec<String>,
     /// Methods that ask for all its rows.
     pub takes_all: Vec<String>,
+    /// Methods that are each other's names.
+    pub synonyms: Vec<String>,
+    /// Functions and methods that make one condition of several, all of which must hold.
+    pub conjunctions: Vec<String>,
+    /// Methods that hand the query to the functions which they are given.
+    pub scopes: Vec<String>,
+    /// Methods after which the earlier conditions no longer limit the rows.
+    pub resets: Vec<String>,
+    /// They do so only in a repository that has this word, where other libraries have such methods too.
+    pub word: Option<String>,
 }
 
 /// Methods of a client that open a transaction. The handle is their callback's parameter, or else their result.

@@ -43,6 +43,8 @@ pub struct Framework {
     pub handler_layers: Vec<String>,
     /// The kind of middleware that a handler's parameters ask for.
     pub injects: Option<String>,
+    /// The member of an application that maps middleware to what runs in its place.
+    pub overrides: Option<String>,
     #[serde(rename = "row")]
     pub rows: Vec<Row>,
     /// The kinds of middleware, by name. A row that names none has `default`.
@@ -87,6 +89,8 @@ pub struct Row {
     pub annotations_needed: Vec<NamePattern>,
     /// A word in the object literals that the row is about. Their fields are its named arguments.
     pub literal: Option<String>,
+    /// A method that starts a chain of calls on any object. The arguments of the later calls are `only` paths.
+    pub chain: Option<String>,
     /// Functions of any package, with `*` for the name of the service that they register.
     pub service: Option<String>,
     pub when: Option<When>,
@@ -117,6 +121,10 @@ pub struct Row {
     pub http_in_name: bool,
 
     pub handler: Vec<Operand>,
+    /// The framework itself serves the route, and the `handler` only says what with.
+    pub is_static: bool,
+    /// Middleware of this kind on the routers above does not run for the routes.
+    pub bypasses: Option<String>,
     /// Routers, or annotated functions.
     pub mount: Vec<Operand>,
     /// The operands are object literals, whose keys are paths. This joins those of nested ones.
@@ -131,6 +139,8 @@ pub struct Row {
     /// Paths that the router's middleware is limited to, and ones that it leaves out.
     pub only: Vec<Operand>,
     pub except: Vec<Operand>,
+    /// The paths that the call stands for, as a value or as the `only` of what it makes.
+    pub stands_for: Vec<String>,
 
     /// The result is this operand, as middleware of `kind` if there is one.
     pub adapts: Vec<Operand>,
@@ -148,7 +158,7 @@ pub struct Row {
     pub stores: bool,
     /// The call or annotation is itself a step before the handler.
     pub is_middleware: bool,
-    /// Of such rules, only the first that fits a route applies.
+    /// Of such rules, or of such extensions, only the first that fits a route applies.
     pub exclusive: bool,
     /// The result is the router that the receiver belongs to.
     pub returns_parent: bool,
@@ -339,6 +349,8 @@ pub struct Attribute {
     pub kind: String,
     /// The method that may list other middleware in its place.
     pub overridden_by: Option<String>,
+    /// The members by which that method learns the name of the action, and the request's HTTP method.
+    pub asks: Option<(String, String)>,
     /// The variable of the settings, and its key, that give the default.
     pub setting: Option<(String, String)>,
     /// The packages of the classes and decorators that get the default.
@@ -414,7 +426,7 @@ mod tests {
             let is_known = |folder: &String| ALL.iter().any(|language| language.folder == folder);
             assert!(!framework.languages.is_empty() && framework.languages.iter().all(is_known), "{file}: languages");
             assert!(framework.docs.starts_with("https://"), "{file}: `docs` is no address");
-            let of_rows = framework.rows.iter().filter_map(|row| row.kind.as_ref());
+            let of_rows = framework.rows.iter().flat_map(|row| row.kind.iter().chain(&row.bypasses));
             let of_kinds = framework.middleware.values().flat_map(|kind| &kind.also);
             let of_classes = framework.classes.iter().flat_map(|it| &it.attributes).map(|it| &it.kind);
             for kind in of_rows.chain(of_kinds).chain(of_classes).chain(&framework.injects) {

@@ -1,4 +1,4 @@
-//! `uphold suggest`. Each habit is suggested, holds as it is printed, and catches the edit that breaks it.
+//! `uphold suggest`. Each habit is suggested, holds as it is printed, passes `uphold test`, and catches the edit that breaks it.
 
 use serde_json::{Value, json};
 
@@ -26,6 +26,7 @@ fn adopt(project: &Project, lines: &[&str]) -> Value {
     project.commit();
     project.uphold("fmt --check").expect(0);
     assert_eq!(project.check("--all").json()["findings"], json!([]), "{text}");
+    project.uphold("test").expect(0);
     wanted
 }
 
@@ -113,15 +114,13 @@ fn a_write_stays_in_its_transaction() {
 }
 
 #[test]
-fn what_is_opened_stays_closed() {
+fn a_transaction_stays_finished() {
     let body =
-        "\trows, err := db.Query(q)\n\tif err != nil {\n\t\treturn err\n\t}\n\tdefer rows.Close()\n\treturn nil\n";
-    let project = Project::with(&[(
-        "db.go",
-        &format!("package db\n{}", each("a b c", &format!("func NAME() error {{\n{body}}}\n"))),
-    )]);
-    let found = adopt(&project, &["require `$_.Close(...)` after `db.Query(...)`"]);
-    expect_caught(&project, &found, "db.go", "\tdefer rows.Close()\n", "");
+        "\ttx, err := db.Begin()\n\tif err != nil {\n\t\treturn err\n\t}\n\tdefer tx.Rollback()\n\treturn nil\n";
+    let functions = each("a b c", &format!("func NAME() error {{\n{body}}}\n"));
+    let project = Project::with(&[("db.go", &format!("package db\n{functions}"))]);
+    let found = adopt(&project, &["require `$_.Rollback(...)` after `db.Begin(...)`"]);
+    expect_caught(&project, &found, "db.go", "\tdefer tx.Rollback()\n", "");
 }
 
 #[test]
@@ -159,17 +158,24 @@ fn a_layer_stays_below_and_a_library_stays_in_one_place() {
 }
 
 #[test]
-fn a_repository_stays_out_of_loops_and_fields_keep_their_constraints() {
-    let methods = each("a b c d", "  Owner NAME(int id) { return this.owners.findById(id); }\n");
+fn a_secret_stays_out_of_json() {
+    let project = Project::with(&[("Owner.java", "class Owner {\n  @JsonIgnore private String password;\n}\n")]);
+    let found = adopt(&project, &["require declared `@JsonIgnore String password`"]);
+    expect_caught(&project, &found, "Owner.java", "@JsonIgnore ", "");
+}
+
+#[test]
+fn code_with_nothing_to_protect_gets_no_suggestion() {
+    let lookups = each("a b c d", "  Owner NAME(int id) { return this.owners.findById(id); }\n");
+    let reads = each("a b c", "func NAME() {\n\tmu.Lock()\n\tdefer mu.Unlock()\n\tdelete(seen, 1)\n}\n");
     let project = Project::with(&[
-        ("OwnerService.java", &format!("class OwnerService {{\n  OwnerRepository owners;\n{methods}}}\n")),
+        ("OwnerService.java", &format!("class OwnerService {{\n  OwnerRepository owners;\n{lookups}}}\n")),
         ("OwnerRepository.java", "interface OwnerRepository {\n  Owner findById(int id);\n}\n"),
         ("Owner.java", "class Owner {\n  @NotBlank private String city;\n  @Size(max = 9) String phone;\n}\n"),
+        ("seen.go", &format!("package seen\n{reads}")),
+        ("src/lib.rs", &each("a b c", "#[must_use]\npub fn NAME() -> u8 {\n    1\n}\n")),
     ]);
-    let found = adopt(&project, &["require declared `@NotBlank String city`"]);
-    expect_caught(&project, &found, "Owner.java", "@NotBlank ", "");
-    let in_a_loop = "for (int each : all) { this.owners.findById(each); } return";
-    expect_caught(&project, &json!({ "id": "no-query-in-a-loop" }), "OwnerService.java", "return", in_a_loop);
+    assert_eq!(suggestions(&project, ""), Vec::<Value>::new());
 }
 
 #[test]
@@ -234,8 +240,19 @@ fn middleware_on_a_router_is_required_of_its_routes() {
     );
     let project = Project::with(&[("app.js", &code)]);
     let suggestion = adopt(&project, &["on route \"/admin/**\"", "require `requireAdmin(...)`"]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &suggestion, "app.js", "admin.use(requireAdmin);\n", "");
+}
+
+#[test]
+fn a_route_keeps_the_right_that_its_middleware_asks_for() {
+    let code = format!(
+        "import express from 'express';\nimport {{ requireRole, Role }} from 'sso';\nconst app = express();\n{}{}",
+        each("users keys bills", "app.get('/admin/NAME', requireRole(Role.ADMIN), (req, res) => res.json('NAME'));\n"),
+        each("home help", "app.get('/NAME', requireRole(), (req, res) => res.json('NAME'));\n"),
+    );
+    let project = Project::with(&[("app.js", &code)]);
+    let suggestion = adopt(&project, &["on route \"/admin/**\"", "require `requireRole(Role.ADMIN)`"]);
+    expect_caught(&project, &suggestion, "app.js", "Role.ADMIN", "Role.GUEST");
 }
 
 #[test]
@@ -246,7 +263,6 @@ fn an_owner_is_still_compared_and_still_named_in_queries() {
     let project = Project::with(&[("views.py", &(each("a b", removal) + &each("a b", listing)))]);
     let scoped = suggestions(&project, "").into_iter().find(|each| each["kind"] == "scoping").unwrap();
     let owned = adopt(&project, &["allow `$_.delete(...)` only if `row.owner_id == request.user.id`"]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &owned, "views.py", "raise Http404()", "pass");
     expect_caught(&project, &scoped, "views.py", "team=request.team, ", "");
 }
@@ -267,7 +283,6 @@ fn a_signature_is_still_tested_and_a_claim_still_won() {
                 if won != 1:\n        return\n    mail.send_report(job)\n";
     let project = Project::with(&[("shop.py", code)]);
     let signed = adopt(&project, &["allow `orders.ship_order(...)` only if `verify_signature(...)`"]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &signed, "shop.py", "if genuine:", "if genuine or DEBUG:");
     expect_caught(&project, &json!({ "id": "done-once" }), "shop.py", "        return\n", "        pass\n");
 }
@@ -278,7 +293,6 @@ fn a_statement_keeps_its_owner_and_a_password_its_hash() {
     let signup = "func Join(password string) {\n\tusers.Add(HashPassword(password))\n}\n";
     let project = Project::with(&[("store.go", &format!("package store\n{}{signup}", each("Feeds Keys", removal)))]);
     let scoped = adopt(&project, &["forbid `db.Exec($QUERY, ...)` unless $QUERY contains \"user_id\""]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &scoped, "store.go", "WHERE user_id = $1", "WHERE id = $1");
     expect_caught(&project, &json!({ "id": "keep-hashing" }), "store.go", "HashPassword(password)", "password");
 }
@@ -289,7 +303,6 @@ fn writes_stay_in_their_transaction_and_a_message_outside_it() {
                 send_receipt(order)\n";
     let project = Project::with(&[("pay.py", code)]);
     let found = adopt(&project, &["forbid `send_receipt(...)` inside `transaction.atomic(...)`"]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &found, "pay.py", "        ledger.debit", "    ledger.debit");
 }
 
@@ -300,6 +313,5 @@ fn the_open_paths_only_shrink() {
         ("auth.py", "PUBLIC_PATHS = ['/login', '/docs']\n"),
     ]);
     let found = adopt(&project, &["freeze shrink-only PUBLIC_PATHS", "freeze shrink-only security.ignored"]);
-    project.uphold("test").expect(0);
     expect_caught(&project, &found, "application.yml", "/health", "/orders");
 }

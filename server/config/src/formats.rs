@@ -55,6 +55,10 @@ pub fn json(text: &Text) -> Result<Tree, Malformed> {
 
 /// Reads the first document, with aliases and merge keys written out.
 pub fn yaml(text: &Text) -> Result<Tree, Malformed> {
+    Ok(yaml_documents(text, 1)?.pop().unwrap_or_else(|| Tree::map(1, [])))
+}
+
+pub fn yaml_documents(text: &Text, most: usize) -> Result<Vec<Tree>, Malformed> {
     /// Aliases of aliases multiply.
     const MAX_NODES: usize = 200_000;
     struct Open {
@@ -63,7 +67,7 @@ pub fn yaml(text: &Text) -> Result<Tree, Malformed> {
         nodes_before: usize,
         children: Vec<Tree>,
     }
-    let (mut open, mut nodes) = (Vec::<Open>::new(), 0);
+    let (mut documents, mut open, mut nodes) = (Vec::new(), Vec::<Open>::new(), 0);
     let mut anchors = FxHashMap::<usize, (Tree, usize)>::default();
     for event in Parser::new_from_str(text.as_str()) {
         let (event, span) = event.map_err(|error| Malformed::new(error.marker().line() as u32, error.info()))?;
@@ -95,10 +99,13 @@ pub fn yaml(text: &Text) -> Result<Tree, Malformed> {
         }
         match open.last_mut() {
             Some(parent) => parent.children.push(tree),
-            None => return Ok(tree),
+            None => documents.push(tree),
+        }
+        if documents.len() == most {
+            break;
         }
     }
-    Ok(Tree::map(1, []))
+    Ok(documents)
 }
 
 /// The part of NEON that settings are written in is YAML, but for its tabs and for the marks of parameters and services.

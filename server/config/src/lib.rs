@@ -105,6 +105,16 @@ impl Tree {
     }
 }
 
+/// Like [`read`], but gives each document of a YAML file, and not only the first.
+pub fn documents(view: &View<'_>, file: FileId) -> Result<Vec<Tree>, Malformed> {
+    let first = Result::clone(&read(view, file))?;
+    let name = view.program.path(file).to_lowercase();
+    match view.text(file) {
+        Ok(text) if name.ends_with(".yml") || name.ends_with(".yaml") => formats::yaml_documents(text, usize::MAX),
+        _ => Ok(vec![first]),
+    }
+}
+
 /// Reads a file in the format that its name gives.
 pub fn read(view: &View<'_>, file: FileId) -> Arc<Result<Tree, Malformed>> {
     view.memo(("configuration", file), || {

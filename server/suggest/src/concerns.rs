@@ -48,8 +48,13 @@ pub fn of(test: &InlineTest<'_>) -> Option<Concern> {
             None => (must_be && compared_owners(tested).is_some()).then_some(Concern::Owner),
         }
     };
+    // That two values differ, or that a setting is off, is a rule of the business and no right of the caller.
+    let is_a_right = |(condition, must_be): (NodeRef<'_>, bool)| {
+        let (tested, must_be) = without_not(condition, must_be);
+        names::is_about_rights(tested.source()) && (must_be || !tested.is(Kind::Binary))
+    };
     let by_refusal = || {
-        let refusal = test.refusal.filter(|_| names::is_about_rights(test.condition.source()))?;
+        let refusal = test.refusal.filter(|_| test.alternatives().into_iter().all(is_a_right))?;
         refused(refusal.node).map(|_| Concern::Access)
     };
     test.alternatives().into_iter().filter_map(of_one).min().or_else(by_refusal)

@@ -131,7 +131,7 @@ impl Draft {
 
     /// Whether breaking it would do harm, and not only be untidy.
     pub fn is_feared(&self) -> bool {
-        !matches!(self.habit, Habit::Layer | Habit::Confinement | Habit::Loop)
+        !matches!(self.habit, Habit::Layer | Habit::Confinement)
     }
 
     pub fn rests_on(&self, file_or_folder: &str) -> bool {

@@ -71,11 +71,9 @@ pub enum Habit {
     Argument,
     /// One part of the code never imports another.
     Layer,
-    /// Only one part of the code uses a library or makes a call.
+    /// Only one part of the code uses a library.
     Confinement,
-    /// A query never runs once for each item.
-    Loop,
-    /// The fields of a class have constraints.
+    /// The secrets of a class are kept out of its JSON.
     Fields,
     /// Some functions make a protective call, and should go on making it.
     Step,

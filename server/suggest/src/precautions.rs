@@ -3,11 +3,10 @@
 use uphold_db::NodeRef;
 use uphold_semantic::View;
 use uphold_semantic::purpose::Purpose;
-use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, assignment, call, peel};
 use uphold_syntax::{Flags, Kind, Node};
 
-use crate::names::{self, Worth, worth_of};
+use crate::names::{self, List, WORDS, Worth, worth_of};
 use crate::spelling::{self, named};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,15 +85,21 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
             (self.visitor)(code, &self.standing);
         }
         let before = self.standing.len();
-        for (position, child) in code.children().enumerate() {
+        for child in code.children() {
             let outside = self.standing.len();
-            match (code.kind(), position) {
-                (Kind::If, 1 | 2) => {
-                    let refusal = code.child(if position == 1 { 2 } else { 1 });
-                    self.tested(code.at(code.child(0)), position == 1, refusal);
+            match code.kind() {
+                Kind::If if child != ast::If::of(code.node).condition() => {
+                    let choice = ast::If::of(code.node);
+                    let is_first = child == choice.then_branch();
+                    let refusal = if is_first { choice.else_branch() } else { Some(choice.then_branch()) };
+                    self.tested(code.at(choice.condition()), is_first, refusal);
                 }
-                (Kind::With, 1) => ast::With::of(code).resources().for_each(|resource| self.held(resource)),
-                (Kind::Call, 1..) if call::value_of(child).is(Kind::Function) => self.held(code),
+                Kind::With if child == ast::With::of(code.node).body() => {
+                    ast::With::of(code).resources().for_each(|resource| self.held(resource));
+                }
+                Kind::Call if child != call::callee(code.node) && call::value_of(child).is(Kind::Function) => {
+                    self.held(code);
+                }
                 _ => {}
             }
             self.node(code.at(child));
@@ -108,14 +113,14 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
 
     /// Notes what is known once a statement has run to its end.
     fn ran(&mut self, statement: NodeRef<'a>) {
-        let leaves = |branch: Node<'a>| self.view.always_leaves(statement.at(branch));
+        let refusal = ast::If::cast(statement.node).and_then(|choice| {
+            let mut branches = [Some(choice.then_branch()), choice.else_branch()].into_iter().flatten();
+            Some((choice, branches.find(|it| self.view.always_leaves(statement.at(*it)))?))
+        });
         match statement.kind() {
             Kind::Block => statement.children().for_each(|each| self.ran(statement.at(each))),
-            Kind::If if leaves(ast::If::of(statement.node).then_branch()) => {
-                self.tested(ast::If::of(statement).condition(), false, ast::If::of(statement.node).then_branch())
-            }
-            Kind::If if leaves(statement.child(2)) => {
-                self.tested(ast::If::of(statement).condition(), true, statement.child(2))
+            _ if let Some((choice, refusal)) = refusal => {
+                self.tested(statement.at(choice.condition()), refusal != choice.then_branch(), Some(refusal));
             }
             _ => {
                 for code in unconditional_calls(statement.node).map(|node| statement.at(node)) {
@@ -135,7 +140,7 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
     }
 
     /// Notes what a condition's truth implies. `refusal` is what would have run otherwise.
-    fn tested(&mut self, condition: NodeRef<'a>, truth: bool, refusal: Node<'a>) {
+    fn tested(&mut self, condition: NodeRef<'a>, truth: bool, refusal: Option<Node<'a>>) {
         let code = condition.at(peel(condition.node));
         let mut part = |node, truth| self.tested(code.at(node), truth, refusal);
         match code.kind() {
@@ -150,11 +155,11 @@ impl<'a, V: FnMut(NodeRef<'a>, &[Precaution])> Walk<'_, 'a, V> {
             Kind::Name => only_value(code).into_iter().for_each(|value| part(value, truth)),
             Kind::Call | Kind::Member => {
                 let by_name = worth_at(code).filter(|worth| code.is(Kind::Call) || worth.is_access());
-                let by_refusal = || refused(refusal).filter(|_| is_question(code.node));
+                let by_refusal = || refusal.and_then(refused).filter(|_| is_question(code.node));
                 // Being refused a right protects nothing, and neither does finding that input is not valid.
                 let is_good_news = |worth: &Worth| match worth.purpose {
                     Purpose::Idempotency | Purpose::RateLimit => true,
-                    _ => truth != Vocabulary("errors invalid").ends(&call::dotted(named(code.node))),
+                    _ => truth != WORDS.bad_news.ends(&call::dotted(named(code.node))),
                 };
                 if let Some(worth) = by_name.or_else(by_refusal).filter(is_good_news) {
                     self.add(code, Manner::If(truth), worth);
@@ -197,7 +202,11 @@ pub fn worth_at(code: NodeRef<'_>) -> Option<Worth> {
 pub fn unconditional_calls(statement: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     use Kind::{And, Case, Catch, Class, Function, If, Loop, Or};
     let is_conditional = move |node: Node<'_>| {
-        let is_branch = |parent: Node<'_>| matches!(parent.kind(), If | And | Or) && parent.child(0) != node;
+        let is_branch = |parent: Node<'_>| match parent.kind() {
+            If => ast::If::of(parent).condition() != node,
+            And | Or => ast::Binary::of(parent).left() != node,
+            _ => false,
+        };
         matches!(node.kind(), Function | Class | Loop | Case | Catch)
             || (node != statement && node.parent().is_some_and(is_branch))
     };
@@ -222,15 +231,15 @@ pub fn refused(code: Node<'_>) -> Option<Worth> {
     if code.size() > MOST_NODES {
         return None;
     }
-    let says = |list| {
+    let says = |list: &List| {
         code.descendants().any(|each| match each.kind() {
-            Kind::Name | Kind::Member => Vocabulary(list).occurs_in(each.text()),
-            kind => matches!(kind, Kind::Number | Kind::String) && Vocabulary(list).has(each.text()),
+            Kind::Name | Kind::Member => list.occurs_in(each.text()),
+            kind => matches!(kind, Kind::Number | Kind::String) && list.has(each.text()),
         })
     };
     match () {
-        _ if says("forbidden denied 403") => Some(Worth::of(Purpose::Authorisation)),
-        _ => says("unauthorized unauthorised unauthenticated 401").then(|| Worth::of(Purpose::Authentication)),
+        _ if says(&WORDS.forbidden) => Some(Worth::of(Purpose::Authorisation)),
+        _ => says(&WORDS.unauthorised).then(|| Worth::of(Purpose::Authentication)),
     }
 }
 

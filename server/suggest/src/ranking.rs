@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::Habit;
 use crate::draft::Draft;
 
 /// Below this a draft is more likely a coincidence than a rule.
-const LOWEST_SCORE: f64 = 0.2;
+const LOWEST_SCORE: f64 = 0.5;
 
 /// Each draft counts for this much less than it would if the one before it of the same habit were not there.
 const REPETITION: f64 = 0.88;
+/// Each guard of routes is a rule of its own, and one is as much missed as another.
+const REPETITION_OF_ROUTES: f64 = 0.95;
 
 pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     drafts.retain(|draft| draft.score() >= LOWEST_SCORE);
@@ -16,7 +19,8 @@ pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     let mut seen = FxHashMap::default();
     for (score, draft) in &mut scored {
         let before = seen.entry((draft.habit, draft.is_a_listing().then(|| draft.id.clone()))).or_insert(0);
-        *score *= REPETITION.powi(*before);
+        let repetition = if draft.habit == Habit::Routes { REPETITION_OF_ROUTES } else { REPETITION };
+        *score *= repetition.powi(*before);
         *before += 1;
     }
     sort(&mut scored);

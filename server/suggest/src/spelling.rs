@@ -65,8 +65,9 @@ pub fn decorator(expression: NodeRef<'_>) -> Option<String> {
 
 /// A parameter or a field of this one's type, under some name.
 pub fn declaration(declared: Node<'_>, name: &str) -> Option<String> {
-    let (target, its_type) = (declared.child(1).present()?, declared.child(2).present()?);
-    let type_name = ast::last_name(its_type.child(0)).unwrap_or(its_type.text());
+    let parts = ast::Declaration::cast(declared)?;
+    let (target, its_type) = (parts.target().present()?, parts.declared_type()?);
+    let type_name = type_path(its_type).and_then(ast::last_name).unwrap_or(its_type.text());
     if !is_identifier(type_name) {
         return None;
     }
@@ -74,6 +75,11 @@ pub fn declaration(declared: Node<'_>, name: &str) -> Option<String> {
         return Some(format!("{type_name} {name}"));
     }
     Some(format!("{name}{} {type_name}", if declared.source().contains(':') { ":" } else { "" }))
+}
+
+/// The name in a written type.
+pub fn type_path(written: Node<'_>) -> Option<Node<'_>> {
+    ast::Type::cast(written)?.path()
 }
 
 /// Some code on one line, if it is short and a pattern can spell it as it is.

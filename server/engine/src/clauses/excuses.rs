@@ -5,7 +5,8 @@ use uphold_semantic::View;
 use uphold_semantic::matching::{Arguments, Match, Matcher, passed_to};
 use uphold_semantic::names::is_receiver;
 use uphold_semantic::queries::{Passed, link_of};
-use uphold_syntax::{Kind, Node, ast};
+use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::{Kind, Node};
 
 pub struct Excuse<'e, 'a> {
     pub view: &'e View<'a>,
@@ -18,6 +19,7 @@ impl<'a> Excuse<'_, 'a> {
     pub fn covers(&self, code: NodeRef<'a>, chain: &[NodePtr]) -> bool {
         self.fits(code, Arguments::Unknown)
             || self.fits_later(code)
+            || (chain.is_empty() && self.fits_where_started(code))
             || (!chain.is_empty() && self.may_fit(code) && self.fits_below(code, chain, &mut Vec::new(), true))
     }
 
@@ -26,6 +28,19 @@ impl<'a> Excuse<'_, 'a> {
         let is_link = |root: Node<'_>| link_of(root).is_some();
         let excuses = |later: NodeRef<'a>, passed: &Passed<'a>| self.fits_at(query, later, Arguments::Passed(passed));
         self.unless.roots(self.view, query.language()).any(is_link) && self.view.query_always_gets(query, &excuses)
+    }
+
+    /// Whether a match adds to a query that its function is given, and is excused for each that its file passes.
+    fn fits_where_started(&self, code: NodeRef<'a>) -> bool {
+        let chain = std::iter::successors(Some(code.node), |it| link_of(*it).and_then(|_| call::receiver(*it)));
+        let start = chain.last().filter(|it| it.is(Kind::Name) && *it != code.node);
+        if start.and_then(|it| code.outline.variable(it)?.parameter()).is_none() {
+            return false;
+        }
+        let helper = code.unit();
+        let named = helper.calls().filter(|it| ast::last_name(call::callee(it.node)) == function::name(helper.node));
+        let mut callers = named.filter(|it| self.view.bodies(*it).contains(&helper)).peekable();
+        callers.peek().is_some() && callers.all(|it| self.fits(code, Arguments::Passed(&passed_to(it, helper))))
     }
 
     /// Whether some arguments would excuse a match.

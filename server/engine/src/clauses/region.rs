@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::behaviour::iterates;
 use uphold_semantic::matching::{Matcher, initial_value};
+use uphold_semantic::transactions::opening_of;
 use uphold_syntax::ast::{self, assignment, call, function, peel};
 use uphold_syntax::{Flags, Kind, Meaning, Node};
 
@@ -45,10 +46,12 @@ impl Region<'_> {
                 || is_bound()
                 || (*part == code.node && ast::last_name(*part).is_some())
         };
-        let mut callbacks = code.lineage().take_while(|each| *each != function.node).filter(is_function);
-        callbacks.find(|it| {
-            matches!(self, Region::OpenedBy(_)) && context.view.is_deferred(code.at(*it)) && !is_waited_for(*it)
-        })
+        let runs_later = |part: &Node<'a>| match part.kind() {
+            Kind::Spawn => !reports_back(code.at(*part)),
+            _ => is_function(part) && context.view.is_deferred(code.at(*part)) && !is_waited_for(*part),
+        };
+        let mut around = code.lineage().take_while(|each| *each != function.node);
+        around.find(|part| matches!(self, Region::OpenedBy(_)) && runs_later(part))
     }
 
     /// Equal for the same region.
@@ -281,4 +284,12 @@ fn is_waited_for(callback: Node<'_>) -> bool {
             || start.parent().is_some_and(is_joined)
             || call::chained(start).is_some_and(|it| !ast::is_statement(it) || is_joined(it))
     })
+}
+
+/// Whether a spawned call shares a local variable with the code after it, such as a channel to wait on.
+fn reports_back(spawn: NodeRef<'_>) -> bool {
+    let names = spawn.descendants().filter(|it| it.is(Kind::Name) && opening_of(spawn.at(*it)).is_none());
+    let variables = names.filter_map(|it| spawn.outline.variable(it));
+    let mut shared = variables.filter(|it| it.is_local() && it.parameter().is_none() && !spawn.contains(it.declaration));
+    shared.any(|it| spawn.outline.uses(it.declaration).any(|used| used.id() >= spawn.end()))
 }

@@ -8,11 +8,14 @@ use uphold_syntax::{Kind, Node};
 use super::Match;
 use super::sources::Sources;
 use super::unify::{Solutions, Unifier};
-use crate::queries::{Link, link_of};
+use crate::constants::followed;
+use crate::queries::{Link, is_listed, link_of, synonyms};
 use crate::steps::callee_name;
 
 /// No query is built by more calls.
 const MAX_LINKS: usize = 64;
+/// How deeply conditions that are made of others are taken apart.
+const MAX_CONJUNCTIONS: usize = 8;
 
 /// A pattern, taken apart into what its query starts from and the calls on that.
 struct Wanted<'p> {
@@ -41,7 +44,7 @@ impl<'a> Unifier<'_, 'a> {
         found: Match<'a>,
     ) -> Solutions<'a> {
         let is_chained = |call: Node<'_>| call.is(Kind::Call) && call::receiver(call).is_some();
-        if !is_chained(pattern) || !is_chained(code.node) || callee_name(pattern) != callee_name(code.node) {
+        if !is_chained(pattern) || !is_chained(code.node) || !is_same_method(pattern, code) {
             return written;
         }
         let Some(wanted) = Wanted::of(pattern) else { return written };
@@ -87,7 +90,7 @@ impl<'a> Unifier<'_, 'a> {
         // What is restricted is one match in a function, at the first call that makes it one.
         let is_repeat = |(position, earlier): (usize, &NodeRef<'a>)| {
             let is_near = function::unit_of(earlier.node) == function::unit_of(later[0].node);
-            let is_alike = callee_name(earlier.node) == callee_name(later[0].node);
+            let is_alike = is_same_method(earlier.node, later[0]);
             is_near && is_alike && starts.iter().any(|start| !self.links(wanted, &later[position..], start).is_empty())
         };
         if self.sees_values && later.iter().enumerate().skip(1).any(is_repeat) {
@@ -135,22 +138,50 @@ impl<'a> Unifier<'_, 'a> {
         if wanted.takes_all() && chain.iter().any(narrows) {
             return Vec::new();
         }
+        let with_scopes = chain.iter().flat_map(|&call| [call].into_iter().chain(self.view.scoped_calls(call)));
+        let chain: Vec<NodeRef<'a>> = with_scopes.collect();
+        // The conditions before a reset are written, but make nothing safe.
+        let reset = chain.iter().position(|it| self.is_sure && self.view.resets_query(*it));
+        let in_force = &chain[..reset.map_or(chain.len(), |position| position + 1)];
+        let narrowing: Vec<NodeRef<'a>> = in_force.iter().copied().filter(narrows).collect();
+
         let mut solutions = vec![found.clone()];
         for &(pattern, link) in &wanted.links {
-            let named: Vec<NodeRef<'a>> =
-                chain.iter().copied().filter(|it| callee_name(it.node) == callee_name(pattern)).collect();
+            let calls = if link.narrows { in_force } else { &chain[..] };
+            let named: Vec<NodeRef<'a>> = calls.iter().copied().filter(|it| is_same_method(pattern, *it)).collect();
             let arguments: Vec<Node<'_>> = call::arguments(pattern).collect();
             let ellipsis = arguments.iter().copied().find(|it| Hole::of(*it) == Some(Hole::Ellipsis));
-            solutions = match ellipsis.filter(|_| link.narrows && !named.is_empty()) {
-                Some(ellipsis) => {
-                    let narrowing: Vec<NodeRef<'a>> = chain.iter().copied().filter(narrows).collect();
+            solutions = match (ellipsis, &arguments[..]) {
+                (Some(ellipsis), _) if link.narrows && !named.is_empty() => {
                     let required = arguments.iter().filter(|it| Hole::of(**it) != Some(Hole::Ellipsis));
-                    required.fold(solutions, |so_far, &one| self.in_any(&[ellipsis, one, ellipsis], &narrowing, so_far))
+                    required.fold(solutions, |so_far, &one| {
+                        self.as_condition(one, &[ellipsis, one, ellipsis], &narrowing, so_far)
+                    })
                 }
-                None => self.in_any(&arguments, &named, solutions),
+                (None, &[one]) if link.narrows && !one.is(Kind::Pair) => {
+                    self.as_condition(one, &arguments, &named, solutions)
+                }
+                _ => self.in_any(&arguments, &named, solutions),
             };
         }
         solutions
+    }
+
+    /// Matches `arguments` with those of one of some calls, or else `condition` with a part of their conjunctions.
+    fn as_condition(
+        &self,
+        condition: Node<'_>,
+        arguments: &[Node<'_>],
+        calls: &[NodeRef<'a>],
+        solutions: Solutions<'a>,
+    ) -> Solutions<'a> {
+        let whole = self.in_any(arguments, calls, solutions.clone());
+        if !whole.is_empty() {
+            return whole;
+        }
+        let given = calls.iter().flat_map(|call| ast::Call::of(*call).arguments());
+        let parts = given.flat_map(|it| conjuncts(it, MAX_CONJUNCTIONS));
+        parts.flat_map(|part| self.each(solutions.clone(), condition, part)).collect()
     }
 
     fn in_any(&self, arguments: &[Node<'_>], calls: &[NodeRef<'a>], solutions: Solutions<'a>) -> Solutions<'a> {
@@ -163,4 +194,27 @@ impl Wanted<'_> {
     fn takes_all(&self) -> bool {
         self.links.iter().any(|(_, link)| link.takes_all) && !self.links.iter().any(|(_, link)| link.narrows)
     }
+}
+
+fn is_same_method(one: Node<'_>, other: NodeRef<'_>) -> bool {
+    let (name, other_name) = (callee_name(one), callee_name(other.node));
+    name == other_name || synonyms(other.language(), name).any(|it| it == other_name)
+}
+
+/// The conditions that all hold where one that is made of others does.
+fn conjuncts(condition: NodeRef<'_>, depth: usize) -> Vec<NodeRef<'_>> {
+    let code = followed(condition);
+    let joins = || is_listed(code.language(), callee_name(code.node), |it| &it.conjunctions);
+    let parts: Vec<Node<'_>> = match code.kind() {
+        _ if depth == 0 => Vec::new(),
+        Kind::Binary if code.text() == "&" => code.children().collect(),
+        Kind::Call if joins() => call::receiver(code.node).into_iter().chain(call::arguments(code.node)).collect(),
+        Kind::Spread => {
+            let list = ast::List::cast(followed(ast::Spread::of(code).value()).node);
+            list.into_iter().flat_map(ast::List::elements).collect()
+        }
+        _ => Vec::new(),
+    };
+    let parts = parts.into_iter().map(|part| code.at(part));
+    parts.flat_map(|part| [part].into_iter().chain(conjuncts(part, depth - 1))).collect()
 }

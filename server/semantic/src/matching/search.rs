@@ -13,6 +13,7 @@ use super::deep::are_same_junction;
 use super::function_values::is_method_reference;
 use super::{Arguments, Matcher, unify};
 use crate::View;
+use crate::queries::synonyms;
 
 /// The nodes of one file that a matcher accepts, in source order.
 #[derive(Debug, Default)]
@@ -132,6 +133,7 @@ impl Matcher {
             if !aliases.is_empty() {
                 calls.extend(module.calls().filter(is_of_an_alias).map(|it| it.id()));
             }
+            calls.extend(synonyms(module.language(), name).flat_map(|other| calls_of(view, module, other)));
             return calls;
         }
         let is_a_type = lone_type(root).is_some();

@@ -68,7 +68,7 @@ fn given<'a>(survey: &Survey<'_>, view: &View<'a>, taker: NodeRef<'a>, is_wanted
         {
             let subject = match taker.kind() {
                 Kind::Call => spelling::subject(view, taker).filter(|subject| !subject.starts_with("$_")),
-                _ => spelling::name(taker.at(taker.child(0))).map(|name| format!("{name}{{...}}")),
+                _ => spelling::name(ast::Applied::of(taker).head()).map(|name| format!("{name}{{...}}")),
             };
             found.extend(subject.map(|subject| {
                 let with = subject.replace("...", &format!("..., {text}, ..."));
@@ -81,8 +81,8 @@ fn given<'a>(survey: &Survey<'_>, view: &View<'a>, taker: NodeRef<'a>, is_wanted
 
 /// A named argument or a field that protects, as a pattern, with its name.
 fn setting(pair: Node<'_>) -> Option<(String, String, Worth)> {
-    let (key, value) = (pair.child(0), pair.child(1));
-    if !pair.is(Kind::Pair) || !key.is(Kind::String) || !spelling::is_identifier(key.text()) || value.is(Kind::Null) {
+    let (key, value) = ast::Pair::cast(pair).map(|it| (it.key(), it.value()))?;
+    if !key.is(Kind::String) || !spelling::is_identifier(key.text()) || value.is(Kind::Null) {
         return None;
     }
     let is_on = value.is(Kind::Bool) && value.text() == "true";

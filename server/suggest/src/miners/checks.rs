@@ -40,7 +40,16 @@ struct Check {
 
 pub fn mine(survey: &Survey<'_>, refusers: &Refusers) -> Vec<Draft> {
     let mut found: Vec<Check> = survey.gather(|view, module| {
-        let of = |holder| tested(view, holder).into_iter().chain(delegated(view, refusers, holder));
+        let of = |holder| {
+            let mut checks = tested(view, holder);
+            // That a check has run says less than that its answer was tested.
+            let is_said = |after: &Check| {
+                checks.iter().any(|it| it.way == Way::If(Concern::Genuine) || it.guards == after.guards)
+            };
+            let after = delegated(view, refusers, holder).filter(|it| !is_said(it));
+            checks.extend(after);
+            checks
+        };
         units(module).filter(|_| !names::is_screen(module.path)).flat_map(of).collect()
     });
     found.iter_mut().for_each(|check| check.subjects.retain(|subject| survey.is_affordable(subject)));

@@ -1,30 +1,19 @@
-//! A powerful library, or raw access to the database, that only one part of the code uses.
+//! A library for passwords, tokens or payments that only one part of the code uses.
 
 use std::collections::BTreeSet;
 
 use uphold_contract::quoted;
 use uphold_db::FileId;
 use uphold_engine::Language;
-use uphold_semantic::words::Vocabulary;
 use uphold_syntax::Flags;
-use uphold_syntax::ast::{self, call, function};
+use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, is_within};
 
-use super::{calls, grouped};
+use super::grouped;
 use crate::draft::{Claim, Draft, DraftScope, Site};
-use crate::names::module_prefixes;
+use crate::names::{WORDS, module_prefixes};
 use crate::survey::Survey;
-use crate::{Habit, spelling};
-
-/// The names of libraries, what they give access to, and how much it matters that the access is in one place.
-const POWERS: [(&str, &str, f64); 6] = [
-    ("bcrypt bcryptjs argon2 scrypt passlib pwdlib", "password hashing", 1.0),
-    ("jwt jsonwebtoken jose jjwt", "tokens", 1.0),
-    ("stripe braintree paypal", "payments", 0.95),
-    ("subprocess child_process exec", "other programs", 0.8),
-    ("sql sqlite3 psycopg psycopg2 pymongo mongodb pg pgx mysql2 sqlx diesel rusqlite knex jdbc", "the database", 0.7),
-    ("smtp smtplib nodemailer lettre sendgrid", "mail", 0.7),
-];
+use crate::Habit;
 
 /// A use in more folders than this is not confined.
 const MOST_PLACES: usize = 2;
@@ -41,13 +30,12 @@ pub fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
         });
         uses.collect()
     });
-    let draft = |((library, power), sites): ((String, usize), Vec<Site>)| {
-        let (_, subject, weight) = POWERS[power];
+    let draft = |((library, subject), sites): ((String, &str), Vec<Site>)| {
         let homes = homes(survey, &sites)?;
         let why =
             format!("All use of {library} for {subject} stays in {}, where it can be reviewed.", homes.join(" and "));
         // The evidence is the files that do without it.
-        let weight = weight * 0.66 * (sites.len() as f64 + 1.0) / sites.len() as f64;
+        let weight = 0.66 * (sites.len() as f64 + 1.0) / sites.len() as f64;
         Some(Draft {
             scope: DraftScope { except: homes.iter().map(|home| survey.glob(home)).collect(), ..DraftScope::default() },
             noun: "files",
@@ -64,34 +52,12 @@ pub fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
     grouped(found).into_iter().filter_map(draft).collect()
 }
 
-/// A module's name up to the part that [`POWERS`] lists, and the index of that entry.
-fn powerful_part(module: &str) -> Option<(&str, usize)> {
-    let power = |part| POWERS.iter().position(|(names, ..)| Vocabulary(names).has(part));
+/// A module's name up to the part that names such a library, and what that library is for.
+fn powerful_part(module: &str) -> Option<(&str, &'static str)> {
+    let powers =
+        [(&WORDS.hashers, "password hashing"), (&WORDS.token_libraries, "tokens"), (&WORDS.payment_libraries, "payments")];
+    let power = |part: &str| powers.iter().find(|(names, _)| names.has(part)).map(|(_, subject)| *subject);
     module_prefixes(module).find_map(|(library, part)| Some((library, power(part)?)))
-}
-
-/// Calls such as `db.Query(...)`.
-pub fn queries(survey: &Survey<'_>) -> Option<Draft> {
-    const MOST_CLAUSES: usize = 6;
-    let found = survey.gather(|view, module| {
-        let raw = calls(module).filter(|code| {
-            let on_database = call::receiver(code.node)
-                .and_then(ast::last_name)
-                .is_some_and(|name| Vocabulary("db database conn connection cursor pool prisma jdbc").starts(name));
-            on_database
-                && ast::last_name(call::callee(code.node))
-                    .is_some_and(|name| Vocabulary("query exec execute raw").starts(name))
-        });
-        raw.filter_map(|code| Some((spelling::subject(view, code)?, Site::of(code)))).collect()
-    });
-    let homes = homes(survey, &found.iter().map(|(_, site)| site.clone()).collect::<Vec<_>>())?;
-    let globs: Vec<String> = homes.iter().map(|home| quoted(&survey.glob(home))).collect();
-    let mut calls: Vec<_> = grouped(found).into_iter().collect();
-    calls.sort_by_key(|(_, sites)| std::cmp::Reverse(sites.len()));
-    let claim = |(pattern, sites)| Claim::new(format!("allow `{pattern}` only in {}", globs.join(", ")), sites);
-    let why = format!("Queries are written in {}, and nowhere else.", homes.join(" and "));
-    let claims = calls.into_iter().take(MOST_CLAUSES).map(claim).collect();
-    Some(Draft { claims, ..Draft::new(Habit::Confinement, "confine queries", why, 0.85) })
 }
 
 /// The one file, or the few folders, that hold all the sites, if they are a small part of the code.

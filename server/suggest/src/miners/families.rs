@@ -5,20 +5,16 @@ use std::collections::BTreeSet;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::names::Definition;
-use uphold_semantic::words::{Vocabulary, words};
+use uphold_semantic::words::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
 use super::{calls, grouped};
+use crate::names::WORDS;
 use crate::survey::Survey;
 use crate::{names, spelling};
 
-const METHODS: Vocabulary = Vocabulary("get post put patch delete");
 
-/// Words for code that is called from outside.
-const ROLES: Vocabulary = Vocabulary(
-    "handle handler admin view action endpoint route api webhook command resolver task listener binder mutation",
-);
 
 pub struct Family {
     /// What follows `on`.
@@ -55,6 +51,9 @@ enum Bond {
 
 pub fn find(survey: &Survey<'_>) -> Vec<Family> {
     let bonds = survey.gather(|view, module| {
+        if names::is_screen(module.path) {
+            return Vec::new();
+        }
         let functions = module.functions().flat_map(|each| of_function(each));
         let classes = module.classes().flat_map(|class| of_class(class));
         functions.chain(classes).chain(calls(module).filter_map(|call| of_registration(view, call))).collect()
@@ -73,7 +72,7 @@ fn family(bond: Bond, members: Vec<(String, NodePtr)>) -> Family {
         }
         Bond::Marked(mark) => {
             let (label, noun) = (spelling::last_word(mark), if is_route(mark) { "routes" } else { "functions" });
-            let says_what_it_is_for = is_route(mark) || names::worth_of(label).is_some() || ROLES.occurs_in(label);
+            let says_what_it_is_for = is_route(mark) || names::worth_of(label).is_some() || WORDS.entry_roles.occurs_in(label);
             (one(format!("marked `{mark}`")), noun, label, if says_what_it_is_for { 0.95 } else { 0.7 })
         }
         Bond::Served => (spellings.into_iter().collect(), "routes", "routes", 1.0),
@@ -95,7 +94,7 @@ fn router_of(pattern: &str) -> String {
 
 fn is_route(pattern: &str) -> bool {
     let name = spelling::last_word(pattern);
-    METHODS.has(name) || Vocabulary("route mapping").ends(name) || Vocabulary("handle handlefunc").has(name)
+    WORDS.http_methods.has(name) || WORDS.route_marks.ends(name) || WORDS.route_calls.has(name)
 }
 
 fn of_function(code: NodeRef<'_>) -> Vec<(Bond, String, NodePtr)> {
@@ -108,14 +107,14 @@ fn of_function(code: NodeRef<'_>) -> Vec<(Bond, String, NodePtr)> {
         if is_route(&mark) {
             bonds.push((Bond::Route { is_marked: true, router: router_of(&mark) }, mark.clone()));
         }
-        if !Vocabulary("staticmethod classmethod property override inline deprecated").has(spelling::last_word(&mark)) {
+        if !WORDS.plain_marks.has(spelling::last_word(&mark)) {
             bonds.push((Bond::Marked(mark), String::new()));
         }
     }
     let is_public = function::holder(code.node).unwrap_or(code.node).has(Flags::PUBLIC);
     if let Some(name) = function::name(code.node).filter(|name| function::is_unit(code.node) && names::is_plain(name)) {
         let owner = function::owner(code.node).filter(|owner| names::is_plain(owner));
-        let is_served = METHODS.has(name) && name.chars().all(char::is_uppercase);
+        let is_served = WORDS.http_methods.has(name) && name.chars().all(char::is_uppercase);
         bonds.extend(is_served.then(|| (Bond::Served, name.to_owned())));
         let mut others = vec![Bond::Named(name.to_owned())];
         others.extend(affix(name).map(Bond::Affix));
@@ -130,10 +129,10 @@ fn of_function(code: NodeRef<'_>) -> Vec<(Bond, String, NodePtr)> {
 fn affix(name: &str) -> Option<String> {
     let parts: Vec<&str> = words(name).collect();
     let [first, .., last] = parts[..] else { return None };
-    if ROLES.has(first) && name.starts_with(first) {
+    if WORDS.entry_roles.has(first) && name.starts_with(first) {
         return Some(format!("{first}{}*", if name[first.len()..].starts_with('_') { "_" } else { "" }));
     }
-    let before = name.strip_suffix(last).filter(|_| ROLES.has(last))?;
+    let before = name.strip_suffix(last).filter(|_| WORDS.entry_roles.has(last))?;
     Some(format!("*{}{last}", if before.ends_with('_') { "_" } else { "" }))
 }
 
@@ -142,7 +141,7 @@ fn of_class(code: NodeRef<'_>) -> Vec<(Bond, String, NodePtr)> {
         return Vec::new();
     }
     let suffix = words(code.text()).last().filter(|suffix| code.text().ends_with(suffix));
-    let bases = code.child(1).children().filter_map(|base| ast::last_name(base.child(0)));
+    let bases = ast::Class::of(code.node).bases().filter_map(spelling::type_path).filter_map(ast::last_name);
     let bases = bases.filter(|base| names::is_plain(base)).map(|base| Bond::Extends(base.to_owned()));
     let bonds = suffix.map(|suffix| Bond::ClassSuffix(suffix.to_owned())).into_iter().chain(bases);
     bonds.map(|bond| (bond, String::new(), code.ptr())).collect()
@@ -161,7 +160,7 @@ fn of_registration<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(Bond, Stri
 
 /// Whether a call gives a router a path and something to serve it.
 pub fn is_registration(code: NodeRef<'_>) -> bool {
-    let is_path = code.child(1).is(Kind::String) && code.child(1).text().contains('/');
+    let is_path = call::arguments(code.node).next().is_some_and(|it| it.is(Kind::String) && it.text().contains('/'));
     let is_handler = |last: Node<'_>| matches!(last.kind(), Kind::Function | Kind::Name | Kind::Member | Kind::Call);
     is_path
         && call::receiver(code.node).is_some()

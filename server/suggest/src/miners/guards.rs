@@ -59,6 +59,8 @@ pub fn effect<'a>(view: &View<'a>, code: NodeRef<'a>) -> Option<(String, bool)> 
     let home = if let Callee::Function(function) = view.callee(code) { Some(function.path) } else { None };
     let is_lasting = match home {
         Some(path) => writes || (names::is_store(path) && path != code.path),
+        // The language's own `delete` works in memory.
+        None if callee.is(Kind::Name) && words(name).count() == 1 => false,
         None => writes && (!names::is_collection_verb(name) || names::is_store(&dotted)),
     };
     let subject = spelling::subject(view, code).filter(|_| is_lasting)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uphold_contract::quoted;
 use uphold_db::FileId;
-use uphold_semantic::words::{Vocabulary, words};
+use uphold_semantic::words::words;
 use uphold_syntax::Flags;
 use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
@@ -12,7 +12,7 @@ use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
 use super::grouped;
 use crate::Habit;
 use crate::draft::{Claim, Draft, Site};
-use crate::names::{module_prefixes, stem};
+use crate::names::{WORDS, module_prefixes, stem};
 use crate::survey::Survey;
 
 const MOST_CLAUSES: usize = 5;
@@ -30,18 +30,6 @@ enum Layer {
     /// Code that draws a page, and may run in a browser.
     Screen,
 }
-
-const NAMES: [(Layer, &str); 6] = [
-    (Layer::Shared, "lib util utils common shared core"),
-    (Layer::Model, "model models domain entity entities"),
-    (Layer::Data, "storage repository repositories queries dao db database persistence crud"),
-    (Layer::Service, "service services usecase usecases"),
-    (Layer::Entry, "api ui web handler handlers controller controllers routes routers views endpoints cli"),
-    (Layer::Screen, "components pages screens"),
-];
-
-/// The parts of a module's name that mark a library as being about the web.
-const WEB: Vocabulary = Vocabulary("web servlet express fastify flask fastapi axum actix_web gin");
 
 /// A folder or a file that is a layer.
 struct Part<'a> {
@@ -63,7 +51,15 @@ impl Part<'_> {
 }
 
 fn layer_named(name: &str) -> Option<Layer> {
-    NAMES.iter().find(|(_, names)| Vocabulary(names).has(name)).map(|(layer, _)| *layer)
+    let layers = [
+        (Layer::Shared, &WORDS.shared_layers),
+        (Layer::Model, &WORDS.model_layers),
+        (Layer::Data, &WORDS.data_layers),
+        (Layer::Service, &WORDS.service_layers),
+        (Layer::Entry, &WORDS.entry_layers),
+        (Layer::Screen, &WORDS.screen_layers),
+    ];
+    layers.into_iter().find(|(_, names)| names.has(name)).map(|(layer, _)| layer)
 }
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
@@ -91,7 +87,6 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
                 &apart,
                 parts.iter().any(|other| other.layer == Layer::Data && part.uses(other)),
             ),
-            sideways(survey, part, &apart),
         ]);
     }
     drafts.into_iter().flatten().collect()
@@ -138,7 +133,7 @@ fn parts<'a>(survey: &Survey<'a>) -> Vec<Part<'a>> {
 }
 
 fn web_library(module: &str) -> Option<&str> {
-    module_prefixes(module).find(|(_, part)| WEB.has(part) && !module.starts_with('@')).map(|(library, _)| library)
+    module_prefixes(module).find(|(_, part)| WORDS.web_libraries.has(part) && !module.starts_with('@')).map(|(library, _)| library)
 }
 
 /// A lower layer knows nothing of those that are built on it.
@@ -146,7 +141,6 @@ fn upwards(survey: &Survey<'_>, part: &Part<'_>, apart: &[&Part<'_>]) -> Option<
     let weight = match part.layer {
         Layer::Model | Layer::Data => 0.78,
         Layer::Service => 0.75,
-        Layer::Shared => 0.6,
         _ => return None,
     };
     let is_above = |other: &&Part<'_>| other.layer > part.layer && (other.uses(part) || other.layer >= Layer::Entry);
@@ -161,7 +155,7 @@ fn upwards(survey: &Survey<'_>, part: &Part<'_>, apart: &[&Part<'_>]) -> Option<
         Draft::new(Habit::Layer, &format!("{} layer", part.name()), why, weight),
     );
     let libraries: BTreeSet<&str> = above.iter().flat_map(|other| &other.web_libraries).copied().collect();
-    for library in libraries.difference(&part.web_libraries).filter(|_| part.layer != Layer::Shared).take(2) {
+    for library in libraries.difference(&part.web_libraries).take(2) {
         let sites = draft.claims[0].sites.clone();
         draft.claims.push(Claim::new(format!("forbid direct import {}", quoted(library)), sites));
     }
@@ -181,18 +175,6 @@ fn past_the_middle(survey: &Survey<'_>, part: &Part<'_>, apart: &[&Part<'_>], us
     );
     (part.layer >= Layer::Entry && !data.is_empty() && !uses_data)
         .then(|| forbidding(survey, part, data, !is_screen, draft))
-}
-
-/// Features, or ways into the application, that stand side by side and know nothing of each other.
-fn sideways(survey: &Survey<'_>, part: &Part<'_>, apart: &[&Part<'_>]) -> Option<Draft> {
-    let is_peer = |other: &&Part<'_>| {
-        other.layer == part.layer && folder_of(other.path) == folder_of(part.path) && !other.uses(part)
-    };
-    let peers: Vec<&Part<'_>> = apart.iter().copied().filter(is_peer).collect();
-    let why = format!("The {} code must not depend on the parts beside it.", part.name());
-    let draft = Draft::new(Habit::Layer, &format!("{} stands alone", part.name()), why, 0.5);
-    (matches!(part.layer, Layer::Feature | Layer::Entry) && !peers.is_empty())
-        .then(|| forbidding(survey, part, peers, false, draft))
 }
 
 fn forbidding(

@@ -15,7 +15,6 @@ mod secrets;
 pub mod sequels;
 mod siblings;
 mod steps;
-mod stores;
 pub mod traits;
 mod transactions;
 
@@ -52,8 +51,8 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
 
 /// The drafts about every call of something. Finding each takes a search of the repository, and so does checking it.
 pub fn mine_widely(survey: &Survey<'_>) -> Vec<Draft> {
-    let miners = [guards::mine, sequels::mine, arguments::mine, stores::mine];
-    miners.into_iter().flat_map(|mine| mine(survey)).chain(confinement::queries(survey)).collect()
+    let miners = [guards::mine, sequels::mine, arguments::mine];
+    miners.into_iter().flat_map(|mine| mine(survey)).collect()
 }
 
 fn grouped<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, Vec<V>> {

@@ -4,16 +4,14 @@ use uphold_config::{Tree, Value};
 use uphold_contract::quoted;
 use uphold_db::{FileId, NodeRef};
 use uphold_semantic::View;
-use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Kind, Node};
 
 use crate::draft::{Claim, Draft, DraftScope, Site};
+use crate::names::WORDS;
 use crate::survey::{Survey, can_be_written};
 use crate::{Habit, names};
 
-const SETTINGS: Vocabulary = Vocabulary("application appsettings config settings security");
-const FORMATS: Vocabulary = Vocabulary("yml yaml json toml");
 
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let (program, roles) = (survey.program, survey.change.roles());
@@ -21,7 +19,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     for file in program.files() {
         let path = program.path(file).as_str();
         let is_settings =
-            FORMATS.has(path.rsplit('.').next().unwrap_or_default()) && SETTINGS.starts(names::stem(path));
+            WORDS.settings_formats.has(path.rsplit('.').next().unwrap_or_default()) && WORDS.settings_files.starts(names::stem(path));
         if is_settings && can_be_written(path) && !names::is_peripheral(path) && !roles.is_test(path) {
             lists.extend(settings(&program.view(), file).into_iter().map(|key| (key, Site::file(path))));
         }

@@ -1,5 +1,6 @@
 //! Middleware, guards and dependencies that decide who may call some routes.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use uphold_contract::{RoutePattern, quoted};
@@ -8,6 +9,7 @@ use uphold_semantic::View;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::purpose::Purpose;
 use uphold_semantic::routes::{Certainty, Middleware, Route, Selection};
+use uphold_semantic::words::words;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Node};
 
@@ -28,7 +30,12 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let routes: Vec<&Route> = all.iter().filter(|it| !it.path.contains('…')).collect();
     let steps = routes.iter().flat_map(|it| &it.before).filter(|it| it.certainty == Certainty::Sure);
     let distinct: BTreeMap<&Vec<NodePtr>, &Middleware> = steps.map(|it| (&it.spellings, it)).collect();
-    let guards = grouped(distinct.values().filter_map(|it| guard(&view, it)));
+    // `allow(ADMIN)` says which right some routes need, and `allow(...)` that more of them need one.
+    let with_any_arguments = |(pattern, worth): (String, Worth)| {
+        let any = format!("{}(...)", pattern.split('(').next().unwrap_or_default());
+        [(any, worth), (pattern, worth)]
+    };
+    let guards = grouped(distinct.values().filter_map(|it| guard(&view, it)).flat_map(with_any_arguments));
     let draft = |(pattern, worth): (String, Vec<Worth>)| {
         let matcher = Matcher::new([&pattern]).surely();
         let matching = distinct.values().filter(|it| it.is_matched_by(&view, &matcher));
@@ -39,7 +46,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         };
         let judged: Vec<(&Route, bool)> = routes.iter().map(|&it| (it, keeps(it))).collect();
         let mut covers = cover("", &judged);
-        covers.sort_by_key(|it| std::cmp::Reverse(it.kept.len()));
+        covers.sort_by_key(|it| Reverse(it.kept.len()));
         covers.truncate(MOST_PATTERNS);
         // A route whose path is computed might lie below any prefix, so it is left out by name.
         let patterns: Vec<RoutePattern> =
@@ -52,8 +59,26 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         heading(&view, &pattern, worth[0], &covers)
     };
     let drafts = guards.into_iter().map(draft).filter(|it| it.sites().len() >= 2);
+    let drafts = grouped(drafts.map(|it| (it.id.clone(), it))).into_values().flat_map(best_spellings);
     let by_routes = grouped(drafts.map(|it| ((it.scope.routes.clone(), it.scope.except_routes.clone()), it)));
     by_routes.into_values().filter_map(joined).collect()
+}
+
+/// Of the drafts about one guard, those that cover the most routes. Of two with the same, the one that names a right.
+fn best_spellings(mut drafts: Vec<Draft>) -> Vec<Draft> {
+    const MOST_SPELLINGS: usize = 3;
+    drafts.sort_by_key(|it| (Reverse(it.sites().len()), it.topic.ends_with("(...)")));
+    drafts.dedup_by(|later, earlier| later.sites() == earlier.sites());
+    drafts.truncate(MOST_SPELLINGS);
+    for draft in drafts.iter_mut().skip(1) {
+        let right = draft.topic.split_once('(').and_then(|(_, arguments)| words(arguments).last());
+        draft.id = names::kebab(&format!("{} {}", right.unwrap_or_default(), draft.id));
+    }
+    // Other kinds of draft go by a guard's name alone.
+    if let Some(widest) = drafts.first_mut() {
+        widest.topic = spelling::last_word(&widest.topic).to_owned();
+    }
+    drafts
 }
 
 /// One contract for the guards that the same routes have.
@@ -96,12 +121,14 @@ fn guard(view: &View<'_>, middleware: &Middleware) -> Option<(String, Worth)> {
     (!names::lifts_protection(spelling::last_word(&pattern))).then_some((pattern, worth))
 }
 
-/// A mounted expression as a call. Arguments that are plain strings are kept, as they say which right is needed.
+/// A mounted expression as a call. A lone constant is kept as its argument, as it says which right is needed.
 fn pattern_of(written: NodeRef<'_>) -> Option<String> {
     let name = spelling::name(written.at(spelling::named(written.node)))?;
     let arguments: Vec<Node<'_>> = ast::Call::cast(written.node).into_iter().flat_map(ast::Call::arguments).collect();
-    let is_plain =
-        |it: &Node<'_>| it.is(Kind::String) && it.source().len() < 40 && !it.source().contains(['`', '$', '\n']);
+    let is_constant = |it: &Node<'_>| {
+        it.is(Kind::String) || ast::last_name(*it).is_some_and(|name| name.starts_with(char::is_uppercase))
+    };
+    let is_plain = |it: &Node<'_>| is_constant(it) && it.source().len() < 40 && !it.source().contains(['`', '$', '\n']);
     let is_chained = written.is(Kind::Call) && call::receiver(written.node).is_some_and(|it| it.is(Kind::Call));
     let name = if is_chained { name.trim_start_matches("$_.") } else { &name };
     Some(match &arguments[..] {
@@ -169,9 +196,10 @@ fn spelled(route: &Route) -> String {
 fn heading(view: &View<'_>, pattern: &str, worth: Worth, covers: &[Cover<'_>]) -> Draft {
     let site = |route: &&Route| Site::of(view.code(route.site()));
     let name = spelling::last_word(pattern);
+    let way = pattern.strip_suffix("(...)").map_or(pattern, |_| name);
     let why = match worth.purpose {
         Purpose::Signature => format!("A request reaches these routes only once {name} has shown it to be genuine."),
-        _ => format!("A caller reaches these routes only by way of {name}."),
+        _ => format!("A caller reaches these routes only by way of {way}."),
     };
     let exceptions: Vec<&Route> = covers.iter().flat_map(|it| &it.exceptions).copied().collect();
     let mut patterns: Vec<String> = covers.iter().map(|it| quoted(&it.pattern)).collect();
@@ -188,7 +216,7 @@ fn heading(view: &View<'_>, pattern: &str, worth: Worth, covers: &[Cover<'_>]) -
             covers.iter().flat_map(|it| &it.kept).map(site).collect(),
         )],
         exceptions: exceptions.iter().map(site).collect(),
-        topic: name.to_owned(),
+        topic: pattern.to_owned(),
         noun: "routes",
         ..Draft::new(Habit::Routes, &format!("{name} on routes"), why, worth.weight * 1.25)
     }

@@ -8,12 +8,13 @@ use uphold_db::NodeRef;
 use uphold_semantic::constants::followed;
 use uphold_semantic::queries::link_of;
 use uphold_semantic::steps::callee_name;
-use uphold_semantic::words::{Vocabulary, identifiers};
+use uphold_semantic::words::identifiers;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, Node};
 
 use super::{by_language, grouped, units};
 use crate::draft::{Claim, Draft, Site};
+use crate::names::WORDS;
 use crate::survey::Survey;
 use crate::{Habit, names, spelling};
 
@@ -78,7 +79,7 @@ fn by_argument(code: NodeRef<'_>) -> Option<Query> {
 
 /// Whether an option holds what is written, and not which rows are.
 fn is_payload(option: &str) -> bool {
-    identifiers(option).next().is_some_and(|key| Vocabulary("data create update defaults").has(key))
+    identifiers(option).next().is_some_and(|key| WORDS.payload_keys.has(key))
 }
 
 /// A pattern for an argument that names an owner.
@@ -100,7 +101,7 @@ fn owner_in(argument: NodeRef<'_>, depth: usize) -> Option<String> {
 
 /// A call that is given a statement in SQL. What excuses it is the test of an owner's column, as that is written.
 fn by_text(code: NodeRef<'_>) -> Option<Query> {
-    Vocabulary("query exec execute raw prepare").occurs_in(callee_name(code.node)).then_some(())?;
+    WORDS.statement_calls.occurs_in(callee_name(code.node)).then_some(())?;
     let mut arguments = call::arguments(code.node).take(2).map(|it| followed(code.at(it))).enumerate();
     let (position, text) = arguments.find(|(_, it)| it.is(Kind::String) && it.text().contains(' '))?;
     let (text, lower) = (text.node.text(), text.text().to_ascii_lowercase());
@@ -185,7 +186,7 @@ fn criterion(code: NodeRef<'_>) -> Option<String> {
         return column(left).filter(|_| narrows()).map(|left| format!("{left} == $_"));
     }
     // A method that is named after the owner whose rows it asks for, as `findByUserId` is.
-    let is_named = Vocabulary("by equal").occurs_in(name) && names::has_owner_key(name);
+    let is_named = WORDS.criteria.occurs_in(name) && names::has_owner_key(name);
     let is_of_caller = || {
         let mut arguments = call::arguments(code.node).map(|it| followed(code.at(it)));
         arguments.any(|it| !it.is(Kind::Name) && names::is_caller(it.source()))

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 
 use uphold_db::NodeRef;
 use uphold_semantic::View;
-use uphold_semantic::words::Vocabulary;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::languages::folder_of;
 use uphold_syntax::{Kind, Language, Meaning};
 
 use super::{by_language, calls, grouped, units};
 use crate::draft::{Claim, Draft, Site};
+use crate::names::WORDS;
 use crate::survey::Survey;
 use crate::{Habit, names, spelling};
 
@@ -19,7 +19,6 @@ const MOST_PATTERNS: usize = 3;
 const MOST_FUNCTIONS: usize = 16;
 /// Following a value through more helpers than this would slow every check down.
 const MOST_HELPERS: usize = 60;
-const LEVELS: Vocabulary = Vocabulary("debug info warn warning error exception log printf println");
 
 struct Read {
     pattern: String,
@@ -75,7 +74,7 @@ fn password(member: NodeRef<'_>) -> Option<String> {
     let name = Some(member.node.text()).filter(|name| names::is_password(name))?;
     let called = call::of_callee(member.node);
     let is_written = member.parent().and_then(ast::assignment).is_some_and(|(target, _)| target == member.node);
-    let is_getter = called.is_some_and(|it| call::arguments(it).next().is_none()) && Vocabulary("get").starts(name);
+    let is_getter = called.is_some_and(|it| call::arguments(it).next().is_none()) && WORDS.getters.starts(name);
     let pattern = if is_getter { format!("$_.{name}()") } else { format!("$_.{name}") };
     (!is_written && (is_getter || called.is_none()) && !names::is_screen(member.path)).then_some(pattern)
 }
@@ -83,7 +82,7 @@ fn password(member: NodeRef<'_>) -> Option<String> {
 fn logger(code: NodeRef<'_>) -> Option<String> {
     let (object, level) = ast::member(call::callee(code.node))?;
     let name = ast::last_name(object).filter(|it| spelling::is_identifier(it))?;
-    let is_logger = Vocabulary("log logger logging slog console").ends(name);
-    let logs = is_logger && (LEVELS.has(level) || call::meaning(code.node) == Some(Meaning::Logs));
+    let is_logger = WORDS.loggers.ends(name);
+    let logs = is_logger && (WORDS.log_levels.has(level) || call::meaning(code.node) == Some(Meaning::Logs));
     logs.then(|| format!("{name}.$_(...)"))
 }

@@ -124,12 +124,16 @@ fn novelty(survey: &Survey<'_>, habit: &Trait) -> f64 {
         || habit.is_parameter_type() && !survey.program.view().routes().iter().all(|it| it.before.is_empty());
     let named = survey.program.view().code(habit.named);
     let is_mounted = named.lineage().take(2).any(|it| survey.is_mounted(named.at(it).ptr()));
-    if is_mounted || is_a_dependency() { 0.5 } else { 1.0 }
+    if is_mounted || is_a_dependency() { 0.45 } else { 1.0 }
 }
 
-/// Escaping, a timeout or a lock belongs to a value or a call. That each sibling has one is chance.
+/// Other precautions belong to a value or to a call. That each sibling takes one is chance.
 fn suits(habit: &Trait, worth: Worth) -> bool {
-    habit.is_declared || !matches!(worth.purpose, Purpose::Escaping | Purpose::Timeout)
+    match worth.purpose {
+        _ if worth.is_access() => true,
+        Purpose::Audit | Purpose::Idempotency | Purpose::RateLimit => true,
+        _ => habit.is_declared,
+    }
 }
 
 fn heading(habit: &Trait, worth: Worth, label: &str, noun: &'static str) -> Draft {

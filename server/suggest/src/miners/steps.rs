@@ -7,8 +7,8 @@ use uphold_semantic::View;
 use uphold_semantic::names::Callee;
 use uphold_semantic::purpose::Purpose;
 use uphold_semantic::steps::callee_name;
-use uphold_syntax::Kind;
 use uphold_syntax::ast::call;
+use uphold_syntax::{Kind, Language};
 
 use super::{by_language, calls, grouped};
 use crate::draft::{Claim, Draft, Site};
@@ -41,8 +41,15 @@ pub fn mine(survey: &Survey<'_>, refusers: &Refusers) -> Vec<Draft> {
     let found = survey.gather(|view, module| calls(module).filter_map(|it| step(survey, view, refusers, it)).collect());
     let declared = BTreeSet::from_iter(found.iter().filter(|it| it.is_declared).map(|it| &it.pattern));
     let kept = found.iter().filter(|it| !declared.contains(&it.pattern) && it.site.name.is_some());
+    // Beside a server, code in another language is its client, whose checks protect nothing.
+    let language = |path: &str| Language::of_path(path).map(|it| it.data().folder);
+    let routes = survey.program.view().routes();
+    let served = BTreeSet::from_iter(routes.iter().filter_map(|it| language(survey.program.path(it.site().file))));
+    let is_served = |site: &Site| served.is_empty() || language(site.path()).is_some_and(|it| served.contains(it));
+    let kept = kept.filter(|it| it.duty == Duty::Escaping || is_served(&it.site));
     let alike = grouped(kept.map(|it| (it.duty, it))).into_values().flat_map(|steps| by_language(steps, |it| &it.site));
-    alike.map(|steps| draft(survey, steps)).collect()
+    let is_a_habit = |steps: &Vec<&Step>| steps.len() > 1 || steps[0].duty == Duty::Hashing;
+    alike.filter(is_a_habit).map(|steps| draft(survey, steps)).collect()
 }
 
 fn step<'a>(survey: &Survey<'_>, view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Option<Step> {
@@ -65,12 +72,15 @@ fn duty_of<'a>(view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Optio
     };
     // A library's escaping, locks and timeouts come and go with the code that needs them.
     let is_own = || matches!(view.callee(code), Callee::Function(_));
+    let is_outside = || matches!(view.callee(code), Callee::Outside);
     // What the answer to another question is used for is not known.
     let is_question = names::is_question(name);
     match worth.purpose {
         _ if names::lifts_protection(name) || names::thins_a_list(name) => None,
-        Purpose::Authorisation | Purpose::Signature => Some(Duty::Access),
-        Purpose::Authentication => (!is_question).then_some(Duty::Access),
+        Purpose::Signature => Some(Duty::Access),
+        // A library's calls of these names set it up, or log in to another service.
+        Purpose::Authorisation => (!is_outside()).then_some(Duty::Access),
+        Purpose::Authentication => (!is_question && !is_outside() && !names::is_a_client(&dotted)).then_some(Duty::Access),
         Purpose::Audit => names::records(name).then_some(Duty::Announcing),
         Purpose::Escaping => (names::is_sanitizer(&dotted) && is_own()).then_some(Duty::Escaping),
         Purpose::Idempotency | Purpose::RateLimit => is_own().then_some(Duty::Limiting),
@@ -88,14 +98,15 @@ fn draft(survey: &Survey<'_>, steps: Vec<&Step>) -> Draft {
         }
         Duty::Limiting => ("keep limits", "These stop a request from being repeated at will.", 0.95),
     };
-    let patterns = BTreeSet::from_iter(steps.iter().map(|it| it.pattern.as_str()));
-    // `$_.check(...)` covers `auth.check(...)`.
-    let widest = |pattern: &str| {
-        let on_any = pattern.split_once('.').map(|(_, method)| format!("$_.{method}"));
-        on_any.filter(|it| patterns.contains(it.as_str())).unwrap_or_else(|| pattern.to_owned())
+    let claim = |(name, own): (&str, Vec<&Step>)| {
+        let mut patterns = BTreeSet::from_iter(own.iter().map(|it| it.pattern.clone()));
+        // `$_.check(...)` covers `auth.check(...)`.
+        let on_any = format!("$_.{name}(...)");
+        if patterns.contains(&on_any) {
+            patterns.retain(|it| *it == on_any || !spelling::title(it).contains('.'));
+        }
+        Claim::new(format!("preserve {}", spelling::any_of(patterns)), own.iter().map(|it| it.site.clone()).collect())
     };
-    let by_pattern = grouped(steps.iter().map(|it| (widest(&it.pattern), it.site.clone())));
-    let claim = |(pattern, sites)| Claim::new(format!("preserve `{pattern}`"), sites);
-    let claims = by_pattern.into_iter().map(claim).collect();
+    let claims = grouped(steps.iter().map(|&it| (spelling::last_word(&it.pattern), it))).into_iter().map(claim).collect();
     survey.around(Draft { claims, ..Draft::new(Habit::Step, id, why.to_owned(), weight) }, MOST_CLAUSES)
 }

@@ -115,9 +115,11 @@ pub fn of(declaration: NodeRef<'_>) -> Vec<Trait> {
         }
     }
     for parameter in parameters() {
-        let (path, default) = (parameter.child(2).child(0), parameter.child(3));
-        add(spelling::declaration(parameter, "$_"), true, path, ast::last_name(path).and_then(worth_of_type));
-        if let Some((pattern, inner, worth)) = dependency(declaration.at(default)) {
+        let parts = ast::Param::of(parameter);
+        if let Some(path) = parts.declared_type().and_then(spelling::type_path) {
+            add(spelling::declaration(parameter, "$_"), true, path, ast::last_name(path).and_then(worth_of_type));
+        }
+        if let Some((pattern, inner, worth)) = parts.default().and_then(|it| dependency(declaration.at(it))) {
             add(Some(pattern), true, inner, worth);
         }
     }
@@ -131,7 +133,8 @@ pub fn of(declaration: NodeRef<'_>) -> Vec<Trait> {
 
 /// A function that the framework runs first, as in `Depends(current_user)`: the pattern, its name and its worth.
 fn dependency(code: NodeRef<'_>) -> Option<(String, Node<'_>, Option<Worth>)> {
-    let inner = Some(code.node.child(1)).filter(|_| code.is(Kind::Call) && code.children().count() == 2)?;
+    let mut arguments = ast::Call::cast(code.node)?.arguments();
+    let inner = arguments.next().filter(|_| arguments.next().is_none())?;
     let pattern = format!("{}({})", spelling::name(spelling::callee(code))?, spelling::name(code.at(inner))?);
     let name = call::dotted(inner);
     Some((pattern, inner, worth_of_type(&name).or_else(|| worth_of(&name))))

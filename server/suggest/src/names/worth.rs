@@ -4,9 +4,8 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use uphold_semantic::purpose::{Purpose, purpose_of};
-use uphold_semantic::words::Vocabulary;
 
-use super::lifts_protection;
+use super::{List, WORDS, lifts_protection};
 
 /// How a protective step is judged here.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,25 +51,25 @@ pub fn worth_of(dotted: &str) -> Option<Worth> {
 fn worth_by_words(dotted: &str) -> Option<Worth> {
     let name = dotted.rsplit('.').next().unwrap_or(dotted);
     // These lift a protection, or are named after what they are exempt from.
-    if Vocabulary("exempt skip no without unchecked unsafe anonymous public mock").occurs_in(name) {
+    if WORDS.opt_outs.occurs_in(name) {
         return None;
     }
-    let validates = Vocabulary("valid validate validated").occurs_in(name)
-        || (Vocabulary("has").starts(name) && Vocabulary("errors").ends(name));
-    let is_about_input = Vocabulary("creation modification update form input payload body schema").occurs_in(name);
+    let validates = WORDS.validations.occurs_in(name)
+        || (WORDS.possessions.starts(name) && WORDS.errors.ends(name));
+    let is_about_input = WORDS.inputs.occurs_in(name);
     match purpose_of(dotted).filter(|_| !(validates && is_about_input)) {
         None | Some(Purpose::Validation) if checks_a_signature(dotted, name) => Some(Worth::of(Purpose::Signature)),
         // A check of the program's own set-up is not a check of a caller or of input.
-        _ if Vocabulary("enabled default config configuration settings options").occurs_in(name) => None,
+        _ if WORDS.set_up.occurs_in(name) => None,
         None | Some(Purpose::Validation) if validates => Some(Worth { purpose: Purpose::Validation, weight: 0.8 }),
-        None if Vocabulary("disallowed allowed").occurs_in(name) && Vocabulary("fields").ends(name) => {
+        None if WORDS.allowances.occurs_in(name) && WORDS.fields.ends(name) => {
             Some(Worth { purpose: Purpose::Validation, weight: 1.0 })
         }
-        None if Vocabulary("hash encrypt").starts(name) && Vocabulary("password secret token").occurs_in(name) => {
+        None if WORDS.secret_verbs.starts(name) && WORDS.stored_secrets.occurs_in(name) => {
             Some(Worth::of(Purpose::Escaping))
         }
         // It is all that stands between stored markup and a browser.
-        Some(Purpose::Escaping) if Vocabulary("sanitize sanitise").starts(name) && Vocabulary("html").ends(name) => {
+        Some(Purpose::Escaping) if WORDS.sanitize_verbs.starts(name) && WORDS.markup.ends(name) => {
             Some(Worth { purpose: Purpose::Escaping, weight: 1.2 })
         }
         purpose => purpose.map(Worth::of),
@@ -80,20 +79,20 @@ fn worth_by_words(dotted: &str) -> Option<Worth> {
 /// `Signature.rsaCheck`, `passwordEncoder.matches`, `bcrypt.compare`.
 fn checks_a_signature(dotted: &str, name: &str) -> bool {
     let objects = dotted.strip_suffix(name).unwrap_or_default();
-    Vocabulary("check verify matches compare").occurs_in(name)
-        && Vocabulary("signature webhook password bcrypt").occurs_in(objects)
+    WORDS.comparisons.occurs_in(name)
+        && WORDS.comparers.occurs_in(objects)
 }
 
 /// The worth of a parameter's type, where having a value of it shows that the caller was let in.
 pub fn worth_of_type(name: &str) -> Option<Worth> {
-    let has = |list| Vocabulary(list).occurs_in(name);
-    if has("data request response form dto error service repository config id input create update params type") {
+    let has = |list: &List| list.occurs_in(name);
+    if has(&WORDS.not_proofs) {
         None
-    } else if has("admin superuser staff manager moderator owner")
-        && has("current token user guard headers auth claims session required")
+    } else if has(&WORDS.privileged)
+        && has(&WORDS.proofs)
     {
         Some(Worth::of(Purpose::Authorisation))
-    } else if has("auth authenticated authorized claims principal identity") || (has("current logged") && has("user")) {
+    } else if has(&WORDS.identities) || (has(&WORDS.currents) && has(&WORDS.users)) {
         Some(Worth::of(Purpose::Authentication))
     } else {
         None
@@ -103,14 +102,14 @@ pub fn worth_of_type(name: &str) -> Option<Worth> {
 /// The worth of middleware, by its dotted name. Where it is mounted, a name needs no verb to be a check of the caller.
 pub fn worth_of_middleware(dotted: &str) -> Option<Worth> {
     let name = dotted.rsplit(['.', ':']).next().unwrap_or(dotted);
-    let has = |list| Vocabulary(list).occurs_in(name);
+    let has = |list: &List| list.occurs_in(name);
     match worth_of(dotted).or_else(|| worth_of_type(name)).filter(|worth| worth.is_access()) {
         _ if lifts_protection(name) => None,
         Some(worth) => Some(worth),
-        None if has("admin admins permission permissions role roles staff authority") => {
+        None if has(&WORDS.privileges) => {
             Some(Worth::of(Purpose::Authorisation))
         }
-        None if Vocabulary("csrf xsrf").occurs_in(dotted) => Some(Worth::of(Purpose::Signature)),
-        None => has("auth authed authenticator jwt").then(|| Worth::of(Purpose::Authentication)),
+        None if WORDS.forgeries.occurs_in(dotted) => Some(Worth::of(Purpose::Signature)),
+        None => has(&WORDS.logins).then(|| Worth::of(Purpose::Authentication)),
     }
 }

@@ -5,6 +5,7 @@ use uphold_semantic::View;
 use uphold_semantic::constants::followed;
 use uphold_semantic::matching::Matcher;
 use uphold_semantic::names::is_receiver;
+use uphold_semantic::queries::link_of;
 use uphold_semantic::transactions::opening_of;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Kind, Meaning, Node};
@@ -137,7 +138,8 @@ impl<'a> Handles<'_, 'a> {
             }
             Kind::Call => {
                 matches!(call::known(argument.node), Some((Meaning::Copies | Meaning::Present, it)) if self.is_passed(argument.at(it)))
-                    || (call::arguments(argument.node).next().is_none()
+                    || ((call::arguments(argument.node).next().is_none()
+                        || link_of(argument.node).is_some_and(|link| link.continues))
                         && call::receiver(argument.node)
                             .is_some_and(|it| it.is(Kind::Name) && self.is_handle(argument.at(it))))
             }

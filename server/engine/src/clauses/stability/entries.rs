@@ -42,16 +42,17 @@ pub fn of(view: &View<'_>, file: FileId, name: &str) -> Result<Option<Vec<Entry>
     if !DATA_FORMATS.contains(&extension.as_str()) || !has_the_name {
         return Ok(None);
     }
-    let read = uphold_config::read(view, file);
-    let tree = read.as_ref().as_ref().map_err(|it| format!("line {} is malformed: {}", it.line, it.reason))?;
+    let documents = uphold_config::documents(view, file);
+    let documents = documents.map_err(|it| format!("line {} is malformed: {}", it.line, it.reason))?;
     // Keys that come before any section are in one of this name.
-    let tree = tree.get("default").filter(|_| extension == "properties").unwrap_or(tree);
+    let trees = documents.iter().map(|tree| tree.get("default").filter(|_| extension == "properties").unwrap_or(tree));
+    let entries = trees.filter_map(|tree| under_key(tree, name)).reduce(|all, more| [all, more].concat());
     let entry = |(key, line): (String, u32)| Entry {
         shown: format!("{:?}", uphold_secrets::mask(&key)),
         key,
         location: hunks::line_location(view.program, file, line),
     };
-    Ok(under_key(tree, name).map(|entries| entries.into_iter().map(entry).collect()))
+    Ok(entries.map(|entries| entries.into_iter().map(entry).collect()))
 }
 
 /// The entries at a dotted key, with their lines. A key may hold dots itself, or be that of one entry: `hosts[0]`.

@@ -4,6 +4,7 @@ use uphold_db::NodeRef;
 use uphold_syntax::ast::{self, call, function};
 use uphold_syntax::{Flags, Kind, Node};
 
+use super::value::Adapted;
 use super::{Arguments, Closure, Frame, GLOBALS, Interpreter, Object, Outside, RouterId, Shape, Value};
 use crate::names::is_receiver;
 use crate::steps::callee_name;
@@ -14,6 +15,11 @@ const MAX_HELPER_SIZE: u32 = 2500;
 
 impl<'a> Interpreter<'_, 'a> {
     pub(super) fn call(&mut self, code: NodeRef<'a>, frame: usize) -> Value {
+        if self.request.is_some()
+            && let Some(inherited) = self.ask_base(code, &self.this_of(frame))
+        {
+            return inherited;
+        }
         let callee = code.at(call::callee(code.node));
         let (object, mut function) = match callee.kind() {
             Kind::Member => self.selected(callee, frame),
@@ -117,7 +123,7 @@ impl<'a> Interpreter<'_, 'a> {
             }
         }
         let object = if fields.is_empty() { class } else { self.object(Object { class: Some(declared), fields }) };
-        Shape::Adapted(super::value::Adapted { inner: object, kind: None, is_unscoped: false }.into()).into()
+        Shape::Adapted(Adapted { inner: object, ..Adapted::default() }.into()).into()
     }
 
     pub fn invoke(&mut self, function: &Value, arguments: Arguments, at: NodeRef<'a>) -> Value {

@@ -34,6 +34,15 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn repeat(&mut self, each: ast::Loop<NodeRef<'a>>, frame: usize) -> Value {
         let iterable = each.iterable().map(|iterable| self.evaluate(iterable, frame)).unwrap_or_default();
+        if self.request.is_none() {
+            return self.go_through(each, &iterable, frame);
+        }
+        // What only one of several lists has is not in each result.
+        let results: Vec<Value> = iterable.alternatives().iter().map(|it| self.go_through(each, it, frame)).collect();
+        Value::either(results)
+    }
+
+    fn go_through(&mut self, each: ast::Loop<NodeRef<'a>>, iterable: &Value, frame: usize) -> Value {
         let is_map = matches!(iterable.shape, Shape::Object(_));
         // The loop's own steps count its counter up, so its first value says nothing.
         let steps = each.step().into_iter().flat_map(|step| step.node.descendants());
@@ -41,7 +50,7 @@ impl<'a> Interpreter<'_, 'a> {
             self.assign(each.at(counter), Value::default(), frame);
         }
         let mut results = Vec::new();
-        for (key, item) in self.entries(&iterable) {
+        for (key, item) in self.entries(iterable) {
             if let Some(target) = each.target() {
                 let value = match (each.has(Flags::OVER_KEYS), target.is(Kind::List)) {
                     (true, true) => self.list(vec![key, item]),
@@ -73,7 +82,12 @@ impl<'a> Interpreter<'_, 'a> {
                 }
                 (Meaning::Appends, Shape::List(list)) => {
                     let lists = others.iter().filter(|it| !matches!(it.shape, Shape::Text(_)) || others.len() == 1);
-                    let added: Vec<Value> = lists.map(|it| as_added(it.clone(), code, first)).collect();
+                    let add = |item: &Value| match self.request {
+                        Some(_) if self.is_undecided() => Value::either([item.clone(), Shape::Flag(false).into()]),
+                        Some(_) => item.clone(),
+                        None => as_added(item.clone(), code, first),
+                    };
+                    let added: Vec<Value> = lists.map(add).collect();
                     self.lists[*list].extend(added);
                     return Some(Value::default());
                 }

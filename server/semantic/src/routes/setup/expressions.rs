@@ -4,7 +4,8 @@ use smol_str::SmolStr;
 use uphold_db::NodeRef;
 use uphold_db::interruption::leave_if_cancelled;
 use uphold_syntax::ast;
-use uphold_syntax::{Flags, Kind, Modifiers};
+use uphold_syntax::languages::folder_of;
+use uphold_syntax::{Flags, Kind, Modifiers, TypeRef};
 
 use super::{Arguments, Interpreter, Object, Shape, Value};
 use crate::routes::path::COMPUTED;
@@ -141,6 +142,9 @@ impl<'a> Interpreter<'_, 'a> {
     fn record(&mut self, record: ast::Record<NodeRef<'a>>, frame: usize) -> Value {
         let made = record.type_path().map(|path| self.evaluate(path, frame)).unwrap_or_default();
         let arguments = self.arguments(record.entries(), frame);
+        if let Some(names) = self.implied_fields(record).filter(|_| !arguments.positional.is_empty()) {
+            return self.object(Object { class: None, fields: names.into_iter().zip(arguments.positional).collect() });
+        }
         match made.shape {
             Shape::Class(class) => {
                 let names = fields(self.view.code(class)).map(|field| SmolStr::from(field.text()));
@@ -153,6 +157,23 @@ impl<'a> Interpreter<'_, 'a> {
             _ if arguments.named.is_empty() && !arguments.positional.is_empty() => self.list(arguments.positional),
             _ => self.object(Object { class: None, fields: arguments.named }),
         }
+    }
+
+    /// The fields of a record that leaves its type to the list or the map around it.
+    fn implied_fields(&self, record: ast::Record<NodeRef<'a>>) -> Option<Vec<SmolStr>> {
+        let holder = record.ancestors().find(|it| !it.is(Kind::Pair)).filter(|_| record.type_path().is_none())?;
+        let item = match holder.cast_type()? {
+            TypeRef::Array(item) => &**item,
+            TypeRef::Map(key_and_value) => &key_and_value[1],
+            _ => return None,
+        };
+        if let TypeRef::Fields(listed) = item {
+            return Some(listed.iter().map(|(name, _)| name.clone()).collect());
+        }
+        let classes = self.view.classes_named(item.name()?);
+        let is_near = |class: &&NodeRef<'a>| folder_of(class.path) == folder_of(record.path);
+        let class = classes.iter().find(is_near).or(classes.first())?;
+        Some(fields(*class).map(|field| field.text().into()).collect())
     }
 
     /// The object of a `Member`, and its value.

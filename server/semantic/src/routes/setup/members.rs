@@ -81,7 +81,7 @@ impl<'a> Interpreter<'_, 'a> {
         typed.filter(|it| it.router().is_some()).unwrap_or(resolved)
     }
 
-    fn router_member(&mut self, router: RouterId, name: &str) -> Value {
+    pub fn router_member(&mut self, router: RouterId, name: &str) -> Value {
         let stored = self.ancestry(router).find_map(|each| self.objects[each.members?].field(name)).cloned();
         let is_alias = name == "default" || self.routers[router.0].framework.aliases.iter().any(|it| it == name);
         stored
@@ -145,7 +145,11 @@ impl<'a> Interpreter<'_, 'a> {
 
     pub(super) fn store(&mut self, object: &Value, name: &str, value: Value, at: NodeRef<'a>) {
         match object.shape {
-            Shape::Object(index) => self.objects[index].fields.push((name.into(), value)),
+            Shape::Object(index) => {
+                let kept = self.objects[index].field(name).filter(|_| self.is_undecided()).cloned();
+                let value = if let Some(kept) = kept { Value::either([value, kept]) } else { value };
+                self.objects[index].fields.push((name.into(), value));
+            }
             Shape::Router(router) => {
                 self.call_method(router, &format!("{name}="), Arguments::of([value.clone()]), at);
                 self.members_of(router).fields.push((name.into(), value));

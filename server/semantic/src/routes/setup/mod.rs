@@ -9,6 +9,7 @@ mod collections;
 mod expressions;
 mod members;
 mod operands;
+mod overrides;
 mod project;
 mod router;
 mod rows;
@@ -20,9 +21,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{FileId, NodePtr};
 use uphold_grammars::routing::Framework;
 
+pub use self::overrides::Request;
 pub use self::project::Project;
-use self::router::Router;
-pub use self::router::{Branches, Endpoint, Filter, Item, Reach, RouterId, Use};
+pub use self::router::{Branches, Endpoint, Filter, Item, Reach, Router, RouterId, Use};
 pub use self::rows::PLAIN;
 pub use self::value::{Arguments, Closure, Invocation, Object, Outside, Shape, Value};
 use crate::View;
@@ -47,6 +48,10 @@ pub struct Interpreter<'v, 'a> {
     branches: Branches,
     /// The routers of the callbacks that are running.
     current: Vec<RouterId>,
+    /// The request that a view's method is being asked about.
+    request: Option<Request>,
+    /// The functions that the application has put others in the place of.
+    pub overridden: FxHashSet<NodePtr>,
     /// How many calls in a row are followed only for their result.
     detour: usize,
     depth: usize,
@@ -81,6 +86,8 @@ impl<'v, 'a> Interpreter<'v, 'a> {
             stack: Vec::new(),
             branches: Vec::new(),
             current: Vec::new(),
+            request: None,
+            overridden: FxHashSet::default(),
             detour: 0,
             depth: 0,
             fuel: FUEL,

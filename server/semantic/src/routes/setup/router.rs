@@ -29,6 +29,8 @@ pub struct Router {
     pub last_paths: Vec<String>,
     /// It has gone to code that is not followed.
     pub has_escaped: bool,
+    /// Of such extensions, only the first that fits a route applies.
+    pub is_exclusive: bool,
 }
 
 #[derive(Clone)]
@@ -103,6 +105,7 @@ impl super::Interpreter<'_, '_> {
             members: None,
             last_paths: Vec::new(),
             has_escaped: false,
+            is_exclusive: false,
         });
         RouterId(self.routers.len() - 1)
     }

@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 use uphold_contract::wildcard;
 use uphold_db::{NodePtr, NodeRef};
 use uphold_grammars::routing::{Framework, Makes, Row};
+use uphold_syntax::Kind;
+use uphold_syntax::ast::{self, call};
 
 use super::router::Router;
 use super::value::Adapted;
-use super::{Arguments, Endpoint, Interpreter, Invocation, Item, Outside, Reach, RouterId, Shape, Use, Value};
+use super::{Arguments, Endpoint, Filter, GLOBALS, Interpreter, Invocation, Item, Outside, Reach, RouterId, Shape, Use, Value};
 use crate::routes::path::{self, COMPUTED};
 use crate::steps::callee_name;
 
@@ -77,7 +79,7 @@ impl<'a> Interpreter<'_, 'a> {
         let suffix = format!(".{service}");
         let module = generated.map(|it| self.view.code(it).root());
         let mut strings =
-            module.iter().flat_map(|it| it.node.descendants()).filter(|it| it.is(uphold_syntax::Kind::String));
+            module.iter().flat_map(|it| it.node.descendants()).filter(|it| it.is(Kind::String));
         if let Some(name) = strings.find(|it| it.text().ends_with(&suffix) && !it.text().contains([' ', '/'])) {
             return name.text().to_owned();
         }
@@ -137,6 +139,9 @@ impl<'a> Interpreter<'_, 'a> {
         } else if row.makes.is_none() && !row.middleware.is_empty() {
             self.install(router, middleware, &paths, invocation);
         } else {
+            if let Some((last, name)) = middleware.last_mut().zip(self.name_of_copy(invocation)) {
+                last.spellings.insert(0, name);
+            }
             self.install(router, middleware, &[], invocation);
             self.configure(
                 router,
@@ -152,6 +157,34 @@ impl<'a> Interpreter<'_, 'a> {
         Shape::Router(parent.filter(|_| receiver.is_none() || row.makes.is_none()).unwrap_or(router)).into()
     }
 
+    /// The variable that keeps a copy of a router. Its name stands for the middleware that was added last.
+    fn name_of_copy(&self, invocation: &Invocation) -> Option<NodePtr> {
+        let added = self.view.code(invocation.at);
+        let mut whole = Some(added.node).filter(|_| invocation.row.makes == Some(Makes::Copy))?;
+        while let Some(next) = call::chained(whole) {
+            whole = Some(next).filter(|it| !self.project.is_verb(*it))?;
+        }
+        let (target, _) = ast::assignment(whole.parent()?)?;
+        target.is(Kind::Name).then(|| added.at(target).ptr())
+    }
+
+    /// Applies a `chain` row at the call that starts one.
+    pub fn apply_chain(&mut self, framework: &'static Framework, row: &'static Row, start: NodeRef<'a>) {
+        let (name, arguments) = (Default::default(), Arguments::default());
+        let invocation = Invocation { framework, row, receiver: None, name, arguments, at: start.ptr() };
+        let mut only = Vec::new();
+        for later in std::iter::successors(call::chained(start.node), |inner| call::chained(*inner)) {
+            let given = self.arguments(ast::Call::of(start.at(later)).arguments(), GLOBALS).positional;
+            let given: Vec<Value> = given.iter().flat_map(|it| self.flattened(it)).collect();
+            only.extend(self.filters(&given, &invocation).only);
+        }
+        if !only.is_empty()
+            && let Some(router) = self.make(&invocation)
+        {
+            self.routers[router.0].reach.only = only;
+        }
+    }
+
     /// The result of a row that touches no router.
     fn adapt(&mut self, invocation: &Invocation) -> Option<Value> {
         let Invocation { framework, row, ref arguments, at, .. } = *invocation;
@@ -159,6 +192,9 @@ impl<'a> Interpreter<'_, 'a> {
             return Some(Value::text(
                 arguments.positional.iter().fold(String::new(), |start, part| path::join(&start, part.as_text())),
             ));
+        }
+        if !row.stands_for.is_empty() && row.makes.is_none() {
+            return Some(self.list(row.stands_for.iter().map(|path| Value::text(path.as_str())).collect()));
         }
         if row.is_transparent {
             return Some(Shape::Transparent.into());
@@ -181,11 +217,12 @@ impl<'a> Interpreter<'_, 'a> {
         };
         let inner = if row.is_conditional { Value::either([inner, Shape::Flag(false).into()]) } else { inner };
         let kind = row.kind.as_deref().map(|name| framework.kind(Some(name)));
-        let is_plain = kind.is_none() && !row.unscoped;
+        let except = self.filters(&self.flat_operands(&row.except, arguments), invocation).only;
+        let is_plain = kind.is_none() && !row.unscoped && except.is_empty();
         Some(if is_plain {
             inner
         } else {
-            Shape::Adapted(Rc::new(Adapted { inner, kind, is_unscoped: row.unscoped })).into()
+            Shape::Adapted(Rc::new(Adapted { inner, kind, is_unscoped: row.unscoped, except })).into()
         })
     }
 
@@ -214,6 +251,9 @@ impl<'a> Interpreter<'_, 'a> {
         let Some(handler) = self.operands(&row.handler, arguments).into_iter().next() else {
             return self.operands(&row.mount, arguments);
         };
+        if row.is_static {
+            return vec![Value::outside(Outside::default())];
+        }
         if row.middleware.is_empty() {
             return vec![handler];
         }
@@ -237,6 +277,7 @@ impl<'a> Interpreter<'_, 'a> {
         let router = self.new_router(framework, role, at);
         self.routers[router.0].covers = row.covers.unwrap_or(framework.covers);
         self.routers[router.0].parent = receiver;
+        self.routers[router.0].is_exclusive = row.exclusive;
         match receiver {
             Some(parent) if role == Makes::Rule => self.routers[parent.0].items.push(Item::Rule(router)),
             Some(parent) => self.add(parent, self.endpoint(Shape::Router(router).into(), at)),
@@ -303,7 +344,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn is_loaded(&self, value: &Value) -> bool {
         let is_loader = |it: &NodePtr| matches!(callee_name(self.view.code(*it).node), "require" | "import");
         value.is_opaque()
-            && value.spellings.iter().filter(|it| self.view.code(**it).is(uphold_syntax::Kind::Call)).any(is_loader)
+            && value.spellings.iter().filter(|it| self.view.code(**it).is(Kind::Call)).any(is_loader)
     }
 
     /// Sets a router's own prefix, methods and reach.
@@ -312,7 +353,7 @@ impl<'a> Interpreter<'_, 'a> {
         let [only, except] =
             [&row.only, &row.except].map(|it| self.filters(&self.flat_operands(it, arguments), invocation));
         let router = &mut self.routers[router.0];
-        router.reach.only.extend(only.only);
+        router.reach.only.extend(only.only.into_iter().chain(row.stands_for.iter().map(Filter::of)));
         router.reach.except.extend(only.except.into_iter().chain(except.only));
         router.methods.extend(methods);
         match paths.first() {

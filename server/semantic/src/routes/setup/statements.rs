@@ -140,9 +140,12 @@ impl<'a> Interpreter<'_, 'a> {
     }
 
     /// Whether a condition holds, where it only asks if a variable has a value. A setting could be overridden.
-    fn truth(&mut self, condition: NodeRef<'a>, frame: usize) -> Option<bool> {
+    pub(super) fn truth(&mut self, condition: NodeRef<'a>, frame: usize) -> Option<bool> {
         if condition.is(Kind::Not) {
             return self.truth(ast::Unary::of(condition).operand(), frame).map(|truth| !truth);
+        }
+        if let Some(truth) = self.truth_of_request(condition, frame) {
+            return Some(truth);
         }
         let null_test = ast::Binary::cast(condition).filter(|it| it.text() == "==" && it.right().is(Kind::Null));
         let tested = null_test.map_or(condition, ast::Binary::left);
@@ -205,7 +208,10 @@ impl<'a> Interpreter<'_, 'a> {
                     self.store(&object, name, value, place);
                 }
                 None if place.is(Kind::Name) => self.assign(place, value, frame),
-                None => self.let_escape(&value),
+                None => {
+                    self.note_override(place, frame);
+                    self.let_escape(&value);
+                }
             }
         }
     }

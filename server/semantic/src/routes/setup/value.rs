@@ -8,7 +8,7 @@ use uphold_db::{FileId, NodePtr};
 use uphold_grammars::library::NamePattern;
 use uphold_grammars::routing::{Framework, MiddlewareKind, Row};
 
-use super::router::RouterId;
+use super::router::{Filter, RouterId};
 use crate::libraries::OutsideName;
 use crate::routes::path::COMPUTED;
 
@@ -72,10 +72,13 @@ pub struct Outside {
     pub wrapped: Option<Value>,
 }
 
+#[derive(Default)]
 pub struct Adapted {
     pub inner: Value,
     pub kind: Option<&'static MiddlewareKind>,
     pub is_unscoped: bool,
+    /// The routes that it does not run for, by their whole paths.
+    pub except: Vec<Filter>,
 }
 
 #[derive(Clone, Default)]

@@ -9,8 +9,8 @@ use uphold_syntax::ast::{self, function};
 use uphold_syntax::{Flags, Kind};
 
 use super::{Draft, Step, Table};
-use crate::routes::Selection;
 use crate::routes::setup::{Arguments, GLOBALS, Invocation, Outside, RouterId, Shape, Value};
+use crate::steps::callee_name;
 
 /// How many annotations that compose others are looked through.
 const MAX_COMPOSED: usize = 4;
@@ -45,6 +45,7 @@ impl<'a> Table<'_, 'a> {
         let mut drafts = Vec::new();
         for module in modules {
             self.add_literals(module, framework);
+            self.add_chains(module, framework);
             for class in module.classes().filter(|it| !function::is_test_only(it.node)) {
                 drafts.extend(match &framework.actions {
                     Some(rules) => self.actions(class, rules, framework),
@@ -74,6 +75,15 @@ impl<'a> Table<'_, 'a> {
                 if self.setup.fits(row, &arguments) {
                     self.apply(row, arguments, record.ptr(), framework);
                 }
+            }
+        }
+    }
+
+    /// The same for the rows about chains of calls.
+    fn add_chains(&mut self, module: NodeRef<'a>, framework: &'static Framework) {
+        for (row, name) in framework.rows.iter().filter_map(|row| Some((row, row.chain.as_deref()?))) {
+            for start in module.calls().filter(|it| callee_name(it.node) == name) {
+                self.setup.apply_chain(framework, row, start);
             }
         }
     }
@@ -266,8 +276,8 @@ impl<'a> Table<'_, 'a> {
             is_bare(id) && all.iter().any(|it| router(it).at.file == router(id).at.file && !is_bare(it))
         };
         let applications: Vec<RouterId> = all.iter().copied().filter(|it| !is_outdone(it)).collect();
-        // Settings for some paths come before those for the rest.
-        extensions.sort_by_key(|it| self.setup.routers[it.0].reach.only.is_empty());
+        // Settings for some paths come before those for the rest, and those that exempt paths first of all.
+        extensions.sort_by_key(|it| (router(it).reach.only.is_empty(), !router(it).items.is_empty()));
         let mut installed = Vec::new();
         for &id in applications.iter().chain(&extensions) {
             let router = self.setup.routers[id.0].clone();
@@ -280,12 +290,8 @@ impl<'a> Table<'_, 'a> {
             let hosts = self.nearest(draft.controller.unwrap_or(draft.declaration), &applications);
             for host in hosts.iter().copied().map(Some).chain(hosts.is_empty().then_some(None)) {
                 let mut draft = draft.clone();
-                let reaching = of_extensions.iter().filter(|(id, owners, _)| {
-                    host.is_none_or(|it| owners.contains(&it))
-                        && draft.is_reached(&self.setup.routers[id.0].reach, false) != Selection::No
-                });
-                let reaching: Vec<_> = reaching.flat_map(|(.., own)| own).collect();
-                draft.pass_through(reaching.into_iter());
+                let own = of_extensions.iter().filter(|(_, owners, _)| host.is_none_or(|it| owners.contains(&it)));
+                draft.pass_through_extensions(own.map(|(id, _, own)| (&self.setup.routers[id.0], &own[..])));
                 let Some((host, _, own)) = of_applications.iter().find(|(id, ..)| Some(*id) == host) else {
                     hosted.push(draft);
                     continue;

@@ -10,7 +10,7 @@ use uphold_syntax::ast::{self, call};
 use super::middleware::Unwrapped;
 use super::{Draft, Step, Table};
 use crate::names::Definition;
-use crate::routes::setup::{Arguments, Endpoint, GLOBALS, Outside, Shape, Value};
+use crate::routes::setup::{Arguments, Endpoint, GLOBALS, Object, Outside, Request, Shape, Value};
 use crate::routes::{Certainty, Handover, path};
 
 /// A class that serves requests, and all that it inherits from.
@@ -33,10 +33,16 @@ impl<'a> Table<'_, 'a> {
     ) -> Vec<Draft> {
         let mut steps = Vec::new();
         for attribute in framework.classes.iter().flat_map(|it| &it.attributes) {
-            let mark = target.marks.iter().find(|it| it.last_name() == Some(&attribute.name));
+            // The decorator that makes the view reads only what those below it have set.
+            let makes_view = |it: &Rc<Outside>| {
+                it.is_named(&attribute.applies_to) && self.annotation_row(it, framework).is_some()
+            };
+            let below = &target.marks[target.marks.iter().position(makes_view).unwrap_or(0)..];
+            let mark = below.iter().find(|it| it.last_name() == Some(&attribute.name));
             let given = mark.and_then(|it| it.arguments.as_ref()?.positional.first().cloned());
             let gets_default = target.marks.iter().any(|it| it.is_named(&attribute.applies_to));
-            steps.extend(self.listed(attribute, given, gets_default, framework));
+            let value = given.or_else(|| self.default_of(attribute, gets_default));
+            steps.extend(self.listed(attribute, value, framework));
         }
         let methods = self
             .marked(&target.marks, framework)
@@ -57,20 +63,15 @@ impl<'a> Table<'_, 'a> {
         if named.is_empty() { row.http.iter().filter_map(|it| path::method_named(it)).collect() } else { named }
     }
 
-    /// The middleware that an attribute lists, or else its default in the settings.
-    fn listed(
-        &mut self,
-        attribute: &Attribute,
-        given: Option<Value>,
-        gets_default: bool,
-        framework: &'static Framework,
-    ) -> Vec<Step> {
-        let setting = attribute.setting.as_ref().filter(|_| gets_default);
-        let value = given.or_else(|| {
-            let (variable, key) = setting?;
-            let settings = self.settings(variable).into_iter().next()?.1;
-            self.setup.own_member(&settings, key)
-        });
+    /// What the settings give an attribute, for a view that gets their default.
+    fn default_of(&mut self, attribute: &Attribute, gets_default: bool) -> Option<Value> {
+        let (variable, key) = attribute.setting.as_ref().filter(|_| gets_default)?;
+        let settings = self.settings(variable).into_iter().next()?.1;
+        self.setup.own_member(&settings, key)
+    }
+
+    /// The middleware that an attribute lists.
+    fn listed(&mut self, attribute: &Attribute, value: Option<Value>, framework: &'static Framework) -> Vec<Step> {
         let mut steps =
             value.map(|it| self.middleware(&it, framework.kind(Some(&attribute.kind)), framework)).unwrap_or_default();
         steps.iter_mut().for_each(|step| step.phase = i8::MAX);
@@ -253,14 +254,42 @@ impl<'a> Table<'_, 'a> {
             let given = keyword
                 .map(|(_, value)| value.clone())
                 .or_else(|| self.setup.own_member(&view.object, &attribute.name));
-            let mut listed = self.listed(attribute, given, bases.is_named(&attribute.applies_to), framework);
-            if attribute.overridden_by.as_ref().is_some_and(|name| self.setup.view.method(view.class, name).is_some()) {
-                listed.iter_mut().for_each(|step| step.middleware.certainty = Certainty::Unknown);
-            }
-            steps.extend(listed);
+            let value = given.or_else(|| self.default_of(attribute, bases.is_named(&attribute.applies_to)));
+            steps.extend(self.listed_for_action(view, attribute, value, action));
         }
         steps.iter_mut().for_each(|step| step.phase = i8::MAX);
         steps
+    }
+
+    /// The middleware that an attribute lists, or else what the method that overrides it does.
+    fn listed_for_action(
+        &mut self,
+        view: &ClassView<'a>,
+        attribute: &Attribute,
+        declared: Option<Value>,
+        action: &str,
+    ) -> Vec<Step> {
+        let overriding = attribute.overridden_by.as_ref().and_then(|name| self.setup.view.method(view.class, name));
+        let Some(method) = overriding else { return self.listed(attribute, declared, view.framework) };
+        let mut known = Vec::new();
+        if let Some((action_member, method_member)) = attribute.asks.as_ref().filter(|_| !action.is_empty()) {
+            let served = view.data.resource_actions.iter().chain(&view.data.actions).find(|it| it.name == action);
+            known.push((action_member.into(), action.into()));
+            known.extend(served.map(|it| (method_member.into(), it.http.as_str().into())));
+        }
+        let field = declared.clone().unwrap_or_else(|| self.setup.list(Vec::new()));
+        let fields = vec![(attribute.name.as_str().into(), field)];
+        let object = self.setup.object(Object { class: Some(view.class.ptr()), fields });
+        let request = Request { known, method: method.text().into(), field: attribute.name.as_str().into() };
+        let answer = self.setup.ask(method, &object, request);
+
+        let mut items = answer.alternatives().into_iter().flat_map(|it| self.setup.flattened(&it));
+        if !items.any(|it| matches!(it.shape, Shape::Unknown)) {
+            return self.listed(attribute, Some(answer), view.framework);
+        }
+        let mut listed = self.listed(attribute, declared, view.framework);
+        listed.iter_mut().for_each(|step| step.middleware.certainty = Certainty::Unknown);
+        listed
     }
 
     /// The decorators of a class that are meant for one of some methods.

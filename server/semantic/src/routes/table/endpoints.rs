@@ -39,6 +39,8 @@ impl<'a> Table<'_, 'a> {
                     let mut draft = draft.after(&target.steps);
                     draft.pass_through(own.iter());
                     draft.branches.extend(&endpoint.branches);
+                    let bypassed = endpoint.row.bypasses.as_deref().map(|name| framework.kind(Some(name)));
+                    draft.bypassed = bypassed.or(draft.bypassed);
                     flat.drafts.extend(draft.for_methods(&methods));
                 }
                 for mut leak in inner.leaks.iter().map(|it| it.below(prefix.unwrap_or_default())) {

@@ -13,6 +13,7 @@ use crate::names::{Definition, is_receiver};
 use crate::operations::{Operation, operation_of_method};
 use crate::routes::setup::{Arguments, Closure, GLOBALS, Item, Object, Outside, RouterId, Shape, Value};
 use crate::routes::{Certainty, Handover, Middleware};
+use crate::steps::{result_of, statements};
 
 /// A handler's own wrappers run after all that its routers have.
 const WRAPPER_PHASE: i8 = i8::MAX;
@@ -139,7 +140,9 @@ impl<'a> Table<'_, 'a> {
             Shape::Adapted(adapted) => {
                 let inner = adapted.inner.clone();
                 let inner = if matches!(inner.shape, Shape::List(_)) { inner } else { inner.spelled_as(value) };
-                return self.middleware(&inner, adapted.kind.unwrap_or(kind), framework);
+                let mut steps = self.middleware(&inner, adapted.kind.unwrap_or(kind), framework);
+                steps.iter_mut().for_each(|step| step.except.extend(adapted.except.iter().cloned()));
+                return steps;
             }
             Shape::Router(router) | Shape::Method(router, _) if self.is_chain(value, *router) => {
                 self.mounted.insert(*router);
@@ -150,6 +153,9 @@ impl<'a> Table<'_, 'a> {
             }
             Shape::Text(name) => {
                 let Some(at) = value.spellings.first().map(|it| view.code(*it)) else { return Vec::new() };
+                // In an attribute it may be a call: `from_fn(check)`, or `Logger::default()`.
+                let parts = name.split(['(', ')']).filter(|part| !part.is_empty());
+                let name = parts.last().unwrap_or(name);
                 let named = self.setup.dotted(name, at);
                 let named = if named.is_opaque() { self.setup.named_at(name, at).unwrap_or(named) } else { named };
                 let named = if matches!(named.shape, Shape::Text(_)) { Value::default() } else { named };
@@ -194,7 +200,11 @@ impl<'a> Table<'_, 'a> {
         let each: Vec<Vec<Step>> = all.iter().map(|it| self.middleware(it, kind, framework)).collect();
         let mut steps: Vec<Step> = Vec::new();
         for step in each.iter().flatten() {
-            let is_same = |other: &Step| other.middleware.name == step.middleware.name;
+            // A class is listed by its name, or as an object.
+            let name = step.middleware.name.trim_end_matches("()");
+            let is_same = |other: &Step| {
+                other.middleware.name.trim_end_matches("()") == name
+            };
             if !steps.iter().any(is_same) {
                 let is_in_all = each.iter().all(|own| own.iter().any(is_same));
                 let certainty = if is_in_all { step.middleware.certainty } else { Certainty::Conditional };
@@ -222,9 +232,30 @@ impl<'a> Table<'_, 'a> {
         }) {
             steps.extend(self.injected(function, framework));
         }
+        if let Shape::Function(closure) = &core.shape {
+            for stored in self.stored_calls(closure) {
+                steps.extend(self.middleware(&stored, kind, framework));
+            }
+        }
         let handover = function.map(|it| Handover::of(self.setup.view, it, kind)).unwrap_or_default();
         steps.push(self.step(&core, function.map(NodeRef::ptr), handover, kind.phase));
+        if function.is_some_and(|it| self.setup.overridden.contains(&it.ptr())) {
+            steps.iter_mut().for_each(|step| step.middleware.certainty = Certainty::Conditional);
+        }
         steps
+    }
+
+    /// The functions that have been stored on a router, and that some middleware starts by awaiting.
+    fn stored_calls(&mut self, middleware: &Closure) -> Vec<Value> {
+        let function = self.setup.view.code(middleware.function);
+        let stored = |statement: Node<'a>| {
+            let awaited = matches!(statement.kind(), Kind::Await | Kind::Return).then(|| result_of(statement))?;
+            let callee = ast::Member::cast(ast::Call::cast(function.at(ast::peel(awaited)))?.callee())?;
+            let router = self.captured(callee.object(), middleware)?.router()?;
+            let member = self.setup.router_member(router, callee.text());
+            matches!(member.shape, Shape::Function(_)).then(|| member.spelled(callee.ptr()))
+        };
+        function::body(function.node).into_iter().flat_map(statements).map_while(stored).collect()
     }
 
     /// A function, or the one implementation of a method that has no body.
@@ -351,7 +382,7 @@ impl<'a> Table<'_, 'a> {
             handover: Arc::new(handover),
             certainty: Certainty::Sure,
         };
-        Step { middleware, phase, streams: false, exempts: false, branches: Vec::new() }
+        Step { middleware, phase, streams: false, exempts: false, except: Vec::new(), branches: Vec::new() }
     }
 }
 

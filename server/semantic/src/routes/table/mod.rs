@@ -15,11 +15,11 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::NodePtr;
-use uphold_grammars::routing::{Covers, Framework, Makes};
+use uphold_grammars::routing::{Covers, Framework, Makes, MiddlewareKind};
 
 use self::reach::Installed;
 use super::path::{self, COMPUTED};
-use super::setup::{Branches, Interpreter, Item, RouterId};
+use super::setup::{Branches, Filter, Interpreter, Item, RouterId};
 use super::{Certainty, Middleware, Route, RouteDoubt};
 
 /// Routers that are mounted many times in each other multiply. Past this, the rest are unknown.
@@ -62,6 +62,8 @@ struct Draft {
     streams: Option<bool>,
     /// Whether one of the rules that exclude each other has applied to it.
     is_ruled: super::Selection,
+    /// The kind of middleware that the routers above do not run for it.
+    bypassed: Option<&'static MiddlewareKind>,
     doubt: Option<RouteDoubt>,
 }
 
@@ -71,6 +73,8 @@ struct Step {
     phase: i8,
     streams: bool,
     exempts: bool,
+    /// The routes that it does not run for, by their whole paths.
+    except: Vec<Filter>,
     branches: Branches,
 }
 
@@ -221,6 +225,7 @@ impl Draft {
             lists_wrappers: true,
             streams: None,
             is_ruled: super::Selection::No,
+            bypassed: None,
             doubt: None,
         }
     }
@@ -248,6 +253,7 @@ impl Draft {
     }
 
     fn finish(mut self) -> Route {
+        self.apply_exceptions();
         self.steps.sort_by_key(|step| step.phase);
         let exempted: Vec<i8> = self.steps.iter().filter(|step| step.exempts).map(|step| step.phase).collect();
         self.steps.retain(|step| step.exempts || !exempted.contains(&step.phase));

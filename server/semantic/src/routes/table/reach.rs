@@ -1,9 +1,9 @@
 //! Which routes a piece of middleware runs for.
 
-use uphold_grammars::routing::Framework;
+use uphold_grammars::routing::{Framework, MiddlewareKind};
 
 use super::{Draft, Step, Table};
-use crate::routes::setup::{Filter, Item, Reach, Use};
+use crate::routes::setup::{Filter, Item, Reach, Router, Use};
 use crate::routes::{Certainty, Selection, path};
 
 /// Middleware on a router.
@@ -12,7 +12,7 @@ pub(super) struct Installed {
     pub steps: Vec<Step>,
     pub reach: Reach,
     pub is_exclusive: bool,
-    pub runs_first: bool,
+    pub kind: &'static MiddlewareKind,
 }
 
 impl Installed {
@@ -44,8 +44,7 @@ impl Table<'_, '_> {
     pub(super) fn install(&mut self, mounted: &Use, framework: &'static Framework) -> Installed {
         let mut steps = self.middleware(&mounted.value, mounted.kind, framework);
         steps.iter_mut().for_each(|step| step.branches.extend(&mounted.branches));
-        let runs_first = mounted.kind.last_runs_first;
-        Installed { steps, reach: mounted.reach.clone(), is_exclusive: mounted.is_exclusive, runs_first }
+        Installed { steps, reach: mounted.reach.clone(), is_exclusive: mounted.is_exclusive, kind: mounted.kind }
     }
 }
 
@@ -53,7 +52,8 @@ impl Draft {
     /// Puts before the route those of a router's middleware that reach it.
     pub(super) fn pass_through<'i>(&mut self, installed: impl Iterator<Item = &'i Installed>) {
         let mut steps = Vec::new();
-        for each in installed {
+        let bypassed = self.bypassed;
+        for each in installed.filter(|each| bypassed.is_none_or(|kind| !std::ptr::eq(kind, each.kind))) {
             let mut selection = self.is_reached(&each.reach, each.is_exclusive);
             if each.is_exclusive {
                 let earlier = self.is_ruled;
@@ -64,10 +64,44 @@ impl Draft {
             for step in own.iter_mut().filter(|_| selection == Selection::Perhaps) {
                 step.middleware.certainty = step.middleware.certainty.max(Certainty::Unknown);
             }
-            let position = if each.runs_first { 0 } else { steps.len() };
+            let position = if each.kind.last_runs_first { 0 } else { steps.len() };
             steps.splice(position..position, own);
         }
         self.steps.splice(0..0, steps);
+    }
+
+    /// Takes out the steps that leave the route out by its whole path.
+    pub(super) fn apply_exceptions(&mut self) {
+        let mut steps = std::mem::take(&mut self.steps);
+        steps.retain_mut(|step| {
+            let selection = step.except.iter().map(|filter| self.fits(filter)).max();
+            if selection == Some(Selection::Perhaps) {
+                step.middleware.certainty = Certainty::Conditional;
+            }
+            selection != Some(Selection::Yes)
+        });
+        self.steps = steps;
+    }
+
+    /// Puts the route behind those extensions that reach it, each given as its router and its middleware.
+    pub(super) fn pass_through_extensions<'e>(&mut self, all: impl Iterator<Item = (&'e Router, &'e [Installed])>) {
+        let (mut reaching, mut taken) = (Vec::new(), Selection::No);
+        for (router, installed) in all {
+            let selection = self.is_reached(&router.reach, false);
+            let earlier = if router.is_exclusive { taken } else { Selection::No };
+            // Extensions for all paths are those of different profiles, or parts of one.
+            if router.is_exclusive && !router.reach.only.is_empty() {
+                taken = taken.max(selection);
+            }
+            for each in installed.iter().filter(|_| selection != Selection::No && earlier != Selection::Yes) {
+                let mut each = each.clone();
+                for step in each.steps.iter_mut().filter(|_| earlier == Selection::Perhaps) {
+                    step.middleware.certainty = step.middleware.certainty.max(Certainty::Unknown);
+                }
+                reaching.push(each);
+            }
+        }
+        self.pass_through(reaching.iter());
     }
 
     /// Whether all the route's requests are reached. If `some_count`, only some being reached is a doubt.
