@@ -115,8 +115,7 @@ fn a_write_stays_in_its_transaction() {
 
 #[test]
 fn a_transaction_stays_finished() {
-    let body =
-        "\ttx, err := db.Begin()\n\tif err != nil {\n\t\treturn err\n\t}\n\tdefer tx.Rollback()\n\treturn nil\n";
+    let body = "\ttx, err := db.Begin()\n\tif err != nil {\n\t\treturn err\n\t}\n\tdefer tx.Rollback()\n\treturn nil\n";
     let functions = each("a b c", &format!("func NAME() error {{\n{body}}}\n"));
     let project = Project::with(&[("db.go", &format!("package db\n{functions}"))]);
     let found = adopt(&project, &["require `$_.Rollback(...)` after `db.Begin(...)`"]);
@@ -262,7 +261,7 @@ fn an_owner_is_still_compared_and_still_named_in_queries() {
     let listing = "def list_NAME(request):\n    return Note.objects.filter(team=request.team, kind='NAME')\n\n";
     let project = Project::with(&[("views.py", &(each("a b", removal) + &each("a b", listing)))]);
     let scoped = suggestions(&project, "").into_iter().find(|each| each["kind"] == "scoping").unwrap();
-    let owned = adopt(&project, &["allow `$_.delete(...)` only if `row.owner_id == request.user.id`"]);
+    let owned = adopt(&project, &["allow `$_.delete(...)` only if `$_.owner_id == request.user.id`"]);
     expect_caught(&project, &owned, "views.py", "raise Http404()", "pass");
     expect_caught(&project, &scoped, "views.py", "team=request.team, ", "");
 }

@@ -80,7 +80,8 @@ impl<'a> View<'a> {
         }
         let scopes = ast::Call::of(method).arguments().filter_map(|it| self.scope_function(it));
         let calls_of = |scope: NodeRef<'a>| {
-            let chain = std::iter::successors(Some(only_result(scope)?.node), |it| link_of(*it).and(call::receiver(*it)));
+            let chain =
+                std::iter::successors(Some(only_result(scope)?.node), |it| link_of(*it).and(call::receiver(*it)));
             let mut chain = Vec::from_iter(chain.map(|it| scope.at(it)));
             let start = chain.pop().filter(|it| it.is(Kind::Name))?;
             start.outline.variable(start.node)?.parameter().map(|_| chain)

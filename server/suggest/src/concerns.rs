@@ -12,6 +12,7 @@ use uphold_syntax::ast::{self, call, peel};
 use uphold_syntax::{Kind, Node};
 
 use crate::inline_tests::InlineTest;
+use crate::names::WORDS;
 use crate::precautions::{refused, worth_at};
 use crate::{names, spelling};
 
@@ -51,12 +52,16 @@ pub fn of(test: &InlineTest<'_>) -> Option<Concern> {
     // That two values differ, or that a setting is off, is a rule of the business and no right of the caller.
     let is_a_right = |(condition, must_be): (NodeRef<'_>, bool)| {
         let (tested, must_be) = without_not(condition, must_be);
-        names::is_about_rights(tested.source()) && (must_be || !tested.is(Kind::Binary))
+        names::is_about_rights(tested.source()) && (must_be || ast::Binary::cast(tested).is_none())
     };
     let by_refusal = || {
         let refusal = test.refusal.filter(|_| test.alternatives().into_iter().all(is_a_right))?;
         refused(refusal.node).map(|_| Concern::Access)
     };
+    // What is left of a nested condition cannot be said in a clause that anyone would read.
+    if test.alternatives().iter().any(|(it, _)| matches!(it.kind(), Kind::And | Kind::Or)) {
+        return None;
+    }
     test.alternatives().into_iter().filter_map(of_one).min().or_else(by_refusal)
 }
 
@@ -84,7 +89,7 @@ fn pattern<'a>(view: &View<'a>, condition: NodeRef<'a>, must_be: bool) -> Option
             let count = ast::Binary::of(tested).left();
             written.replacen(&spelling::verbatim(count)?, &spelling::call(held_call(count)?)?, 1)
         }
-        None => written,
+        None => with_any_record(tested, written),
     };
     if must_be {
         return Some(text);
@@ -98,6 +103,18 @@ fn pattern<'a>(view: &View<'a>, condition: NodeRef<'a>, must_be: bool) -> Option
     negations.into_iter().find(|it| compile(view, condition.language(), it).is_some())
 }
 
+/// A comparison of owners with a hole for the local variable that holds the record, which may be renamed.
+fn with_any_record(test: NodeRef<'_>, written: String) -> String {
+    let with_hole = || {
+        let [record, _] = compared_owners(test)?;
+        let start = Some(start_of(record)).filter(|it| it.is(Kind::Name) && *it != record)?;
+        test.outline.variable(start).filter(|it| it.is_local() && it.parameter().is_none())?;
+        let rest = record.source().strip_prefix(start.source())?;
+        (written.matches(record.source()).count() == 1).then(|| written.replace(record.source(), &format!("$_{rest}")))
+    };
+    with_hole().unwrap_or(written)
+}
+
 fn without_not(condition: NodeRef<'_>, must_be: bool) -> (NodeRef<'_>, bool) {
     match condition.kind() {
         Kind::Not => without_not(ast::Unary::of(condition).operand(), !must_be),
@@ -107,10 +124,14 @@ fn without_not(condition: NodeRef<'_>, must_be: bool) -> (NodeRef<'_>, bool) {
 
 /// The concern of a call, or of a flag that holds its answer, by that call's name.
 fn by_call(tested: NodeRef<'_>) -> Option<Concern> {
-    match worth_at(held_call(tested)?)?.purpose {
+    let held = held_call(tested)?;
+    // A list of what one run has seen stops no retry.
+    let is_in_memory =
+        || spelling::call(held).is_some_and(|it| it.starts_with("$_")) && WORDS.lookups.has(callee_name(held.node));
+    match worth_at(held)?.purpose {
         Purpose::Authorisation | Purpose::Authentication => Some(Concern::Access),
         Purpose::Signature => Some(Concern::Genuine),
-        Purpose::Idempotency => Some(Concern::Once),
+        Purpose::Idempotency if !is_in_memory() => Some(Concern::Once),
         _ => None,
     }
 }

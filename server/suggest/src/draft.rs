@@ -60,6 +60,7 @@ pub struct Site {
     /// Of a function or class that an `on` line can name.
     pub name: Option<String>,
     /// The same, with its class for a method. Not for one with no body, whose implementations that would select too.
+    /// For a handler that has no name, its route in quotes.
     pub label: Option<String>,
     pub function: Option<NodePtr>,
 }
@@ -81,6 +82,10 @@ impl Site {
             function.and_then(|_| function::class_of(code.node)).map(Node::text).filter(|it| names::is_plain(it));
         let label = name.map(|name| class.map_or(name.to_owned(), |class| format!("{class}.{name}")));
         Site { location, lines, name: name.map(str::to_owned), label, function }
+    }
+
+    pub fn labelled(self, label: Option<String>) -> Site {
+        Site { label, ..self }
     }
 
     pub fn file(path: &str) -> Site {
@@ -168,8 +173,9 @@ impl Draft {
         let globs = |globs: &[String]| globs.iter().map(|glob| quoted(glob)).collect::<Vec<_>>();
         let mut text = format!("contract {id} {{\n  why {}\n", quoted(&self.why));
         text.extend([list("in", &globs(within)), list("except", &globs(except))]);
-        text.extend([list("on", on), list("except on", except_on)]);
-        text.extend([list("on route", routes), list("except on route", except_routes)]);
+        let (handlers, on): (Vec<String>, Vec<String>) = on.iter().cloned().partition(|it| it.starts_with('"'));
+        text.extend([list("on", &on), list("except on", except_on)]);
+        text.extend([list("on route", &[&routes[..], &handlers[..]].concat()), list("except on route", except_routes)]);
         text.extend(clauses.into_iter().map(|clause| format!("  {clause}\n")));
         text + "}\n"
     }

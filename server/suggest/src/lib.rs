@@ -114,7 +114,10 @@ pub fn suggest(state: &Snapshot, request: &Request<'_>) -> Vec<Suggestion> {
         drafts.extend(miners::mine_widely(&survey));
     }
     drafts.retain(|draft| request.paths.is_empty() || request.paths.iter().any(|path| draft.rests_on(path)));
-    drafts.iter_mut().for_each(|draft| survey.drop_known_claims(draft));
+    for draft in &mut drafts {
+        survey.drop_known_claims(draft);
+        survey.confine_to_its_language(draft);
+    }
     let (strong, others) = drafts.into_iter().partition(|draft| draft.score() >= STRONG && draft.is_feared());
     let mut held = Vec::new();
     fill(&survey, &mut held, strong, request.limit);

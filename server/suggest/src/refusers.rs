@@ -1,14 +1,14 @@
-//! Helpers that exist to turn callers away, though their names do not say so.
+//! Helpers that exist to turn callers away, or to hash a password, though their names do not say so.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use uphold_db::{NodePtr, NodeRef};
 use uphold_semantic::View;
 use uphold_semantic::steps::callee_name;
 use uphold_syntax::Kind;
-use uphold_syntax::ast::function;
+use uphold_syntax::ast::{call, function};
 
 use crate::miners::traits::refusal_in;
-use crate::names::{self, Worth};
+use crate::names::{self, WORDS, Worth};
 use crate::precautions::worth_at;
 use crate::survey::Survey;
 
@@ -18,6 +18,7 @@ const MOST_NODES: u32 = 300;
 pub struct Refusers {
     names: FxHashSet<String>,
     worths: FxHashMap<NodePtr, Worth>,
+    hashers: FxHashMap<String, NodePtr>,
 }
 
 impl Refusers {
@@ -33,7 +34,14 @@ impl Refusers {
             module.functions().filter(is_small).filter_map(refuser).collect()
         });
         let (names, worths) = found.into_iter().unzip();
-        Refusers { names, worths }
+        let hashers = survey.gather(|_, module| module.functions().filter_map(hasher).collect());
+        Refusers { names, worths, hashers: hashers.into_iter().collect() }
+    }
+
+    /// Whether a call runs a helper that does little but hash a secret.
+    pub fn hashes<'a>(&self, view: &View<'a>, call: NodeRef<'a>) -> bool {
+        let hasher = self.hashers.get(callee_name(call.node));
+        hasher.is_some_and(|hasher| view.bodies(call).iter().any(|it| it.ptr() == *hasher))
     }
 
     /// How protective a call is, by its name or else by the helper that it runs.
@@ -45,4 +53,13 @@ impl Refusers {
         };
         by_name.filter(|it| it.is_access()).or_else(by_body).or(by_name)
     }
+}
+
+fn hasher(helper: NodeRef<'_>) -> Option<(String, NodePtr)> {
+    const MOST_NODES: u32 = 60;
+    let name = function::name(helper.node).filter(|_| helper.size() <= MOST_NODES)?;
+    let mut calls = helper.descendants().filter(|it| it.is(Kind::Call));
+    let hashes =
+        WORDS.passwords.occurs_in(name) && calls.any(|it| names::hashes_a_secret(&call::dotted(call::callee(it))));
+    hashes.then(|| (name.to_owned(), helper.ptr()))
 }

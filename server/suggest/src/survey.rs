@@ -1,22 +1,23 @@
 //! The product code of a repository, and the contracts that it has already.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
-use uphold_contract::{ContractFile, Glob};
+use uphold_contract::{ContractFile, Glob, quoted};
 use uphold_db::interruption::survive_panic;
 use uphold_db::{FileId, NodePtr, NodeRef, parallel};
 use uphold_engine::scope::ResolvedScope;
 use uphold_engine::{Change, Language, Roles};
 use uphold_semantic::matching::Matcher;
-use uphold_semantic::routes::Certainty;
+use uphold_semantic::routes::{Certainty, Route};
 use uphold_semantic::{Program, View};
+use uphold_syntax::Kind;
 use uphold_syntax::ast::function;
-use uphold_syntax::languages::{folder_of, folders_upwards, is_within};
+use uphold_syntax::languages::{file_name, folder_of, folders_upwards, is_within};
 
 use crate::draft::{Draft, DraftScope, Site};
-use crate::{Suggestion, names, spelling};
+use crate::{Suggestion, miners, names, spelling};
 
 pub struct Survey<'a> {
     pub change: &'a Change,
@@ -74,6 +75,39 @@ impl<'a> Survey<'a> {
     /// Whether some code sets routes up, so that a contract about those covers it.
     pub fn is_mounted(&self, code: NodePtr) -> bool {
         self.mounted.get().is_some_and(|mounted| mounted.contains(&code))
+    }
+
+    /// Whether a function runs before the handler of some route.
+    pub fn is_middleware(&self, function: NodePtr) -> bool {
+        self.is_mounted(function) && self.program.view().code(function).is(Kind::Function)
+    }
+
+    /// The handlers that have no name, each as a site that its route stands for.
+    pub fn inline_handlers(&self) -> BTreeMap<NodePtr, Site> {
+        let view = self.program.view();
+        let routes = view.routes();
+        let site = |route: &Route| {
+            let handler = view.code(route.handler.filter(|_| route.doubt.is_none())?);
+            let label = Some(quoted(&miners::routes::spelled(route)));
+            handler.unit().is(Kind::Module).then(|| (handler.ptr(), Site::of(handler).labelled(label)))
+        };
+        routes.iter().filter_map(site).collect()
+    }
+
+    /// Limits a draft about all the code to that in its own language, where there is other code to read.
+    pub fn confine_to_its_language(&self, draft: &mut Draft) {
+        let data_of = |path: &str| Language::of_path(path).map(|it| it.data().folder);
+        let Some(own) = draft.sites().first().and_then(|it| data_of(&it.path)) else { return };
+        if !draft.scope.within.is_empty() || !draft.scope.routes.is_empty() {
+            return;
+        }
+        let paths = self.program.sources().map(|file| self.program.path(file).as_str());
+        let (alike, others): (Vec<&str>, Vec<&str>) = paths.partition(|it| data_of(it) == Some(own));
+        let extensions = BTreeSet::from_iter(alike.iter().filter_map(|it| Some(file_name(it).rsplit_once('.')?.1)));
+        if !others.is_empty() {
+            draft.scope.within = extensions.iter().map(|extension| format!("**/*.{extension}")).collect();
+            draft.scope.except.extend(self.test_globs(alike.into_iter().filter(|it| self.roles.is_test(it)).collect()));
+        }
     }
 
     /// Everything in the product code that a pattern matches.

@@ -134,7 +134,10 @@ fn leave_out(survey: &Survey<'_>, draft: &mut Draft, claim: &Claim, findings: &[
     };
     let culprit = |finding: &Finding| {
         let related = finding.related.iter().map(|it| &it.location);
-        std::iter::once(&finding.location).chain(related).find_map(listed_around)
+        let sites = || draft.claims.iter().flat_map(|claim| &claim.sites);
+        let around =
+            |place: &Location| listed_around(place).or_else(|| sites().find(|site| site.holds(place))?.label.clone());
+        std::iter::once(&finding.location).chain(related).find_map(around)
     };
     let culprits: Option<BTreeSet<String>> = findings.iter().map(culprit).collect();
     let keepers = BTreeSet::from_iter(claim.sites.iter().filter_map(|site| site.label.clone()));

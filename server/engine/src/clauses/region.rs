@@ -290,6 +290,7 @@ fn is_waited_for(callback: Node<'_>) -> bool {
 fn reports_back(spawn: NodeRef<'_>) -> bool {
     let names = spawn.descendants().filter(|it| it.is(Kind::Name) && opening_of(spawn.at(*it)).is_none());
     let variables = names.filter_map(|it| spawn.outline.variable(it));
-    let mut shared = variables.filter(|it| it.is_local() && it.parameter().is_none() && !spawn.contains(it.declaration));
+    let mut shared =
+        variables.filter(|it| it.is_local() && it.parameter().is_none() && !spawn.contains(it.declaration));
     shared.any(|it| spawn.outline.uses(it.declaration).any(|used| used.id() >= spawn.end()))
 }

@@ -159,6 +159,14 @@ impl<'a> Unifier<'_, 'a> {
         if !solutions.is_empty() || takes_any_code() || sought_within(pattern).is_some() {
             return solutions;
         }
+        // A conversion stands on the constant's name, and not on its string.
+        if pattern.is(Kind::String)
+            && asks_for_more(pattern)
+            && has_all_of(pattern, code)
+            && let Some(text) = initial_value(self.view, code)
+        {
+            return self.string(pattern, text, found);
+        }
         let is_passed = || {
             let whole = code.at(ast::root_of(code.node));
             let is_part = whole != code && self.is_sure && !self.is_test && is_in_arguments(code.node);

@@ -12,9 +12,12 @@ use uphold_syntax::{Kind, Node};
 
 use super::{by_language, families, grouped};
 use crate::draft::{Claim, Draft, Site};
-use crate::names::{Worth, worth_of};
+use crate::names::{WORDS, Worth, worth_of};
 use crate::survey::{Survey, common_folder};
 use crate::{Habit, spelling};
+
+/// How deeply an option may lie, as in `{ cookie: { httpOnly: true } }`.
+const MAX_DEPTH: usize = 2;
 
 struct Given {
     subject: String,
@@ -57,11 +60,7 @@ fn given<'a>(survey: &Survey<'_>, view: &View<'a>, taker: NodeRef<'a>, is_wanted
     let is_route = taker.is(Kind::Call) && families::is_registration(taker) && !survey.is_mounted(taker.ptr());
     let mut found = Vec::new();
     for argument in taker.children().skip(1) {
-        let options = argument
-            .children()
-            .filter(|_| taker.is(Kind::Call) && ast::Record::cast(argument).is_some_and(|it| it.type_path().is_none()));
-        let nested =
-            options.filter_map(setting).map(|(text, name, worth)| (format!("{{..., {text}, ...}}"), name, worth));
+        let nested = if taker.is(Kind::Call) { options_in(argument, MAX_DEPTH) } else { Vec::new() };
         let own = setting(argument).or_else(|| is_route.then(|| middleware(taker.at(argument))).flatten());
         for (text, name, worth) in
             own.into_iter().chain(nested).filter(|(.., worth)| is_wanted(*worth) && !function::is_test_only(taker.node))
@@ -79,6 +78,20 @@ fn given<'a>(survey: &Survey<'_>, view: &View<'a>, taker: NodeRef<'a>, is_wanted
     found
 }
 
+/// The protective fields of an object of options, and of those within it.
+fn options_in(options: Node<'_>, depth: usize) -> Vec<(String, String, Worth)> {
+    let record = ast::Record::cast(options).filter(|it| it.type_path().is_none() && depth > 0);
+    let mut found = Vec::new();
+    for pair in record.into_iter().flat_map(ast::Record::entries).filter_map(ast::Pair::cast) {
+        let inner =
+            options_in(pair.value(), depth - 1).into_iter().filter(|_| spelling::is_identifier(pair.key().text()));
+        let inner = inner.map(|(text, name, worth)| (spelling::pair(*pair, &text), name, worth));
+        let own = setting(*pair).into_iter().chain(inner);
+        found.extend(own.map(|(text, name, worth)| (format!("{{..., {text}, ...}}"), name, worth)));
+    }
+    found
+}
+
 /// A named argument or a field that protects, as a pattern, with its name.
 fn setting(pair: Node<'_>) -> Option<(String, String, Worth)> {
     let (key, value) = ast::Pair::cast(pair).map(|it| (it.key(), it.value()))?;
@@ -87,11 +100,9 @@ fn setting(pair: Node<'_>) -> Option<(String, String, Worth)> {
     }
     let is_on = value.is(Kind::Bool) && value.text() == "true";
     let (value_text, worth) = match words(key.text()).collect::<String>().to_lowercase().as_str() {
-        "httponly" | "secure" | "autoescape" | "whitelist" | "forbidnonwhitelisted" | "rejectunauthorized" if is_on => {
-            (value.source(), Worth::of(Purpose::Escaping))
-        }
-        "algorithms" => ("$_", Worth::of(Purpose::Escaping)),
-        "timeout" | "readtimeout" | "readheadertimeout" | "deadline" => ("$_", Worth::of(Purpose::Timeout).times(1.15)),
+        name if is_on && WORDS.safe_flags.has(name) => (value.source(), Worth::of(Purpose::Escaping)),
+        name if WORDS.safe_options.has(name) => ("$_", Worth::of(Purpose::Escaping)),
+        name if WORDS.timeouts.has(name) => ("$_", Worth::of(Purpose::Timeout).times(1.15)),
         _ => return None,
     };
     Some((spelling::pair(pair, value_text), key.text().to_owned(), worth))

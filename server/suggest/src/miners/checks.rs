@@ -38,9 +38,10 @@ struct Check {
     site: Site,
 }
 
-pub fn mine(survey: &Survey<'_>, refusers: &Refusers) -> Vec<Draft> {
+pub fn mine<'a>(survey: &Survey<'a>, refusers: &Refusers) -> Vec<Draft> {
+    let inline = survey.inline_handlers();
     let mut found: Vec<Check> = survey.gather(|view, module| {
-        let of = |holder| {
+        let of = |holder: NodeRef<'a>| {
             let mut checks = tested(view, holder);
             // That a check has run says less than that its answer was tested.
             let is_said = |after: &Check| {
@@ -48,9 +49,13 @@ pub fn mine(survey: &Survey<'_>, refusers: &Refusers) -> Vec<Draft> {
             };
             let after = delegated(view, refusers, holder).filter(|it| !is_said(it));
             checks.extend(after);
+            if let Some(site) = inline.get(&holder.ptr()) {
+                checks.iter_mut().for_each(|check| check.site = site.clone());
+            }
             checks
         };
-        units(module).filter(|_| !names::is_screen(module.path)).flat_map(of).collect()
+        let handlers = module.functions().filter(|it| inline.contains_key(&it.ptr()));
+        units(module).chain(handlers).filter(|_| !names::is_screen(module.path)).flat_map(of).collect()
     });
     found.iter_mut().for_each(|check| check.subjects.retain(|subject| survey.is_affordable(subject)));
     found.retain(|check| !check.subjects.is_empty());

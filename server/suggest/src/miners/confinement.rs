@@ -10,10 +10,10 @@ use uphold_syntax::ast::function;
 use uphold_syntax::languages::{folder_of, is_within};
 
 use super::grouped;
+use crate::Habit;
 use crate::draft::{Claim, Draft, DraftScope, Site};
 use crate::names::{WORDS, module_prefixes};
 use crate::survey::Survey;
-use crate::Habit;
 
 /// A use in more folders than this is not confined.
 const MOST_PLACES: usize = 2;
@@ -54,8 +54,11 @@ pub fn libraries(survey: &Survey<'_>) -> Vec<Draft> {
 
 /// A module's name up to the part that names such a library, and what that library is for.
 fn powerful_part(module: &str) -> Option<(&str, &'static str)> {
-    let powers =
-        [(&WORDS.hashers, "password hashing"), (&WORDS.token_libraries, "tokens"), (&WORDS.payment_libraries, "payments")];
+    let powers = [
+        (&WORDS.hashers, "password hashing"),
+        (&WORDS.token_libraries, "tokens"),
+        (&WORDS.payment_libraries, "payments"),
+    ];
     let power = |part: &str| powers.iter().find(|(names, _)| names.has(part)).map(|(_, subject)| *subject);
     module_prefixes(module).find_map(|(library, part)| Some((library, power(part)?)))
 }

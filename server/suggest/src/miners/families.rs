@@ -14,8 +14,6 @@ use crate::names::WORDS;
 use crate::survey::Survey;
 use crate::{names, spelling};
 
-
-
 pub struct Family {
     /// What follows `on`.
     pub on: Vec<String>,
@@ -72,7 +70,8 @@ fn family(bond: Bond, members: Vec<(String, NodePtr)>) -> Family {
         }
         Bond::Marked(mark) => {
             let (label, noun) = (spelling::last_word(mark), if is_route(mark) { "routes" } else { "functions" });
-            let says_what_it_is_for = is_route(mark) || names::worth_of(label).is_some() || WORDS.entry_roles.occurs_in(label);
+            let says_what_it_is_for =
+                is_route(mark) || names::worth_of(label).is_some() || WORDS.entry_roles.occurs_in(label);
             (one(format!("marked `{mark}`")), noun, label, if says_what_it_is_for { 0.95 } else { 0.7 })
         }
         Bond::Served => (spellings.into_iter().collect(), "routes", "routes", 1.0),

@@ -133,7 +133,9 @@ fn parts<'a>(survey: &Survey<'a>) -> Vec<Part<'a>> {
 }
 
 fn web_library(module: &str) -> Option<&str> {
-    module_prefixes(module).find(|(_, part)| WORDS.web_libraries.has(part) && !module.starts_with('@')).map(|(library, _)| library)
+    module_prefixes(module)
+        .find(|(_, part)| WORDS.web_libraries.has(part) && !module.starts_with('@'))
+        .map(|(library, _)| library)
 }
 
 /// A lower layer knows nothing of those that are built on it.

@@ -8,7 +8,7 @@ mod fields;
 pub mod guards;
 mod layers;
 mod open_paths;
-mod routes;
+pub mod routes;
 mod schemas;
 mod scoping;
 mod secrets;
@@ -45,7 +45,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
         schemas::mine,
     ];
     let refusers = Refusers::find(survey);
-    let of_refusals = [checks::mine, steps::mine].into_iter().flat_map(|mine| mine(survey, &refusers));
+    let of_refusals = [checks::mine(survey, &refusers), steps::mine(survey, &refusers)].concat();
     miners.into_iter().flat_map(|mine| mine(survey)).chain(of_refusals).collect()
 }
 

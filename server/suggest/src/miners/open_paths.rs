@@ -12,14 +12,13 @@ use crate::names::WORDS;
 use crate::survey::{Survey, can_be_written};
 use crate::{Habit, names};
 
-
 pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let (program, roles) = (survey.program, survey.change.roles());
     let mut lists = survey.gather(|_, module| module.descendants().filter_map(|it| constant(module.at(it))).collect());
     for file in program.files() {
         let path = program.path(file).as_str();
-        let is_settings =
-            WORDS.settings_formats.has(path.rsplit('.').next().unwrap_or_default()) && WORDS.settings_files.starts(names::stem(path));
+        let is_settings = WORDS.settings_formats.has(path.rsplit('.').next().unwrap_or_default())
+            && WORDS.settings_files.starts(names::stem(path));
         if is_settings && can_be_written(path) && !names::is_peripheral(path) && !roles.is_test(path) {
             lists.extend(settings(&program.view(), file).into_iter().map(|key| (key, Site::file(path))));
         }

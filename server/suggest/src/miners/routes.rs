@@ -66,13 +66,16 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
 
 /// Of the drafts about one guard, those that cover the most routes. Of two with the same, the one that names a right.
 fn best_spellings(mut drafts: Vec<Draft>) -> Vec<Draft> {
-    const MOST_SPELLINGS: usize = 3;
+    const MOST_SPELLINGS: usize = 4;
     drafts.sort_by_key(|it| (Reverse(it.sites().len()), it.topic.ends_with("(...)")));
     drafts.dedup_by(|later, earlier| later.sites() == earlier.sites());
     drafts.truncate(MOST_SPELLINGS);
     for draft in drafts.iter_mut().skip(1) {
-        let right = draft.topic.split_once('(').and_then(|(_, arguments)| words(arguments).last());
-        draft.id = names::kebab(&format!("{} {}", right.unwrap_or_default(), draft.id));
+        let right =
+            draft.topic.split_once('(').and_then(|(_, argument)| argument.rsplit('.').find(|it| words(it).count() > 0));
+        if let Some(right) = right {
+            draft.id = names::kebab(&format!("{right} on routes"));
+        }
     }
     // Other kinds of draft go by a guard's name alone.
     if let Some(widest) = drafts.first_mut() {
@@ -107,6 +110,12 @@ fn guard(view: &View<'_>, middleware: &Middleware) -> Option<(String, Worth)> {
     let written = spellings()
         .filter(|it| matches!(it.kind(), Kind::Call | Kind::Name | Kind::Member) && !is_carrier(it))
         .filter_map(pattern_of);
+    // The name that it is registered under, before its arguments, or the dotted name of its class.
+    let registered = spellings().filter(|it| it.is(Kind::String)).filter_map(|it| {
+        let name = it.node.text().split(':').next()?.rsplit('.').next()?;
+        names::is_plain(name).then(|| format!("{name}(...)"))
+    });
+    let written = written.chain(registered);
     let patterns: Vec<String> =
         declared.into_iter().chain(written).filter(|it| !it.starts_with("$_") || by_name(it).is_some()).collect();
     let named = patterns.iter().find_map(|it| Some((it.clone(), by_name(it)?)));
@@ -167,7 +176,12 @@ fn cover<'r>(prefix: &str, routes: &[(&'r Route, bool)]) -> Vec<Cover<'r>> {
 }
 
 fn one_by_one<'r>(routes: &[(&'r Route, bool)]) -> Vec<Cover<'r>> {
-    let kept = routes.iter().filter(|(_, keeps)| *keeps);
+    // A pattern cannot tell apart two routes that answer the same request.
+    let is_shared = |route: &Route| {
+        let overlaps = |other: &Route| route.method.zip(other.method).is_none_or(|(one, two)| one == two);
+        routes.iter().any(|(other, keeps)| !keeps && overlaps(other) && other.shape() == route.shape())
+    };
+    let kept = routes.iter().filter(|(route, keeps)| *keeps && !is_shared(route));
     kept.map(|&(route, _)| Cover { pattern: spelled(route), kept: vec![route], exceptions: Vec::new() }).collect()
 }
 
@@ -188,7 +202,7 @@ fn wildcarded(route: &Route) -> String {
     route.shape().replace("{*}", "{rest}").replace("{}", "{id}")
 }
 
-fn spelled(route: &Route) -> String {
+pub fn spelled(route: &Route) -> String {
     let path = if route.path.contains(['*', '…']) { route.path.clone() } else { wildcarded(route) };
     route.method.map_or(path.clone(), |method| format!("{method} {path}"))
 }

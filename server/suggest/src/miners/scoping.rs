@@ -178,7 +178,7 @@ fn criterion(code: NodeRef<'_>) -> Option<String> {
     if name == "belonging_to" {
         return spelling::call(code).filter(|_| first.is(Kind::Name) && names::is_owner(first.text()));
     }
-    if first.is(Kind::String) && identifiers(first.text()).any(names::is_owner_key) && first.text().contains('=') {
+    if first.is(Kind::String) && names::compares_an_owner(first.text()) {
         return spelling::verbatim(code.at(first)).filter(|_| narrows()).map(|text| format!("$_.{name}({text}, ...)"));
     }
     let tests = call::arguments(code.node).filter_map(ast::Binary::cast).filter(|it| it.text() == "==");

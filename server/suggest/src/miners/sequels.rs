@@ -11,8 +11,8 @@ use uphold_syntax::{Kind, Node};
 
 use super::{calls, grouped, guards};
 use crate::draft::{Claim, Draft, Site};
-use crate::precautions::unconditional_calls;
 use crate::names::{List, WORDS};
+use crate::precautions::unconditional_calls;
 use crate::survey::{Survey, common_folder};
 use crate::{Habit, names, spelling};
 

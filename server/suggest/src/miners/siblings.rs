@@ -34,6 +34,8 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let members = parallel::map(&places, |&place| {
         let code = survey.program.view().code(place);
         let mut traits = traits::of(code);
+        // What middleware has in common is how it works, and no rule.
+        traits.retain(|_| routes.contains(&place) || !survey.is_middleware(place));
         traits.retain(|each| !each.is_parameter_type() || routes.contains(&place));
         Member { site: Site::of(code), is_class: code.is(Kind::Class), traits }
     });

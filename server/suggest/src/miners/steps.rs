@@ -63,7 +63,7 @@ fn duty_of<'a>(view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Optio
     // The result of a getter goes by the getter's name.
     let getter = call::receiver(code.node).filter(|it| it.is(Kind::Call)).map(callee_name);
     let dotted = getter.map_or_else(|| call::dotted(call::callee(code.node)), |getter| format!("{getter}.{name}"));
-    if names::hashes_a_secret(&dotted) {
+    if names::hashes_a_secret(&dotted) || refusers.hashes(view, code) {
         return Some(Duty::Hashing);
     }
     let Some(worth) = refusers.worth(view, code) else {
@@ -80,7 +80,9 @@ fn duty_of<'a>(view: &View<'a>, refusers: &Refusers, code: NodeRef<'a>) -> Optio
         Purpose::Signature => Some(Duty::Access),
         // A library's calls of these names set it up, or log in to another service.
         Purpose::Authorisation => (!is_outside()).then_some(Duty::Access),
-        Purpose::Authentication => (!is_question && !is_outside() && !names::is_a_client(&dotted)).then_some(Duty::Access),
+        Purpose::Authentication => {
+            (!is_question && !is_outside() && !names::is_a_client(&dotted)).then_some(Duty::Access)
+        }
         Purpose::Audit => names::records(name).then_some(Duty::Announcing),
         Purpose::Escaping => (names::is_sanitizer(&dotted) && is_own()).then_some(Duty::Escaping),
         Purpose::Idempotency | Purpose::RateLimit => is_own().then_some(Duty::Limiting),
@@ -107,6 +109,7 @@ fn draft(survey: &Survey<'_>, steps: Vec<&Step>) -> Draft {
         }
         Claim::new(format!("preserve {}", spelling::any_of(patterns)), own.iter().map(|it| it.site.clone()).collect())
     };
-    let claims = grouped(steps.iter().map(|&it| (spelling::last_word(&it.pattern), it))).into_iter().map(claim).collect();
+    let claims =
+        grouped(steps.iter().map(|&it| (spelling::last_word(&it.pattern), it))).into_iter().map(claim).collect();
     survey.around(Draft { claims, ..Draft::new(Habit::Step, id, why.to_owned(), weight) }, MOST_CLAUSES)
 }

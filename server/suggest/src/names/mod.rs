@@ -3,16 +3,19 @@
 mod lists;
 mod worth;
 
-use uphold_semantic::words::words;
+use uphold_semantic::words::{identifiers, words};
 use uphold_syntax::languages::{file_name, folder_of};
 
 pub use self::lists::{List, WORDS};
 pub use self::worth::{Worth, worth_of, worth_of_middleware, worth_of_type};
 
-
 /// Whether a call's name says that it changes something that lasts.
 pub fn writes(name: &str) -> bool {
     WORDS.writes.starts(name) && !WORDS.in_memory.ends(name)
+}
+
+pub fn is_a_response(name: &str) -> bool {
+    WORDS.responses.has(name)
 }
 
 pub fn reads(name: &str) -> bool {
@@ -48,8 +51,7 @@ pub fn only_looks(name: &str) -> bool {
 
 /// Whether a name says that something leaves for another service.
 pub fn sends(name: &str) -> bool {
-    WORDS.sends.starts(name)
-        || (WORDS.puts.starts(name) && WORDS.put_objects.ends(name))
+    WORDS.sends.starts(name) || (WORDS.puts.starts(name) && WORDS.put_objects.ends(name))
 }
 
 /// Whether a dotted name is that of a call which takes something out of a cache.
@@ -68,19 +70,18 @@ pub fn evicts(dotted: &str) -> bool {
 /// Whether a dotted name is that of a call which tells the rest of the application of an event.
 pub fn announces(dotted: &str) -> bool {
     let name = dotted.rsplit('.').next().unwrap_or(dotted);
-    WORDS.announcements.starts(name)
-        && dotted != name
-        && WORDS.event_channels.occurs_in(dotted)
+    WORDS.announcements.starts(name) && dotted != name && WORDS.event_channels.occurs_in(dotted)
 }
 
 /// Whether a dotted name is that of a call which hashes a password or a token.
 pub fn hashes_a_secret(dotted: &str) -> bool {
     let name = dotted.rsplit('.').next().unwrap_or(dotted);
     let has = |list: &List| list.occurs_in(dotted);
-    let hashes = WORDS.hash_verbs.starts(name)
-        || (WORDS.hash_nouns.ends(name) && WORDS.makers.starts(name));
+    let hashes = WORDS.hash_verbs.starts(name) || (WORDS.hash_nouns.ends(name) && WORDS.makers.starts(name));
     (hashes && has(&WORDS.hashed_things))
-        || (WORDS.encode_verbs.starts(name) && has(&WORDS.passwords) && (has(&WORDS.encoders) || words(name).count() == 2))
+        || (WORDS.encode_verbs.starts(name)
+            && has(&WORDS.passwords)
+            && (has(&WORDS.encoders) || words(name).count() == 2))
         || ["set_password", "GenerateFromPassword"].contains(&name)
 }
 
@@ -115,9 +116,7 @@ pub fn is_a_client(dotted: &str) -> bool {
 }
 
 pub fn is_password(name: &str) -> bool {
-    name.len() >= "password".len()
-        && WORDS.passwords.ends(name)
-        && !WORDS.not_passwords.occurs_in(name)
+    name.len() >= "password".len() && WORDS.passwords.ends(name) && !WORDS.not_passwords.occurs_in(name)
 }
 
 /// Whether a path is that of code which signs users up or in.
@@ -147,6 +146,7 @@ pub fn is_store(name: &str) -> bool {
 pub fn is_peripheral(path: &str) -> bool {
     folder_of(path).split('/').any(|folder| WORDS.peripheral_folders.has(folder) || folder.starts_with('.'))
         || folder_of(path).split('/').take(2).any(|folder| WORDS.peripheral_top_folders.has(folder))
+        || WORDS.peripheral_files.has(stem(path))
         || file_name(path).rsplit('.').nth(1).is_some_and(|infix| WORDS.peripheral_infixes.has(infix))
 }
 
@@ -169,20 +169,23 @@ pub fn module_prefixes(module: &str) -> impl Iterator<Item = (&str, &str)> {
 pub fn lifts_protection(name: &str) -> bool {
     let has = |list: &List| list.occurs_in(name);
     // Anyone can send that header.
-    has(&WORDS.lifters)
-        || (has(&WORDS.users) && has(&WORDS.agents))
+    has(&WORDS.lifters) || (has(&WORDS.users) && has(&WORDS.agents))
 }
-
 
 /// Whether some code is about whom a record belongs to.
 pub fn is_owner(text: &str) -> bool {
-    WORDS.owners.occurs_in(text)
-        && !WORDS.owner_attributes.ends(text.trim_end_matches("()"))
+    WORDS.owners.occurs_in(text) && !WORDS.owner_attributes.ends(text.trim_end_matches("()"))
 }
 
 /// Whether a field is an owner, or the id of one.
 pub fn is_owner_key(key: &str) -> bool {
     matches!(Vec::from_iter(words(key))[..], [owner] | [owner, "id" | "Id" | "ID"] if WORDS.owners.has(&owner.to_lowercase()))
+}
+
+/// Whether a condition in SQL tests an owner's column for equality.
+pub fn compares_an_owner(condition: &str) -> bool {
+    let mut left_sides = condition.split('=').rev().skip(1).filter(|it| !it.ends_with(['!', '<', '>']));
+    left_sides.any(|it| identifiers(it).last().is_some_and(is_owner_key))
 }
 
 /// Whether a longer name has the id of an owner in it, other than as the thing that it gets: `findByUserId`.
@@ -193,8 +196,7 @@ pub fn has_owner_key(name: &str) -> bool {
 
 /// Whether some code gives who is calling.
 pub fn is_caller(text: &str) -> bool {
-    WORDS.callers.occurs_in(text)
-        || (WORDS.caller_objects.starts(text) && text.contains('.'))
+    WORDS.callers.occurs_in(text) || (WORDS.caller_objects.starts(text) && text.contains('.'))
 }
 
 /// Whether an object is a database's session or connection.

@@ -54,11 +54,11 @@ fn worth_by_words(dotted: &str) -> Option<Worth> {
     if WORDS.opt_outs.occurs_in(name) {
         return None;
     }
-    let validates = WORDS.validations.occurs_in(name)
-        || (WORDS.possessions.starts(name) && WORDS.errors.ends(name));
+    let validates = WORDS.validations.occurs_in(name) || (WORDS.possessions.starts(name) && WORDS.errors.ends(name));
     let is_about_input = WORDS.inputs.occurs_in(name);
     match purpose_of(dotted).filter(|_| !(validates && is_about_input)) {
         None | Some(Purpose::Validation) if checks_a_signature(dotted, name) => Some(Worth::of(Purpose::Signature)),
+        Some(Purpose::Signature) if WORDS.plain_keys.occurs_in(name) => None,
         // A check of the program's own set-up is not a check of a caller or of input.
         _ if WORDS.set_up.occurs_in(name) => None,
         None | Some(Purpose::Validation) if validates => Some(Worth { purpose: Purpose::Validation, weight: 0.8 }),
@@ -76,11 +76,10 @@ fn worth_by_words(dotted: &str) -> Option<Worth> {
     }
 }
 
-/// `Signature.rsaCheck`, `passwordEncoder.matches`, `bcrypt.compare`.
+/// `Signature.rsaCheck`, `passwordEncoder.matches`, `user.passwordMatch`.
 fn checks_a_signature(dotted: &str, name: &str) -> bool {
     let objects = dotted.strip_suffix(name).unwrap_or_default();
-    WORDS.comparisons.occurs_in(name)
-        && WORDS.comparers.occurs_in(objects)
+    WORDS.comparisons.occurs_in(name) && (WORDS.comparers.occurs_in(objects) || WORDS.passwords.starts(name))
 }
 
 /// The worth of a parameter's type, where having a value of it shows that the caller was let in.
@@ -88,9 +87,7 @@ pub fn worth_of_type(name: &str) -> Option<Worth> {
     let has = |list: &List| list.occurs_in(name);
     if has(&WORDS.not_proofs) {
         None
-    } else if has(&WORDS.privileged)
-        && has(&WORDS.proofs)
-    {
+    } else if has(&WORDS.privileged) && has(&WORDS.proofs) {
         Some(Worth::of(Purpose::Authorisation))
     } else if has(&WORDS.identities) || (has(&WORDS.currents) && has(&WORDS.users)) {
         Some(Worth::of(Purpose::Authentication))
@@ -106,10 +103,11 @@ pub fn worth_of_middleware(dotted: &str) -> Option<Worth> {
     match worth_of(dotted).or_else(|| worth_of_type(name)).filter(|worth| worth.is_access()) {
         _ if lifts_protection(name) => None,
         Some(worth) => Some(worth),
-        None if has(&WORDS.privileges) => {
-            Some(Worth::of(Purpose::Authorisation))
-        }
+        None if has(&WORDS.privileges) => Some(Worth::of(Purpose::Authorisation)),
         None if WORDS.forgeries.occurs_in(dotted) => Some(Worth::of(Purpose::Signature)),
+        None if WORDS.demands.starts(name) && !has(&WORDS.formats) => {
+            Some(Worth::of(Purpose::Authentication).times(0.95))
+        }
         None => has(&WORDS.logins).then(|| Worth::of(Purpose::Authentication)),
     }
 }

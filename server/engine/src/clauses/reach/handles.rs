@@ -56,7 +56,10 @@ impl<'r, 'a> Reach<'r, 'a> {
         let (view, region) = (self.context.view, Region::OpenedBy(opener));
         let function = view.code(visit.function);
         let is_enclosed = region.contains(self.context, function, code)?;
-        Some((!region.is_put_off(self.context, function, code)).then_some(Handles { view, opener, visit, is_enclosed }))
+        // A closure that is spawned where it is written may outlive the handles that it has captured.
+        let is_spawned = function.ancestors().nth(1).is_some_and(|it| it.is(Kind::Spawn));
+        let around = if is_spawned { function.unit() } else { function };
+        Some((!region.is_put_off(self.context, around, code)).then_some(Handles { view, opener, visit, is_enclosed }))
     }
 
     /// Whether a query is made for the list that an opener is given.

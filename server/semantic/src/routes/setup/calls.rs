@@ -44,6 +44,11 @@ impl<'a> Interpreter<'_, 'a> {
             self.current.pop();
             return result;
         }
+        if let Shape::Method(router, _) = function.shape
+            && self.adds_unseen_routes(code, &arguments)
+        {
+            self.add_unknown_routes(router, code.ptr());
+        }
         let is_own = matches!(function.shape, Shape::Method(..)) || self.is_method(&function);
         if !is_own && let Some(result) = self.standard_call(code, &object, &arguments) {
             return result;
@@ -88,6 +93,15 @@ impl<'a> Interpreter<'_, 'a> {
         }
         let mut targets = self.view.wired_targets(code).functions.into_iter().map(|it| self.view.code(it));
         Some((targets.find(|it| it.has(Flags::EXTENSION))?, router))
+    }
+
+    /// Whether a call gives a view to a method that the repository's own class of router has added.
+    fn adds_unseen_routes(&self, code: NodeRef<'a>, arguments: &Arguments) -> bool {
+        let is_view = |value: &Value| match &value.shape {
+            Shape::Adapted(view) => view.kind.is_none() && matches!(view.inner.shape, Shape::Class(_)),
+            _ => false,
+        };
+        !self.project.is_verb(code.node) && arguments.all().any(is_view) && !self.view.bodies(code).is_empty()
     }
 
     fn is_method(&self, function: &Value) -> bool {

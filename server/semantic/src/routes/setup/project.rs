@@ -173,7 +173,8 @@ impl Project {
 fn may_declare_routes(view: &View<'_>, file: FileId, framework: &Framework) -> bool {
     framework.rows.iter().any(|row| {
         let patterns = [&row.functions, &row.annotations, &row.types, &row.subclasses].into_iter().flatten();
-        let mut words = patterns.filter_map(|pattern| pattern.last()).chain(row.literal.as_deref()).chain(row.chain.as_deref());
+        let mut words =
+            patterns.filter_map(|pattern| pattern.last()).chain(row.literal.as_deref()).chain(row.chain.as_deref());
         words.any(|word| word.contains('-') || view.has_word(file, word))
     })
 }

@@ -11,7 +11,9 @@ use uphold_syntax::ast::{self, call};
 
 use super::router::Router;
 use super::value::Adapted;
-use super::{Arguments, Endpoint, Filter, GLOBALS, Interpreter, Invocation, Item, Outside, Reach, RouterId, Shape, Use, Value};
+use super::{
+    Arguments, Endpoint, Filter, GLOBALS, Interpreter, Invocation, Item, Outside, Reach, RouterId, Shape, Use, Value,
+};
 use crate::routes::path::{self, COMPUTED};
 use crate::steps::callee_name;
 
@@ -78,8 +80,7 @@ impl<'a> Interpreter<'_, 'a> {
     fn service_name(&self, service: &str, generated: Option<NodePtr>) -> String {
         let suffix = format!(".{service}");
         let module = generated.map(|it| self.view.code(it).root());
-        let mut strings =
-            module.iter().flat_map(|it| it.node.descendants()).filter(|it| it.is(Kind::String));
+        let mut strings = module.iter().flat_map(|it| it.node.descendants()).filter(|it| it.is(Kind::String));
         if let Some(name) = strings.find(|it| it.text().ends_with(&suffix) && !it.text().contains([' ', '/'])) {
             return name.text().to_owned();
         }
@@ -343,8 +344,7 @@ impl<'a> Interpreter<'_, 'a> {
     /// Whether a value is a module whose name is computed.
     fn is_loaded(&self, value: &Value) -> bool {
         let is_loader = |it: &NodePtr| matches!(callee_name(self.view.code(*it).node), "require" | "import");
-        value.is_opaque()
-            && value.spellings.iter().filter(|it| self.view.code(**it).is(Kind::Call)).any(is_loader)
+        value.is_opaque() && value.spellings.iter().filter(|it| self.view.code(**it).is(Kind::Call)).any(is_loader)
     }
 
     /// Sets a router's own prefix, methods and reach.

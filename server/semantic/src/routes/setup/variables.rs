@@ -163,6 +163,7 @@ impl<'a> Interpreter<'_, 'a> {
                 references.iter().any(|it| !self.view.program.has_test_path(it.ptr().file))
             };
             self.routers[router.0].has_escaped = role == Makes::Router && owner.is_none_or(is_used);
+            self.routers[router.0].is_exclusive = row.exclusive;
             self.routers[router.0].covers = row.covers.unwrap_or(framework.covers);
             return Shape::Router(router).into();
         }

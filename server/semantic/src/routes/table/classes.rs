@@ -34,9 +34,8 @@ impl<'a> Table<'_, 'a> {
         let mut steps = Vec::new();
         for attribute in framework.classes.iter().flat_map(|it| &it.attributes) {
             // The decorator that makes the view reads only what those below it have set.
-            let makes_view = |it: &Rc<Outside>| {
-                it.is_named(&attribute.applies_to) && self.annotation_row(it, framework).is_some()
-            };
+            let makes_view =
+                |it: &Rc<Outside>| it.is_named(&attribute.applies_to) && self.annotation_row(it, framework).is_some();
             let below = &target.marks[target.marks.iter().position(makes_view).unwrap_or(0)..];
             let mark = below.iter().find(|it| it.last_name() == Some(&attribute.name));
             let given = mark.and_then(|it| it.arguments.as_ref()?.positional.first().cloned());

@@ -202,9 +202,7 @@ impl<'a> Table<'_, 'a> {
         for step in each.iter().flatten() {
             // A class is listed by its name, or as an object.
             let name = step.middleware.name.trim_end_matches("()");
-            let is_same = |other: &Step| {
-                other.middleware.name.trim_end_matches("()") == name
-            };
+            let is_same = |other: &Step| other.middleware.name.trim_end_matches("()") == name;
             if !steps.iter().any(is_same) {
                 let is_in_all = each.iter().all(|own| own.iter().any(is_same));
                 let certainty = if is_in_all { step.middleware.certainty } else { Certainty::Conditional };

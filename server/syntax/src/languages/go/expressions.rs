@@ -46,7 +46,10 @@ impl Expressions for Lowerer<'_> {
             "literal_value" => self.composite(syntax, Some(syntax)),
             "func_literal" => self.function(syntax),
             "block" => self.block(syntax),
-            "type_assertion_expression" => self.cast(self.operand(syntax), syntax.child_in("type")),
+            "type_assertion_expression" => {
+                // The mark tells it from a conversion to the same type.
+                self.cast(self.operand(syntax), syntax.child_in("type")).annotated(Annotation::Satisfies("".into()))
+            }
             "parenthesized_expression"
             | "parenthesized_type"
             | "pointer_type"
