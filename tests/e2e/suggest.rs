@@ -171,6 +171,7 @@ fn code_with_nothing_to_protect_gets_no_suggestion() {
         ("OwnerService.java", &format!("class OwnerService {{\n  OwnerRepository owners;\n{lookups}}}\n")),
         ("OwnerRepository.java", "interface OwnerRepository {\n  Owner findById(int id);\n}\n"),
         ("Owner.java", "class Owner {\n  @NotBlank private String city;\n  @Size(max = 9) String phone;\n}\n"),
+        ("swagger.json", r#"{"swagger": "2.0", "paths": {}}"#),
         ("seen.go", &format!("package seen\n{reads}")),
         ("src/lib.rs", &each("a b c", "#[must_use]\npub fn NAME() -> u8 {\n    1\n}\n")),
     ]);
@@ -252,6 +253,22 @@ fn a_route_keeps_the_right_that_its_middleware_asks_for() {
     let project = Project::with(&[("app.js", &code)]);
     let suggestion = adopt(&project, &["on route \"/admin/**\"", "require `requireRole(Role.ADMIN)`"]);
     expect_caught(&project, &suggestion, "app.js", "Role.ADMIN", "Role.GUEST");
+}
+
+#[test]
+fn a_mixin_is_required_of_views_that_the_framework_serves() {
+    let mixin = "from django.views.generic import ListView\n\nclass StaffOnlyMixin:\n    \
+                 def dispatch(self, request):\n        if not request.user.is_staff:\n            \
+                 raise PermissionDenied()\n        return super().dispatch(request)\n\n";
+    let views = each("Users Keys Bills", "class NAME(StaffOnlyMixin, ListView):\n    pass\n\n");
+    let paths = each("Users Keys Bills", "    path('staff/NAME', views.NAME.as_view()),\n");
+    let project = Project::with(&[
+        ("settings.py", "ROOT_URLCONF = 'urls'\n"),
+        ("urls.py", &format!("from django.urls import path\nimport views\nurlpatterns = [\n{paths}]\n")),
+        ("views.py", &format!("{mixin}{views}")),
+    ]);
+    let suggestion = adopt(&project, &["require `StaffOnlyMixin(...)`"]);
+    expect_caught(&project, &suggestion, "views.py", "Keys(StaffOnlyMixin, ", "Keys(");
 }
 
 #[test]

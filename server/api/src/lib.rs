@@ -16,4 +16,4 @@ mod source;
 pub use classes::{compare_classes, is_serialised, name_of, successor, types_in};
 pub use outcome::{Age, Breaking, Doubt, Outcome};
 pub use routes::compare_routes;
-pub use schemas::{Format, compare_schemas, format_of};
+pub use schemas::{Format, compare_schemas, format_of, supported_format_of};

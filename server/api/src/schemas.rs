@@ -71,6 +71,12 @@ pub fn format_of(program: &Program, file: FileId) -> Option<Format> {
     })
 }
 
+/// The same, but `None` for Swagger 2, which is not read.
+pub fn supported_format_of(program: &Program, file: FileId) -> Option<Format> {
+    let is_version_3 = || openapi::has_version(Source { program, baseline: None }.text(file), "openapi");
+    format_of(program, file).filter(|format| *format != Format::OpenApi || is_version_3())
+}
+
 /// Compares the schemas among `files`, which are those of the old and the new state. Unless `is_everywhere`, a schema
 /// that the change leaves alone is not read.
 pub fn compare_schemas(diff: Diff<'_>, files: [&[FileId]; 2], is_everywhere: bool) -> Outcome {

@@ -22,15 +22,17 @@ const BUDGET_FOR_EACH: usize = 20;
 
 /// Whether a text has the key that starts a description. It need not parse.
 pub fn may_be_root(text: &str) -> bool {
-    let has_key = |key: &str| {
-        text.match_indices(key).any(|(start, _)| {
-            let is_whole = !text[..start].ends_with(|it: char| it.is_alphanumeric() || "-_/.".contains(it));
-            let value = text[start + key.len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':');
-            let version = value.map(|value| value.trim_start().trim_start_matches(['"', '\'']));
-            is_whole && version.is_some_and(|version| version.starts_with(|first: char| first.is_ascii_digit()))
-        })
-    };
-    has_key("openapi") || has_key("swagger")
+    has_version(text, "openapi") || has_version(text, "swagger")
+}
+
+/// Whether a text gives a version under a key.
+pub fn has_version(text: &str, key: &str) -> bool {
+    text.match_indices(key).any(|(start, _)| {
+        let is_whole = !text[..start].ends_with(|it: char| it.is_alphanumeric() || "-_/.".contains(it));
+        let value = text[start + key.len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix(':');
+        let version = value.map(|value| value.trim_start().trim_start_matches(['"', '\'']));
+        is_whole && version.is_some_and(|version| version.starts_with(|first: char| first.is_ascii_digit()))
+    })
 }
 
 /// Whether a text may have a reference to another file.

@@ -22,7 +22,7 @@ impl<'a> Bench<'_, 'a> {
         match clause {
             Clause::Require(Requirement { required, unchanged, .. }) => {
                 let free_names = unchanged.iter().flat_map(|name| spellings(name)).collect();
-                self.without(&of(required).with_free_names(free_names), self.roots(), false)
+                self.without(&of(required).with_free_names(free_names), self.starts(), false)
             }
             Clause::Preserve(kept) => {
                 let matcher = of(kept);
@@ -61,6 +61,27 @@ impl<'a> Bench<'_, 'a> {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// The roots; or where outside code serves every selected route, the code that declares those.
+    fn starts(&self) -> Vec<NodeRef<'a>> {
+        let mut starts = self.roots();
+        if starts.is_empty() {
+            let routes = self.evaluator.scope.routes(self.view);
+            starts.extend(routes.iter().take(MAX_SITES).map(|route| self.view.code(route.declaration).unit()));
+            starts.dedup();
+        }
+        starts
+    }
+
+    /// Where the classes in the files of the selected routes name a class as their base.
+    fn uses_as_a_base(&self, mixin: NodeRef<'a>) -> Vec<NodeRef<'a>> {
+        let routes = self.evaluator.scope.routes(self.view);
+        let files = BTreeSet::from_iter(routes.iter().map(|route| route.site().file));
+        let classes = files.into_iter().filter_map(|file| self.view.module(file).ok()).flat_map(NodeRef::classes);
+        let bases =
+            classes.flat_map(|class| ast::Class::of(class).bases()).filter_map(|it| ast::Type::cast(it)?.path());
+        bases.filter(|base| ast::last_name(base.node) == Some(mixin.text())).collect()
     }
 
     fn targets(&self, target: &FlowTarget) -> Vec<NodeRef<'a>> {
@@ -132,8 +153,11 @@ impl<'a> Bench<'_, 'a> {
             let mounted = written().find(|it| guard.matches_decorator(view, *it)).or_else(|| written().next_back());
             let is_apart =
                 |new: &NodeRef<'a>| matches.iter().all(|it| !it.contains(new.node) && !new.contains(it.node));
-            let mounted = mounted.filter(is_apart);
-            matches.extend(mounted);
+            // A mixin is mounted by inheriting from it.
+            let classes = step.spellings.iter().map(|&it| view.code(it)).filter(|it| it.is(Kind::Class));
+            let inherited = classes.filter(|_| mounted.is_none()).flat_map(|it| self.uses_as_a_base(it));
+            let fresh = Vec::from_iter(mounted.into_iter().chain(inherited).filter(is_apart));
+            matches.extend(fresh);
         }
         matches
     }

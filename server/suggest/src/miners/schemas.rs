@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use uphold_api::{Format, format_of};
+use uphold_api::{Format, supported_format_of};
 use uphold_db::parallel;
 use uphold_engine::scope::ResolvedScope;
 use uphold_syntax::languages::folder_of;
@@ -21,7 +21,7 @@ pub fn mine(survey: &Survey<'_>) -> Vec<Draft> {
     let mut files = ResolvedScope::new(&everything, &roles, program).schema_files();
     files.retain(|file| !covered.contains(file) && can_be_written(program.path(*file)) && is_own(program.path(*file)));
     let mut groups = BTreeMap::<(&str, &str), (Format, Vec<&str>)>::new();
-    for (&file, format) in files.iter().zip(parallel::map(&files, |&file| format_of(program, file))) {
+    for (&file, format) in files.iter().zip(parallel::map(&files, |&file| supported_format_of(program, file))) {
         let (Some(format), path) = (format, program.path(file).as_str()) else { continue };
         let home = if format == Format::OpenApi { path } else { folder_of(path).split('/').next().unwrap_or_default() };
         groups.entry((home, format.name())).or_insert((format, Vec::new())).1.push(path);
