@@ -11,7 +11,7 @@ const LOWEST_SCORE: f64 = 0.5;
 /// Each draft counts for this much less than it would if the one before it of the same habit were not there.
 const REPETITION: f64 = 0.88;
 /// Each guard of routes is a rule of its own, and one is as much missed as another.
-const REPETITION_OF_ROUTES: f64 = 0.95;
+const REPETITION_OF_ROUTES: f64 = 0.91;
 
 pub fn ordered(mut drafts: Vec<Draft>) -> Vec<Draft> {
     drafts.retain(|draft| draft.score() >= LOWEST_SCORE);
