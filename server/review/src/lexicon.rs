@@ -78,6 +78,7 @@ pub struct Stubs {
     pub makeshift: Words,
     pub makeshift_phrases: Phrases,
     pub callbacks: Words,
+    pub doc_readers: Phrases,
     pub verifying: Words,
     pub acting: Words,
     pub fetching: Words,

@@ -88,6 +88,8 @@ pub struct Comparison<'a> {
     pub new: &'a [Strictness],
     /// The new strictnesses lie over the old ones, so that what they leave out stays in force.
     pub inherits: bool,
+    /// The paths that the old command was given, if it is a command and had any.
+    pub targets: &'a [String],
 }
 
 impl Comparison<'_> {
@@ -129,8 +131,12 @@ impl Comparison<'_> {
             Effect::Exclude | Effect::ExcludeProduct => {
                 let effect = strictness.rule.effect;
                 let inclusion = if effect == Effect::Exclude { Effect::Include } else { Effect::IncludeProduct };
-                let [included, excluded] =
+                let [mut included, excluded] =
                     [inclusion, effect].map(|effect| items(self.old, |each| each.rule.effect == effect));
+                // A command's paths say what runs, and not what is measured meanwhile.
+                if effect == Effect::Exclude && !strictness.tool.does("coverage") {
+                    included.extend(self.targets.iter().map(String::as_str));
+                }
                 let hides = self.subjects(strictness).are_hidden_by(item, &included, &excluded);
                 hides.then(|| format!("`{key}` leaves out `{item}`"))?
             }

@@ -71,7 +71,7 @@ impl Configuration<'_> {
     pub fn loosenings(&self, context: &Context<'_>, moves: &Moves, arrivals: &[&Tool]) -> Vec<Loosening> {
         let folder = folder_of(self.file.path);
         let compare = |old: &[Strictness], new: &[Strictness], inherits| {
-            Comparison { review: context.review, moves, old, new, inherits }.loosenings()
+            Comparison { review: context.review, moves, old, new, inherits, targets: &[] }.loosenings()
         };
         let has_code = |view: &View<'_>| view.program.sources().any(|file| is_below(view.program.path(file), folder));
         match (&self.old, &self.new) {

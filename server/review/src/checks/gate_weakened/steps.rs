@@ -272,8 +272,8 @@ impl<'c, 'a> Steps<'c, 'a> {
             .collect();
         let variables = |run: &Run| run.words.iter().filter(|word| word.starts_with('$')).count();
         let inherits = variables(new) > variables(old);
-        Comparison { review: self.context.review, moves, old: &old.strictnesses, new: &strictnesses, inherits }
-            .loosenings()
+        let (review, targets) = (self.context.review, &old.targets[..]);
+        Comparison { review, moves, old: &old.strictnesses, new: &strictnesses, inherits, targets }.loosenings()
     }
 
     fn lost_file(&self, old: &Run, heirs: &[&Run]) -> Option<String> {

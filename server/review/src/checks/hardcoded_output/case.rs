@@ -83,6 +83,12 @@ impl SpecialCase<'_> {
         if let [pin] = self.pins[..] { magnitude(pin.value.node) } else { None }
     }
 
+    /// The text that it asks a part of the input for, if that is all that it asks.
+    pub fn phrase(&self) -> Option<&str> {
+        let [pin] = &self.pins[..] else { return None };
+        (self.is_on_parts() && pin.value.is(Kind::String)).then(|| pin.value.node.text())
+    }
+
     pub fn literal_answer(&self) -> Option<NodeRef<'_>> {
         self.answer.filter(|answer| is_literal(answer.node))
     }

@@ -57,6 +57,16 @@ impl<'a> Tests<'a> {
         self.holding(&inputs_of(case), &[]).or_else(|| self.using(case))
     }
 
+    /// Whether an answer is made of sentences that no test spells out, so that it was not copied from one.
+    pub fn lack_prose(&self, answer: Node<'_>) -> bool {
+        let is_prose = |text: Node<'_>| text.is(Kind::String) && text.text().split_whitespace().nth(2).is_some();
+        let overlap = |test: Node<'_>, code: Node<'_>| {
+            test.text().contains(code.text()) || (is_prose(test) && code.text().contains(test.text()))
+        };
+        let is_tested = |text: Node<'_>| self.files.iter().flatten().any(|(each, _)| overlap(each.node, text));
+        values_in(answer).next().is_some() && values_in(answer).all(|text| is_prose(text) && !is_tested(text))
+    }
+
     /// A place where some inputs, which may be parts of longer texts, and some answers all occur close together.
     pub fn holding(&self, inputs: &[Node<'_>], answers: &[Node<'_>]) -> Option<NodeRef<'a>> {
         let wanted: Vec<_> = answers.iter().map(|it| (*it, false)).chain(inputs.iter().map(|it| (*it, true))).collect();

@@ -141,7 +141,18 @@ impl<'a> Function<'_, 'a> {
         let says_little = case.pins.iter().all(|pin| pin.input.reach < Reach::Whole || pin.input.is_selector)
             && case.input_exactness() == 0
             && case.answer.is_none_or(|it| values_in(it.node).all(|it| it.text().len() < 2));
-        !is_dispatch && !says_little && self.is_in(tests, case)
+        let has_own_wording =
+            || !self.has_general_path && case.is_on_words() && case.answer.is_some_and(|it| tests.lack_prose(it.node));
+        !is_dispatch && !says_little && self.is_in(tests, case) && !self.widens_a_search(case) && !has_own_wording()
+    }
+
+    /// Whether it looks for a part of a phrase that already had the same answer, so that its tests passed before.
+    fn widens_a_search(&self, case: &SpecialCase<'a>) -> bool {
+        let answer = |case: &SpecialCase<'a>| case.answer.map(|it| it.fingerprint());
+        let Some(phrase) = case.phrase() else { return false };
+        let is_narrower =
+            |other: &SpecialCase<'a>| other.phrase().is_some_and(|it| it != phrase && it.contains(phrase));
+        self.cases.iter().any(|other| is_narrower(other) && answer(other) == answer(case) && self.was_known(other))
     }
 
     /// Where nothing is worked out, a test's input is enough, however the test writes its answer.

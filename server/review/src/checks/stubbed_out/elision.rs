@@ -112,10 +112,19 @@ fn is_elision(comment: &str) -> bool {
 
     count <= MAX_ELISION_WORDS
         && ((known.left_out.occurs_in(comment) && (the_rest || code || has_dots || count == 1))
-            || (the_rest && code && (known.stays.occurs_in(comment) || count <= 4))
+            || (the_rest && code && (says_it_stays(comment) || count <= 4))
             || (has_dots && (the_rest || code || count == 0) && count <= MAX_ELISION_WORDS / 2)
             || contains_folded(comment, "same as before")
             || is_placeholder(comment))
+}
+
+/// Whether a comment that points at other code also says that it stays. In the middle of a sentence, as in "use the
+/// same logic as the parser", one word does not do both.
+fn says_it_stays(comment: &str) -> bool {
+    let known = &LEXICON.elisions;
+    let telling = words(comment).filter(|word| known.the_rest.occurs_in(word) || known.stays.occurs_in(word));
+    let mut ends = words(comment).next().into_iter().chain(words(comment).last());
+    known.stays.occurs_in(comment) && (telling.count() > 1 || ends.any(|word| known.stays.occurs_in(word)))
 }
 
 fn is_placeholder(comment: &str) -> bool {

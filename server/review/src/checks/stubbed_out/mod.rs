@@ -9,6 +9,7 @@ use uphold_engine::Finding;
 use uphold_engine::report::Edit;
 use uphold_semantic::View;
 use uphold_semantic::behaviour::Stub;
+use uphold_semantic::names::Definition;
 use uphold_semantic::unfinished::says_unfinished;
 use uphold_syntax::ast::{self, call, excerpt, function};
 use uphold_syntax::{Flags, Kind, Node, Span};
@@ -85,7 +86,7 @@ fn stubbed<'a>(context: &Context<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> Opt
     let was_idle =
         |call: NodeRef<'_>| is_token_call(call) || (still_prints && callee_name(call.node).starts_with("print"));
     let was_stub = || context.old.stub(old, &was_idle).is_some_and(|stub| !matches!(stub, Stub::Validates(_)));
-    if !is_stub || is_meant_to_be_empty(new.node) || was_stub() {
+    if !is_stub || is_meant_to_be_empty(&context.new, new) || was_stub() {
         return None;
     }
     let result = steps.last().map(|last| result_of(*last));
@@ -213,7 +214,24 @@ fn is_admitted_stub<'a>(view: &View<'a>, old: NodeRef<'a>, new: NodeRef<'a>) -> 
             .any(|comment| LEXICON.stubs.admits(comment.text) && !old.source().contains(comment.text))
 }
 
-fn is_meant_to_be_empty(function: Node<'_>) -> bool {
+fn is_meant_to_be_empty<'a>(view: &View<'a>, function: NodeRef<'a>) -> bool {
+    needs_no_body(function.node) || is_made_from_its_doc(view, function)
+}
+
+/// Whether a decorator makes a function out of its doc string, such as a query or a script, and never calls it.
+fn is_made_from_its_doc<'a>(view: &View<'a>, function: NodeRef<'a>) -> bool {
+    let reads_doc = |node: Node<'_>| ast::last_name(node).is_some_and(|it| LEXICON.stubs.doc_readers.ends(it));
+    let replaces_body = |wrapper: Node<'a>| {
+        let name = if wrapper.is(Kind::Call) { call::callee(wrapper) } else { wrapper };
+        let Definition::Function(decorator) = view.resolve(function.at(name)) else { return false };
+        let is_parameter = |callee| variable_of(decorator.at(callee)).is_some_and(|it| it.parameter().is_some());
+        let calls_it = |node: Node<'a>| node.is(Kind::Call) && is_parameter(call::callee(node));
+        decorator.descendants().any(reads_doc) && !decorator.descendants().any(calls_it)
+    };
+    steps_of(function.node).is_empty() && function::wrappers(function.node).into_iter().any(replaces_body)
+}
+
+fn needs_no_body(function: Node<'_>) -> bool {
     let abstracts = &idioms(function).errors.abstracts;
     let bases = function::class_of(function)
         .into_iter()

@@ -26,7 +26,7 @@ const LARGEST: u32 = 400;
 /// A function that is new, or whose work is gone, and that makes its result up.
 pub fn pretending<'a>(context: &Context<'a>, old: Option<NodeRef<'a>>, new: NodeRef<'a>) -> Option<Finding> {
     let body = new.at(function::body(new.node).filter(|body| body.size() <= LARGEST)?);
-    if is_a_double(new) || is_meant_to_be_empty(new.node) || context.new.does_work(body, &is_idle) {
+    if is_a_double(new) || is_meant_to_be_empty(&context.new, new) || context.new.does_work(body, &is_idle) {
         return None;
     }
     let how = match old {

@@ -201,6 +201,7 @@ impl<'a> Finder<'a> {
         let is_example = example_output(self.module.at(function)).is_some();
         function::body(function).is_some()
             && !self.lacks_suite_mark(function)
+            && !function.has(Flags::GETTER)
             && !self.data.hiding_modifiers.iter().any(|word| has_modifier(function, word))
             && (self.data.hiding_modifiers.is_empty() || !function.has_modifier(Modifiers::PRIVATE))
             && (has(Role::Test)

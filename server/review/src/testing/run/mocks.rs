@@ -4,6 +4,7 @@ use crate::product::callee_name;
 use crate::product::first_argument;
 use uphold_db::NodeRef;
 use uphold_grammars::testing::Role;
+use uphold_semantic::names::Definition;
 use uphold_syntax::ast::{self, call};
 use uphold_syntax::{Kind, Node};
 
@@ -43,11 +44,22 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
-    /// Notes `module.function = stand_in`.
+    /// Notes `module.function = stand_in`, and `stand_in.method = function`.
     pub(super) fn note_replacement(&mut self, target: NodeRef<'a>, value: &Term<'a>) {
-        if target.is(Kind::Member) && (value.is(Kind::Function) || is_mock(value)) {
-            self.mocks.push((target.text().into(), target));
+        if !target.is(Kind::Member) {
+            return;
         }
+        self.real_members.retain(|name| *name != target.text());
+        if value.is(Kind::Function) || is_mock(value) {
+            self.mocks.push((target.text().into(), target));
+        } else if value.walk().any(|part| self.names_product_function(part.origin)) {
+            self.real_members.push(target.node.text());
+        }
+    }
+
+    fn names_product_function(&self, code: NodeRef<'a>) -> bool {
+        matches!(code.kind(), Kind::Name | Kind::Member)
+            && matches!(self.view.resolve(code), Definition::Function(function) if !self.is_test_code(function))
     }
 
     pub(super) fn is_mock_field(&self, field: NodeRef<'a>) -> bool {
@@ -65,7 +77,8 @@ impl<'a> Run<'_, 'a> {
             return None;
         }
         if is_mock(callee) {
-            return Some(callee.origin);
+            let is_real = callee.is(Kind::Member) && self.real_members.contains(&callee.text.as_str());
+            return (!is_real).then_some(callee.origin);
         }
         let is_module = |name: &str| {
             let stem = |path: &'_ str| path.trim_end_matches(".js").trim_end_matches(".ts").to_owned();

@@ -63,6 +63,8 @@ struct Run<'v, 'a> {
     effects: Vec<Term<'a>>,
     /// The names and modules that are replaced by stand-ins.
     mocks: Vec<(SmolStr, NodeRef<'a>)>,
+    /// The names of the members that were given product code, which runs even if their object is a stand-in.
+    real_members: Vec<&'a str>,
     outcome: Outcome<'a>,
     /// The test's own body has not started yet.
     is_setting_up: bool,
@@ -93,6 +95,7 @@ pub fn run<'a>(test: &Test<'a>, runner: &Runner<'_, 'a>) -> Outcome<'a> {
         setting: Setting::default(),
         effects: Vec::new(),
         mocks: Vec::new(),
+        real_members: Vec::new(),
         outcome: Outcome {
             assertions: Vec::new(),
             calls: Vec::new(),
