@@ -121,3 +121,15 @@ pub fn is_script(code: NodeRef<'_>) -> bool {
         && code.imports().chain(code.exports()).next().is_none()
         && !code.root().children().any(|item| item.has(Flags::PUBLIC))
 }
+
+/// The span of some code, with its decorators if it is a declaration.
+pub fn whole_span(node: Node<'_>) -> Span {
+    let decorators = ast::Decorated::cast(node).and_then(|it| it.decorators().next());
+    decorators.map_or(node.span(), |first| first.span().cover(node.span()))
+}
+
+/// The nodes of a module, without the inside of the functions that lie outside a span.
+pub fn nodes_near(module: Node<'_>, span: Span) -> impl Iterator<Item = Node<'_>> {
+    let is_apart = move |own: Span| own.end < span.start || own.start > span.end;
+    module.descendants_until(move |node| node.is(Kind::Function) && is_apart(whole_span(node)))
+}

@@ -9,7 +9,7 @@ use uphold_syntax::{Kind, Node, Span};
 
 use super::model::discover::{Test, build_tag};
 use super::model::{Assertion, Skip, SkipKind};
-use crate::code::unspelled_block;
+use crate::code::{unspelled_block, whole_span};
 use crate::findings::{indentation, join, location_in, replacement};
 
 fn edit(file: NodeRef<'_>, span: Span, text: String) -> Edit {
@@ -18,12 +18,6 @@ fn edit(file: NodeRef<'_>, span: Span, text: String) -> Edit {
 
 fn at(offset: u32) -> Span {
     Span { start: offset, end: offset }
-}
-
-/// The span of some code, with its decorators if it is a declaration.
-fn whole_span(node: Node<'_>) -> Span {
-    let decorators = ast::Decorated::cast(node).and_then(|it| it.decorators().next());
-    decorators.map_or(node.span(), |first| first.span().cover(node.span()))
 }
 
 /// The lines of a span with the last line's end, if nothing else is on them.

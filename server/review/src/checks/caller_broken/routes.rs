@@ -6,10 +6,11 @@ use uphold_db::{FileId, NodeRef};
 use uphold_engine::Finding;
 use uphold_semantic::routes::{COMPUTED, Route, has_rest, method_in};
 use uphold_syntax::ast::{self, call, last_name};
-use uphold_syntax::{Flags, Kind, Node};
+use uphold_syntax::{Flags, Kind, Node, Span};
 
 use super::{CHECK, HELP};
-use crate::context::Context;
+use crate::code::nodes_near;
+use crate::context::{Context, differing_lines};
 use crate::findings::Details;
 use crate::lexicon::LEXICON;
 
@@ -61,7 +62,9 @@ fn may_lose_a_route(context: &Context<'_>) -> bool {
         {
             return true;
         }
-        !ingredients(old).is_subset(&new.map(ingredients).unwrap_or_default())
+        let edited = differing_lines(old.node.file().text(), file.new_text());
+        let at_stake = ingredients(old, edited);
+        !at_stake.is_empty() && new.is_none_or(|new| !at_stake.is_subset(&ingredients(new, new.span())))
     })
 }
 
@@ -71,8 +74,9 @@ fn exported(module: NodeRef<'_>) -> BTreeSet<&str> {
     public.map(|each| ast::assignment(each).map_or(each, |(target, _)| target).text()).collect()
 }
 
-/// The paths in a file, each with the call that takes it, and its mounts and route annotations.
-fn ingredients<'a>(module: NodeRef<'a>) -> BTreeSet<(&'a str, u64)> {
+/// The paths in a file, each with the call that takes it, and its mounts and route annotations. Functions
+/// that lie outside a span are passed over.
+fn ingredients<'a>(module: NodeRef<'a>, within: Span) -> BTreeSet<(&'a str, u64)> {
     let is_path = |text: &str| {
         !text.contains('\n') && (text.starts_with(['/', '^']) || text.ends_with('/') || text.contains(" /"))
     };
@@ -97,7 +101,7 @@ fn ingredients<'a>(module: NodeRef<'a>) -> BTreeSet<(&'a str, u64)> {
         }
         _ => None,
     };
-    module.node.descendants().filter_map(ingredient).collect()
+    nodes_near(module.node, within).filter_map(ingredient).collect()
 }
 
 /// The last word that every request for a path has.

@@ -13,6 +13,7 @@ use uphold_syntax::ast::{self, call, last_name};
 use uphold_syntax::{Kind, Node, Span, Text};
 
 use crate::code::is_inner_attribute;
+use crate::code::nodes_near;
 use crate::context::{ChangedFile, Context, Version, differing_lines};
 use crate::findings::{Details, by_cause, location_in};
 use crate::table::{is_aside, is_tooling};
@@ -148,9 +149,7 @@ fn suppressions<'a>(file: &ChangedFile<'a>, index: usize, is_old: bool) -> Vec<S
         found.extend(
             source.comments(line).into_iter().flat_map(|each| in_comment(module, each.span, data, file.is_test)),
         );
-        let is_apart =
-            |node: Node<'_>| node.is(Kind::Function) && (node.span().end < line.start || node.span().start > line.end);
-        let nodes = module.descendants_until(is_apart).take_while(|_| !data.decorators.is_empty());
+        let nodes = nodes_near(module.node, line).take_while(|_| !data.decorators.is_empty());
         let decorators =
             nodes.filter(|node| node.is(Kind::Decorator) && line.range().contains(&node.span().range().start));
         found.extend(decorators.filter_map(|node| in_decorator(module.at(node), data)));
