@@ -187,7 +187,12 @@ impl<'a> Builder<'a> {
     fn short_circuit(&mut self, node: Node<'a>) {
         let [left, right] = node.parts();
         let (more, done, join) = (self.block(), self.block(), self.block());
-        let (yes, no) = if node.is(Kind::And) { (more, done) } else { (done, more) };
+        let is_false = |builder: &mut Self| {
+            let block = builder.block();
+            builder.decide(node, [(block, false, join)]);
+            block
+        };
+        let (yes, no) = if node.is(Kind::And) { (more, done) } else { (done, self.unless_false(node, more, is_false)) };
         self.condition(left, yes, no);
         self.current = done;
         self.step(Step::Carry { to: node.id(), from: left.id() });
@@ -226,7 +231,8 @@ impl<'a> Builder<'a> {
             Kind::And | Kind::Or => {
                 let [left, right] = node.parts();
                 let (more, on_yes, on_no) = (self.block(), self.block(), self.block());
-                let (left_yes, left_no) = if node.is(Kind::And) { (more, on_no) } else { (on_yes, more) };
+                let (left_yes, left_no) =
+                    if node.is(Kind::And) { (more, on_no) } else { (on_yes, self.unless_false(node, more, |_| on_no)) };
                 self.condition(left, left_yes, left_no);
                 self.current = more;
                 self.condition(right, on_yes, on_no);

@@ -14,6 +14,8 @@ enum Choice {
     Condition(u64),
     /// Whether it is for this platform, given that it is for none of those listed before.
     Platform { dimension: usize, index: usize },
+    /// Whether the expression with this fingerprint, which is not true, is null. Like the others, no test tells it.
+    Absence(u64),
 }
 
 impl<'a> Builder<'a> {
@@ -24,6 +26,24 @@ impl<'a> Builder<'a> {
         self.current = present;
         build(self);
         self.continue_at(join);
+    }
+
+    /// Where to go when the left side of an `Or` is not true. `a ?? true` is false when `a` is, and then goes to `no`.
+    pub fn unless_false(
+        &mut self,
+        or: Node<'a>,
+        right_side: BlockId,
+        no: impl FnOnce(&mut Self) -> BlockId,
+    ) -> BlockId {
+        let [left, right] = or.parts();
+        if or.text() != "??" || !right.is(Kind::Bool) || right.text() != "true" {
+            return right_side;
+        }
+        let (entry, not_true, no) = (self.current, self.block(), no(self));
+        self.current = not_true;
+        self.choose(Choice::Absence(left.fingerprint()), right_side, no);
+        self.current = entry;
+        not_true
     }
 
     fn build_condition(&mut self, condition: Node<'a>, yes: BlockId, no: BlockId) {

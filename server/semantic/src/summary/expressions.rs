@@ -32,7 +32,7 @@ impl<'a> Runner<'_, 'a> {
         match code.kind() {
             Kind::Name => return self.variable(code, state),
             Kind::Function => return self.closure_term(code),
-            Kind::Bool if self.is_a_fallback(code) => return self.space.term(Head::Global, code.text(), []),
+
             Kind::Bool => return self.space.boolean((code.text() == "true").into()),
             Kind::Null => return self.space.null(),
             Kind::Call => return self.pure_call(code, state).unwrap_or_else(|| self.opaque_call(code, state)),

@@ -170,11 +170,6 @@ impl<'a> Runner<'_, 'a> {
         is_unsettled.then(|| self.space.term(Head::Global, target.text(), []))
     }
 
-    /// The graph reads `a ?? true` as `a || true`, which would make code dead that is not.
-    pub(super) fn is_a_fallback(&self, literal: NodeRef<'a>) -> bool {
-        self.is_verbatim() && literal.text() == "true" && literal.parent().is_some_and(|it| it.text() == "??")
-    }
-
     /// Notes the summarised function and its parameters, and the classes and fields in its code.
     pub(super) fn note_declarations(&mut self) {
         let unit = self.summarised;
