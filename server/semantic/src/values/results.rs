@@ -121,10 +121,17 @@ impl<'a> Evaluator<'_, 'a> {
             return self.selected(call, call.at(object));
         }
         // Its wrappers are edges of its own.
-        if let Some(wrapped) = call::wrapped_function(call.node)
-            && self.view.resolve(call).class().is_none()
-        {
-            return Value::Function(call.at(wrapped).ptr()).into();
+        if let Some(wrapped) = call::wrapped_function(call.node) {
+            let function = Value::Function(call.at(wrapped).ptr());
+            match self.view.resolve(call).class() {
+                None => return function.into(),
+                // The constants of a class, such as an enum's, differ only in the function that each is given.
+                Some(class) if class.file == call.file && class.contains(call.node) => {
+                    let object = Value::Object { class: class.ptr(), is_exact: true };
+                    return [function, object].into_iter().map(Values::from).collect();
+                }
+                Some(_) => {}
+            }
         }
         if let Some(anonymous) = call.children().last().filter(|last| last.is(Kind::Class)) {
             return Value::Object { class: call.at(anonymous).ptr(), is_exact: true }.into();
