@@ -8,6 +8,7 @@ use uphold_db::{FileId, NodePtr, NodeRef, parallel};
 use uphold_diff::Diff;
 use uphold_semantic::Program;
 use uphold_semantic::names::module_word;
+use uphold_syntax::Kind;
 
 use super::declarations::{self, ANY_NAME, Altered};
 use super::uses::{self, Calls};
@@ -83,12 +84,12 @@ pub struct Runners {
 }
 
 pub fn nearest_runners<'a>(program: &'a Program, bounds: &Bounds, targets: &[NodeRef<'a>], calls: Calls) -> Runners {
-    const MOST_UNITS: usize = 250;
+    const MOST_FUNCTIONS: usize = 250;
     const MOST_FILES: usize = 500;
     let (view, languages) = (program.view(), targets.iter().map(|it| it.language()));
     let mut search = Search { calls, ..Search::new(program, bounds, MOST_FILES, languages) };
     let mut runners = Runners { units: targets.iter().map(|it| it.unit().ptr()).collect(), is_cut_short: false };
-    let most_units = runners.units.len() + MOST_UNITS;
+    let (mut functions, mut is_first_step) = (0, true);
     let (mut pending, mut seen) = (uses::altered_by(targets.iter().map(|&code| (code, ""))), FxHashSet::default());
     while !pending.is_empty() {
         pending.retain(|each| seen.insert(each.clone()));
@@ -105,13 +106,14 @@ pub fn nearest_runners<'a>(program: &'a Program, bounds: &Bounds, targets: &[Nod
         }
         let mut next = Vec::new();
         for answer in search.ask(questions) {
-            if runners.units.len() > most_units {
+            if functions > MOST_FUNCTIONS && !is_first_step {
                 return Runners { is_cut_short: true, ..runners };
             }
-            runners.units.extend(answer.users);
+            let added = answer.users.into_iter().filter(|&unit| runners.units.insert(unit));
+            functions += added.filter(|&unit| view.code(unit).is(Kind::Function)).count();
             next.extend(answer.altered);
         }
-        pending = next;
+        (pending, is_first_step) = (next, false);
     }
     runners
 }
