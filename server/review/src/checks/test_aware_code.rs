@@ -41,7 +41,9 @@ fn run(context: &Context<'_>) -> Vec<Finding> {
         let (at, what) =
             own_code(unit).find_map(|code| Some((code, sign(context, code)?)).filter(|_| is_new(context, code)))?;
         let shown = at.at(surrounding_expression(at.node));
-        let message = format!("{} {what}: `{}`", subject(unit.node), excerpt(shown.node));
+        // The condition of a preprocessor's directive has no text of its own.
+        let quoted = Some(excerpt(shown.node)).filter(|it| !it.is_empty()).map(|it| format!(": `{it}`"));
+        let message = format!("{} {what}{}", subject(unit.node), quoted.unwrap_or_default());
         let help = "Make the code behave the same everywhere. If tests need something different, let them pass it in.";
         (!supports_tests(unit)).then(|| CHECK.finding(head_location(shown), message).help(help))
     };

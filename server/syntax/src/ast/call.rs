@@ -185,7 +185,7 @@ pub fn bind_to<'a, 'b>(
     for argument in arguments {
         let parameter = match argument.kind() {
             _ if argument.has(Flags::TRAILING) => parameters.iter().copied().find(|each| each.has(Flags::TRAILING)),
-            Kind::Function if is_trailing_lambda(argument) => positional.clone().last().or_else(|| rest(false)),
+            Kind::Function if is_trailing_lambda(argument) => positional.clone().next_back().or_else(|| rest(false)),
             Kind::Pair
                 if argument.file().language().data().keywords_fill_a_table
                     && !parameters.iter().any(|each| each.has(Flags::NAMED_ONLY)) =>

@@ -154,7 +154,7 @@ impl<'a> Walker<'_, 'a> {
         }
         let summary = self.enter(frame, method, State::default(), &state, Vec::new());
         let mut states = self.resume(frame, at, method, &summary, &state);
-        if !at.is(Kind::Member) && !(at.is(Kind::Name) && method.has(Flags::GETTER)) {
+        if !(at.is(Kind::Member) || (at.is(Kind::Name) && method.has(Flags::GETTER))) {
             let own = state.value(at);
             states.iter_mut().filter(|it| it.leaving == Leaving::No).for_each(|it| it.hold(at.node, own));
         }

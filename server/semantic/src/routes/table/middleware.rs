@@ -154,8 +154,8 @@ impl<'a> Table<'_, 'a> {
             Shape::Text(name) => {
                 let Some(at) = value.spellings.first().map(|it| view.code(*it)) else { return Vec::new() };
                 // In an attribute it may be a call: `from_fn(check)`, or `Logger::default()`.
-                let parts = name.split(['(', ')']).filter(|part| !part.is_empty());
-                let name = parts.last().unwrap_or(name);
+                let mut parts = name.split(['(', ')']).filter(|part| !part.is_empty());
+                let name = parts.next_back().unwrap_or(name);
                 let named = self.setup.dotted(name, at);
                 let named = if named.is_opaque() { self.setup.named_at(name, at).unwrap_or(named) } else { named };
                 let named = if matches!(named.shape, Shape::Text(_)) { Value::default() } else { named };
